@@ -1,0 +1,129 @@
+import { createRequire } from "node:module";
+import { CudaError } from "./errors.ts";
+
+/**
+ * How a C function takes its arguments and returns its result, such as `"i(i,i,f,s64)"`.
+ *
+ * Arguments: `i` is any integer or pointer, `f` a float, `d` a double, and `sN` a struct of N bytes
+ * of integers, by value. Results: `i` is a 32-bit integer, `v` nothing, and `sN` any N bytes of
+ * integers (`s8` for a pointer).
+ *
+ * Argument k is read from the eight bytes at offset 8k of the frame. The slot of an `sN` argument
+ * holds the struct's address. A function with an `sN` result has one more slot, after the last
+ * argument, with the address at which to store it; such a call, like a `v` one, returns 0.
+ */
+export type Shape = string;
+
+/** Reads a view's address at the moment of the call: view, frame offset to store it at, least bytes. */
+export type ViewArguments = (ArrayBufferView | number)[];
+
+export interface OpenOptions {
+  /** Offer the library's symbols to those loaded later. */
+  readonly global?: boolean;
+  /** Prefer the library's own symbols to global ones. */
+  readonly deepBind?: boolean;
+}
+
+export interface BackgroundRequest {
+  readonly address: bigint;
+  readonly shape: Shape;
+  /** Laid out like the frame, argument slots first. The thread works on a copy, aligned to 128. */
+  readonly block: Uint8Array;
+  /** Offsets of eight-byte fields that hold an offset into `block`, and must become addresses. */
+  readonly relocations: Uint32Array;
+  /** The address of `cuCtxSetCurrent` and the context that the thread must have, or 0n for both. */
+  readonly setContext: bigint;
+  readonly context: bigint;
+  /** Whether an exiting process waits for the call, for a bounded time, or abandons it. */
+  readonly drain: boolean;
+}
+
+/** What a thread reports: a finished call's status and block, or a callback's arguments. */
+export interface Listener {
+  /** The fields named by `relocations` hold offsets again, unless C changed them. */
+  finished(id: number, status: number, block: Uint8Array): void;
+  notified(id: number, values: (bigint | Uint8Array | null)[]): void;
+}
+
+/** The addresses of the driver functions that staged copies call. */
+export interface CopyFunctions {
+  readonly ctxSetCurrent: bigint;
+  readonly memcpyHtoDAsync: bigint;
+  readonly memcpyDtoHAsync: bigint;
+  readonly eventRecord: bigint;
+  readonly eventSynchronize: bigint;
+}
+
+/** The functions of the C++ addon. */
+export interface Addon {
+  /** Loads a library by path or bare name. Throws the system's message. It is never unloaded. */
+  open(path: string, options: OpenOptions): bigint;
+  /** The handle of a library that is already in the process, or 0n. */
+  findLoaded(name: string): bigint;
+  pathOf(handle: bigint): string;
+  /** The address of an exported symbol, or 0n. */
+  symbol(handle: bigint, name: string): bigint;
+
+  /** Makes `frame` this environment's frame, once, and returns its address. */
+  setFrame(frame: Uint8Array): number;
+  /** A function that calls `address` with the frame's arguments. Throws for an unknown shape. */
+  bind(address: bigint, shape: Shape): () => number;
+  /** The same, after storing the addresses of views. Throws a RangeError when one is too short. */
+  bindWithViews(address: bigint, shape: Shape): (...views: ViewArguments) => number;
+
+  /** Sets this environment's listener, once. */
+  listen(listener: Listener): void;
+  /** Whether the event loop stays alive for reports from threads. It starts as false. */
+  keepAlive(alive: boolean): void;
+  /** Starts a call on a thread of its own. */
+  callInBackground(id: number, request: BackgroundRequest): void;
+  /** Lets draining calls finish, for a bounded time. For the process's `exit` event. */
+  drain(): void;
+
+  /**
+   * A C function that any thread may call. It copies its arguments, posts them to the event loop and
+   * returns 0. Argument `userData` must be a value from {@link Addon.callbackToken}. `copies` has an
+   * entry for each argument, six at most: 0 passes its 64 bits (junk above a narrower integer), -1 the
+   * string that it points to, and N that many bytes. A null pointer arrives as `null`.
+   */
+  notifier(userData: number, copies: readonly number[]): bigint;
+  /** The user data that leads a notifier to `id` in this environment. */
+  callbackToken(id: number): bigint;
+  /**
+   * A C function of one `int` that runs `handler` at once, when this thread calls it from inside a
+   * bound call. `handler` must not throw. It replaces the last one; `null` clears it.
+   */
+  inlineCallback(handler: ((value: number) => number) | null): bigint;
+
+  /** The zero-terminated UTF-8 text at an address. */
+  readString(address: bigint): string;
+  /** Fills a view from an address. */
+  readMemory(address: bigint, into: ArrayBufferView): void;
+  /** Copies a view to an address. */
+  writeMemory(address: bigint, from: ArrayBufferView): void;
+  /** An ArrayBuffer over native memory. Throws where the runtime forbids those. */
+  externalBuffer(address: bigint, byteLength: number, finalized: () => void): ArrayBuffer;
+}
+
+let loaded: Addon | undefined;
+
+/** The addon, loaded on first use. */
+export function addon(): Addon {
+  loaded ??= load();
+  return loaded;
+}
+
+function load(): Addon {
+  const require = createRequire(import.meta.url);
+  const target = `${process.platform}-${process.arch}`;
+  try {
+    return require(`../build/${target}/cuda_node.node`);
+  } catch (cause) {
+    throw new CudaError(
+      "ERR_ADDON_UNAVAILABLE",
+      `The cuda-node addon for ${target} did not load: ${String((cause as Error).message).split("\n")[0]}\n` +
+        "It runs on Linux (x64, arm64) and Windows (x64). In a checkout, `npm run build` builds it.",
+      { cause },
+    );
+  }
+}

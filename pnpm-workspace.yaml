@@ -1,0 +1,7 @@
+packages:
+  - packages/*
+  - tools/*
+  - benchmarks
+  - examples
+onlyBuiltDependencies:
+  - esbuild

@@ -1,0 +1,25 @@
+// Bundles the package in the working directory. Node pays for each file that it imports, so every
+// entry in `exports` and `bin` becomes one file, plus the chunks that entries share.
+import { readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+/** @type {{ exports?: Record<string, string | { default: string }>, bin?: Record<string, string> }} */
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+
+const entryPoints = [...Object.values(manifest.exports ?? {}), ...Object.values(manifest.bin ?? {})]
+  .map((target) => (typeof target === "string" ? target : target.default))
+  .filter((target) => target.startsWith("./dist/"))
+  .map((target) => target.replace("./dist/", "src/").replace(/\.js$/, ".ts"));
+
+await build({
+  entryPoints,
+  outbase: "src",
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+});

@@ -1,0 +1,3 @@
+export { describeWith, gpu, type Need, program } from "./needs.ts";
+export { type Outcome, runNode } from "./run-node.ts";
+export { scratchFolder } from "./scratch-folder.ts";
