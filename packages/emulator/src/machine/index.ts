@@ -1,0 +1,6 @@
+// What the driver sees of the machine that runs PTX.
+export { PtxError } from "../ptx/error.ts";
+export { AddressSpace, type AllocateOptions, type MemoryBlock, type MemoryKind } from "./address-space.ts";
+export { type Dim3, KernelFault, type Location, MachineError, Status } from "./errors.ts";
+export { Launch, type LaunchOptions } from "./launch.ts";
+export { type Kernel, type Parameter, PtxModule } from "./module.ts";

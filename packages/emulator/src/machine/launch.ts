@@ -1,0 +1,111 @@
+import type { MemoryBlock } from "./address-space.ts";
+import { type Dim3, KernelFault, MachineError, Status, Trap } from "./errors.ts";
+import { enter, leave } from "./memory-access.ts";
+import type { Kernel } from "./module.ts";
+import { ThreadBlock } from "./thread-block.ts";
+
+export interface LaunchOptions {
+  readonly grid: Dim3;
+  readonly block: Dim3;
+  readonly dynamicSharedBytes?: number;
+  /** Packed at the offsets in `kernel.parameters`. The launch keeps a copy. */
+  readonly parameters: Uint8Array;
+  /** Whether the kernel may touch a block, such as another device's. By default it may touch all. */
+  readonly canAccess?: (block: MemoryBlock) => boolean;
+  /** Receives what `printf` writes (stdout) and the message of a failed `assert` (stderr). */
+  readonly print?: (text: string, stream: "stdout" | "stderr") => void;
+}
+
+/** Blocks start only while those before them are slow to end, so that one can wait for a later one. */
+const MAX_RESIDENT_THREADS = 65536;
+const MAX_RESIDENT_BLOCKS = 256;
+
+/**
+ * One run of a kernel. It does nothing until it is advanced, and is abandoned by dropping it. The limits
+ * of the device (the sizes of grid, block and shared memory) are the caller's to check.
+ */
+export class Launch {
+  readonly kernel: Kernel;
+  /** Set when the kernel has stopped on a fault. */
+  fault: KernelFault | undefined;
+  /** @internal */
+  readonly options: LaunchOptions;
+  /** @internal */
+  readonly parameters: DataView;
+  /** @internal The work done so far, which the kernel reads as its clock. */
+  clock = 0;
+  readonly #blocks: number;
+  readonly #maxResident: number;
+  /** The first is the one that runs. */
+  readonly #resident: ThreadBlock[] = [];
+  #started = 0;
+
+  /** Throws a `MachineError` (NOT_SUPPORTED) if the kernel has a `refusal`. */
+  constructor(kernel: Kernel, options: LaunchOptions) {
+    if (kernel.refusal) throw new MachineError(Status.NOT_SUPPORTED, kernel.refusal);
+    if (options.parameters.length < kernel.parameterBytes) {
+      const sizes = `${kernel.parameterBytes} bytes of parameters, got ${options.parameters.length}`;
+      throw new MachineError(Status.INVALID_VALUE, `${kernel.name} needs ${sizes}.`);
+    }
+    const threads = volume(options.block);
+    this.kernel = kernel;
+    this.options = options;
+    this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
+    this.#blocks = threads === 0 ? 0 : volume(options.grid);
+    this.#maxResident = Math.min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_THREADS / threads);
+  }
+
+  /** Whether it has ended, normally or on a fault. */
+  get done(): boolean {
+    return this.fault !== undefined || (this.#started === this.#blocks && this.#resident.length === 0);
+  }
+
+  /**
+   * Runs about `work` instructions, and returns `done`. A million take a few milliseconds. Work is counted,
+   * never timed, so the same calls always give the same run.
+   */
+  advance(work: number): boolean {
+    const until = this.clock + Math.max(1, work);
+    enter(this);
+    try {
+      while (!this.done && this.clock < until) this.#step(until);
+    } catch (error) {
+      if (!(error instanceof Trap)) throw error;
+      const [{ index, current }] = this.#resident.splice(0);
+      this.fault = new KernelFault(error, this.kernel.name, index, [current.x, current.y, current.z]);
+    } finally {
+      leave();
+    }
+    return this.done;
+  }
+
+  #step(until: number): void {
+    if (this.#resident.length === 0) this.#admit();
+    const block = this.#resident[0];
+    const outcome = block.run(until);
+    if (outcome === "ended") {
+      if (this.#started < this.#blocks) block.start(this.#nextIndex());
+      else this.#resident.shift();
+    } else if (outcome === "slow") {
+      this.#resident.shift();
+      if (this.#started < this.#blocks && this.#resident.length + 1 < this.#maxResident) this.#admit();
+      this.#resident.push(block);
+    }
+  }
+
+  #admit(): void {
+    const block = new ThreadBlock(this);
+    block.start(this.#nextIndex());
+    this.#resident.push(block);
+  }
+
+  #nextIndex(): Dim3 {
+    const [width, height] = this.options.grid;
+    const serial = this.#started++;
+    return [serial % width, Math.floor(serial / width) % height, Math.floor(serial / (width * height))];
+  }
+}
+
+function volume([x, y, z]: Dim3): number {
+  return x * y * z;
+}

@@ -1,0 +1,28 @@
+import type { Variable } from "../ptx/syntax.ts";
+
+export interface Layout {
+  readonly offsets: ReadonlyMap<Variable, number>;
+  /** The end of the last variable that has a size. */
+  readonly size: number;
+  /** Where every `extern` array starts. */
+  readonly dynamicOffset: number;
+}
+
+export function alignUp(offset: number, alignment: number): number {
+  return Math.ceil(offset / alignment) * alignment;
+}
+
+/** Places variables one after another, as C places the members of a struct. */
+export function layOut(variables: readonly Variable[]): Layout {
+  const offsets = new Map<Variable, number>();
+  let size = 0;
+  for (const variable of variables.filter((each) => !each.external)) {
+    const offset = alignUp(size, variable.alignment);
+    offsets.set(variable, offset);
+    size = offset + variable.size;
+  }
+  const dynamic = variables.filter((each) => each.external);
+  const dynamicOffset = dynamic.reduce((offset, each) => alignUp(offset, Math.max(16, each.alignment)), size);
+  for (const variable of dynamic) offsets.set(variable, dynamicOffset);
+  return { offsets, size, dynamicOffset };
+}

@@ -1,0 +1,143 @@
+import { PtxError } from "../ptx/error.ts";
+import { bitsOf } from "../ptx/operands.ts";
+import { parse } from "../ptx/parse.ts";
+import { type Initial, type Program, type Routine, TYPE_BITS, type Variable } from "../ptx/syntax.ts";
+import { type Code, Linkage } from "../translate/linkage.ts";
+import { translate } from "../translate/routine.ts";
+import type { AddressSpace, MemoryBlock } from "./address-space.ts";
+import type { Dim3 } from "./errors.ts";
+import { type Layout, layOut } from "./layout.ts";
+
+export interface Parameter {
+  readonly offset: number;
+  readonly size: number;
+}
+
+export interface Kernel {
+  readonly name: string;
+  readonly module: PtxModule;
+  readonly parameters: readonly Parameter[];
+  /** The size of the packed parameter block. */
+  readonly parameterBytes: number;
+  readonly staticSharedBytes: number;
+  /** The size of its own stack frame. */
+  readonly localBytes: number;
+  /** 1024, or less under `__launch_bounds__`. */
+  readonly maxThreads: number;
+  /** The only block shape allowed, if the kernel sets one. */
+  readonly requiredBlock: Dim3 | undefined;
+  /** Why it cannot be launched, as a sentence that names the instruction. */
+  readonly refusal: string | undefined;
+  /** @internal */
+  readonly code: Code;
+  /** @internal */
+  readonly shared: Layout;
+}
+
+const MAX_THREADS = 1024;
+const MAX_PARAMETER_BYTES = 32764;
+const MAX_STATIC_SHARED_BYTES = 48 * 1024;
+
+/** PTX that is loaded on one device. */
+export class PtxModule {
+  readonly memory: AddressSpace;
+  readonly device: number;
+  /** The ISA version, as in `[8, 8]`. */
+  readonly version: readonly [major: number, minor: number];
+  /** As in `"sm_75"`. */
+  readonly target: string;
+  /** By lowered name. */
+  readonly kernels: ReadonlyMap<string, Kernel>;
+  /** The `__device__`, `__constant__` and `__managed__` variables, by lowered name. */
+  readonly globals: ReadonlyMap<string, MemoryBlock>;
+  /** The total size of its `__constant__` variables. */
+  readonly constantBytes: number;
+  readonly #blocks = new Map<Variable, MemoryBlock>();
+
+  /** Throws a `PtxError` for malformed text, or a `MachineError` if its variables do not fit. */
+  constructor(memory: AddressSpace, text: string, device = 0) {
+    const program = parse(text);
+    const declarations = [...new Set(program.scope.names.values())];
+    const routines = declarations.filter((each) => each.kind === "routine").filter((each) => each.body);
+    const variables = declarations.filter((each) => each.kind === "variable").filter(isStatic);
+    this.memory = memory;
+    this.device = device;
+    this.version = program.version;
+    this.target = program.target;
+    this.constantBytes = variables.reduce((sum, each) => sum + (each.space === "const" ? each.size : 0), 0);
+    try {
+      for (const variable of [...variables, ...routines.flatMap((each) => each.variables.filter(isStatic))]) {
+        const kind = variable.managed ? "managed" : "device";
+        this.#blocks.set(variable, memory.allocate(variable.size, { kind, device, name: variable.name }));
+      }
+      const linkage = new Linkage(program, routines, this.#blocks);
+      for (const [variable, block] of this.#blocks) initialise(block, variable, program, linkage);
+      for (const routine of routines) translate(routine, linkage);
+      const kernels = routines.filter((each) => each.isKernel);
+      this.kernels = new Map(kernels.map((each) => [each.name, describeKernel(this, each, linkage)]));
+    } catch (error) {
+      this.unload();
+      throw error;
+    }
+    this.globals = new Map([...this.#blocks].map(([variable, block]) => [variable.name, block]));
+  }
+
+  /** Frees its variables. */
+  unload(): void {
+    for (const block of this.#blocks.values()) this.memory.free(block);
+  }
+}
+
+function isStatic({ space, external }: Variable): boolean {
+  return (space === "global" || space === "const") && !external;
+}
+
+function initialise(block: MemoryBlock, variable: Variable, program: Program, linkage: Linkage): void {
+  const width = (TYPE_BITS.get(variable.type) ?? 8) / 8;
+  const bitsOfInitial = (value: Initial): bigint => {
+    if (value.kind !== "name") return bitsOf(value, variable.type);
+    const target = program.scope.names.get(value.name);
+    if (!target) throw new PtxError(variable.line, `${value.name} is not declared`);
+    return BigInt((linkage.addressOf(target) ?? 0) + value.offset) >> BigInt(8 * (value.byte ?? 0));
+  };
+  variable.initial.forEach((value, index) => {
+    let bits = value ? bitsOfInitial(value) : 0n;
+    for (let at = index * width; at < (index + 1) * width; at++, bits >>= 8n) {
+      block.view.setUint8(at, Number(bits & 0xffn));
+    }
+  });
+}
+
+function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): Kernel {
+  const { name, line, tuning } = routine;
+  const code = linkage.codeOf(routine);
+  const reached = linkage.reachableFrom(code);
+  const shared = layOut([...new Set(reached.flatMap((each) => [...each.shared]))]);
+  const parameters = layOut(routine.parameters.filter((each) => each.kind === "variable"));
+  if (parameters.size > MAX_PARAMETER_BYTES) {
+    throw new PtxError(
+      line,
+      `${name} has ${parameters.size} bytes of parameters; ${MAX_PARAMETER_BYTES} fit`,
+    );
+  }
+  if (shared.size > MAX_STATIC_SHARED_BYTES) {
+    const problem = `${name} has ${shared.size} bytes of static shared memory; ${MAX_STATIC_SHARED_BYTES} fit`;
+    throw new PtxError(line, problem);
+  }
+  const required = tuning.get("reqntid");
+  const bound = (required ?? tuning.get("maxntid"))?.reduce((a, b) => a * b, 1) ?? MAX_THREADS;
+  const refusal = reached.find((each) => each.refusal)?.refusal;
+  return {
+    name,
+    module,
+    parameters: [...parameters.offsets].map(([{ size }, offset]) => ({ offset, size })),
+    parameterBytes: parameters.size,
+    staticSharedBytes: shared.size,
+    localBytes: code.frameBytes,
+    maxThreads: Math.min(bound, MAX_THREADS),
+    requiredBlock: required && [required[0] ?? 1, required[1] ?? 1, required[2] ?? 1],
+    refusal: refusal && `${name}: the emulator does not support ${refusal}.`,
+    code,
+    shared,
+  };
+}
