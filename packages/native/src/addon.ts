@@ -54,6 +54,35 @@ export interface CopyFunctions {
   readonly eventSynchronize: bigint;
 }
 
+export interface CopyPlan {
+  readonly functions: CopyFunctions;
+  readonly context: bigint;
+  /** Five values for each thread: a stream, two pinned chunks and two events. */
+  readonly lanes: BigUint64Array;
+  readonly chunkBytes: number;
+}
+
+/**
+ * Counts the environments that hold a driver object. When the last of them is torn down, the addon waits
+ * for the context and calls `release(handle)`.
+ */
+export interface Ledger {
+  /** Enters an object that this environment holds, and returns its id. The functions are addresses. */
+  enter(
+    ctxSetCurrent: bigint,
+    ctxSynchronize: bigint,
+    context: bigint,
+    release: bigint,
+    handle: bigint,
+  ): number;
+  /** Adds a count that the next `take` inherits, so that the object outlives this environment. */
+  offer(id: number): boolean;
+  /** Adds this environment as a holder. False when the id does not name that handle any more. */
+  take(id: number, handle: bigint): boolean;
+  /** Drops one of this environment's counts. True when it was the last, and the caller must release. */
+  leave(id: number): boolean;
+}
+
 /** The functions of the C++ addon. */
 export interface Addon {
   /** Loads a library by path or bare name. Throws the system's message. It is never unloaded. */
@@ -101,8 +130,20 @@ export interface Addon {
   readMemory(address: bigint, into: ArrayBufferView): void;
   /** Copies a view to an address. */
   writeMemory(address: bigint, from: ArrayBufferView): void;
-  /** An ArrayBuffer over native memory. Throws where the runtime forbids those. */
-  externalBuffer(address: bigint, byteLength: number, finalized: () => void): ArrayBuffer;
+  /**
+   * An ArrayBuffer over native memory. The callback token is notified once nothing can reach the memory
+   * through it or an alias. Throws where the runtime forbids such buffers.
+   */
+  externalBuffer(address: bigint, byteLength: number, token: bigint): ArrayBuffer;
+  detach(buffer: ArrayBuffer): void;
+  /** Tells the garbage collector of native memory that JavaScript objects keep alive. */
+  adjustExternalMemory(change: number): void;
+  /** Asks for large pages under an untouched array, which makes its first write much faster. */
+  adviseHugePages(view: ArrayBufferView): void;
+
+  /** Copies a whole view to or from a device, and returns the driver's status. The context must be current. */
+  copyStaged(plan: CopyPlan, toDevice: boolean, address: bigint, view: ArrayBufferView): number;
+  readonly ledger: Ledger;
 }
 
 let loaded: Addon | undefined;

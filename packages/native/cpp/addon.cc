@@ -1,0 +1,21 @@
+#include "environment.h"
+
+namespace {
+
+Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  using namespace cuda_node;
+  PinAddon();
+  env.SetInstanceData(new Environment);
+  ExportLibraries(env, exports);
+  ExportCalls(env, exports);
+  ExportBackground(env, exports);
+  ExportCallbacks(env, exports);
+  ExportMemory(env, exports);
+  ExportStagedCopy(env, exports);
+  ExportLedger(env, exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(cuda_node, Initialize)

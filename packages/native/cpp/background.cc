@@ -1,0 +1,110 @@
+// Calls on the addon's threads. Each works on its own copy of the arguments, never on JavaScript's memory.
+#include <cstring>
+#include <vector>
+
+#include "environment.h"
+#include "threads.h"
+
+namespace cuda_node {
+namespace {
+
+class Block {
+ public:
+  Block(Napi::Env env, Bytes bytes, Bytes relocations)
+      : lines_(bytes.size / sizeof(Line) + 1),
+        size_(bytes.size),
+        relocations_(relocations.size / sizeof(uint32_t)) {
+    if (bytes.size > 0) std::memcpy(data(), bytes.data, bytes.size);
+    if (!relocations_.empty())
+      std::memcpy(relocations_.data(), relocations.data, relocations_.size() * sizeof(uint32_t));
+    for (const size_t at : relocations_) {
+      if (at + 8 > size_ || Field(at) > size_)
+        throw Napi::RangeError::New(env, "A relocation is outside the block.");
+      SetField(at, Field(at) + base());
+    }
+  }
+
+  uint8_t* data() { return reinterpret_cast<uint8_t*>(lines_.data()); }
+
+  Napi::Value ToArray(Napi::Env env) {
+    for (const size_t at : relocations_) {
+      if (Field(at) - base() <= size_) SetField(at, Field(at) - base());
+    }
+    auto array = Napi::Uint8Array::New(env, size_);
+    if (size_ > 0) std::memcpy(array.Data(), data(), size_);
+    return array;
+  }
+
+ private:
+  struct alignas(128) Line {
+    uint8_t bytes[128];
+  };
+
+  uint64_t base() { return reinterpret_cast<uint64_t>(data()); }
+
+  uint64_t Field(size_t at) {
+    uint64_t value;
+    std::memcpy(&value, data() + at, sizeof value);
+    return value;
+  }
+
+  void SetField(size_t at, uint64_t value) { std::memcpy(data() + at, &value, sizeof value); }
+
+  std::vector<Line> lines_;
+  size_t size_;
+  std::vector<uint32_t> relocations_;
+};
+
+void CallInBackground(const Napi::CallbackInfo& info) {
+  const auto env = info.Env();
+  const auto gate = Environment::Of(env).gate;
+  const double id = info[0].As<Napi::Number>();
+  const auto request = info[1].As<Napi::Object>();
+  const auto invoke = ToInvoker(request["shape"]);
+  auto* target = ToPointer<void*>(request["address"]);
+  const auto set_context = ToPointer<Call1>(request["setContext"]);
+  const auto context = ToAddress(request["context"]);
+  const bool drain = request.Get("drain").ToBoolean();
+  const auto bytes = request.Get("block");
+  const auto relocations = request.Get("relocations");
+  const auto block = std::make_shared<Block>(env, ToBytes(bytes), ToBytes(relocations));
+  if (target == nullptr) throw Napi::RangeError::New(env, "A null address cannot be called.");
+  // The process is exiting: nobody is left to hear the result, and nothing would wait for the call.
+  if (!gate->IsOpen()) return;
+
+  if (drain) gate->BeginDrainedCall();
+  const bool started = RunOnThread([=] {
+    int32_t status = set_context != nullptr ? set_context(context) : 0;
+    if (status == 0) status = invoke(target, block->data());
+    if (drain) gate->EndDrainedCall();
+    gate->Post([=](Napi::Env env, Napi::Object listener) {
+      listener.Get("finished")
+          .As<Napi::Function>()
+          .Call(listener, {Napi::Number::New(env, id), Napi::Number::New(env, status), block->ToArray(env)});
+    });
+  });
+  if (started) return;
+  if (drain) gate->EndDrainedCall();
+  throw Napi::Error::New(env, "The system refused to start another thread.");
+}
+
+void Listen(const Napi::CallbackInfo& info) {
+  Environment::Of(info.Env()).gate->Open(info.Env(), info[0].As<Napi::Object>());
+}
+
+void KeepAlive(const Napi::CallbackInfo& info) {
+  Environment::Of(info.Env()).gate->KeepAlive(info.Env(), info[0].ToBoolean());
+}
+
+void Drain(const Napi::CallbackInfo& info) { Environment::Of(info.Env()).gate->Close(); }
+
+}  // namespace
+
+void ExportBackground(Napi::Env env, Napi::Object exports) {
+  exports["listen"] = Napi::Function::New<Listen>(env);
+  exports["keepAlive"] = Napi::Function::New<KeepAlive>(env);
+  exports["callInBackground"] = Napi::Function::New<CallInBackground>(env);
+  exports["drain"] = Napi::Function::New<Drain>(env);
+}
+
+}  // namespace cuda_node

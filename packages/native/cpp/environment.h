@@ -1,0 +1,47 @@
+// What the addon keeps for one Node environment: the main thread, or a worker.
+#pragma once
+
+#include <napi.h>
+
+#include <deque>
+#include <memory>
+
+#include "gate.h"
+#include "shapes.h"
+#include "values.h"
+
+namespace cuda_node {
+
+struct BoundCall {
+  Invoker invoke;
+  void* target;
+  Bytes frame;
+};
+
+struct Environment {
+  static Environment& Of(Napi::Env env) { return *env.GetInstanceData<Environment>(); }
+
+  Environment() = default;
+  Environment(const Environment&) = delete;
+  ~Environment() { gate->Close(); }
+
+  const std::shared_ptr<Gate> gate = Gate::Create();
+  Napi::Reference<Napi::Value> frame_owner;
+  Bytes frame;
+  // A deque, because bound functions point at its elements.
+  std::deque<BoundCall> calls;
+  Napi::FunctionReference inline_handler;
+};
+
+void ExportLibraries(Napi::Env env, Napi::Object exports);
+void ExportCalls(Napi::Env env, Napi::Object exports);
+void ExportBackground(Napi::Env env, Napi::Object exports);
+void ExportCallbacks(Napi::Env env, Napi::Object exports);
+void ExportMemory(Napi::Env env, Napi::Object exports);
+void ExportStagedCopy(Napi::Env env, Napi::Object exports);
+void ExportLedger(Napi::Env env, Napi::Object exports);
+
+// Keeps this addon's code mapped after the last environment that loaded it has gone.
+void PinAddon();
+
+}  // namespace cuda_node

@@ -1,0 +1,46 @@
+// The only way from another thread into a Node environment.
+#pragma once
+
+#include <napi.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace cuda_node {
+
+class Gate {
+ public:
+  // Runs on the environment's thread, with its listener.
+  using Message = std::function<void(Napi::Env, Napi::Object listener)>;
+
+  static std::shared_ptr<Gate> Create();
+  // Null once that environment has gone.
+  static std::shared_ptr<Gate> Find(uint32_t id);
+
+  uint32_t id() const { return id_; }
+
+  void Open(Napi::Env env, Napi::Object listener);
+  void KeepAlive(Napi::Env env, bool alive);
+  bool IsOpen();
+  // From any thread. Drops the message when the gate is closed.
+  void Post(Message message);
+
+  // Counts calls that must not be running while the process destroys their library's statics.
+  void BeginDrainedCall();
+  void EndDrainedCall();
+  // Stops all messages, then waits a bounded time for drained calls.
+  void Close();
+
+ private:
+  uint32_t id_ = 0;
+  std::mutex mutex_;
+  std::condition_variable drained_;
+  napi_threadsafe_function channel_ = nullptr;
+  int drained_calls_ = 0;
+};
+
+}  // namespace cuda_node

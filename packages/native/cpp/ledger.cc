@@ -1,0 +1,153 @@
+// Driver objects that environments hold, counted across the process. A terminated worker runs no more
+// JavaScript, so what it alone held is released from here.
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <thread>
+#include <vector>
+
+#include "environment.h"
+#include "threads.h"
+
+namespace cuda_node {
+namespace {
+
+// The holder of a count that has been offered to another environment and not yet taken.
+constexpr uint32_t kInTransit = 0;
+
+struct Entry {
+  Call1 set_context;
+  Call0 synchronize;
+  uint64_t context;
+  Call1 release;
+  uint64_t handle;
+  std::vector<uint32_t> holders;
+};
+
+struct Ledger {
+  std::mutex mutex;
+  std::map<uint64_t, Entry> entries;
+  uint64_t last_id = 0;
+  // Held during each release, so that the driver is not torn down under one.
+  std::timed_mutex releasing;
+  bool exiting = false;
+};
+
+// Never destroyed: threads may outlive the process's static destructors.
+Ledger& ledger() {
+  static auto* instance = new Ledger;
+  return *instance;
+}
+
+bool Remove(std::vector<uint32_t>& holders, uint32_t holder) {
+  const auto found = std::find(holders.begin(), holders.end(), holder);
+  if (found == holders.end()) return false;
+  holders.erase(found);
+  return true;
+}
+
+void StopReleasing() {
+  const std::unique_lock lock(ledger().releasing, std::chrono::seconds(5));
+  if (lock) ledger().exiting = true;
+}
+
+void Release(const std::vector<Entry>& orphans) {
+  // Workers are also torn down just before the process exits, when releasing would be wasted.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  uint64_t idle_context = 0;
+  for (const auto& entry : orphans) {
+    std::unique_lock lock(ledger().releasing);
+    if (!ledger().exiting && entry.context != idle_context) {
+      entry.set_context(entry.context);
+      lock.unlock();
+      // The worker's last kernels may still be running. A fault leaves nothing to release.
+      if (entry.synchronize() != 0) continue;
+      idle_context = entry.context;
+      lock.lock();
+    }
+    if (ledger().exiting) return;
+    entry.release(entry.handle);
+  }
+}
+
+void ReleaseOrphans(uint32_t holder) {
+  std::vector<Entry> orphans;
+  {
+    const std::lock_guard lock(ledger().mutex);
+    auto& entries = ledger().entries;
+    for (auto it = entries.begin(); it != entries.end();) {
+      while (Remove(it->second.holders, holder)) {
+      }
+      if (it->second.holders.empty()) {
+        orphans.push_back(std::move(it->second));
+        it = entries.erase(it);
+      } else {
+        ++it;
+      }
+    }
+  }
+  if (orphans.empty()) return;
+  // Children were entered after their parents.
+  std::reverse(orphans.begin(), orphans.end());
+  // Registered after the driver's own handler, so it runs before it.
+  static const int registered = std::atexit(StopReleasing);
+  if (registered == 0) static_cast<void>(RunOnThread([orphans = std::move(orphans)] { Release(orphans); }));
+}
+
+uint32_t HolderOf(const Napi::CallbackInfo& info) { return Environment::Of(info.Env()).gate->id(); }
+
+// Runs `change` on the holders of the entry that the first argument names. False when there is none.
+template <typename Change>
+Napi::Value WithHolders(const Napi::CallbackInfo& info, Change change) {
+  const uint64_t id = ToSize(info[0]);
+  const std::lock_guard lock(ledger().mutex);
+  const auto found = ledger().entries.find(id);
+  if (found == ledger().entries.end()) return Napi::Boolean::New(info.Env(), false);
+  const bool result = change(found->second);
+  if (found->second.holders.empty()) ledger().entries.erase(found);
+  return Napi::Boolean::New(info.Env(), result);
+}
+
+Napi::Value Enter(const Napi::CallbackInfo& info) {
+  Entry entry{ToPointer<Call1>(info[0]), ToPointer<Call0>(info[1]), ToAddress(info[2]),
+              ToPointer<Call1>(info[3]), ToAddress(info[4]),        {HolderOf(info)}};
+  const std::lock_guard lock(ledger().mutex);
+  ledger().entries.emplace(++ledger().last_id, std::move(entry));
+  return Napi::Number::New(info.Env(), static_cast<double>(ledger().last_id));
+}
+
+Napi::Value Offer(const Napi::CallbackInfo& info) {
+  return WithHolders(info, [](Entry& entry) {
+    entry.holders.push_back(kInTransit);
+    return true;
+  });
+}
+
+Napi::Value Take(const Napi::CallbackInfo& info) {
+  const auto handle = ToAddress(info[1]);
+  return WithHolders(info, [&](Entry& entry) {
+    if (entry.handle != handle) return false;
+    Remove(entry.holders, kInTransit);
+    entry.holders.push_back(HolderOf(info));
+    return true;
+  });
+}
+
+Napi::Value Leave(const Napi::CallbackInfo& info) {
+  return WithHolders(
+      info, [&](Entry& entry) { return Remove(entry.holders, HolderOf(info)) && entry.holders.empty(); });
+}
+
+}  // namespace
+
+void ExportLedger(Napi::Env env, Napi::Object exports) {
+  auto functions = Napi::Object::New(env);
+  functions["enter"] = Napi::Function::New<Enter>(env);
+  functions["offer"] = Napi::Function::New<Offer>(env);
+  functions["take"] = Napi::Function::New<Take>(env);
+  functions["leave"] = Napi::Function::New<Leave>(env);
+  exports["ledger"] = functions;
+  env.AddCleanupHook([holder = Environment::Of(env).gate->id()] { ReleaseOrphans(holder); });
+}
+
+}  // namespace cuda_node

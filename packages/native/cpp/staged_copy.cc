@@ -1,0 +1,131 @@
+// Copies between ordinary memory and a device, through pinned chunks, on several threads. The JavaScript
+// thread takes part and returns only when all have finished, so its array cannot move or be freed meanwhile.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <vector>
+
+#include "environment.h"
+#include "threads.h"
+
+namespace cuda_node {
+namespace {
+
+// One thread's means. With two chunks, one crosses the bus while the thread copies the other.
+struct Lane {
+  uint64_t stream;
+  uint64_t chunks[2];
+  uint64_t events[2];
+};
+
+class StagedCopy {
+ public:
+  StagedCopy(Napi::Object functions, bool to_device, uint64_t device, size_t chunk_bytes)
+      : set_context_(ToPointer<Call1>(functions["ctxSetCurrent"])),
+        transfer_(ToPointer<Call4>(functions[to_device ? "memcpyHtoDAsync" : "memcpyDtoHAsync"])),
+        record_(ToPointer<Call2>(functions["eventRecord"])),
+        synchronize_(ToPointer<Call1>(functions["eventSynchronize"])),
+        to_device_(to_device),
+        device_(device),
+        chunk_bytes_(chunk_bytes) {}
+
+  int32_t Run(Bytes host, uint64_t context, const std::vector<Lane>& lanes) {
+    host_ = host;
+    for (size_t i = 1; i < lanes.size(); ++i) {
+      const std::lock_guard lock(mutex_);
+      // Lanes claim chunks as they go, so one that gets no thread leaves its share to the others.
+      helpers_ += RunOnThread([this, context, &lane = lanes[i]] {
+        if (Check(set_context_(context))) Work(lane);
+        const std::lock_guard done(mutex_);
+        if (--helpers_ == 0) finished_.notify_one();
+      });
+    }
+    Work(lanes[0]);
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [this] { return helpers_ == 0; });
+    return status_;
+  }
+
+ private:
+  struct Span {
+    size_t offset = 0;
+    size_t size = 0;
+  };
+
+  bool Check(int32_t status) {
+    int32_t none = 0;
+    if (status != 0) status_.compare_exchange_strong(none, status);
+    return status == 0;
+  }
+
+  Span Claim() {
+    const size_t offset = next_.fetch_add(chunk_bytes_);
+    if (offset >= host_.size || status_ != 0) return {};
+    return {offset, std::min(chunk_bytes_, host_.size - offset)};
+  }
+
+  // Returns the span that is now in flight, if any.
+  Span Start(const Lane& lane, int slot) {
+    const Span span = Claim();
+    if (span.size == 0) return {};
+    const uint64_t chunk = lane.chunks[slot];
+    const uint64_t device = device_ + span.offset;
+    if (to_device_) std::memcpy(reinterpret_cast<void*>(chunk), host_.data + span.offset, span.size);
+    const bool started =
+        Check(transfer_(to_device_ ? device : chunk, to_device_ ? chunk : device, span.size, lane.stream)) &&
+        Check(record_(lane.events[slot], lane.stream));
+    return started ? span : Span{};
+  }
+
+  void Finish(const Lane& lane, int slot, Span span) {
+    if (span.size == 0 || !Check(synchronize_(lane.events[slot])) || to_device_) return;
+    std::memcpy(host_.data + span.offset, reinterpret_cast<void*>(lane.chunks[slot]), span.size);
+  }
+
+  void Work(const Lane& lane) {
+    Span current = Start(lane, 0);
+    for (int slot = 0; current.size > 0; slot ^= 1) {
+      const Span next = Start(lane, slot ^ 1);
+      Finish(lane, slot, current);
+      current = next;
+    }
+  }
+
+  const Call1 set_context_;
+  const Call4 transfer_;
+  const Call2 record_;
+  const Call1 synchronize_;
+  const bool to_device_;
+  const uint64_t device_;
+  const size_t chunk_bytes_;
+  Bytes host_;
+  std::atomic<size_t> next_{0};
+  std::atomic<int32_t> status_{0};
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  int helpers_ = 0;
+};
+
+Napi::Value CopyStaged(const Napi::CallbackInfo& info) {
+  const auto env = info.Env();
+  const auto plan = info[0].As<Napi::Object>();
+  const auto context = ToAddress(plan["context"]);
+  const auto chunk_bytes = ToSize(plan["chunkBytes"]);
+  StagedCopy copy(plan.Get("functions").As<Napi::Object>(), info[1].ToBoolean(), ToAddress(info[2]),
+                  chunk_bytes);
+  const auto table = ToBytes(plan["lanes"]);
+  std::vector<Lane> lanes(table.size / sizeof(Lane));
+  if (lanes.empty() || chunk_bytes == 0)
+    throw Napi::RangeError::New(env, "A staged copy needs a lane and a chunk size.");
+  std::memcpy(lanes.data(), table.data, lanes.size() * sizeof(Lane));
+  // Last, because reading the plan could run a getter that detaches the array.
+  return Napi::Number::New(env, copy.Run(ToBytes(info[3]), context, lanes));
+}
+
+}  // namespace
+
+void ExportStagedCopy(Napi::Env env, Napi::Object exports) {
+  exports["copyStaged"] = Napi::Function::New<CopyStaged>(env);
+}
+
+}  // namespace cuda_node
