@@ -1,0 +1,56 @@
+import { SequenceLayout, StructLayout } from "./aggregates.ts";
+import type { Layout } from "./layout.ts";
+import type { PointerLayout } from "./pointer-layout.ts";
+
+/** Plain `char`, which is signed on x64 and unsigned on arm64, and holds text or bytes on both. */
+export const CHAR = "char";
+
+/**
+ * The first way in which memory laid out as `given` would be misread as `wanted`, or `undefined` if
+ * there is none. Fields may be named differently, unless a name turns up at another field's place.
+ */
+export function difference(wanted: Layout, given: Layout, path = ""): string | undefined {
+  if (wanted === given) return undefined;
+  const here = path || "it";
+  if (wanted instanceof StructLayout && given instanceof StructLayout) {
+    return structDifference(wanted, given, path);
+  }
+  if (wanted instanceof StructLayout && !wanted.complete && wanted.fields.length === 0) {
+    return wanted.size === given.size ? undefined : `${here} has ${given.size} bytes, not ${wanted.size}`;
+  }
+  if (wanted instanceof SequenceLayout && given instanceof SequenceLayout && wanted.length === given.length) {
+    return difference(wanted.element, given.element, `${path}[0]`);
+  }
+  if (wanted.kind === "pointer" && given.kind === "pointer") {
+    const [a, b] = [(wanted as PointerLayout).target, (given as PointerLayout).target];
+    if (a === undefined || b === undefined || pointeeDifference(a, b) === undefined) return undefined;
+  }
+  if (wanted.name === CHAR && (given.name === "i8" || given.name === "u8")) return undefined;
+  return `${here} is ${given.name}, not ${wanted.name}`;
+}
+
+/** The same for a buffer of `given` behind a pointer to `wanted`, where rows and lanes may be flat. */
+export function pointeeDifference(wanted: Layout, given: Layout): string | undefined {
+  if (wanted instanceof SequenceLayout && (wanted.kind === "array" || given.kind === "scalar")) {
+    return pointeeDifference(wanted.element, given);
+  }
+  if (wanted.kind === "scalar" && given instanceof SequenceLayout) return difference(wanted, given.element);
+  // Its size says nothing of a scalar's meaning: a buffer of them is taken only for a struct's own type.
+  if (wanted.kind === "struct" && given.kind !== "struct") return `it is ${given.name}, not ${wanted.name}`;
+  return difference(wanted, given);
+}
+
+function structDifference(wanted: StructLayout, given: StructLayout, path: string): string | undefined {
+  for (const field of wanted.fields) {
+    const place = `${path}.${field.name}`;
+    const twin =
+      given.fields.find(({ name }) => name === field.name) ??
+      given.fields.find(({ offset }) => offset === field.offset);
+    if (twin === undefined) return `nothing stands for ${place} at offset ${field.offset}`;
+    if (twin.offset !== field.offset) return `${place} is at offset ${twin.offset}, not ${field.offset}`;
+    const inner = difference(field.layout, twin.layout, place);
+    if (inner !== undefined) return inner;
+  }
+  if (wanted.size !== given.size) return `${path || "it"} has ${given.size} bytes, not ${wanted.size}`;
+  return undefined;
+}

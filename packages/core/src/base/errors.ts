@@ -1,0 +1,81 @@
+import { CudaError, type CudaErrorOptions } from "@cuda-node/native";
+
+export { CudaError };
+
+/** One message of the compiler or linker. */
+export interface Diagnostic {
+  readonly severity: "error" | "warning" | "remark";
+  readonly message: string;
+  readonly file?: string;
+  /** Counted from 1. */
+  readonly line?: number;
+  /** Counted from 1. */
+  readonly column?: number;
+  /** The number that `suppressWarnings` takes. */
+  readonly number?: number;
+}
+
+/** The compiler or linker refused its input. */
+export class CompileError extends CudaError {
+  override name = "CompileError";
+  /** Everything that the tool printed. */
+  readonly log: string;
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(message: string, log: string, diagnostics: readonly Diagnostic[], options?: CudaErrorOptions) {
+    super("ERR_COMPILE", message, options);
+    this.log = log;
+    this.diagnostics = diagnostics;
+  }
+}
+
+/** A launch broke a limit of the kernel or the device. Nothing ran, and the device is still usable. */
+export class LaunchError extends CudaError {
+  override name = "LaunchError";
+  readonly kernel: string;
+
+  constructor(kernel: string, problem: string, options?: CudaErrorOptions) {
+    super("ERR_LAUNCH", `${kernel}: ${problem}`, options);
+    this.kernel = kernel;
+  }
+}
+
+/** An allocation did not fit. All sizes are in bytes. */
+export class OutOfMemoryError extends CudaError {
+  override name = "OutOfMemoryError";
+  readonly requested: number;
+  readonly free: number;
+  /** Held by buffers that have not been closed. */
+  readonly unclosed: number;
+
+  constructor(sizes: { requested: number; free: number; unclosed: number }, options?: CudaErrorOptions) {
+    const advice =
+      sizes.unclosed > 0
+        ? ` Buffers that are not closed hold ${formatBytes(sizes.unclosed)}: declare them with \`using\`, or call close().`
+        : "";
+    super(
+      "CUDA_ERROR_OUT_OF_MEMORY",
+      `Could not allocate ${formatBytes(sizes.requested)}; ${formatBytes(sizes.free)} are free.${advice}`,
+      options,
+    );
+    this.requested = sizes.requested;
+    this.free = sizes.free;
+    this.unclosed = sizes.unclosed;
+  }
+}
+
+/** This device, driver or toolkit lacks a feature. The message says what it needs. */
+export class UnsupportedError extends CudaError {
+  override name = "UnsupportedError";
+
+  constructor(message: string, options?: CudaErrorOptions) {
+    super("ERR_UNSUPPORTED", message, options);
+  }
+}
+
+const UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(2))} ${UNITS[power]}`;
+}

@@ -1,0 +1,25 @@
+import type { Region } from "./region.ts";
+
+/** Hears of each buffer whose address is written into a value. */
+export interface BufferSink {
+  /** The context that the buffers must be usable on. */
+  readonly context: object | undefined;
+  use(region: Region, writes: boolean): void;
+}
+
+/** How values of one type lie in memory. */
+export interface Layout {
+  readonly kind: "scalar" | "vector" | "array" | "struct" | "pointer";
+  readonly name: string;
+  readonly size: number;
+  readonly alignment: number;
+  /** Whether a value can lead to other memory. Unknown counts as yes. */
+  readonly hasPointers: boolean;
+  /** Checks and stores a value, leaving padding alone. Throws a `Mismatch`. */
+  write(view: DataView, offset: number, value: unknown, sink: BufferSink | undefined): void;
+  read(view: DataView, offset: number): unknown;
+}
+
+export function alignUp(offset: number, alignment: number): number {
+  return Math.ceil(offset / alignment) * alignment;
+}
