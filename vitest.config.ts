@@ -1,17 +1,43 @@
+import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+// A run that demands a GPU must fail without one, so it never falls back on the emulator.
+const onGpu = process.env.CUDA_NODE_TEST_GPU === "1" || spawnSync("nvidia-smi", ["-L"]).status === 0;
+
+function project(
+  name: string,
+  folders: string,
+  env: Record<string, string> = {},
+): TestProjectInlineConfiguration {
+  return {
+    // Node 20 cannot parse `using`.
+    oxc: { target: "es2022" },
+    test: {
+      name,
+      include: [`${folders}/test/**/*.test.ts`],
+      pool: "forks",
+      execArgv: ["--expose-gc"],
+      testTimeout: 60_000,
+      hookTimeout: 120_000,
+      // Built packages are loaded by Node itself, so that `import` and `require` share one copy.
+      server: { deps: { external: [/packages\/[^/]+\/dist\//] } },
+      env: { CUDA_NODE_HOME: fileURLToPath(new URL(".cache/home", import.meta.url)), ...env },
+    },
+  };
+}
+
+const device: Record<string, string> = onGpu ? {} : { CUDA_NODE_EMULATE: "2" };
 
 export default defineConfig({
-  // Node 20 cannot parse `using`.
-  oxc: { target: "es2022" },
   test: {
-    include: ["{packages,tools}/*/test/**/*.test.ts"],
-    pool: "forks",
-    execArgv: ["--expose-gc"],
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
-    // Built packages are loaded by Node itself, so that `import` and `require` share one copy.
-    server: { deps: { external: [/packages\/[^/]+\/dist\//] } },
-    env: { CUDA_NODE_HOME: fileURLToPath(new URL(".cache/home", import.meta.url)) },
+    globalSetup: "scripts/lib/scratch-cache.ts",
+    projects: [
+      project("packages", "{packages/!(core),tools/*,benchmarks}"),
+      project("core-12", "packages/core", { ...device, CUDA_NODE_MAJOR: "12" }),
+      project("core-13", "packages/core", { ...device, CUDA_NODE_MAJOR: "13" }),
+      project("examples", "examples", device),
+      project("repository", "scripts"),
+    ],
   },
 });

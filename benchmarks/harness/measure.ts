@@ -1,0 +1,86 @@
+import type { Case, Contender } from "./case.ts";
+import type { Worker } from "./worker.ts";
+
+export interface Schedule {
+  readonly rounds: number;
+  /** The seconds that one contender runs for in one round. */
+  readonly slice: number;
+}
+
+export interface Measurement {
+  /** The seconds that one repetition took, in each round. */
+  readonly samples: number[];
+  readonly median: number;
+  readonly repetitions: number;
+}
+
+export type Measurements = Partial<Record<Contender, Measurement>>;
+
+/** Enough for V8 to have optimised the loop. */
+const WARM_UP_SLICES = 3;
+const SLOW_CASE_ROUNDS = 5;
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** Warms a prepared case up, and returns how many repetitions fill a slice. */
+async function calibrate(worker: Worker, slice: number): Promise<number> {
+  let count = 1;
+  // The first repetition pays for lazy loading, and would hide the rate.
+  await worker.ask("run", count);
+  for (let spent = 0; spent < WARM_UP_SLICES * slice; ) {
+    const seconds = Number(await worker.ask("run", count));
+    spent += seconds;
+    count = Math.max(1, Math.min(count * 8, Math.round((count * slice) / seconds)));
+  }
+  return count;
+}
+
+/**
+ * Times one case. The contenders take short turns, in an order that rotates, so that a slow moment
+ * of the machine falls on all of them. One that fails is reported and leaves the case.
+ */
+export async function measure(
+  workers: ReadonlyMap<Contender, Worker>,
+  [folder, name, settings]: readonly [string, string, Case],
+  { rounds, slice }: Schedule,
+  fail: (contender: Contender, message: string) => void,
+): Promise<Measurements> {
+  const entrants = new Map([...workers].map(([key, worker]) => [key, { worker, count: 1, samples: [] }]));
+  type Entrant = { worker: Worker; count: number; samples: number[] };
+  const inTurn = async (
+    first: number,
+    step: (entrant: Entrant, contender: Contender) => Promise<unknown>,
+  ) => {
+    const all = [...entrants];
+    for (const index of all.keys()) {
+      const [contender, entrant] = all[(first + index) % all.length];
+      await step(entrant, contender).catch((error: Error) => {
+        entrants.delete(contender);
+        fail(contender, error.message);
+      });
+    }
+  };
+
+  await inTurn(0, async (entrant, contender) => {
+    const reply = await entrant.worker.ask("prepare", folder, name, settings.gpu === false ? "host" : "gpu");
+    if (reply === "absent") entrants.delete(contender);
+    else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice);
+  });
+  const slow = [...entrants.values()].some(({ count }) => count === 1);
+  for (let round = 0; round < (slow ? Math.min(rounds, SLOW_CASE_ROUNDS) : rounds); round++) {
+    await inTurn(round, async ({ worker, count, samples }) =>
+      samples.push(Number(await worker.ask("run", count)) / count),
+    );
+  }
+  await inTurn(0, ({ worker }) => worker.ask("release"));
+
+  return Object.fromEntries(
+    [...entrants].map(([key, { samples, count }]) => [
+      key,
+      { median: median(samples), repetitions: count, samples },
+    ]),
+  );
+}

@@ -1,0 +1,73 @@
+import { spawnSync } from "node:child_process";
+import { cpus, release, totalmem, type } from "node:os";
+import type { Contender } from "./case.ts";
+import type { Measurements } from "./measure.ts";
+import type { Verdict } from "./targets.ts";
+
+export interface Result {
+  readonly name: string;
+  readonly bytes: number | undefined;
+  readonly measurements: Measurements;
+  readonly targets: readonly Verdict[];
+}
+
+export function describeMachine() {
+  const query = ["--query-gpu=name,driver_version", "--format=csv,noheader", "--id=0"];
+  const { status, stdout } = spawnSync("nvidia-smi", query, { encoding: "utf8" });
+  const [gpu = null, driver = null] = status === 0 ? stdout.trim().split(", ") : [];
+  const [cpu, cores] = [cpus()[0].model, cpus().length];
+  return {
+    gpu,
+    driver,
+    cpu,
+    cores,
+    memory: totalmem(),
+    system: `${type()} ${release()}`,
+    node: process.version,
+  };
+}
+
+const NAME_WIDTH = 40;
+const CELL_WIDTH = 19;
+const RATE_FROM_BYTES = 1 << 20;
+
+function digits(value: number): string {
+  return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
+}
+
+function formatTime(seconds: number): string {
+  if (seconds < 1e-6) return `${digits(seconds * 1e9)} ns`;
+  return seconds < 1e-3 ? `${digits(seconds * 1e6)} µs` : `${digits(seconds * 1e3)} ms`;
+}
+
+function line(name: string, cells: readonly string[]): string {
+  return name.padEnd(NAME_WIDTH) + cells.map((cell) => cell.padStart(CELL_WIDTH)).join("");
+}
+
+export function formatHeading(contenders: readonly Contender[]): string {
+  return line("median, and time relative to C++", contenders);
+}
+
+export function formatRow(
+  { name, bytes = 0, measurements }: Result,
+  contenders: readonly Contender[],
+): string {
+  const base = measurements["C++"]?.median;
+  const cells = contenders.map((contender) => {
+    const seconds = measurements[contender]?.median;
+    if (seconds === undefined) return "-";
+    const figure = bytes >= RATE_FROM_BYTES ? `${digits(bytes / seconds / 1e9)} GB/s` : formatTime(seconds);
+    return base && contender !== "C++" ? `${figure} ${(seconds / base).toFixed(2)}×` : figure;
+  });
+  return line(name, cells);
+}
+
+export function formatTargets(results: readonly Result[]): string[] {
+  return results.flatMap(({ name, targets }) =>
+    targets.map(({ text, figure, limit, outcome }) => {
+      const label = outcome === "missed" ? "MISSED" : outcome;
+      const measured = Number.isNaN(figure) ? "" : `: ${figure.toFixed(2)}`;
+      return `${label.padEnd(13)}${name.padEnd(NAME_WIDTH)} ${text}${measured} (at most ${limit.toFixed(2)})`;
+    }),
+  );
+}

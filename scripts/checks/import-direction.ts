@@ -1,0 +1,69 @@
+import { posix } from "node:path";
+import ts from "typescript";
+
+/** A package imports only from the rows above its own. */
+const PACKAGES = [
+  ["native"],
+  ["pathfinder"],
+  ["bindings-12", "bindings-13"],
+  ["emulator"],
+  ["core"],
+  ["python-meta"],
+];
+
+/** A folder of core imports only from those before it. The files beside the folders come last. */
+const CORE_FOLDERS = [
+  "base",
+  "backend",
+  "signature",
+  "compiler",
+  "queue",
+  "stream",
+  "memory",
+  "kernel",
+  "texture",
+  "graph",
+  "device",
+  "system",
+  "checkpoint",
+  "nccl",
+  ".",
+];
+
+function rowOf(folder: string): number {
+  return PACKAGES.findIndex((row) => row.includes(folder));
+}
+
+function packageOf(specifier: string): string | undefined {
+  if (/^cuda-node(\/|$)/.test(specifier)) return "python-meta";
+  return /^@cuda-node\/([^/]+)/.exec(specifier)?.[1];
+}
+
+function coreFolderOf(path: string): string {
+  const [folder, ...rest] = path.split("/").slice(3);
+  return rest.length > 0 ? folder : ".";
+}
+
+function faultOf(file: string, specifier: string): string | undefined {
+  const own = file.split("/")[1];
+  if (!specifier.startsWith(".")) {
+    const other = packageOf(specifier);
+    if (other === undefined || (rowOf(other) >= 0 && rowOf(other) < rowOf(own))) return undefined;
+    return `${own} may not import ${other}`;
+  }
+  const target = posix.join(posix.dirname(file), specifier);
+  if (!target.startsWith(`packages/${own}/`)) return "a relative import may not leave its package";
+  if (own !== "core" || !target.startsWith("packages/core/src/")) return undefined;
+  const [from, to] = [coreFolderOf(file), coreFolderOf(target)];
+  const unknown = [from, to].find((folder) => !CORE_FOLDERS.includes(folder));
+  if (unknown) return `${unknown}/ has no place in the order of core's folders`;
+  return CORE_FOLDERS.indexOf(to) > CORE_FOLDERS.indexOf(from) ? `${from}/ may not import ${to}/` : undefined;
+}
+
+/** The imports, of types too, that point the wrong way in a file under `packages/<name>/src/`. */
+export function wrongImports(file: string, text: string): string[] {
+  return ts.preProcessFile(text, true, true).importedFiles.flatMap(({ fileName }) => {
+    const fault = faultOf(file, fileName);
+    return fault ? [`${file} imports "${fileName}": ${fault}`] : [];
+  });
+}

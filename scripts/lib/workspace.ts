@@ -1,0 +1,37 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+
+export type Ranges = Record<string, string>;
+
+export interface Manifest {
+  name: string;
+  version: string;
+  exports?: Record<string, string | { types: string; default: string }>;
+  bin?: Record<string, string>;
+  dependencies?: Ranges;
+  devDependencies?: Ranges;
+  peerDependencies?: Ranges;
+}
+
+export function readManifest(folder: string): Manifest {
+  return JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+}
+
+function foldersIn(parent: string): string[] {
+  return readdirSync(join(root, parent))
+    .map((name) => join(root, parent, name))
+    .filter((folder) => existsSync(join(folder, "package.json")));
+}
+
+/** The folders of the packages that are published. */
+export function packageFolders(): string[] {
+  return foldersIn("packages");
+}
+
+/** Every folder that has a package.json, the root included. */
+export function workspaceFolders(): string[] {
+  return [root, ...foldersIn("."), ...packageFolders(), ...foldersIn("tools")];
+}
