@@ -1,0 +1,52 @@
+import { addon } from "@cuda-node/native";
+import { fs, path } from "./builtins.ts";
+import { MAJORS, type Piece } from "./catalogue/piece.ts";
+import type { Context } from "./context.ts";
+import { rootAround } from "./places/place.ts";
+import { type Hit, identify, libraryNames } from "./probe.ts";
+
+/** What this module loaded, by real path. Links may lead a file out of the installation that it was found in. */
+export const loadedHere = new Map<string, Hit & { readonly handle: bigint }>();
+
+/** The copies of a library that are in this process, whoever loaded them. */
+export function loadedCopies(context: Context, piece: Piece): Hit[] {
+  const layout = context.layout(piece);
+  if (!layout || piece.kind !== "library" || !context.native) return [];
+  const patterns = MAJORS.flatMap((major) => layout.files[major]);
+  const own = [...loadedHere.values()].filter((hit) => hit.name === piece.name);
+  const others = (context.windows ? loadedDlls(patterns) : mappedFiles(patterns[0]))
+    .filter((file) => isCopy(context, piece, path.basename(file), patterns))
+    .filter((file) => !loadedHere.has(context.disk.real(file) ?? file))
+    .flatMap((file) => {
+      const folder = path.dirname(file);
+      return identify(context, piece, { root: rootAround(folder), source: "loaded" }, file, folder) ?? [];
+    });
+  return [...own.map((hit): Hit => ({ ...hit, source: "loaded" })), ...others];
+}
+
+function isCopy(context: Context, piece: Piece, name: string, patterns: readonly string[]): boolean {
+  // The file behind libcuda.so.1 is named for the driver's version.
+  if (piece.origin === "driver" && !context.windows) return true;
+  return libraryNames(context, [name], patterns).length > 0;
+}
+
+/** The mapped files with the same stem as `soname`. */
+function mappedFiles(soname: string): string[] {
+  const stem = `/${soname.slice(0, soname.indexOf(".so"))}.so`;
+  const maps = fs.existsSync("/proc/self/maps") ? fs.readFileSync("/proc/self/maps", "utf8") : "";
+  if (!maps.includes(stem)) return [];
+  const lines = maps.split("\n").filter((line) => line.startsWith(stem, line.lastIndexOf("/")));
+  return [...new Set(lines.map((line) => line.slice(line.indexOf("/"))))].filter((file) =>
+    fs.existsSync(file),
+  );
+}
+
+function loadedDlls(names: readonly string[]): string[] {
+  try {
+    const handles = new Set(names.map((name) => addon().findLoaded(name)));
+    return [...handles].filter((handle) => handle !== 0n).map((handle) => addon().pathOf(handle));
+  } catch {
+    // Finding must work without the addon.
+    return [];
+  }
+}

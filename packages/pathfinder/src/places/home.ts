@@ -1,0 +1,12 @@
+import { path } from "../builtins.ts";
+import type { Context } from "../context.ts";
+
+/** `CUDA_NODE_HOME`, or its default in the user's data folder. Undefined for a user with no home. */
+export function homeFolder(context: Context): string | undefined {
+  const chosen = context.variable("CUDA_NODE_HOME");
+  if (chosen) return path.resolve(chosen);
+  const [data] = context.windows
+    ? context.folders("LOCALAPPDATA")
+    : [...context.folders("XDG_DATA_HOME"), ...context.folders("HOME").map((home) => `${home}/.local/share`)];
+  return data && path.join(data, "cuda-node");
+}

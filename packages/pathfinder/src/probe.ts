@@ -1,0 +1,119 @@
+import { binaryFault } from "./binary.ts";
+import { fs, path } from "./builtins.ts";
+import { type Layout, MAJORS, type Piece } from "./catalogue/piece.ts";
+import type { Context } from "./context.ts";
+import type { Place } from "./places/place.ts";
+import { majorAround } from "./release.ts";
+import type { Found } from "./types.ts";
+
+/** A find, with the installation that it is in. */
+export interface Hit extends Found {
+  readonly root: string;
+}
+
+/** The usable copies of a piece in one place, newest major first. */
+export function probe(context: Context, piece: Piece, place: Place): Hit[] {
+  const layout = context.layout(piece);
+  if (!layout) return [];
+  const first = piece.kind === "library" && place.libraries ? [place.libraries] : [];
+  const folders = new Set([...first, ...context.expand(place.root, [...layout.wheels, ...layout.folders])]);
+  const hits = [...folders].flatMap((folder) =>
+    filesIn(context, piece, layout, folder)
+      .filter((file) => isUsable(context, piece, file))
+      .flatMap((file) => identify(context, piece, place, file, folder) ?? []),
+  );
+  return hits.sort((a, b) => (b.major ?? 0) - (a.major ?? 0));
+}
+
+/** The names among `names` that a library has under one major, best first. */
+export function libraryNames(
+  context: Context,
+  names: readonly string[],
+  patterns: readonly string[],
+): string[] {
+  return patterns.flatMap((pattern) => {
+    const exact = context.disk.match(names, pattern);
+    // The file behind a soname has a longer version, and a copy that lost its links has only that.
+    return exact.length > 0 || !/\d$/.test(pattern) ? exact : context.disk.match(names, `${pattern}.*`);
+  });
+}
+
+function filesIn(context: Context, piece: Piece, layout: Layout, folder: string): string[] {
+  const patterns = [...new Set(MAJORS.flatMap((major) => layout.files[major]))];
+  if (piece.kind !== "library") return context.expand(folder, patterns);
+  const stem = withoutVersion(patterns[0]);
+  const relatives = context.disk
+    .list(folder)
+    .filter((name) => name.toLowerCase().startsWith(stem.slice(0, 4)));
+  const names = libraryNames(context, relatives, patterns);
+  for (const name of names.length === 0 ? relatives : []) {
+    if (withoutVersion(name) === stem && /\d/.test(name)) {
+      context.disk.passedOver.set(path.join(folder, name), `it is not from CUDA ${MAJORS.join(" or ")}`);
+    }
+  }
+  return names.map((name) => path.join(folder, name));
+}
+
+function withoutVersion(name: string): string {
+  return name.toLowerCase().replace(/[\d_.*]+/g, "");
+}
+
+const STUB = /[\\/]stubs[\\/][^\\/]+$/;
+const COMPAT = /[\\/]compat([\\/]lib(\.real)?)?[\\/][^\\/]+$/;
+
+/** Whether a file is fit to use. If not, the reason is kept. */
+export function isUsable(context: Context, piece: Piece, file: string): boolean {
+  const { disk } = context;
+  const real = disk.real(file);
+  const stats = real === undefined ? undefined : disk.attempt(file, () => fs.statSync(real));
+  if (real === undefined || !stats) return false;
+  const fault = (): string | undefined => {
+    if (!stats.isFile()) return "it is not a file";
+    if (STUB.test(real)) return "it is a stub, made only to link against";
+    if (piece.origin === "driver" && COMPAT.test(real)) {
+      return "it is a forward-compatibility driver, which fails on most GPUs and kernel modules";
+    }
+    if (piece.kind === "tool" && !context.windows && process.platform !== "win32" && !(stats.mode & 0o111)) {
+      return "it is not executable";
+    }
+    // Windows on arm64 runs x64 programs too.
+    const isCode = piece.kind === "library" || (piece.kind === "tool" && !context.windows);
+    return isCode ? binaryFault(context, file, stats.size) : undefined;
+  };
+  const reason = fault();
+  if (reason) disk.passedOver.set(file, reason);
+  return !reason && !disk.passedOver.has(file);
+}
+
+/** Works out a file's major. Undefined when that is not one that the catalogue covers. */
+export function identify(
+  context: Context,
+  piece: Piece,
+  place: Place,
+  file: string,
+  folder: string,
+): Hit | undefined {
+  const major = piece.origin === "driver" ? undefined : majorOf(context, piece, place.root, file, folder);
+  const found = piece.kind === "headers" ? folder : file;
+  if (major !== undefined && !MAJORS.some((known) => known === major)) {
+    context.disk.passedOver.set(found, `it is from CUDA ${major}`);
+    return undefined;
+  }
+  return { name: piece.name, path: found, source: place.source, major, root: place.root };
+}
+
+function majorOf(
+  context: Context,
+  piece: Piece,
+  root: string,
+  file: string,
+  folder: string,
+): number | undefined {
+  const name = path.basename(file);
+  const files = context.layout(piece)?.files;
+  const possible = MAJORS.filter((major) => libraryNames(context, [name], files?.[major] ?? []).length > 0);
+  if (possible.length !== 1) return majorAround(context, piece, root, folder);
+  if (name.includes(String(possible[0]))) return possible[0];
+  // CUDA 11's cuSOLVER has the same name as CUDA 12's.
+  return majorAround(context, piece, root, folder) === 11 ? 11 : possible[0];
+}

@@ -1,0 +1,44 @@
+import { path } from "./builtins.ts";
+import { MAJORS, type Piece } from "./catalogue/piece.ts";
+import { homeFolder } from "./places/home.ts";
+import { versionAt } from "./release.ts";
+import type { Search } from "./search.ts";
+
+/** The wheels that `cuda-node install` fetches. */
+const INSTALLED = /^nvidia-(cuda-(nvrtc|runtime|crt|cccl)|nvjitlink|nvvm|nvfatbin)$/;
+
+/** What to do about a piece that was not found. */
+export function remedy({ context, piece, major: asked, nvrtc }: Search): string {
+  if (!context.layout(piece)) return `NVIDIA does not make it for ${context.platform}-${context.arch}.`;
+  if (piece.origin === "driver") return context.windows ? WINDOWS_DRIVER : LINUX_DRIVER;
+
+  const major = nvrtc?.major ?? asked ?? MAJORS[0];
+  const variable = piece.variable ?? "CUDA_PATH";
+  const otherwise = `or set ${variable} to an installation that has it.`;
+  if (!piece.wheel) return `To fix this, install it from https://developer.nvidia.com, ${otherwise}`;
+
+  const install = `\`npx cuda-node install --major ${major}\``;
+  const home = path.join(homeFolder(context) ?? "CUDA_NODE_HOME", `cuda-${major}`);
+  if (nvrtc && piece.matchesNvrtc === "must" && nvrtc.root !== home) {
+    const version = versionAt(context, nvrtc.root, major);
+    const pinned = `${wheelFor(piece, major)}${version ? `~=${version}.0` : ""}`;
+    return (
+      `It must match the NVRTC in ${nvrtc.root}. To fix this, add it there (its wheel is ${pinned}), ` +
+      `or run ${install} and set CUDA_PATH to ${home}.`
+    );
+  }
+  const command = INSTALLED.test(piece.wheel) ? install : `\`pip install ${wheelFor(piece, major)}\``;
+  return `To fix this, run ${command}, ${otherwise}`;
+}
+
+function wheelFor({ wheel = "", origin }: Piece, major: number): string {
+  if (/^(nvpl-|nvidia-cutlass)/.test(wheel)) return wheel;
+  if (origin === "toolkit" && major >= 13) return wheel;
+  // CUDA 12 keeps crt and NVVM in nvcc's wheel.
+  return `${wheel.replace(/^nvidia-(cuda-crt|nvvm)$/, "nvidia-cuda-nvcc")}-cu${major}`;
+}
+
+const WINDOWS_DRIVER = "To fix this, install NVIDIA's driver from https://www.nvidia.com/drivers.";
+const LINUX_DRIVER =
+  "To fix this, install NVIDIA's driver (on Ubuntu, `sudo ubuntu-drivers install`). " +
+  "Start a container with `--gpus all`. Under WSL, install the driver on Windows only.";

@@ -1,0 +1,89 @@
+import { path } from "./builtins.ts";
+import { pieceNamed } from "./catalogue/index.ts";
+import type { Piece } from "./catalogue/piece.ts";
+import type { Context } from "./context.ts";
+import { loadedCopies } from "./loaded.ts";
+import { places } from "./places/index.ts";
+import type { Place } from "./places/place.ts";
+import { type Hit, probe } from "./probe.ts";
+import { versionAt } from "./release.ts";
+import type { SearchedPlace } from "./types.ts";
+
+/** The search for one piece. */
+export class Search {
+  readonly context: Context;
+  readonly piece: Piece;
+  readonly major: number | undefined;
+  readonly searched: SearchedPlace[] = [];
+  /** The NVRTC that the piece has to match, once the search has come to that. */
+  nvrtc: Hit | undefined;
+  readonly #dependent: Hit | undefined;
+
+  /** `dependent` is a library that needs the piece. Its major holds, and its installation comes first. */
+  constructor(context: Context, piece: Piece, dependent?: Hit) {
+    this.context = context;
+    this.piece = piece;
+    this.major = dependent?.major ?? context.major;
+    this.#dependent = dependent;
+  }
+
+  first(): Hit | undefined {
+    const [hit] = this.hits();
+    return hit;
+  }
+
+  /** Every acceptable copy, best first. */
+  *hits(): Generator<Hit> {
+    const { context, piece } = this;
+    if (!context.layout(piece)) return;
+    yield* this.#ofMajor(loadedCopies(context, piece), this.major);
+    if (this.#dependent) yield* this.#in([placeOf(this.#dependent)], this.major);
+    else if (piece.matchesNvrtc) this.nvrtc = new Search(context, pieceNamed("library", "nvrtc")).first();
+    yield* this.nvrtc ? this.#matching(this.nvrtc) : this.#in(places(context, [piece]), this.major);
+  }
+
+  /** The copy in NVRTC's own installation, and then those from the same release. */
+  *#matching(nvrtc: Hit): Generator<Hit> {
+    const { context, piece } = this;
+    const all = [...places(context, [piece])];
+    // The caller's roots still come first, unless NVRTC is in one of them.
+    const roots = all.filter((place) => place.source === "roots");
+    if (!roots.some((place) => place.root === nvrtc.root)) yield* this.#in(roots, this.major);
+    const own = all.find((place) => place.root === nvrtc.root) ?? placeOf(nvrtc);
+    yield* this.#in([own], nvrtc.major);
+    const version = versionAt(context, nvrtc.root, nvrtc.major);
+    for (const hit of this.#in(
+      all.filter((place) => place !== own),
+      nvrtc.major,
+    )) {
+      const its = versionAt(context, hit.root, nvrtc.major);
+      if (piece.matchesNvrtc === "should" || (version !== undefined && its === version)) {
+        yield hit;
+      } else {
+        const release = its ? `CUDA ${its}` : "an unknown release";
+        context.disk.passedOver.set(hit.path, `it is from ${release}, and must match ${nvrtc.path}`);
+      }
+    }
+  }
+
+  *#in(list: Iterable<Place>, major: number | undefined): Generator<Hit> {
+    for (const place of list) {
+      const folder = (this.piece.kind === "library" && place.libraries) || place.root;
+      if (!this.searched.some((each) => each.path === folder)) {
+        this.searched.push({ path: folder, source: place.source });
+      }
+      yield* this.#ofMajor(probe(this.context, this.piece, place), major);
+    }
+  }
+
+  *#ofMajor(hits: readonly Hit[], major: number | undefined): Generator<Hit> {
+    for (const hit of hits) {
+      if (major === undefined || hit.major === undefined || hit.major === major) yield hit;
+      else this.context.disk.passedOver.set(hit.path, `it is from CUDA ${hit.major}, not ${major}`);
+    }
+  }
+}
+
+function placeOf({ root, source, path: file }: Hit): Place {
+  return { root, source, libraries: path.dirname(file) };
+}
