@@ -1,0 +1,51 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+import { paint } from "./paint.ts";
+
+const { version } = createRequire(import.meta.url)("cuda-node/package.json") as { version: string };
+
+function majorOption(description: string): Option {
+  return new Option("--major <number>", description).choices(["12", "13"]);
+}
+
+const program = new Command("cuda-node")
+  .description("Set up and inspect CUDA for Node.")
+  .version(version)
+  .showHelpAfterError("Add --help to see the usage.");
+
+// Each subcommand is imported when it runs, so that a fault or a slow start in one touches no other.
+program
+  .command("install")
+  .description("put NVIDIA's compiler and headers in CUDA_NODE_HOME, through uv or pip")
+  .addOption(
+    majorOption("the CUDA major (default: the newest that the driver and GPU run)").env("CUDA_NODE_MAJOR"),
+  )
+  .action(async (options) => (await import("./install/command.ts")).install(options));
+
+program
+  .command("locate")
+  .description("print the path of a library, header folder, tool, static library or bitcode")
+  .argument("<name>", "such as nvrtc, cupti, ptxas or cccl")
+  .addOption(majorOption("the CUDA major"))
+  .addOption(
+    new Option("--kind <kind>", "what to look for (default: the first kind that has the name)").choices([
+      "library",
+      "tool",
+      "headers",
+      "static",
+      "bitcode",
+    ]),
+  )
+  .option("--json", "print the name, path, source and major as JSON")
+  .action(async (name, options) => (await import("./locate.ts")).locate(name, options));
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+program.parseAsync().catch((error: Error) => {
+  console.error(`${paint("red", "error:", process.stderr)} ${error.message}`);
+  process.exitCode = 1;
+});
