@@ -1,0 +1,63 @@
+import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native";
+import { ExternalView } from "./external-view.ts";
+import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";
+import { StagedCopier } from "./staged-copier.ts";
+import { statusError } from "./status-error.ts";
+
+const NO_RELOCATIONS = new Uint32Array(0);
+const HUGE_PAGES_FROM = 4 << 20;
+
+/** The services over a real driver. It uses only what both majors spell alike. */
+export function nativeServices(driver: Bindings13): Services {
+  function inBackground(
+    context: ContextHandle,
+    name: Releaser | "eventSynchronize",
+    handle: bigint,
+  ): BackgroundCall {
+    return callInBackground({
+      address: driver.addressOf(name),
+      shape: "i(i)",
+      block: new Uint8Array(BigUint64Array.of(handle).buffer),
+      relocations: NO_RELOCATIONS,
+      setContext: driver.addressOf("ctxSetCurrent"),
+      context,
+      drain: name !== "eventSynchronize",
+    });
+  }
+
+  const custody: Custody = {
+    enter: (context, releaser, handle) =>
+      addon().ledger.enter(
+        driver.addressOf("ctxSetCurrent"),
+        driver.addressOf("ctxSynchronize"),
+        context,
+        driver.addressOf(releaser),
+        handle,
+      ),
+    offer: (ticket) => addon().ledger.offer(ticket),
+    take: (ticket, handle) => addon().ledger.take(ticket, handle),
+    leave: (ticket) => addon().ledger.leave(ticket),
+  };
+
+  return {
+    codeKinds: ["cubin", "fatbin", "ptx"],
+    custody,
+    waitForEvent: (context, event) => inBackground(context, "eventSynchronize", event),
+    async releaseInBackground(context, releaser, handle) {
+      const call = inBackground(context, releaser, handle);
+      call.unref();
+      const { status } = await call.done;
+      if (status !== 0) throw statusError(driver, status, releaser);
+    },
+    createCopier: (context) => new StagedCopier(driver, context, custody),
+    readHost: (address, into) => addon().readMemory(address, into),
+    writeHost: (address, source) => addon().writeMemory(address, source),
+    viewHost: (address, byteLength) => new ExternalView(address, byteLength),
+    allocateArray(byteLength) {
+      const buffer = new ArrayBuffer(byteLength);
+      if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));
+      return buffer;
+    },
+    reportMemory: (change) => addon().adjustExternalMemory(change),
+  };
+}

@@ -1,0 +1,134 @@
+import type * as Driver13 from "@cuda-node/bindings-13/driver";
+
+export type Major = 12 | 13;
+
+export type Bindings13 = typeof Driver13;
+export type ContextHandle = Driver13.CUcontext;
+export type StreamHandle = Driver13.CUstream;
+export type EventHandle = Driver13.CUevent;
+export type DeviceAddress = Driver13.CUdeviceptr;
+
+/** What core uses of the driver, and both majors have. */
+type Shared =
+  // Devices and contexts
+  | "CUdevice_attribute"
+  | "ctxGetCurrent"
+  | "ctxGetStreamPriorityRange"
+  | "ctxPopCurrent"
+  | "ctxPushCurrent"
+  | "ctxSetCurrent"
+  | "deviceGet"
+  | "deviceGetAttribute"
+  | "deviceGetCount"
+  | "deviceGetName"
+  | "deviceGetPCIBusId"
+  | "devicePrimaryCtxRetain"
+  | "deviceTotalMem"
+  | "driverGetVersion"
+  | "init"
+  // Streams and events
+  | "CUevent_flags"
+  | "CUstream_flags"
+  | "eventCreate"
+  | "eventDestroy"
+  | "eventElapsedTime"
+  | "eventQuery"
+  | "eventRecord"
+  | "eventSynchronize"
+  | "streamCreateWithPriority"
+  | "streamDestroy"
+  | "streamGetCtx"
+  | "streamGetPriority"
+  | "streamQuery"
+  | "streamSynchronize"
+  | "streamWaitEvent"
+  // Memory
+  | "CUmemAttach_flags"
+  | "CUmemPool_attribute"
+  | "deviceGetDefaultMemPool"
+  | "memAlloc"
+  | "memAllocFromPoolAsync"
+  | "memAllocManaged"
+  | "memcpyAsync"
+  | "memFree"
+  | "memFreeAsync"
+  | "memFreeHost"
+  | "memGetAddressRange"
+  | "memGetInfo"
+  | "memHostAlloc"
+  | "memPoolSetAttribute"
+  | "memPoolTrimTo"
+  | "memsetD16Async"
+  | "memsetD32Async"
+  | "memsetD8Async"
+  // Modules and kernels
+  | "launchKernel"
+  | "moduleUnload";
+
+/** The driver as CUDA 13's bindings spell it. `adapt-12.ts` fits the other major to it. */
+export type Driver = Pick<Bindings13, Shared>;
+
+/** The driver functions that release one handle. */
+export type Releaser = "eventDestroy" | "memFree" | "memFreeHost" | "moduleUnload" | "streamDestroy";
+
+/** A wait that goes on outside the event loop. It keeps the process alive until `unref()`. */
+export interface Sleep {
+  /** Resolves when the wait ends, for good or ill: query the event to learn which. */
+  readonly done: Promise<unknown>;
+  ref(): void;
+  unref(): void;
+}
+
+/**
+ * Copies between ordinary arrays and device or managed memory, in no stream's order. Each has finished
+ * when it returns. The context must be current.
+ */
+export interface Copier {
+  toDevice(address: bigint, source: ArrayBufferView): void;
+  toHost(address: bigint, into: ArrayBufferView): void;
+}
+
+/** A whole pinned or managed allocation, as JavaScript memory. */
+export interface HostView {
+  readonly buffer: ArrayBuffer;
+  /** Detaches `buffer` at once. `unreachable` runs, then or later, when no alias of it is left. */
+  revoke(unreachable: () => void): void;
+}
+
+/** Counts the threads that hold a driver object, and releases it if the last one dies holding it. */
+export interface Custody {
+  enter(context: ContextHandle, releaser: Releaser, handle: bigint): number;
+  offer(ticket: number): boolean;
+  take(ticket: number, handle: bigint): boolean;
+  leave(ticket: number): boolean;
+}
+
+/** What core needs beside the driver's own functions. */
+export interface Services {
+  readonly codeKinds: readonly ("cubin" | "fatbin" | "ptx")[];
+  /** Absent where threads do not share one driver. */
+  readonly custody?: Custody;
+  waitForEvent(context: ContextHandle, event: EventHandle): Sleep;
+  /** Calls a releaser that waits for the whole device, off the event loop. Never keeps the process alive. */
+  releaseInBackground(context: ContextHandle, releaser: Releaser, handle: bigint): Promise<void>;
+  createCopier(context: ContextHandle): Copier;
+  /** Plain copies of pinned memory. */
+  readHost(address: bigint, into: ArrayBufferView): void;
+  writeHost(address: bigint, source: ArrayBufferView): void;
+  viewHost(address: bigint, byteLength: number): HostView;
+  /** A zeroed array that is about to be filled. */
+  allocateArray(byteLength: number): ArrayBuffer;
+  /** Tells the garbage collector of a change in the memory that JavaScript objects keep alive. */
+  reportMemory(change: number): void;
+  /** Hears when every context has been destroyed, and every handle with it. */
+  onReset?(listener: () => void): void;
+}
+
+/** Everything that lies below core. */
+export interface Port {
+  readonly major: Major;
+  /** Such as 13000 for CUDA 13.0. */
+  readonly driverVersion: number;
+  readonly driver: Driver;
+  readonly services: Services;
+}

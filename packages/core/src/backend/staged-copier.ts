@@ -1,0 +1,111 @@
+import { availableParallelism } from "node:os";
+import { isMainThread } from "node:worker_threads";
+import { addon, type CopyFunctions } from "@cuda-node/native";
+import type {
+  Bindings13,
+  ContextHandle,
+  Copier,
+  Custody,
+  DeviceAddress,
+  Releaser,
+  StreamHandle,
+} from "./port.ts";
+import { statusError } from "./status-error.ts";
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+export const TUNING = {
+  /** Below this, waking threads costs more than the driver's own staging. */
+  stagedFrom: 2 * MIB,
+  bytesPerThread: 1 * MIB,
+  maxThreads: Math.min(availableParallelism(), 12),
+  /** The driver downloads faster than fewer threads than this. */
+  downloadThreads: 3,
+  maxChunk: 1 * MIB,
+  minChunk: 256 * KIB,
+  /** Pinning blocks for half a millisecond a MiB, so lanes are added a few at a time. */
+  bytesPerNewLane: 8 * MIB,
+};
+
+const LANE_WORDS = 5;
+
+/** Copies ordinary arrays through pinned chunks on several threads, which the driver does on one. */
+export class StagedCopier implements Copier {
+  readonly #driver: Bindings13;
+  readonly #context: ContextHandle;
+  readonly #custody: Custody;
+  readonly #functions: CopyFunctions;
+  readonly #stream: StreamHandle;
+  readonly #lanes = new BigUint64Array(TUNING.maxThreads * LANE_WORDS);
+  #laneCount = 0;
+
+  constructor(driver: Bindings13, context: ContextHandle, custody: Custody) {
+    this.#driver = driver;
+    this.#context = context;
+    this.#custody = custody;
+    this.#functions = {
+      ctxSetCurrent: driver.addressOf("ctxSetCurrent"),
+      memcpyHtoDAsync: driver.addressOf("memcpyHtoDAsync"),
+      memcpyDtoHAsync: driver.addressOf("memcpyDtoHAsync"),
+      eventRecord: driver.addressOf("eventRecord"),
+      eventSynchronize: driver.addressOf("eventSynchronize"),
+    };
+    // Streams of one priority share hardware queues, where a copy could sit behind another's long wait.
+    const { greatestPriority } = driver.ctxGetStreamPriorityRange();
+    this.#stream = this.#own(
+      "streamDestroy",
+      driver.streamCreateWithPriority(driver.CUstream_flags.NON_BLOCKING, greatestPriority),
+    );
+  }
+
+  toDevice(address: bigint, source: ArrayBufferView): void {
+    if (this.#staged(true, address, source)) return;
+    this.#driver.memcpyHtoDAsync(address as DeviceAddress, source, source.byteLength, this.#stream);
+    this.#driver.streamSynchronize(this.#stream);
+  }
+
+  toHost(address: bigint, into: ArrayBufferView): void {
+    if (this.#staged(false, address, into)) return;
+    this.#driver.memcpyDtoHAsync(into, address as DeviceAddress, into.byteLength, this.#stream);
+    this.#driver.streamSynchronize(this.#stream);
+  }
+
+  /** False when the driver's own path is faster, and nothing was copied. */
+  #staged(toDevice: boolean, address: bigint, view: ArrayBufferView): boolean {
+    const bytes = view.byteLength;
+    if (bytes < TUNING.stagedFrom) return false;
+    const wanted = Math.min(TUNING.maxThreads, Math.ceil(bytes / TUNING.bytesPerThread));
+    const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / TUNING.bytesPerNewLane));
+    while (this.#laneCount < threads) this.#addLane();
+    if (threads < (toDevice ? 2 : TUNING.downloadThreads)) return false;
+
+    const share = 2 ** Math.floor(Math.log2(bytes / threads / 4));
+    const plan = {
+      functions: this.#functions,
+      context: this.#context,
+      lanes: this.#lanes.subarray(0, threads * LANE_WORDS),
+      chunkBytes: Math.min(Math.max(share, TUNING.minChunk), TUNING.maxChunk),
+    };
+    const status = addon().copyStaged(plan, toDevice, address, view);
+    if (status !== 0) throw statusError(this.#driver, status, "A staged copy");
+    return true;
+  }
+
+  #addLane(): void {
+    const driver = this.#driver;
+    const chunks = this.#own("memFreeHost", driver.memHostAlloc(2 * TUNING.maxChunk, 0));
+    const events = [0, 1].map(() =>
+      this.#own("eventDestroy", driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING)),
+    );
+    this.#lanes.set(
+      [this.#stream, chunks, chunks + BigInt(TUNING.maxChunk), ...events],
+      this.#laneCount++ * LANE_WORDS,
+    );
+  }
+
+  #own<Handle extends bigint>(releaser: Releaser, handle: Handle): Handle {
+    if (!isMainThread) this.#custody.enter(this.#context, releaser, handle);
+    return handle;
+  }
+}

@@ -1,0 +1,163 @@
+import { isMainThread } from "node:worker_threads";
+import type { ContextHandle, Driver, EventHandle, Port, Releaser, StreamHandle } from "../backend/port.ts";
+import type { CudaError } from "../base/errors.ts";
+import { describeFault, isFatal, restate } from "./fault.ts";
+import { Reaper } from "./reaper.ts";
+import { Timeline } from "./timeline.ts";
+
+const KERNELS_REMEMBERED = 4;
+
+/** One device's primary context, and what all of its resources share. */
+export class Context {
+  readonly port: Port;
+  readonly driver: Driver;
+  readonly index: number;
+  readonly device: number;
+  readonly handle: ContextHandle;
+  /** Every stream that is open or still has work. */
+  readonly timelines = new Set<Timeline>();
+  /** The default stream's. */
+  readonly timeline: Timeline;
+  readonly reaper: Reaper = new Reaper(this);
+  readonly lost: Promise<CudaError>;
+  /** Called once, when the device is lost. */
+  readonly faultListeners = new Set<(fault: CudaError) => void>();
+  fault: CudaError | undefined = undefined;
+  readonly #attributes = new Map<number, number>();
+  readonly #spareEvents: EventHandle[] = [];
+  readonly #kernels: string[] = Array(KERNELS_REMEMBERED).fill("");
+  #newestKernel = 0;
+
+  constructor(port: Port, index: number) {
+    this.port = port;
+    this.driver = port.driver;
+    this.index = index;
+    this.device = port.driver.deviceGet(index);
+    this.handle = port.driver.devicePrimaryCtxRetain(this.device);
+    this.lost = new Promise((resolve) => this.faultListeners.add(resolve));
+    this.timeline = new Timeline(this, this.createPermanentStream(), false);
+  }
+
+  /** A device attribute that never changes. */
+  attribute(name: keyof Driver["CUdevice_attribute"]): number {
+    const key = this.driver.CUdevice_attribute[name];
+    const value = this.#attributes.get(key) ?? this.driver.deviceGetAttribute(key, this.device);
+    this.#attributes.set(key, value);
+    return value;
+  }
+
+  /**
+   * Makes the context current, and returns what `leave` needs. Other native code may have its own
+   * context on this thread, and gets it back.
+   */
+  enter(): boolean {
+    if (this.fault !== undefined) throw restate(this.fault);
+    const current = this.driver.ctxGetCurrent();
+    if (current === this.handle) return false;
+    if (current) this.driver.ctxPushCurrent(this.handle);
+    else this.driver.ctxSetCurrent(this.handle);
+    return Boolean(current);
+  }
+
+  leave(pushed: boolean): void {
+    if (pushed) this.driver.ctxPopCurrent();
+  }
+
+  /** Makes driver calls that are not work on a stream. */
+  run<T>(calls: () => T): T {
+    const pushed = this.enter();
+    try {
+      return calls();
+    } catch (error) {
+      throw this.explain(error);
+    } finally {
+      this.leave(pushed);
+    }
+  }
+
+  /** Like `run`, for calls that nobody waits on: a failure is a warning, and a lost device needs none. */
+  cleanUp(calls: () => unknown): void {
+    if (this.fault !== undefined) return;
+    try {
+      this.run(calls);
+    } catch (error) {
+      this.warn(error);
+    }
+  }
+
+  warn(error: unknown): void {
+    this.explain(error);
+    if (this.fault === undefined) process.emitWarning(`A clean-up failed: ${error}`, "CudaWarning");
+  }
+
+  /** What to throw for an error from the driver. A fatal one loses the device. */
+  explain(error: unknown): unknown {
+    if (!isFatal(error)) return error;
+    if (this.fault === undefined) {
+      const newestFirst = this.#kernels.map((_, age) => this.#kernels.at(this.#newestKernel - age) as string);
+      this.lose(describeFault(error, this.index, newestFirst.filter(Boolean)));
+    }
+    return restate(this.fault as CudaError);
+  }
+
+  lose(fault: CudaError): void {
+    if (this.fault !== undefined) return;
+    this.fault = fault;
+    for (const listener of this.faultListeners) listener(fault);
+  }
+
+  /** Remembers a launch, for the message of a later fault. */
+  noteKernel(name: string): void {
+    if (this.#kernels[this.#newestKernel] === name) return;
+    this.#newestKernel = (this.#newestKernel + 1) % KERNELS_REMEMBERED;
+    this.#kernels[this.#newestKernel] = name;
+  }
+
+  /**
+   * Has the handle released if this thread is a worker that dies holding it. Returns the ticket for
+   * `disown`. The main thread needs none, as the process ends with it.
+   */
+  own(releaser: Releaser, handle: bigint): number {
+    return isMainThread ? 0 : (this.port.services.custody?.enter(this.handle, releaser, handle) ?? 0);
+  }
+
+  /** Whether the caller must now release the handle: no other thread holds it. */
+  disown(ticket: number): boolean {
+    return ticket === 0 || this.port.services.custody?.leave(ticket) === true;
+  }
+
+  /** A non-blocking stream that lasts as long as this thread. */
+  createPermanentStream(): StreamHandle {
+    const { driver } = this;
+    const handle = this.run(() => driver.streamCreateWithPriority(driver.CUstream_flags.NON_BLOCKING, 0));
+    this.own("streamDestroy", handle);
+    return handle;
+  }
+
+  /** An event for a mark. A thread that waits on it sleeps rather than spins. */
+  takeEvent(): EventHandle {
+    const spare = this.#spareEvents.pop();
+    if (spare !== undefined) return spare;
+    const { BLOCKING_SYNC, DISABLE_TIMING } = this.driver.CUevent_flags;
+    const event = this.run(() => this.driver.eventCreate(BLOCKING_SYNC | DISABLE_TIMING));
+    this.own("eventDestroy", event);
+    return event;
+  }
+
+  returnEvent(event: EventHandle): void {
+    this.#spareEvents.push(event);
+  }
+}
+
+/** Makes `create` run once for each context, so that a higher layer can keep its own state on one. */
+export function perContext<T>(create: (context: Context) => T): (context: Context) => T {
+  const made = new WeakMap<Context, T>();
+  return (context) => {
+    let value = made.get(context);
+    if (value === undefined) {
+      value = create(context);
+      made.set(context, value);
+    }
+    return value;
+  };
+}

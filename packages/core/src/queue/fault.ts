@@ -1,0 +1,45 @@
+import { CudaError, DriverError } from "@cuda-node/native";
+
+/** The errors after which the driver refuses all further work in the process. */
+const FATAL = new Set(
+  [
+    "ASSERT",
+    "CONTAINED",
+    "ECC_UNCORRECTABLE",
+    "EXTERNAL_DEVICE",
+    "HARDWARE_STACK_ERROR",
+    "ILLEGAL_ADDRESS",
+    "ILLEGAL_INSTRUCTION",
+    "INVALID_ADDRESS_SPACE",
+    "INVALID_PC",
+    "LAUNCH_FAILED",
+    "LAUNCH_TIMEOUT",
+    "MISALIGNED_ADDRESS",
+    "MPS_CLIENT_TERMINATED",
+    "NVLINK_UNCORRECTABLE",
+    "TENSOR_MEMORY_LEAK",
+  ].map((name) => `CUDA_ERROR_${name}`),
+);
+
+export function isFatal(error: unknown): error is CudaError {
+  return error instanceof DriverError && FATAL.has(error.code);
+}
+
+export function describeFault(cause: CudaError, device: number, kernels: readonly string[]): CudaError {
+  const suspects = kernels.length > 0 ? `Launched last, newest first: ${kernels.join(", ")}.\n` : "";
+  return new DriverError(
+    cause.code,
+    `${cause.message}\nDevice ${device} is lost, and the process must restart to use it again.\n${suspects}` +
+      "To find the line, compile with `lineInfo: true` and run under compute-sanitizer, or on the emulator.",
+    { status: cause.status, call: cause.call },
+  );
+}
+
+/** The same failure with the stack of whoever calls this, or of `origin`. */
+export function restate(fault: CudaError, origin?: Error): CudaError {
+  const Kind = fault instanceof DriverError ? DriverError : CudaError;
+  const error = new Kind(fault.code, fault.message, { status: fault.status, call: fault.call });
+  const frames = origin?.stack?.indexOf("\n") ?? -1;
+  if (frames >= 0) error.stack = `${error.name}: ${error.message}${origin?.stack?.slice(frames)}`;
+  return error;
+}

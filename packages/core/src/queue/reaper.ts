@@ -1,0 +1,96 @@
+import type { Releaser } from "../backend/port.ts";
+import type { Context } from "./context.ts";
+import type { Resource } from "./resource.ts";
+import type { Timeline } from "./timeline.ts";
+
+const POLL_MS = 4;
+/** How long a release that waits for the whole device is put off, in the hope of a quiet moment. */
+const PATIENCE_MS = 1000;
+
+/** Releases closed resources once the GPU has finished with them. It never keeps the process alive. */
+export class Reaper {
+  readonly #context: Context;
+  /** Each list is in the order of its positions. */
+  readonly #waiting = new Map<Timeline, { position: number; resource: Resource }[]>();
+  readonly #blocking: { releaser: Releaser; handle: bigint; due: number }[] = [];
+  #inBackground = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  releaseWhenIdle(resource: Resource): void {
+    const use = resource.pendingUse();
+    if (use === undefined) {
+      this.#context.cleanUp(resource.release);
+      return;
+    }
+    const list = this.#waiting.get(use.timeline) ?? [];
+    list.push({ position: Math.max(use.touchedAt, list.at(-1)?.position ?? 0), resource });
+    this.#waiting.set(use.timeline, list);
+    this.#schedule();
+  }
+
+  /** For an unused handle whose releaser waits for all of the device's work, such as `memFreeHost`. */
+  releaseOffLoop(releaser: Releaser, handle: bigint): void {
+    this.#blocking.push({ releaser, handle, due: performance.now() + PATIENCE_MS });
+    this.#schedule();
+  }
+
+  /** Releases what has become idle, without waiting. */
+  reclaim(): void {
+    for (const [timeline, list] of this.#waiting) {
+      let count = 0;
+      timeline.context.cleanUp(() => {
+        while (count < list.length && timeline.hasReached(list[count].position)) count++;
+      });
+      const idle = list.splice(0, count);
+      if (list.length === 0 || timeline.context.fault !== undefined) this.#waiting.delete(timeline);
+      for (const { resource } of idle) this.releaseWhenIdle(resource);
+    }
+  }
+
+  /** The same when memory has run out: also makes the blocking releases now, if they would not wait. */
+  reclaimUrgently(): void {
+    this.reclaim();
+    const context = this.#context;
+    if (this.#blocking.length === 0 || !this.#isQuiet()) return;
+    for (const { releaser, handle } of this.#blocking.splice(0)) {
+      context.cleanUp(() => context.driver[releaser](handle as never));
+    }
+  }
+
+  #isQuiet(): boolean {
+    return [...this.#context.timelines].every((timeline) => timeline.hasReached(timeline.submitted));
+  }
+
+  #schedule(): void {
+    this.#timer ??= setTimeout(() => this.#tick(), POLL_MS).unref();
+  }
+
+  #tick(): void {
+    this.#timer = undefined;
+    const context = this.#context;
+    this.reclaim();
+    if (!this.#inBackground && this.#blocking.length > 0) {
+      context.cleanUp(() => {
+        if (this.#blocking[0].due < performance.now() || this.#isQuiet()) void this.#releaseInBackground();
+      });
+    }
+    if (context.fault === undefined && this.#waiting.size + this.#blocking.length > 0) this.#schedule();
+  }
+
+  async #releaseInBackground(): Promise<void> {
+    const context = this.#context;
+    this.#inBackground = true;
+    for (let count = this.#blocking.length; count > 0 && context.fault === undefined; count--) {
+      const next = this.#blocking.shift();
+      if (next === undefined) break;
+      await context.port.services
+        .releaseInBackground(context.handle, next.releaser, next.handle)
+        .catch((error) => context.warn(error));
+    }
+    this.#inBackground = false;
+  }
+}

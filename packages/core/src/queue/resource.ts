@@ -1,0 +1,82 @@
+import type { Context } from "./context.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** The last positions at which one timeline touched a resource. Zero is never. */
+export interface Use {
+  readonly timeline: Timeline;
+  touchedAt: number;
+  wroteAt: number;
+}
+
+/** Something that reads a resource from the host over several turns of the event loop. */
+export interface HostReader {
+  /** Work that overwrites the resource is about to be put on `timeline`. */
+  beforeWrite(timeline: Timeline): void;
+}
+
+// Held values must not lead back to their owners, or nothing would be collected.
+const forgotten = new FinalizationRegistry<Resource>((resource) => resource.collect());
+
+/** A driver object that queued work may use. It is released when it has no holders and that work is done. */
+export class Resource {
+  readonly context: Context;
+  /** At most one for each timeline. */
+  uses: Use[] = [];
+  /** The owner, and whatever else has called `hold`. */
+  holds = 1;
+  closed = false;
+  /** Why no work may be submitted for now, as it reads after "is". */
+  busy: string | undefined = undefined;
+  hostReaders: Set<HostReader> | undefined = undefined;
+  readonly release: () => void;
+
+  constructor(context: Context, release: () => void) {
+    this.context = context;
+    this.release = release;
+  }
+
+  /** Closes the resource if `owner` is collected first. `release` must not refer to `owner`. */
+  closeWith(owner: object): this {
+    forgotten.register(owner, this, this);
+    return this;
+  }
+
+  /** Gives up the owner's hold. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    forgotten.unregister(this);
+    this.drop();
+  }
+
+  /** Closes the resource for an owner that never did. */
+  collect(): void {
+    this.close();
+  }
+
+  hold(): void {
+    this.holds++;
+  }
+
+  drop(): void {
+    if (--this.holds === 0) this.retire();
+  }
+
+  /** A use that is not known to have finished. Asks the driver nothing. */
+  pendingUse(): Use | undefined {
+    const { uses } = this;
+    for (let i = 0; i < uses.length; i++) {
+      if (uses[i].touchedAt > uses[i].timeline.completed) return uses[i];
+    }
+    return undefined;
+  }
+
+  /** Whether all work on the resource has finished, after asking the driver. */
+  isIdle(): boolean {
+    return this.uses.every(({ timeline, touchedAt }) => timeline.hasReached(touchedAt));
+  }
+
+  protected retire(): void {
+    this.context.reaper.releaseWhenIdle(this);
+  }
+}

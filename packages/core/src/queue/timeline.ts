@@ -1,0 +1,106 @@
+import type { EventHandle, StreamHandle } from "../backend/port.ts";
+import type { Context } from "./context.ts";
+
+/** An event that completes when a timeline reaches a position. */
+export interface Mark {
+  readonly position: number;
+  readonly event: EventHandle;
+  /** The timeline, and any thread that sleeps on the event. At zero the event is used again. */
+  holds: number;
+}
+
+const MARKS_BEFORE_RETIRING = 32;
+
+/**
+ * A stream's work, numbered from 1. Submitting costs a counter: events are recorded only when something
+ * must wait for a position.
+ */
+export class Timeline {
+  readonly context: Context;
+  readonly handle: StreamHandle;
+  /** Whether the caller, not core, orders this stream after others. */
+  readonly manual: boolean;
+  submitted = 0;
+  /** The furthest position that is known to have finished. */
+  completed = 0;
+  closed = false;
+  /** Unfinished marks, in order. */
+  readonly #marks: Mark[] = [];
+  /** How far this timeline has been made to wait for others. */
+  readonly #followed = new WeakMap<Timeline, number>();
+
+  constructor(context: Context, handle: StreamHandle, manual: boolean) {
+    this.context = context;
+    this.handle = handle;
+    this.manual = manual;
+    context.timelines.add(this);
+  }
+
+  /** After this the handle is never used again: a last mark stands for all of its work. */
+  close(): void {
+    if (this.completed < this.submitted) this.context.cleanUp(() => this.mark(this.submitted));
+    this.closed = true;
+  }
+
+  /** Whether a mark at or after `position` is pending. */
+  isMarked(position: number): boolean {
+    return this.#marks.length > 0 && this.#marks[this.#marks.length - 1].position >= position;
+  }
+
+  hasMarkBefore(position: number): boolean {
+    return this.#marks.length > 0 && this.#marks[0].position < position;
+  }
+
+  /** The earliest mark at or after an unfinished position, recorded now if there is none. */
+  mark(position: number): Mark {
+    if (this.isMarked(position)) return this.#marks.find((mark) => mark.position >= position) as Mark;
+    if (this.#marks.length >= MARKS_BEFORE_RETIRING) this.retireMarks();
+    const { context } = this;
+    const event = context.takeEvent();
+    context.run(() => context.driver.eventRecord(event, this.handle));
+    const mark = { position: this.submitted, event, holds: 1 };
+    this.#marks.push(mark);
+    return mark;
+  }
+
+  dropMark(mark: Mark): void {
+    if (--mark.holds === 0) this.context.returnEvent(mark.event);
+  }
+
+  /** Notes that everything up to `position` has finished. */
+  advance(position: number): void {
+    if (position > this.completed) this.completed = position;
+    const marks = this.#marks;
+    while (marks.length > 0 && marks[0].position <= position) this.dropMark(marks.shift() as Mark);
+  }
+
+  /** Advances past the marks that have completed. */
+  retireMarks(): void {
+    const { context } = this;
+    const marks = this.#marks;
+    if (marks.length === 0) return;
+    context.run(() => {
+      while (marks.length > 0 && context.driver.eventQuery(marks[0].event)) this.advance(marks[0].position);
+    });
+  }
+
+  /** Asks the driver, without waiting. After a "no" a mark is in place, so even a busy stream gets to "yes". */
+  hasReached(position: number): boolean {
+    if (position <= this.completed) return true;
+    this.retireMarks();
+    if (position <= this.completed) return true;
+    if (this.isMarked(position)) return false;
+    const { context } = this;
+    if (context.run(() => context.driver.streamQuery(this.handle))) this.advance(this.submitted);
+    else this.mark(position);
+    return position <= this.completed;
+  }
+
+  /** Makes later work here wait until `other` reaches `position`. This timeline's context must be current. */
+  follow(other: Timeline, position: number): void {
+    if (other === this || position <= other.completed || position <= (this.#followed.get(other) ?? 0)) return;
+    const mark = other.mark(position);
+    this.context.driver.streamWaitEvent(this.handle, mark.event, 0);
+    this.#followed.set(other, mark.position);
+  }
+}

@@ -1,0 +1,106 @@
+import { misuse } from "../base/misuse.ts";
+import { checkOptions } from "../base/options.ts";
+import { restate } from "./fault.ts";
+import type { Timeline } from "./timeline.ts";
+import { yieldIfDue } from "./turns.ts";
+import { type Waiter, Watcher } from "./watcher.ts";
+
+/** Most short kernels end within this, and the caller then pays for no event and no turn of the loop. */
+const SPIN_MS = 0.03;
+
+export interface WaitOptions {
+  /** Ends the wait, rejecting with the signal's reason. The GPU's work goes on. */
+  readonly signal?: AbortSignal;
+}
+
+const WAIT_OPTIONS = ["signal"];
+
+/** The signal of a method whose only option it is. */
+export function signalOf(subject: string, options: WaitOptions | undefined): AbortSignal | undefined {
+  checkOptions(subject, options, WAIT_OPTIONS);
+  return checkSignal(subject, options?.signal);
+}
+
+export function checkSignal(subject: string, signal: unknown): AbortSignal | undefined {
+  if (signal === undefined) return undefined;
+  if (!(signal instanceof AbortSignal)) throw misuse(`${subject}: signal`, "an AbortSignal", signal);
+  signal.throwIfAborted();
+  return signal;
+}
+
+/** Waits for a position. Returns nothing when it has been reached and the event loop is not owed a turn. */
+export function waitFor(
+  timeline: Timeline,
+  position: number,
+  signal?: AbortSignal,
+): Promise<void> | undefined {
+  return spin(timeline, position) ? yieldIfDue() : watch(timeline, position, signal);
+}
+
+/** Waits for positions on several timelines. */
+export async function waitForAll(places: Iterable<[Timeline, number]>, signal?: AbortSignal): Promise<void> {
+  const waits = Array.from(places, async ([timeline, position]) => waitFor(timeline, position, signal));
+  await (waits.length > 0 ? Promise.all(waits) : yieldIfDue());
+}
+
+/** Blocks until a position has been reached. */
+export function waitForSync(timeline: Timeline, position: number): void {
+  if (spin(timeline, position)) return;
+  const { context } = timeline;
+  const mark = timeline.mark(position);
+  context.run(() => context.driver.eventSynchronize(mark.event));
+  timeline.advance(mark.position);
+}
+
+/** Polls for some microseconds. After a "no", the position is marked. */
+export function spin(timeline: Timeline, position: number): boolean {
+  const { context } = timeline;
+  const pushed = context.enter();
+  try {
+    if (position <= timeline.completed) return true;
+    // Behind an earlier mark that is still pending, a burst of waits would each spin in vain.
+    timeline.retireMarks();
+    if (position <= timeline.completed) return true;
+    const mark = timeline.isMarked(position) ? timeline.mark(position) : undefined;
+    const deadline = timeline.hasMarkBefore(position) ? 0 : performance.now() + SPIN_MS;
+    const { driver } = context;
+    do {
+      if (mark === undefined ? driver.streamQuery(timeline.handle) : driver.eventQuery(mark.event)) {
+        timeline.advance(mark === undefined ? timeline.submitted : mark.position);
+        return true;
+      }
+    } while (performance.now() < deadline);
+    timeline.mark(position);
+    return position <= timeline.completed;
+  } catch (error) {
+    throw context.explain(error);
+  } finally {
+    context.leave(pushed);
+  }
+}
+
+function watch(timeline: Timeline, position: number, signal: AbortSignal | undefined): Promise<void> {
+  const origin = new Error();
+  const watcher = Watcher.of(timeline);
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = (): void => {
+      watcher.remove(waiter);
+      reject(signal?.reason);
+    };
+    const waiter: Waiter = {
+      position,
+      resolve() {
+        signal?.removeEventListener("abort", abort);
+        resolve();
+      },
+      reject(error) {
+        signal?.removeEventListener("abort", abort);
+        const { fault } = timeline.context;
+        reject(fault === undefined ? error : restate(fault, origin));
+      },
+    };
+    signal?.addEventListener("abort", abort, { once: true });
+    watcher.add(waiter);
+  });
+}

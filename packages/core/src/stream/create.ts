@@ -1,0 +1,89 @@
+import type { StreamHandle } from "../backend/port.ts";
+import { misuse } from "../base/misuse.ts";
+import { checkChoice, checkInteger, checkOptions } from "../base/options.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import { Timeline } from "../queue/timeline.ts";
+import { Stream } from "./stream.ts";
+
+export interface WrapStreamOptions {
+  /** With `"manual"`, core makes this stream wait for no other. Others still wait for it. */
+  readonly ordering?: "automatic" | "manual";
+}
+
+export interface StreamOptions extends WrapStreamOptions {
+  /** `"high"` is the device's greatest priority. As a number, lower runs first, and 0 is the default. */
+  readonly priority?: "normal" | "high" | number;
+}
+
+/** Makes the driver's stream, from its flags and priority. */
+export type StreamMaker = (flags: number, priority: number) => StreamHandle;
+
+class StreamResource extends Resource {
+  readonly #timeline: Timeline;
+
+  constructor(timeline: Timeline, release: () => void) {
+    super(timeline.context, () => {
+      timeline.context.timelines.delete(timeline);
+      release();
+    });
+    this.#timeline = timeline;
+  }
+
+  protected override retire(): void {
+    const timeline = this.#timeline;
+    timeline.close();
+    this.uses = [{ timeline, touchedAt: timeline.submitted, wroteAt: 0 }];
+    super.retire();
+  }
+}
+
+export function createStream(
+  context: Context,
+  options?: StreamOptions,
+  make: StreamMaker = context.driver.streamCreateWithPriority,
+): Stream {
+  checkOptions("createStream", options, ["ordering", "priority"]);
+  const manual = isManual("createStream", options);
+  const priority = priorityOf(context, options?.priority);
+  const { driver } = context;
+  const handle = context.run(() => make(driver.CUstream_flags.NON_BLOCKING, priority));
+  const ticket = context.own("streamDestroy", handle);
+  return streamOver(
+    new Timeline(context, handle, manual),
+    () => context.disown(ticket) && driver.streamDestroy(handle),
+  );
+}
+
+/** Takes in another library's stream, which must outlive the wrapper. */
+export function wrapStream(context: Context, handle: bigint, options?: WrapStreamOptions): Stream {
+  checkOptions("wrapStream", options, ["ordering"]);
+  const manual = isManual("wrapStream", options);
+  if (typeof handle !== "bigint") throw misuse("wrapStream", "a CUstream, as a bigint", handle);
+  const stream = handle as StreamHandle;
+  if (context.run(() => context.driver.streamGetCtx(stream)) !== context.handle) {
+    throw new TypeError(`wrapStream needs a stream of device ${context.index}'s primary context.`);
+  }
+  return streamOver(new Timeline(context, stream, manual), () => {});
+}
+
+function streamOver(timeline: Timeline, release: () => void): Stream {
+  return new Stream(timeline, new StreamResource(timeline, release));
+}
+
+function isManual(subject: string, options: WrapStreamOptions | undefined): boolean {
+  return (
+    checkChoice(`${subject}: ordering`, options?.ordering ?? "automatic", ["automatic", "manual"]) ===
+    "manual"
+  );
+}
+
+function priorityOf(context: Context, priority: unknown = "normal"): number {
+  if (priority === "normal") return 0;
+  const { leastPriority, greatestPriority } = context.run(() => context.driver.ctxGetStreamPriorityRange());
+  if (typeof priority === "number") {
+    return checkInteger("createStream: priority", priority, greatestPriority, leastPriority);
+  }
+  if (priority === "high") return greatestPriority;
+  throw misuse("createStream: priority", '"normal", "high" or a number', priority);
+}

@@ -1,0 +1,120 @@
+import type { EventHandle } from "../backend/port.ts";
+import { misuse } from "../base/misuse.ts";
+import { checkBoolean, checkOptions } from "../base/options.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import { NOTHING, submit } from "../queue/submit.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
+
+export interface EventOptions {
+  /** Lets `elapsedSince` use the event, which makes recording it a little slower. */
+  readonly timing?: boolean;
+}
+
+/**
+ * A point in a stream's work. One that was never recorded counts as done.
+ *
+ * ```ts
+ * using loaded = first.record();
+ * second.wait(loaded);
+ * ```
+ */
+export class Event {
+  readonly timing: boolean;
+  readonly #handle: EventHandle;
+  readonly #resource: Resource;
+  #timeline: Timeline;
+  #position = 0;
+
+  /** @internal */
+  constructor(context: Context, options?: EventOptions) {
+    checkOptions("createEvent", options, ["timing"]);
+    this.timing = checkBoolean("createEvent: timing", options?.timing);
+    const { driver } = context;
+    const flags = this.timing ? driver.CUevent_flags.DEFAULT : driver.CUevent_flags.DISABLE_TIMING;
+    this.#handle = context.run(() => driver.eventCreate(flags));
+    this.#resource = eventResource(context, this.#handle).closeWith(this);
+    this.#timeline = context.timeline;
+  }
+
+  /** The driver's `CUevent`. */
+  get handle(): EventHandle {
+    if (this.closed) throw new TypeError("The event is closed.");
+    return this.#handle;
+  }
+
+  get closed(): boolean {
+    return this.#resource.closed;
+  }
+
+  /** Whether the work before the last recording has finished. */
+  get done(): boolean {
+    const { handle } = this;
+    const { context } = this.#resource;
+    const done = context.run(() => context.driver.eventQuery(handle));
+    if (done) this.#timeline.advance(this.#position);
+    return done;
+  }
+
+  /** Resolves when the work before the last recording has finished. */
+  async synchronize(options?: WaitOptions): Promise<void> {
+    const signal = signalOf("synchronize", options);
+    void this.handle;
+    await waitFor(this.#timeline, this.#position, signal);
+  }
+
+  synchronizeSync(): void {
+    void this.handle;
+    waitForSync(this.#timeline, this.#position);
+  }
+
+  /** The milliseconds of GPU time from `start` to this event. Both need `timing`, and must be done. */
+  elapsedSince(start: Event): number {
+    if (!(start instanceof Event)) throw misuse("elapsedSince", "an Event", start);
+    for (const event of [start, this]) {
+      if (!event.timing) throw new TypeError("elapsedSince needs events made with `{ timing: true }`.");
+      if (event.#position === 0) throw new TypeError("elapsedSince needs events that have been recorded.");
+      if (!event.done) throw new TypeError("elapsedSince needs events that are done: await synchronize().");
+    }
+    const { context } = this.#resource;
+    return context.run(() => context.driver.eventElapsedTime(start.handle, this.handle));
+  }
+
+  close(): void {
+    this.#resource.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  recordOn(timeline: Timeline): void {
+    const { handle } = this;
+    const { context } = this.#resource;
+    if (context !== timeline.context) {
+      throw new TypeError(
+        `record needs an event of device ${timeline.context.index}, got one of device ${context.index}.`,
+      );
+    }
+    this.#position = submit(timeline, [this.#resource], NOTHING, (stream) =>
+      context.driver.eventRecord(handle, stream),
+    );
+    this.#timeline = timeline;
+    // Waits go by the mark, so that later work and later recordings cannot move what they wait for.
+    timeline.mark(this.#position);
+  }
+
+  /** @internal */
+  awaitOn(timeline: Timeline): void {
+    const { handle } = this;
+    const { driver } = timeline.context;
+    submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, handle, 0));
+  }
+}
+
+function eventResource(context: Context, handle: EventHandle): Resource {
+  const ticket = context.own("eventDestroy", handle);
+  return new Resource(context, () => context.disown(ticket) && context.driver.eventDestroy(handle));
+}

@@ -1,0 +1,130 @@
+import type { StreamHandle } from "../backend/port.ts";
+import { misuse } from "../base/misuse.ts";
+import type { Context } from "../queue/context.ts";
+import type { Resource } from "../queue/resource.ts";
+import { NOTHING, reserve, submit } from "../queue/submit.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
+import { Event } from "./event.ts";
+
+export interface StreamOption {
+  /** The stream to put the work on. The default is `gpu.stream`. */
+  readonly stream?: Stream;
+}
+
+/**
+ * A queue of GPU work. Streams run side by side, and core makes one wait for another only where they
+ * touch the same memory.
+ *
+ * ```ts
+ * using stream = gpu.createStream();
+ * x.fill(0, { stream });
+ * await stream.synchronize();
+ * ```
+ */
+export class Stream {
+  /** @internal */
+  readonly timeline: Timeline;
+  /** Absent for `gpu.stream`, which is shared and never closed. */
+  readonly #resource: Resource | undefined;
+
+  /** @internal */
+  constructor(timeline: Timeline, resource?: Resource) {
+    this.timeline = timeline;
+    this.#resource = resource?.closeWith(this);
+  }
+
+  /** The driver's `CUstream`. */
+  get handle(): StreamHandle {
+    if (this.closed) throw new TypeError("The stream is closed.");
+    return this.timeline.handle;
+  }
+
+  get closed(): boolean {
+    return this.timeline.closed;
+  }
+
+  get ordering(): "automatic" | "manual" {
+    return this.timeline.manual ? "manual" : "automatic";
+  }
+
+  /** Lower numbers run first. */
+  get priority(): number {
+    const { context } = this.timeline;
+    return context.run(() => context.driver.streamGetPriority(this.handle));
+  }
+
+  /** Whether all of the stream's work has finished. */
+  get done(): boolean {
+    const { context, submitted } = this.timeline;
+    const done = context.run(() => context.driver.streamQuery(this.handle));
+    if (done) this.timeline.advance(submitted);
+    return done;
+  }
+
+  /** Resolves when the work that is in the stream now has finished. */
+  async synchronize(options?: WaitOptions): Promise<void> {
+    const signal = signalOf("synchronize", options);
+    const waiting = waitFor(this.timeline, reserve(this.timeline), signal);
+    if (waiting !== undefined) await waiting;
+  }
+
+  synchronizeSync(): void {
+    waitForSync(this.timeline, reserve(this.timeline));
+  }
+
+  /** Records `event`, or a new one, after the work that is in the stream now. */
+  record(event: Event = new Event(this.timeline.context)): Event {
+    if (!(event instanceof Event)) throw misuse("record", "an Event", event);
+    event.recordOn(this.timeline);
+    return event;
+  }
+
+  /** Makes later work here wait for an event, or for what is in another stream now. The caller does not wait. */
+  wait(target: Event | Stream): void {
+    const { timeline } = this;
+    if (target instanceof Event) {
+      target.awaitOn(timeline);
+    } else if (target instanceof Stream) {
+      const position = reserve(target.timeline);
+      submit(timeline, NOTHING, NOTHING, () => timeline.follow(target.timeline, position));
+    } else {
+      throw misuse("wait", "an Event or a Stream", target);
+    }
+  }
+
+  /** The milliseconds that the GPU takes over the work which `enqueue` puts on this stream. */
+  async time(enqueue: (stream: Stream) => void, options?: WaitOptions): Promise<number> {
+    signalOf("time", options);
+    if (typeof enqueue !== "function") throw misuse("time", "a function", enqueue);
+    using start = new Event(this.timeline.context, { timing: true });
+    using end = new Event(this.timeline.context, { timing: true });
+    this.record(start);
+    const result: unknown = enqueue(this);
+    if (result instanceof Promise)
+      throw new TypeError("time needs a synchronous function, got an async one.");
+    await this.record(end).synchronize(options);
+    return end.elapsedSince(start);
+  }
+
+  /** Work that is already in the stream still runs. Closing `gpu.stream` does nothing. */
+  close(): void {
+    this.#resource?.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+}
+
+/** The timeline for a `stream` option. */
+export function timelineOf(context: Context, stream: unknown, subject: string): Timeline {
+  if (stream === undefined) return context.timeline;
+  if (!(stream instanceof Stream)) throw misuse(`${subject}: stream`, "a Stream", stream);
+  const { timeline } = stream;
+  if (timeline.closed) throw new TypeError(`${subject}: the stream is closed.`);
+  if (timeline.context === context) return timeline;
+  throw new TypeError(
+    `${subject} needs a stream of device ${context.index}, got one of device ${timeline.context.index}.`,
+  );
+}
