@@ -3,5 +3,6 @@ packages:
   - tools/*
   - benchmarks
   - examples
+  - scripts
 onlyBuiltDependencies:
   - esbuild

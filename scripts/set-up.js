@@ -10,8 +10,6 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const env = {
   ...process.env,
   CUDA_NODE_HOME: join(root, ".cache/home"),
-  // Tells the root's `prepare` script, which pnpm also fires, that this is no install from git.
-  CUDA_NODE_SETTING_UP: "1",
   TURBO_TELEMETRY_DISABLED: "1",
   TURBO_NO_UPDATE_NOTIFIER: "1",
 };
@@ -43,7 +41,7 @@ const wantsToolkits = args[0] === "--toolkits";
 const script = args.slice(wantsToolkits ? 1 : 0);
 
 pnpm("install --frozen-lockfile --config.confirm-modules-purge=false --config.update-notifier=false");
-pnpm("exec turbo run build --output-logs=errors-only");
+pnpm("exec turbo run build build:addon --output-logs=errors-only");
 if (wantsToolkits) {
   const command = join("packages/python-meta", manifestOf("packages/python-meta").bin["cuda-node"]);
   for (const major of ["13", "12"]) node(command, "install", "--major", major);

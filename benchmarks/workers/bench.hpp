@@ -79,12 +79,16 @@ inline std::vector<char> compile(const std::string& source) {
   return cubin;
 }
 
-/// Compiles `source` and returns one of its `extern "C"` kernels.
-inline CUfunction loadKernel(const std::string& source, const char* name) {
+inline CUmodule loadModule(const std::string& source) {
   CUmodule module;
   check(cuModuleLoadData(&module, compile(source).data()));
   defer([=] { check(cuModuleUnload(module)); });
+  return module;
+}
+
+/// Compiles `source` and returns one of its `extern "C"` kernels.
+inline CUfunction loadKernel(const std::string& source, const char* name) {
   CUfunction kernel;
-  check(cuModuleGetFunction(&kernel, module, name));
+  check(cuModuleGetFunction(&kernel, loadModule(source), name));
   return kernel;
 }

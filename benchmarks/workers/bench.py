@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import subprocess
+import sys
 
 deferred = contextlib.ExitStack()
 
@@ -31,3 +33,20 @@ def repeat_checked(function, *arguments):
     """A loop over a cuda.bindings call. Its status is checked once, outside the timing."""
     check(function(*arguments))
     return repeat(function, *arguments)
+
+
+def repeat_and_wait(wait, function, *arguments):
+    """A loop that calls `function` and then `wait`."""
+
+    def loop(count):
+        for _ in itertools.repeat(None, count):
+            function(*arguments)
+            wait()
+
+    return loop
+
+
+def importing(module):
+    """A loop that reports the time of one import in a new process."""
+    source = f"import time; start = time.perf_counter(); import {module}; print(time.perf_counter() - start)"
+    return lambda count: float(subprocess.check_output([sys.executable, "-c", source]))

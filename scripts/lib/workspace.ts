@@ -9,6 +9,7 @@ export type Ranges = Record<string, string>;
 export interface Manifest {
   name: string;
   version: string;
+  packageManager?: string;
   exports?: Record<string, string | { types: string; default: string }>;
   bin?: Record<string, string>;
   dependencies?: Ranges;

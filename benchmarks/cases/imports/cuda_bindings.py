@@ -1,0 +1,5 @@
+from bench import importing
+
+
+def driver():
+    return importing("cuda.bindings.driver")

@@ -1,0 +1,5 @@
+from bench import importing
+
+
+def everything():
+    return importing("cuda.core")

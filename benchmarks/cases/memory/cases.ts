@@ -1,0 +1,40 @@
+// Allocation of 1 KiB, and the driver's blocking copies of 8 bytes.
+import { type Cases, repeat } from "../../harness/case.ts";
+import { allocate, createStream } from "../../harness/driver.ts";
+import { ratio } from "../../harness/targets.ts";
+
+export default {
+  alloc_free: {
+    bindings(driver) {
+      // A neighbour keeps the driver from mapping and unmapping a whole page each time.
+      allocate(driver, 1024);
+      return repeat(() => driver.memFree(driver.memAlloc(1024)));
+    },
+  },
+  alloc_free_pooled: {
+    targets: [ratio("core", "CuPy", 1)],
+    bindings(driver) {
+      const stream = createStream(driver);
+      return repeat(() => driver.memFreeAsync(driver.memAllocAsync(1024, stream), stream));
+    },
+    core: (gpu) => repeat(() => gpu.alloc("u8", 1024).close()),
+  },
+  memcpy_htod: {
+    bindings(driver) {
+      const [device, host] = [allocate(driver, 8), new Uint8Array(8)];
+      return repeat(() => driver.memcpyHtoD(device, host, 8));
+    },
+  },
+  memcpy_dtoh: {
+    bindings(driver) {
+      const [device, host] = [allocate(driver, 8), new Uint8Array(8)];
+      return repeat(() => driver.memcpyDtoH(host, device, 8));
+    },
+  },
+  memcpy_dtod: {
+    bindings(driver) {
+      const [to, from] = [allocate(driver, 8), allocate(driver, 8)];
+      return repeat(() => driver.memcpyDtoD(to, from, 8));
+    },
+  },
+} satisfies Cases;

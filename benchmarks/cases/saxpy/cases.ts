@@ -1,0 +1,39 @@
+// One launch with four arguments, alone and with a wait for its end. C++ and Python always block.
+import { readFileSync } from "node:fs";
+import type { Device } from "@cuda-node/core";
+import { type Cases, keep, repeat, repeatAsync } from "../../harness/case.ts";
+import { ratio } from "../../harness/targets.ts";
+
+const SOURCE = readFileSync(new URL("saxpy.cu", import.meta.url), "utf8");
+
+async function coreLauncher(gpu: Device): Promise<() => void> {
+  const { saxpy } = keep(await gpu.compile(SOURCE)).kernels;
+  const [x, y] = [keep(gpu.zeros("f32", 256)), keep(gpu.zeros("f32", 256))];
+  return () => saxpy.launch({ threads: 256, block: 256 }, 2, x, y, 256);
+}
+
+export default {
+  launch: {
+    targets: [ratio("core", "C++", 1.08)],
+    core: async (gpu) => repeat(await coreLauncher(gpu)),
+  },
+  launch_and_await: {
+    targets: [ratio("core", "C++", 1.1)],
+    async core(gpu) {
+      const launch = await coreLauncher(gpu);
+      return repeatAsync(() => {
+        launch();
+        return gpu.stream.synchronize();
+      });
+    },
+  },
+  launch_and_block: {
+    async core(gpu) {
+      const launch = await coreLauncher(gpu);
+      return repeat(() => {
+        launch();
+        gpu.stream.synchronizeSync();
+      });
+    },
+  },
+} satisfies Cases;

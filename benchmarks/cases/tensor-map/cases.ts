@@ -1,0 +1,39 @@
+import { type Cases, type Driver, repeat } from "../../harness/case.ts";
+import { allocate } from "../../harness/driver.ts";
+import { overhead } from "../../harness/targets.ts";
+
+const targets = [overhead(1 / 3)];
+
+function plain(driver: Driver) {
+  return [
+    driver.TensorMapInterleave.NONE,
+    driver.TensorMapSwizzle.NONE,
+    driver.TensorMapL2promotion.NONE,
+    driver.TensorMapFloatOOBfill.NONE,
+  ] as const;
+}
+
+export default {
+  encode_tiled: {
+    targets,
+    bindings(driver) {
+      const tensor = [
+        driver.TensorMapDataType.FLOAT32,
+        allocate(driver, 1 << 20),
+        [128n, 128n],
+        [512n],
+      ] as const;
+      const args = [...tensor, [64, 64], [1, 1], ...plain(driver)] as const;
+      return repeat(() => driver.tensorMapEncodeTiled(...args));
+    },
+  },
+  encode_im2col: {
+    targets,
+    bindings(driver) {
+      const address = allocate(driver, 1 << 20);
+      const tensor = [driver.TensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
+      const args = [...tensor, [0], [0], 32, 32, [1, 1, 1], ...plain(driver)] as const;
+      return repeat(() => driver.tensorMapEncodeIm2col(...args));
+    },
+  },
+} satisfies Cases;

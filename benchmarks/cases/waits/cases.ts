@@ -1,0 +1,61 @@
+// What waiting costs, and how long it keeps the event loop from its other work.
+import type { Device } from "@cuda-node/core";
+import { type Cases, keep, repeatAsync } from "../../harness/case.ts";
+import { longestStall } from "../../harness/stall.ts";
+import { milliseconds } from "../../harness/targets.ts";
+
+const targets = [milliseconds("core", 10)];
+const LARGE = 2 ** 32;
+
+async function sleeper(gpu: Device) {
+  const module = await gpu.compile(`
+    __global__ void sleep_for(unsigned nanoseconds) {
+      unsigned long long start, now;
+      asm volatile("mov.u64 %0, %globaltimer;" : "=l"(start));
+      do asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now)); while (now - start < nanoseconds);
+    }`);
+  return keep(module).kernels.sleep_for;
+}
+
+export default {
+  await_idle_stream: { core: (gpu) => repeatAsync(() => gpu.stream.synchronize()) },
+  thousand_waits_on_64_streams: {
+    async core(gpu) {
+      const kernel = await sleeper(gpu);
+      const streams = Array.from({ length: 64 }, () => keep(gpu.createStream()));
+      const launchAndWait = (_: unknown, index: number) => {
+        const stream = streams[index % streams.length];
+        kernel.launch({ threads: 1, stream }, 100_000);
+        return stream.synchronize();
+      };
+      return repeatAsync(() => Promise.all(Array.from({ length: 1000 }, launchAndWait)));
+    },
+  },
+  stall_during_kernel: {
+    targets,
+    once: true,
+    async core(gpu) {
+      const kernel = await sleeper(gpu);
+      return longestStall(() => {
+        kernel.launch({ threads: 1 }, 200_000_000);
+        return gpu.stream.synchronize();
+      });
+    },
+  },
+  stall_during_4_gib_upload: {
+    targets,
+    once: true,
+    core(gpu) {
+      const [device, host] = [keep(gpu.alloc("u32", LARGE / 4)), new Uint32Array(LARGE / 4)];
+      return longestStall(() => device.upload(host));
+    },
+  },
+  stall_during_4_gib_read: {
+    targets,
+    once: true,
+    core(gpu) {
+      const [device, into] = [keep(gpu.zeros("u32", LARGE / 4)), new Uint32Array(LARGE / 4)];
+      return longestStall(() => device.read({ into }));
+    },
+  },
+} satisfies Cases;

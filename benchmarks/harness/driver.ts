@@ -1,0 +1,36 @@
+// Resources for the cases of the bindings. Each is released when the case is over.
+import * as nvrtc from "@cuda-node/bindings-13/nvrtc";
+import { type Driver, defer } from "./case.ts";
+
+export function createStream(driver: Driver) {
+  const stream = driver.streamCreate(driver.StreamFlags.NON_BLOCKING);
+  defer(() => driver.streamDestroy(stream));
+  return stream;
+}
+
+export function allocate(driver: Driver, bytes: number) {
+  const address = driver.memAlloc(bytes);
+  defer(() => driver.memFree(address));
+  return address;
+}
+
+export function compileCubin(driver: Driver, source: string) {
+  const { COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR } = driver.DeviceAttribute;
+  const capability = [COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR].map((attribute) =>
+    driver.deviceGetAttribute(attribute, driver.deviceGet(0)),
+  );
+  const program = nvrtc.createProgram(source, "case.cu", [], []);
+  defer(() => nvrtc.destroyProgram(program));
+  nvrtc.compileProgram(program, [`-arch=sm_${capability.join("")}`]);
+  return nvrtc.getCUBIN(program);
+}
+
+export function loadModule(driver: Driver, source: string) {
+  const module = driver.moduleLoadData(compileCubin(driver, source));
+  defer(() => driver.moduleUnload(module));
+  return module;
+}
+
+export function loadKernel(driver: Driver, source: string, name: string) {
+  return driver.moduleGetFunction(loadModule(driver, source), name);
+}

@@ -1,0 +1,58 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describeWith } from "@cuda-node/testing";
+import { expect, test } from "vitest";
+import { opening, projectWith, RIGHT, tarballOf, tarballs } from "./project.ts";
+
+const openingOnCore = opening.replace('"cuda-node"', '"@cuda-node/core"');
+
+const whyNoDevice = `
+  import { Device, isAvailable } from "@cuda-node/core";
+  console.log(isAvailable());
+  try { Device.get(); } catch (error) { console.log(error.message); }`;
+
+function projectOf(...folders: string[]) {
+  return projectWith(() => ["--ignore-scripts", ...["native", "pathfinder", ...folders].map(tarballOf)]);
+}
+
+for (const major of [12, 13]) {
+  describeWith(tarballs, `core with only bindings-${major}`, () => {
+    const project = projectOf("core", "emulator", `bindings-${major}`);
+
+    test("runs the opening program", async () => {
+      expect(await project.node("core.js", openingOnCore)).toEqual(RIGHT);
+    });
+
+    test("says what to install when they are below its floor", async () => {
+      const path = join(project.folder, `node_modules/@cuda-node/bindings-${major}/package.json`);
+      writeFileSync(
+        path,
+        JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), version: `${major}.0.0` }),
+      );
+      const { stdout } = await project.node("why.js", whyNoDevice);
+      expect(stdout).toMatch(new RegExp(`^false\\n[^]*npm install @cuda-node/bindings-${major}`));
+      expect(stdout).toContain(`${major}.0.0`);
+    });
+  });
+}
+
+describeWith(tarballs, "core with no bindings", () => {
+  const project = projectOf("core", "emulator");
+
+  test("says what to install", async () => {
+    const { stdout } = await project.node("why.js", whyNoDevice);
+    expect(stdout).toMatch(/^false\n.*npm install @cuda-node\/bindings-13/s);
+  });
+});
+
+describeWith(tarballs, "pathfinder alone", () => {
+  const project = projectOf();
+
+  test("loads NVRTC", async () => {
+    const source = `
+      import { loadLibrary } from "@cuda-node/pathfinder";
+      const { path, handle } = loadLibrary("nvrtc", { major: 13 });
+      console.log(path, handle > 0n);`;
+    expect((await project.node("load.js", source)).stdout).toMatch(/libnvrtc\.so\.13\S* true\n$/);
+  });
+});

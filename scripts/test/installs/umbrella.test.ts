@@ -1,0 +1,96 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describeWith, program } from "@cuda-node/testing";
+import { buildSync } from "esbuild";
+import { expect, test } from "vitest";
+import { root } from "../../lib/workspace.ts";
+import { allTarballs, opening, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
+
+const runtimes = join(root, ".cache/runtimes");
+
+describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off", () => {
+  const project = projectWith(() => ["--ignore-scripts", ...allTarballs()]);
+
+  /** The path of a runtime's program, which `install` puts under a folder the first time. */
+  async function fetchRuntime(
+    name: string,
+    path: string,
+    install: (folder: string) => [string, ...string[]],
+  ) {
+    const folder = join(runtimes, name);
+    if (!existsSync(join(folder, path))) await project.run(...install(folder));
+    return join(folder, path);
+  }
+
+  const fromNpm = (name: string, version: string) =>
+    fetchRuntime(`${name}-${version}`, `node_modules/.bin/${name}`, (folder) => {
+      return ["npm", "install", "--prefix", folder, `${name}@${version}`];
+    });
+
+  test("has an addon for each platform", () => {
+    const prebuilds = join(project.folder, "node_modules/@cuda-node/native/prebuilds");
+    expect(readdirSync(prebuilds, { recursive: true }).filter((file) => String(file).includes("."))).toEqual(
+      ["linux-arm64", "linux-x64", "win32-x64"].map((target) => `${target}/cuda_node.node`),
+    );
+  });
+
+  test("runs the opening program", async () => {
+    expect(await project.run(process.execPath, "saxpy.js")).toEqual(RIGHT);
+  });
+
+  test("runs it through require", async () => {
+    const body = opening.replace(/import (\{.*\}) from "cuda-node";/, 'const $1 = require("cuda-node");');
+    expect(await project.node("saxpy.cjs", `(async () => {${body}})();`)).toEqual(RIGHT);
+  });
+
+  test("runs it in a worker", async () => {
+    const source = 'import { Worker } from "node:worker_threads"; new Worker("./saxpy.js");';
+    expect(await project.node("worker.js", source)).toEqual(RIGHT);
+  });
+
+  test("runs it from an esbuild bundle", async () => {
+    const [entry, outfile] = [join(project.folder, "saxpy.ts"), join(project.folder, "out/bundle.js")];
+    buildSync({
+      entryPoints: [entry],
+      outfile,
+      bundle: true,
+      platform: "node",
+      format: "esm",
+      target: "node20",
+      external: ["@cuda-node/*"],
+    });
+    expect(await project.run(process.execPath, outfile)).toEqual(RIGHT);
+  });
+
+  test("type-checks it, and its own declarations", { timeout: SLOW }, async () => {
+    const tsc = join(root, "node_modules/typescript/bin/tsc");
+    const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
+    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...types];
+    expect(await project.run(process.execPath, tsc, ...flags, "saxpy.ts")).toEqual({
+      stdout: "",
+      stderr: "",
+    });
+  });
+
+  test("has the command", async () => {
+    expect((await project.run("node_modules/.bin/cuda-node", "--help")).stdout).toContain("install");
+  });
+
+  describeWith(program("micromamba"), "on a later Node", () => {
+    test.each([22, 24])("%i runs the opening program", { timeout: SLOW }, async (major) => {
+      const node = await fetchRuntime(`node-${major}`, "bin/node", (folder) => {
+        return ["micromamba", "create", "--yes", "--prefix", folder, "-c", "conda-forge", `nodejs=${major}`];
+      });
+      expect((await project.run(node, "--version")).stdout).toMatch(`v${major}.`);
+      expect(await project.run(node, "saxpy.js")).toEqual(RIGHT);
+    });
+  });
+
+  test("Bun runs the opening program", { timeout: SLOW }, async () => {
+    expect(await project.run(await fromNpm("bun", "1"), "saxpy.ts")).toEqual(RIGHT);
+  });
+
+  test("Deno runs the opening program", { timeout: SLOW }, async () => {
+    expect(await project.run(await fromNpm("deno", "2"), "run", "--allow-all", "saxpy.ts")).toEqual(RIGHT);
+  });
+});
