@@ -29,6 +29,20 @@ else()
   target_compile_options(cuda_node PRIVATE -Wall -Wextra -Werror)
 endif()
 
+if(MINGW)
+  file(STRINGS "${NODE_API_DEF}" NODE_IMPORTS REGEX "^(napi|node_api)_")
+  list(TRANSFORM NODE_IMPORTS REPLACE "^(.+)$" "NODE_IMPORT(\\1)\n")
+  string(JOIN "" NODE_IMPORTS ${NODE_IMPORTS})
+  file(GENERATE OUTPUT node_imports.inc CONTENT "${NODE_IMPORTS}")
+  target_sources(cuda_node PRIVATE cpp/node_imports_mingw.cc)
+  target_include_directories(cuda_node PRIVATE ${CMAKE_BINARY_DIR})
+  target_compile_definitions(cuda_node PRIVATE "NAPI_EXTERN=__attribute__((dllimport))")
+elseif(MSVC AND CMAKE_JS_NODELIB_DEF)
+  # With only Node-API's headers, cmake-js leaves the import library to the project.
+  execute_process(COMMAND ${CMAKE_AR} /def:${CMAKE_JS_NODELIB_DEF} /out:${CMAKE_JS_NODELIB_TARGET}
+    ${CMAKE_STATIC_LINKER_FLAGS})
+endif()
+
 if(SANITIZE)
   target_compile_options(cuda_node PRIVATE -fsanitize=${SANITIZE} -g -fno-omit-frame-pointer)
   target_link_options(cuda_node PRIVATE -fsanitize=${SANITIZE})
