@@ -1,4 +1,4 @@
-import { path } from "./builtins.ts";
+import { fs, path } from "./builtins.ts";
 import { type Layout, MAJORS, type Piece } from "./catalogue/piece.ts";
 import { Disk } from "./disk.ts";
 import { nearest } from "./nearest.ts";
@@ -15,6 +15,7 @@ export class Context {
   /** The folder that holds Linux's `usr`, `etc` and `opt`. */
   readonly systemRoot: string;
   readonly #env: NonNullable<SearchOptions["env"]>;
+  #maps: string | undefined;
 
   constructor(options: SearchOptions = {}, systemRoot = "/") {
     checkOptions(options);
@@ -34,6 +35,12 @@ export class Context {
   /** Whether the files sought are ones that this process could load. */
   get native(): boolean {
     return this.platform === process.platform && this.arch === process.arch;
+  }
+
+  /** Linux's list of the files mapped into this process. */
+  get maps(): string {
+    this.#maps ??= fs.existsSync("/proc/self/maps") ? fs.readFileSync("/proc/self/maps", "utf8") : "";
+    return this.#maps;
   }
 
   /** An empty variable counts as unset. Windows ignores the case of names, and keeps a value's quotes. */

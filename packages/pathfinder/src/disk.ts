@@ -11,6 +11,8 @@ const REASONS: Readonly<Record<string, string>> = {
 export class Disk {
   /** Reasons, by path. */
   readonly passedOver = new Map<string, string>();
+  /** The paths that the system refused. */
+  readonly refused = new Set<string>();
   readonly #listings = new Map<string, readonly string[]>();
   readonly #ignoreCase: boolean;
 
@@ -68,6 +70,7 @@ export class Disk {
       return action();
     } catch (error) {
       const { code = "", message } = error as NodeJS.ErrnoException;
+      this.refused.add(file);
       if (code !== "ENOTDIR") this.passedOver.set(file, REASONS[code] ?? message);
       return undefined;
     }

@@ -1,5 +1,6 @@
 import { addon } from "@cuda-node/native";
 import { fs, path } from "./builtins.ts";
+import { pieceNamed } from "./catalogue/index.ts";
 import { MAJORS, type Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import { rootAround } from "./places/place.ts";
@@ -14,7 +15,7 @@ export function loadedCopies(context: Context, piece: Piece): Hit[] {
   if (!layout || piece.kind !== "library" || !context.native) return [];
   const patterns = MAJORS.flatMap((major) => layout.files[major]);
   const own = [...loadedHere.values()].filter((hit) => hit.name === piece.name);
-  const others = (context.windows ? loadedDlls(patterns) : mappedFiles(patterns[0]))
+  const others = (context.windows ? loadedDlls(patterns) : mappedFiles(context, patterns[0]))
     .filter((file) => isCopy(context, piece, path.basename(file), patterns))
     .filter((file) => !loadedHere.has(context.disk.real(file) ?? file))
     .flatMap((file) => {
@@ -24,6 +25,14 @@ export function loadedCopies(context: Context, piece: Piece): Hit[] {
   return [...own.map((hit): Hit => ({ ...hit, source: "loaded" })), ...others];
 }
 
+/** The major that this process is already using, if it uses just one. */
+export function loadedMajor(context: Context): number | undefined {
+  if (!context.native) return undefined;
+  const cores = ["cudart", "nvrtc"].flatMap((name) => loadedCopies(context, pieceNamed("library", name)));
+  const majors = new Set([...loadedHere.values(), ...cores].flatMap((hit) => hit.major ?? []));
+  return majors.size === 1 ? [...majors][0] : undefined;
+}
+
 function isCopy(context: Context, piece: Piece, name: string, patterns: readonly string[]): boolean {
   // The file behind libcuda.so.1 is named for the driver's version.
   if (piece.origin === "driver" && !context.windows) return true;
@@ -31,9 +40,9 @@ function isCopy(context: Context, piece: Piece, name: string, patterns: readonly
 }
 
 /** The mapped files with the same stem as `soname`. */
-function mappedFiles(soname: string): string[] {
+function mappedFiles(context: Context, soname: string): string[] {
   const stem = `/${soname.slice(0, soname.indexOf(".so"))}.so`;
-  const maps = fs.existsSync("/proc/self/maps") ? fs.readFileSync("/proc/self/maps", "utf8") : "";
+  const { maps } = context;
   if (!maps.includes(stem)) return [];
   const lines = maps.split("\n").filter((line) => line.startsWith(stem, line.lastIndexOf("/")));
   return [...new Set(lines.map((line) => line.slice(line.indexOf("/"))))].filter((file) =>

@@ -82,7 +82,7 @@ export function isUsable(context: Context, piece: Piece, file: string): boolean 
   };
   const reason = fault();
   if (reason) disk.passedOver.set(file, reason);
-  return !reason && !disk.passedOver.has(file);
+  return !reason && !disk.refused.has(file);
 }
 
 /** Works out a file's major. Undefined when that is not one that the catalogue covers. */

@@ -2,7 +2,7 @@ import { path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
 import type { Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
-import { loadedCopies } from "./loaded.ts";
+import { loadedCopies, loadedMajor } from "./loaded.ts";
 import { places } from "./places/index.ts";
 import type { Place } from "./places/place.ts";
 import { type Hit, probe } from "./probe.ts";
@@ -24,6 +24,8 @@ export class Search {
     this.context = context;
     this.piece = piece;
     this.major = dependent?.major ?? context.major;
+    // Unless the caller says where or what, a process stays with the major that it has begun with.
+    if (context.roots.length === 0 && piece.origin !== "driver") this.major ??= loadedMajor(context);
     this.#dependent = dependent;
   }
 

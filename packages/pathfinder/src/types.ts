@@ -17,7 +17,7 @@ export type Source =
   | "system";
 
 export interface SearchOptions {
-  /** The CUDA major, 12 or 13. Without it, the first place that has the file gives its newest. */
+  /** The CUDA major, 12 or 13. Without it: the one already loaded, or else the newest in the first place that has any. */
   readonly major?: number;
   /** Folders to search first: toolkits, Python or conda environments, or folders of wheels or libraries. */
   readonly roots?: readonly string[];

@@ -55,7 +55,7 @@ function* chosenPlaces(context: Context, folder: string | undefined, source: Sou
   const { disk } = context;
   // Only the system knows where ".." leads after a link.
   const root = (folder.includes("..") && disk.real(folder)) || path.resolve(folder);
-  if (!disk.real(root) && !disk.passedOver.has(root)) {
+  if (!disk.real(root) && !disk.refused.has(root)) {
     disk.passedOver.set(root, `${source} names it, but it does not exist`);
   }
   yield { root, source };

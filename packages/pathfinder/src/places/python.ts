@@ -7,7 +7,7 @@ export function* pythonFolders(context: Context): Generator<string> {
   const [active] = context.folders("VIRTUAL_ENV");
   let prefix: string | undefined = active ?? prefixOnPath(context);
   if (!prefix) return;
-  const settings = context.disk.read(path.join(prefix, "pyvenv.cfg")).toString();
+  const settings = context.disk.read(path.join(prefix, "pyvenv.cfg")).toString().trim();
   if (active || settings) {
     yield* sitePackages(context, prefix);
     const base = /^home\s*=\s*(.+?)\s*$/m.exec(settings)?.[1];
