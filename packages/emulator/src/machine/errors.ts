@@ -7,7 +7,6 @@ export const Status = {
   ASSERT: 710,
   ILLEGAL_INSTRUCTION: 715,
   MISALIGNED_ADDRESS: 716,
-  INVALID_ADDRESS_SPACE: 717,
   INVALID_PC: 718,
   LAUNCH_FAILED: 719,
   NOT_SUPPORTED: 801,
@@ -20,10 +19,13 @@ export interface Location {
   readonly ptxLine: number;
   readonly file?: string;
   readonly line?: number;
+  /** The file and line that the instruction was inlined from, if that is another file. */
+  readonly inlined?: string;
 }
 
-export function describeLocation({ ptxLine, file, line }: Location): string {
-  return file === undefined ? `PTX line ${ptxLine}` : `${file}:${line}`;
+export function describeLocation({ ptxLine, file, line, inlined }: Location): string {
+  if (file === undefined) return `PTX line ${ptxLine}`;
+  return `${file}:${line}${inlined ? ` (inlined from ${inlined})` : ""}`;
 }
 
 /** A request that the machine refuses. Nothing has changed. */

@@ -32,6 +32,10 @@ export class Launch {
   readonly options: LaunchOptions;
   /** @internal */
   readonly parameters: DataView;
+  /** @internal The sizes of the grid and the block, in the form that is quickest to read. */
+  readonly grid: Int32Array;
+  /** @internal */
+  readonly block: Int32Array;
   /** @internal The work done so far, which the kernel reads as its clock. */
   clock = 0;
   readonly #blocks: number;
@@ -50,6 +54,8 @@ export class Launch {
     const threads = volume(options.block);
     this.kernel = kernel;
     this.options = options;
+    this.grid = Int32Array.from(options.grid);
+    this.block = Int32Array.from(options.block);
     this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
     this.#blocks = threads === 0 ? 0 : volume(options.grid);
     this.#maxResident = Math.min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_THREADS / threads);
@@ -100,7 +106,7 @@ export class Launch {
   }
 
   #nextIndex(): Dim3 {
-    const [width, height] = this.options.grid;
+    const [width, height] = this.grid;
     const serial = this.#started++;
     return [serial % width, Math.floor(serial / width) % height, Math.floor(serial / (width * height))];
   }

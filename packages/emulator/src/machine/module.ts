@@ -52,6 +52,8 @@ export class PtxModule {
   readonly globals: ReadonlyMap<string, MemoryBlock>;
   /** The total size of its `__constant__` variables. */
   readonly constantBytes: number;
+  /** @internal What its kernels hold from `malloc`. */
+  readonly heap = { blocks: new Set<MemoryBlock>(), bytes: 0 };
   readonly #blocks = new Map<Variable, MemoryBlock>();
 
   /** Throws a `PtxError` for malformed text, or a `MachineError` if its variables do not fit. */
@@ -70,7 +72,7 @@ export class PtxModule {
         const kind = variable.managed ? "managed" : "device";
         this.#blocks.set(variable, memory.allocate(variable.size, { kind, device, name: variable.name }));
       }
-      const linkage = new Linkage(program, routines, this.#blocks);
+      const linkage = new Linkage(program, this.#blocks);
       for (const [variable, block] of this.#blocks) initialise(block, variable, program, linkage);
       for (const routine of routines) translate(routine, linkage);
       const kernels = routines.filter((each) => each.isKernel);
@@ -82,9 +84,9 @@ export class PtxModule {
     this.globals = new Map([...this.#blocks].map(([variable, block]) => [variable.name, block]));
   }
 
-  /** Frees its variables. */
+  /** Frees its variables, and what its kernels took with `malloc`. */
   unload(): void {
-    for (const block of this.#blocks.values()) this.memory.free(block);
+    for (const block of [...this.#blocks.values(), ...this.heap.blocks]) this.memory.free(block);
   }
 }
 

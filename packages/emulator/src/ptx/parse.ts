@@ -1,7 +1,7 @@
 import { atDeclaration, declare, parseDeclarations, parseParameter } from "./declarations.ts";
 import { PtxError } from "./error.ts";
 import { parseCount, parseName, parseOperand } from "./operands.ts";
-import type { Instruction, Program, Routine, Scope, Variable } from "./syntax.ts";
+import type { Instruction, Program, Routine, Scope, SourceLine, Variable } from "./syntax.ts";
 import { Tokens } from "./tokens.ts";
 
 const LINKAGES = new Set([".visible", ".extern", ".weak", ".common"]);
@@ -9,7 +9,9 @@ const LINKAGES = new Set([".visible", ".extern", ".weak", ".common"]);
 interface Body {
   readonly instructions: Instruction[];
   readonly variables: Variable[];
-  source?: Instruction["source"];
+  readonly positions: Map<string, SourceLine>;
+  labels: number;
+  source?: SourceLine;
 }
 
 /** Parses a module, or throws a `PtxError`. As in C, the text ends at a zero byte. */
@@ -86,10 +88,10 @@ function parseRoutine(tokens: Tokens, parent: Scope): Routine {
     results,
     tuning: parseTuning(tokens),
   } as const;
-  if (tokens.accept(";")) return { ...head, variables: [] };
-  const body: Body = { instructions: [], variables: [] };
+  if (tokens.accept(";")) return { ...head, variables: [], labels: 0 };
+  const body: Body = { instructions: [], variables: [], positions: new Map(), labels: 0 };
   parseBlock(tokens, scope, body);
-  return { ...head, variables: body.variables, body: body.instructions };
+  return { ...head, variables: body.variables, labels: body.labels, body: body.instructions };
 }
 
 function parseTuning(tokens: Tokens): Map<string, number[]> {
@@ -111,7 +113,7 @@ function parseBlock(tokens: Tokens, parent: Scope, body: Body): void {
   tokens.expect("{");
   while (!tokens.accept("}")) {
     if (tokens.is("{")) tokens.nested(() => parseBlock(tokens, scope, body));
-    else if (tokens.accept(".loc")) body.source = parseLocation(tokens) ?? body.source;
+    else if (tokens.accept(".loc")) parseLocation(tokens, body);
     else if (tokens.accept(".pragma")) skipPast(tokens, ";");
     else if (atDeclaration(tokens)) {
       for (const declared of parseDeclarations(tokens, scope)) {
@@ -121,17 +123,23 @@ function parseBlock(tokens: Tokens, parent: Scope, body: Body): void {
   }
 }
 
-/** Line 0 marks code that the compiler made up, which is best reported with the line before it. */
-function parseLocation(tokens: Tokens): Instruction["source"] {
-  const [file, line] = [parseCount(tokens), parseCount(tokens), parseCount(tokens)];
+function parseLocation(tokens: Tokens, body: Body): void {
+  const position = () => [parseCount(tokens), parseCount(tokens), parseCount(tokens)];
+  const here = position();
+  const [file, line] = here;
+  let outer: SourceLine | undefined;
   while (tokens.accept(",")) {
     if (tokens.accept("function_name")) parseName(tokens);
     else {
       tokens.expect("inlined_at");
-      for (let field = 0; field < 3; field++) parseCount(tokens);
+      outer = body.positions.get(position().join());
     }
   }
-  return line === 0 ? undefined : { file, line };
+  // Line 0 marks code that the compiler made up, which is best reported with the line before it.
+  if (line === 0) return;
+  const caller = outer?.caller ?? outer;
+  body.source = { file, line, caller: caller?.file === file ? undefined : caller };
+  body.positions.set(here.join(), body.source);
 }
 
 function parseStatement(tokens: Tokens, scope: Scope, body: Body): void {
@@ -148,6 +156,7 @@ function parseStatement(tokens: Tokens, scope: Scope, body: Body): void {
   } else if (tokens.accept(".callprototype") || tokens.accept(".calltargets")) {
     skipPast(tokens, ";");
   } else {
+    body.labels++;
     declare(scope, word, { kind: "label", index: body.instructions.length }, line);
   }
 }

@@ -71,6 +71,8 @@ export interface Routine {
   readonly tuning: ReadonlyMap<string, readonly number[]>;
   /** What its body declares, at any depth. */
   readonly variables: readonly Variable[];
+  /** How many labels its body has. */
+  readonly labels: number;
   /** Absent from a routine that is only declared. */
   readonly body?: readonly Instruction[];
 }
@@ -90,7 +92,14 @@ export interface Instruction {
   readonly scope: Scope;
   readonly line: number;
   /** From the last `.loc`. */
-  readonly source?: { readonly file: number; readonly line: number };
+  readonly source?: SourceLine;
+}
+
+export interface SourceLine {
+  readonly file: number;
+  readonly line: number;
+  /** For code inlined from another file, the line of the routine's own file that called it. */
+  readonly caller?: SourceLine;
 }
 
 export interface Program {

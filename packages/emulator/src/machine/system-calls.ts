@@ -1,0 +1,117 @@
+// The functions that the driver links into every module.
+import { type Location, Status, Trap } from "./errors.ts";
+import { AccessSite, leave, locate } from "./memory-access.ts";
+import { formatPrintf } from "./printf.ts";
+import type { Thread } from "./thread.ts";
+
+/** Takes the stack offsets of its result, if it has one, and of its arguments. */
+interface SystemCall {
+  readonly slots: number;
+  readonly run: (caller: Caller, slots: readonly number[]) => void;
+}
+
+/** What a GPU's heap holds unless it is told otherwise. */
+const HEAP_BYTES = 8 * 2 ** 20;
+const HEAP_NAME = "a block from malloc";
+
+/** The calling thread's view of memory. */
+export class Caller {
+  readonly thread: Thread;
+  readonly location: Location;
+  readonly #sites = new Map<number, AccessSite>();
+
+  constructor(thread: Thread, location: Location) {
+    this.thread = thread;
+    this.location = location;
+  }
+
+  read(address: number, bytes: number): DataView {
+    const site = this.#sites.get(bytes) ?? new AccessSite("read", bytes, 0, true, this.location);
+    this.#sites.set(bytes, site);
+    const offset = locate(site, address | 0, Math.floor(address / 2 ** 32));
+    return new DataView(site.region.view.buffer, offset, bytes);
+  }
+
+  /** A C string, with one character for each byte. */
+  string(address: number, limit = Number.POSITIVE_INFINITY): string {
+    let text = "";
+    while (text.length < limit) {
+      const byte = this.read(address + text.length, 1).getUint8(0);
+      if (byte === 0) break;
+      text += String.fromCharCode(byte);
+    }
+    return text;
+  }
+
+  /** A pointer or size that was passed in a stack slot. */
+  argument(slot: number): number {
+    return Number(this.thread.stack.getBigUint64(slot, true));
+  }
+
+  print(bytes: string, stream: "stdout" | "stderr"): void {
+    this.thread.block.launch.options.print?.(decode(bytes), stream);
+  }
+}
+
+function decode(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}
+
+function vprintf(caller: Caller, [result, format, values]: readonly number[]): void {
+  let count = -1;
+  if (caller.argument(format) !== 0) {
+    const printed = formatPrintf(caller.string(caller.argument(format)), caller.argument(values), caller);
+    caller.print(printed.text, "stdout");
+    count = printed.count;
+  }
+  caller.thread.stack.setInt32(result, count, true);
+}
+
+function assertFail(caller: Caller, [message, file, line, where]: readonly number[]): void {
+  const { thread } = caller;
+  const [condition, path, routine] = [message, file, where].map((slot) =>
+    caller.string(caller.argument(slot)),
+  );
+  const number = thread.stack.getUint32(line, true);
+  const who = `block: [${thread.block.index}], thread: [${[thread.x, thread.y, thread.z]}]`;
+  caller.print(`${path}:${number}: ${routine}: ${who} Assertion \`${condition}\` failed.\n`, "stderr");
+  const location = { ptxLine: caller.location.ptxLine, file: decode(path), line: number };
+  throw new Trap(Status.ASSERT, `assertion \`${decode(condition)}\` failed`, location);
+}
+
+function malloc(caller: Caller, [result, size]: readonly number[]): void {
+  const { memory, device, heap } = caller.thread.block.launch.kernel.module;
+  const bytes = caller.argument(size);
+  let address = 0n;
+  if (heap.bytes + bytes <= HEAP_BYTES) {
+    const block = memory.allocate(bytes, { kind: "device", device, name: HEAP_NAME });
+    heap.blocks.add(block);
+    heap.bytes += bytes;
+    address = block.address;
+  }
+  caller.thread.stack.setBigUint64(result, address, true);
+}
+
+function free(caller: Caller, [pointer]: readonly number[]): void {
+  const { memory, heap } = caller.thread.block.launch.kernel.module;
+  const address = caller.argument(pointer);
+  if (address === 0) return;
+  const block = memory.find(address);
+  if (block?.name !== HEAP_NAME || block.base !== address) {
+    throw new Trap(
+      Status.ILLEGAL_ADDRESS,
+      "free was given a pointer that is not live from malloc",
+      caller.location,
+    );
+  }
+  if (heap.blocks.delete(block)) heap.bytes -= block.size;
+  memory.free(block);
+  leave();
+}
+
+export const SYSTEM_CALLS: ReadonlyMap<string, SystemCall> = new Map([
+  ["vprintf", { slots: 3, run: vprintf }],
+  ["__assertfail", { slots: 5, run: assertFail }],
+  ["malloc", { slots: 2, run: malloc }],
+  ["free", { slots: 1, run: free }],
+]);

@@ -1,0 +1,145 @@
+import { Barriers } from "./barriers.ts";
+import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
+import type { Launch } from "./launch.ts";
+import { windows } from "./memory-access.ts";
+import { POISON, stackOverflow, Thread, WARP_SIZE } from "./thread.ts";
+import { Warp } from "./warp.ts";
+
+/** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
+const THREAD_TURN = 20_000;
+const BLOCK_TURN = 1_000_000;
+/** What switching to a thread costs, in instructions. */
+const SWITCH_COST = 10;
+
+/**
+ * Runs the threads of one block after another in passes: each runs until it waits, ends or is out of fuel,
+ * and then the meetings are settled. The same object is used again for later blocks of the grid.
+ */
+export class ThreadBlock {
+  readonly launch: Launch;
+  index: Dim3 = [0, 0, 0];
+  /** The thread that a trap is blamed on. */
+  current: Thread;
+  readonly shared: DataView;
+  readonly #threads: readonly Thread[];
+  readonly #warps: Warp[] = [];
+  readonly #barriers = new Barriers();
+  #cursor = 0;
+  #live = 0;
+  #anyRan = false;
+  #turnLeft = 0;
+
+  constructor(launch: Launch) {
+    const { block, dynamicSharedBytes } = launch.options;
+    const { size, dynamicOffset } = launch.kernel.shared;
+    this.launch = launch;
+    this.shared = new DataView(
+      new ArrayBuffer(dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size),
+    );
+    this.#threads = Array.from({ length: block[0] * block[1] * block[2] }, (_, at) => new Thread(this, at));
+    this.current = this.#threads[0];
+    for (let first = 0; first < this.#threads.length; first += WARP_SIZE) {
+      this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE)));
+    }
+  }
+
+  /** The instructions that the launch has run, including the present turn. */
+  get clock(): number {
+    return this.launch.clock + THREAD_TURN - this.current.fuel;
+  }
+
+  start(index: Dim3): void {
+    this.index = index;
+    this.#live = this.#threads.length;
+    this.#turnLeft = BLOCK_TURN;
+    this.#barriers.reset();
+    for (const thread of this.#threads) thread.ended = false;
+    if (this.shared.byteLength > 0) new Uint8Array(this.shared.buffer).fill(POISON);
+  }
+
+  /** Runs until the launch's clock reads `until`, the block has ended, or its turn is over. */
+  run(until: number): "paused" | "ended" | "slow" {
+    windows.shared.view = this.shared;
+    windows.shared.size = this.shared.byteLength;
+    while (this.#finishPass(until)) {
+      if (this.#live === 0) return "ended";
+      this.#settle();
+      if (this.#turnLeft <= 0) {
+        this.#turnLeft = BLOCK_TURN;
+        return "slow";
+      }
+    }
+    return "paused";
+  }
+
+  #finishPass(until: number): boolean {
+    const threads = this.#threads;
+    for (; this.#cursor < threads.length; this.#cursor++) {
+      if (this.launch.clock >= until) return false;
+      const thread = threads[this.#cursor];
+      if (thread.ended || thread.meeting) continue;
+      this.current = thread;
+      this.#anyRan = true;
+      thread.fuel = THREAD_TURN;
+      this.#resume(thread);
+      const spent = THREAD_TURN - thread.fuel + SWITCH_COST;
+      this.launch.clock += spent;
+      this.#turnLeft -= spent;
+    }
+    this.#cursor = 0;
+    return true;
+  }
+
+  #resume(thread: Thread): void {
+    const { code } = this.launch.kernel;
+    thread.showStack();
+    try {
+      const continuation = thread.continuation ?? code.run(thread, 0);
+      const step = continuation?.next();
+      if (step && !step.done && step.value?.kind !== "exit") {
+        thread.continuation = continuation;
+        thread.meeting = step.value;
+        return;
+      }
+    } catch (error) {
+      // A call in the kernel is a call in JavaScript, so endless recursion ends on the engine's own stack.
+      throw error instanceof RangeError && /call stack/.test(error.message)
+        ? stackOverflow(code.location)
+        : error;
+    }
+    thread.continuation = undefined;
+    thread.ended = true;
+    this.#live--;
+  }
+
+  #settle(): void {
+    if (!this.#anyRan) throw this.#deadlock();
+    this.#anyRan = false;
+    for (const warp of this.#warps) warp.settle();
+    this.#barriers.settle(this.#warps);
+  }
+
+  #deadlock(): Trap {
+    const waits = this.#threads.flatMap((thread) => {
+      const { meeting, mask, a, b } = thread;
+      if (!meeting) return [];
+      const count = b === 0 ? "" : ` for ${b} threads`;
+      const what =
+        meeting.kind === "warp"
+          ? `${meeting.opcode} with mask 0x${(mask >>> 0).toString(16)}`
+          : `barrier ${a}${count}`;
+      return [{ thread, what, location: meeting.location }];
+    });
+    const [first] = waits;
+    const other = waits.find(({ what }) => what !== first.what);
+    const why = other
+      ? `thread (${other.thread.x}, ${other.thread.y}, ${other.thread.z}) waits for ${other.what} at ${describeLocation(other.location)}`
+      : `all ${waits.length} threads that are left wait for it`;
+    this.current = first.thread;
+    return new Trap(
+      Status.LAUNCH_TIMEOUT,
+      `deadlock: ${first.what} can never complete, since ${why}`,
+      first.location,
+    );
+  }
+}

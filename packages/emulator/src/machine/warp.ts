@@ -1,0 +1,63 @@
+import { Status, Trap } from "./errors.ts";
+import type { Meeting, Thread } from "./thread.ts";
+
+/** The passes after which lanes stop waiting for the rest of their warp, which may be spinning on them. */
+const PATIENCE = 64;
+
+export class Warp {
+  readonly lanes: readonly Thread[];
+  /** Whether a barrier has counted it. */
+  atBarrier = false;
+
+  constructor(lanes: readonly Thread[]) {
+    this.lanes = lanes;
+  }
+
+  /** Completes every meeting between its lanes that can complete. */
+  settle(): void {
+    let moving = false;
+    let earliest: Meeting | undefined;
+    for (const thread of this.lanes) {
+      const { meeting } = thread;
+      if (meeting?.kind === "warp") this.#meet(thread, meeting);
+      else if (meeting?.kind === "converge") {
+        if (++thread.waited > PATIENCE) this.#converge(meeting);
+        else if (!earliest || meeting.location.ptxLine < earliest.location.ptxLine) earliest = meeting;
+      }
+      moving ||= !thread.ended && !thread.meeting;
+    }
+    // Lanes that are furthest behind go first, so that they catch up with the others, as on a GPU.
+    if (earliest && !moving) this.#converge(earliest);
+  }
+
+  #meet(thread: Thread, meeting: Meeting): void {
+    const { mask } = thread;
+    const members: Thread[] = [];
+    if (!((mask >>> thread.lane) & 1)) {
+      thread.block.current = thread;
+      const problem = `${meeting.opcode} has mask 0x${(mask >>> 0).toString(16)}, which leaves out this lane`;
+      throw new Trap(Status.ILLEGAL_INSTRUCTION, problem, meeting.location);
+    }
+    for (const other of this.lanes) {
+      if (other.ended || !((mask >>> other.lane) & 1)) continue;
+      if (other.meeting?.opcode !== meeting.opcode || other.mask !== mask) return;
+      members.push(other);
+    }
+    release(meeting, members);
+  }
+
+  #converge(meeting: Meeting): void {
+    release(
+      meeting,
+      this.lanes.filter((thread) => thread.meeting === meeting),
+    );
+  }
+}
+
+export function release(meeting: Meeting, threads: readonly Thread[]): void {
+  meeting.exchange?.(threads);
+  for (const thread of threads) {
+    thread.meeting = undefined;
+    thread.waited = 0;
+  }
+}

@@ -1,0 +1,22 @@
+declare const trusted: unique symbol;
+
+/**
+ * A piece of generated JavaScript. Only `js` makes one, from the translator's own literals, numbers and other
+ * pieces, so the compiler rejects any attempt to put text from the PTX into it.
+ */
+export type Js = string & { readonly [trusted]: true };
+
+/** A list is joined with commas. */
+export function js(literals: TemplateStringsArray, ...parts: readonly (Js | number | readonly Js[])[]): Js {
+  let text = literals[0];
+  parts.forEach((part, index) => {
+    text += (typeof part === "number" && part < 0 ? `(${part})` : part) + literals[index + 1];
+  });
+  return text as Js;
+}
+
+export function lines(pieces: readonly Js[]): Js {
+  return pieces.join("\n") as Js;
+}
+
+export const ZERO = js`0`;

@@ -1,0 +1,82 @@
+import type { MemoryBlock } from "../machine/address-space.ts";
+import type { Location } from "../machine/errors.ts";
+import type { Continuation, Thread } from "../machine/thread.ts";
+import type { Declaration, Instruction, Program, Routine, Variable } from "../ptx/syntax.ts";
+
+/** A translated routine. */
+export interface Code {
+  readonly routine: Routine;
+  readonly location: Location;
+  /**
+   * Takes the stack offset of its frame, then those of its results and arguments. It returns a continuation,
+   * yet to be started, unless it can never wait, in which case it has run.
+   */
+  run: (thread: Thread, frame: number, ...slots: number[]) => Continuation | undefined;
+  frameBytes: number;
+  /** The first thing in it that is not supported. */
+  refusal: string | undefined;
+  readonly shared: Set<Variable>;
+  readonly callees: Set<Code>;
+  callsPointers: boolean;
+}
+
+/** Function pointers are small multiples of this, where no memory is. */
+const CODE_STRIDE = 16;
+
+/** What the names in a module stand for. */
+export class Linkage {
+  readonly #program: Program;
+  readonly #blocks: ReadonlyMap<Variable, MemoryBlock>;
+  readonly #codes = new Map<Routine, Code>();
+  readonly #pointedTo: Code[] = [];
+
+  constructor(program: Program, blocks: ReadonlyMap<Variable, MemoryBlock>) {
+    this.#program = program;
+    this.#blocks = blocks;
+  }
+
+  codeOf(routine: Routine): Code {
+    const code = this.#codes.get(routine) ?? {
+      routine,
+      location: this.locationOf({ line: routine.line, source: routine.body?.[0]?.source }),
+      run: () => undefined,
+      frameBytes: 0,
+      refusal: routine.body ? undefined : `calls to ${routine.name}, which the module does not define`,
+      shared: new Set(),
+      callees: new Set(),
+      callsPointers: false,
+    };
+    this.#codes.set(routine, code);
+    return code;
+  }
+
+  /** The address of a function or of a variable in global memory. */
+  addressOf(declaration: Declaration): number | undefined {
+    if (declaration.kind === "variable") return this.#blocks.get(declaration)?.base;
+    if (declaration.kind !== "routine") return undefined;
+    const code = this.codeOf(declaration);
+    return CODE_STRIDE * (this.#pointedTo.indexOf(code) + 1 || this.#pointedTo.push(code));
+  }
+
+  codeAt(low: number, high: number): Code | undefined {
+    return high === 0 ? this.#pointedTo[low / CODE_STRIDE - 1] : undefined;
+  }
+
+  /** `code` and all that it may call. */
+  reachableFrom(code: Code): Code[] {
+    const reached = new Set([code]);
+    const targets = this.#pointedTo.filter(({ routine }) => routine.body && !routine.isKernel);
+    for (const { callees, callsPointers } of reached) {
+      for (const callee of [...callees, ...(callsPointers ? targets : [])]) reached.add(callee);
+    }
+    return [...reached];
+  }
+
+  locationOf({ line: ptxLine, source }: Pick<Instruction, "line" | "source">): Location {
+    const { files } = this.#program;
+    if (!source) return { ptxLine };
+    const { file, line } = source.caller ?? source;
+    const inlined = source.caller && `${files.get(source.file)}:${source.line}`;
+    return { ptxLine, file: files.get(file), line, inlined };
+  }
+}

@@ -1,0 +1,64 @@
+// Operands that are names but not ordinary registers.
+import { WORD } from "../machine/arithmetic/scratch.ts";
+import type { Declaration } from "../ptx/syntax.ts";
+import { type Js, js, ZERO } from "./js.ts";
+import { type Op, Unsupported, type Words } from "./op.ts";
+
+const CLOCK = [js`(t.block.clock|0)`, js`(t.block.clock/${WORD}|0)`];
+
+const SPECIAL_REGISTERS = new Map<string, Words>([
+  ...Object.entries({ x: js`t.x`, y: js`t.y`, z: js`t.z` }).flatMap(([axis, tid], at): [string, Js[]][] => [
+    [`%tid.${axis}`, [tid]],
+    [`%ctaid.${axis}`, [js`t.block.index[${at}]`]],
+    [`%ntid.${axis}`, [js`t.block.launch.block[${at}]`]],
+    [`%nctaid.${axis}`, [js`t.block.launch.grid[${at}]`]],
+  ]),
+  ["WARP_SZ", [js`32`]],
+  ["%laneid", [js`t.lane`]],
+  ["%warpid", [js`t.warp`]],
+  ["%smid", [ZERO]],
+  ["%lanemask_eq", [js`(1<<t.lane)`]],
+  ["%lanemask_lt", [js`(~(-1<<t.lane))`]],
+  ["%lanemask_le", [js`(~(-2<<t.lane))`]],
+  ["%lanemask_ge", [js`(-1<<t.lane)`]],
+  ["%lanemask_gt", [js`(-2<<t.lane)`]],
+  ["%dynamic_smem_size", [js`(t.block.launch.options.dynamicSharedBytes|0)`]],
+  ["%clock", CLOCK],
+  ["%clock64", CLOCK],
+  ["%globaltimer", CLOCK],
+  // Cooperative groups reads these two for the workspace of a cooperative launch, which is absent.
+  ["%envreg1", [ZERO]],
+  ["%envreg2", [ZERO]],
+]);
+
+const OTHER_SPECIAL_REGISTER =
+  /\.|^%(n?cluster|is_explicit|nwarpid|nsmid|gridid|clock_hi|pm\d|envreg|globaltimer|\w+_smem_|current_graph)/;
+
+export function specialRegister(op: Op, name: string): Words {
+  const words = SPECIAL_REGISTERS.get(name);
+  if (words) return words;
+  if (OTHER_SPECIAL_REGISTER.test(name)) throw new Unsupported(`the register ${name}`);
+  throw op.error(`uses ${name}, which is not declared`);
+}
+
+/** The address of a function, or of a variable within its own space. */
+export function addressWords(op: Op, declaration: Declaration, offset: number): Words {
+  const { builder } = op;
+  if (declaration.kind !== "variable" && declaration.kind !== "routine")
+    throw op.error("cannot read a label");
+  if (declaration.kind === "variable") {
+    if (declaration.type.endsWith("ref")) throw new Unsupported("textures and surfaces");
+    if (declaration.space === "shared") {
+      builder.code.shared.add(declaration);
+      return [js`(t.block.launch.kernel.shared.offsets.get(${builder.constant(declaration)})+${offset}|0)`];
+    }
+    const inFrame = builder.frame.get(declaration);
+    const start = inFrame === undefined ? builder.slots.get(declaration) : js`fp+${inFrame}`;
+    if (start) return [js`(${start}+${offset}|0)`];
+    const parameter = builder.kernelParameters.get(declaration);
+    if (parameter !== undefined) return [js`${(parameter + offset) | 0}`];
+  }
+  const address = builder.linkage.addressOf(declaration);
+  if (address === undefined) throw new Unsupported(`${declaration.name}, which the module does not define`);
+  return [js`${(address + offset) | 0}`, js`${Math.floor((address + offset) / WORD)}`];
+}
