@@ -79,7 +79,7 @@ export class Disk {
 
 // Asking first is much cheaper than a thrown error, and tells a dangling link from an absent file.
 function isThere(file: string): boolean {
-  return fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+  return fs.existsSync(file) || fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 }
 
 function readStart(file: string, limit: number): Buffer {

@@ -1,4 +1,4 @@
-import { CATALOGUE, pieceNamed } from "./catalogue/index.ts";
+import { KINDS, pieceNamed, piecesOf } from "./catalogue/index.ts";
 import type { Context } from "./context.ts";
 import { places } from "./places/index.ts";
 import type { Place } from "./places/place.ts";
@@ -10,9 +10,7 @@ import type { Installation, Kind, Toolchain } from "./types.ts";
 type Holdings = Record<Kind, Record<string, string>>;
 
 export function installations(context: Context): Installation[] {
-  const pieces = Object.values(CATALOGUE)
-    .flat()
-    .filter((piece) => piece.origin !== "driver");
+  const pieces = KINDS.flatMap(piecesOf).filter((piece) => piece.origin !== "driver");
   const found = new Map<string, Omit<Installation, "holds"> & { holds: Holdings }>();
   const entry = ({ root, source }: Place, major: number | undefined) => {
     const key = `${major} ${context.disk.real(root)}`;
@@ -42,11 +40,11 @@ export function toolchain(context: Context): Toolchain | undefined {
   if (nvrtc?.major === undefined) return undefined;
   const version = versionAt(context, nvrtc.root, nvrtc.major);
   const matching = (kind: Kind, name: string) => {
-    for (const hit of new Search(context, pieceNamed(kind, name)).hits()) {
+    for (const hit of new Search(context, pieceNamed(kind, name), { nvrtc }).hits()) {
       // A search alone also gives what the caller's roots hold, or other code has loaded.
-      const sameRelease = version !== undefined && versionAt(context, hit.root, nvrtc.major) === version;
-      if ((hit.major ?? nvrtc.major) === nvrtc.major && (hit.root === nvrtc.root || sameRelease))
-        return hit.path;
+      const sameRelease = () =>
+        version !== undefined && versionAt(context, hit.root, nvrtc.major) === version;
+      if (hit.root === nvrtc.root || sameRelease()) return hit.path;
     }
     return undefined;
   };
@@ -54,7 +52,7 @@ export function toolchain(context: Context): Toolchain | undefined {
     major: nvrtc.major,
     version,
     root: nvrtc.root,
-    source: nvrtc.source,
+    source: nvrtc.rootSource,
     nvrtc: nvrtc.path,
     includePaths: [...new Set(["cudart", "crt", "cccl"].flatMap((name) => matching("headers", name) ?? []))],
     libdevice: matching("bitcode", "device"),

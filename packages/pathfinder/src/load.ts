@@ -54,7 +54,7 @@ function loadCopy(context: Context, piece: Piece, hit: Hit): LoadedLibrary | und
 
 /** Returns the needed libraries that are missing. The system has the last word: some builds do without. */
 function loadDependencies(context: Context, piece: Piece, dependent: Hit): string[] {
-  const loads = (name: string) => loadFirst(new Search(context, pieceNamed("library", name), dependent));
+  const loads = (name: string) => loadFirst(new Search(context, pieceNamed("library", name), { dependent }));
   const missing = (piece.needs ?? []).filter((name) => !loads(name));
   for (const name of piece.wants ?? []) loads(name);
   return missing;

@@ -4,11 +4,13 @@ import { type Layout, MAJORS, type Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import type { Place } from "./places/place.ts";
 import { majorAround } from "./release.ts";
-import type { Found } from "./types.ts";
+import type { Found, Source } from "./types.ts";
 
 /** A find, with the installation that it is in. */
 export interface Hit extends Found {
   readonly root: string;
+  /** What led to the installation. Unlike `source`, it does not change when the file is loaded. */
+  readonly rootSource: Source;
 }
 
 /** The usable copies of a piece in one place, newest major first. */
@@ -99,7 +101,14 @@ export function identify(
     context.disk.passedOver.set(found, `it is from CUDA ${major}`);
     return undefined;
   }
-  return { name: piece.name, path: found, source: place.source, major, root: place.root };
+  return {
+    name: piece.name,
+    path: found,
+    source: place.source,
+    major,
+    root: place.root,
+    rootSource: place.source,
+  };
 }
 
 function majorOf(

@@ -3,11 +3,18 @@ import { pieceNamed } from "./catalogue/index.ts";
 import type { Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import { loadedCopies, loadedMajor } from "./loaded.ts";
-import { places } from "./places/index.ts";
+import { places, rootPlaces } from "./places/index.ts";
 import type { Place } from "./places/place.ts";
 import { type Hit, probe } from "./probe.ts";
 import { versionAt } from "./release.ts";
 import type { SearchedPlace } from "./types.ts";
+
+/** Libraries already chosen, whose major holds and whose installation comes first. */
+interface Ties {
+  /** A library that needs the piece. */
+  readonly dependent?: Hit;
+  readonly nvrtc?: Hit;
+}
 
 /** The search for one piece. */
 export class Search {
@@ -19,14 +26,14 @@ export class Search {
   nvrtc: Hit | undefined;
   readonly #dependent: Hit | undefined;
 
-  /** `dependent` is a library that needs the piece. Its major holds, and its installation comes first. */
-  constructor(context: Context, piece: Piece, dependent?: Hit) {
+  constructor(context: Context, piece: Piece, { dependent, nvrtc }: Ties = {}) {
     this.context = context;
     this.piece = piece;
-    this.major = dependent?.major ?? context.major;
+    this.nvrtc = nvrtc;
+    this.#dependent = dependent;
+    this.major = (dependent ?? nvrtc)?.major ?? context.major;
     // Unless the caller says where or what, a process stays with the major that it has begun with.
     if (context.roots.length === 0 && piece.origin !== "driver") this.major ??= loadedMajor(context);
-    this.#dependent = dependent;
   }
 
   first(): Hit | undefined {
@@ -40,24 +47,19 @@ export class Search {
     if (!context.layout(piece)) return;
     yield* this.#ofMajor(loadedCopies(context, piece), this.major);
     if (this.#dependent) yield* this.#in([placeOf(this.#dependent)], this.major);
-    else if (piece.matchesNvrtc) this.nvrtc = new Search(context, pieceNamed("library", "nvrtc")).first();
+    else if (piece.matchesNvrtc) this.nvrtc ??= new Search(context, pieceNamed("library", "nvrtc")).first();
     yield* this.nvrtc ? this.#matching(this.nvrtc) : this.#in(places(context, [piece]), this.major);
   }
 
   /** The copy in NVRTC's own installation, and then those from the same release. */
   *#matching(nvrtc: Hit): Generator<Hit> {
     const { context, piece } = this;
-    const all = [...places(context, [piece])];
     // The caller's roots still come first, unless NVRTC is in one of them.
-    const roots = all.filter((place) => place.source === "roots");
+    const roots = [...rootPlaces(context)];
     if (!roots.some((place) => place.root === nvrtc.root)) yield* this.#in(roots, this.major);
-    const own = all.find((place) => place.root === nvrtc.root) ?? placeOf(nvrtc);
-    yield* this.#in([own], nvrtc.major);
+    yield* this.#in([placeOf(nvrtc)], nvrtc.major);
     const version = versionAt(context, nvrtc.root, nvrtc.major);
-    for (const hit of this.#in(
-      all.filter((place) => place !== own),
-      nvrtc.major,
-    )) {
+    for (const hit of this.#in(places(context, [piece]), nvrtc.major)) {
       const its = versionAt(context, hit.root, nvrtc.major);
       if (piece.matchesNvrtc === "should" || (version !== undefined && its === version)) {
         yield hit;
@@ -86,6 +88,6 @@ export class Search {
   }
 }
 
-function placeOf({ root, source, path: file }: Hit): Place {
-  return { root, source, libraries: path.dirname(file) };
+function placeOf({ root, rootSource, path: file }: Hit): Place {
+  return { root, source: rootSource, libraries: path.dirname(file) };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { CATALOGUE } from "../src/catalogue/index.ts";
+import { piecesOf } from "../src/catalogue/index.ts";
 import { type Kind, listNames, type SearchOptions } from "../src/index.ts";
 import { dll, Machine } from "./machine.ts";
 
@@ -155,6 +155,6 @@ test("NVVM's folder on Windows is told apart by the DLL's architecture", () => {
 test("the catalogue is whole, and every dependency is in it", () => {
   const kinds = ["library", "headers", "tool", "static", "bitcode"] as const;
   expect(kinds.map((kind) => new Set(listNames(kind)).size)).toEqual([50, 32, 16, 1, 3]);
-  const dependencies = CATALOGUE.library.flatMap(({ needs = [], wants = [] }) => [...needs, ...wants]);
+  const dependencies = piecesOf("library").flatMap(({ needs = [], wants = [] }) => [...needs, ...wants]);
   expect(listNames("library")).toEqual(expect.arrayContaining(dependencies));
 });

@@ -1,6 +1,6 @@
 import { LINUX_LIBRARIES, named, type Piece } from "./piece.ts";
 
-export const STATIC_LIBRARIES: readonly Piece[] = [
+export const staticLibraries = (): Piece[] => [
   {
     kind: "static",
     name: "cudadevrt",
@@ -36,7 +36,7 @@ function deviceLibrary(product: string, variable?: Piece["variable"]): Piece {
   return { kind: "bitcode", name, origin: "separate", wheel: `nvidia-${product}`, variable, linux };
 }
 
-export const BITCODE: readonly Piece[] = [
+export const bitcode = (): Piece[] => [
   {
     kind: "bitcode",
     name: "device",

@@ -28,7 +28,7 @@ function separate(name: string, marker: string, wheel: string, wheels: string[],
 const SHARED = ["nvidia/cu13/include", "nvidia/cu12/include"];
 const CUQUANTUM = ["cudensitymat", "cupauliprop", "cutensornet", "custabilizer", "custatevec"];
 
-export const HEADERS: readonly Piece[] = [
+export const headerSets = (): Piece[] => [
   toolkit("cudart", "cuda_runtime.h", "cuda_runtime", { matchesNvrtc: "must" }),
   toolkit("crt", "crt/host_defines.h", "cuda_nvcc", { matchesNvrtc: "must", wheel: "nvidia-cuda-crt" }),
   toolkit("cccl", "cuda/std/version", "cuda_cccl", {

@@ -1,19 +1,22 @@
 import { nearest } from "../nearest.ts";
 import type { Kind } from "../types.ts";
-import { BITCODE, STATIC_LIBRARIES } from "./device-code.ts";
-import { HEADERS } from "./headers.ts";
-import { DRIVER_LIBRARIES, SEPARATE_LIBRARIES } from "./other-libraries.ts";
+import { bitcode, staticLibraries } from "./device-code.ts";
+import { headerSets } from "./headers.ts";
+import { driverLibraries, separateLibraries } from "./other-libraries.ts";
 import type { Piece } from "./piece.ts";
-import { TOOLKIT_LIBRARIES } from "./toolkit-libraries.ts";
-import { TOOLS } from "./tools.ts";
+import { toolkitLibraries } from "./toolkit-libraries.ts";
+import { tools } from "./tools.ts";
 
-export const CATALOGUE: Readonly<Record<Kind, readonly Piece[]>> = {
-  library: [...TOOLKIT_LIBRARIES, ...SEPARATE_LIBRARIES, ...DRIVER_LIBRARIES],
-  headers: HEADERS,
-  tool: TOOLS,
-  static: STATIC_LIBRARIES,
-  bitcode: BITCODE,
+// Building every entry takes longer than a search, so each group waits until it is asked for.
+const GROUPS: Readonly<Record<Kind, readonly (() => Piece[])[]>> = {
+  library: [toolkitLibraries, driverLibraries, separateLibraries].map(once),
+  headers: [once(headerSets)],
+  tool: [once(tools)],
+  static: [once(staticLibraries)],
+  bitcode: [once(bitcode)],
 };
+
+export const KINDS = Object.keys(GROUPS) as Kind[];
 
 export const NOUNS: Readonly<Record<Kind, string>> = {
   library: "library",
@@ -25,23 +28,35 @@ export const NOUNS: Readonly<Record<Kind, string>> = {
 
 /** Every name of one kind that can be searched for. */
 export function listNames(kind: Kind): string[] {
-  if (!Object.hasOwn(CATALOGUE, kind)) {
-    throw new RangeError(
-      `The kind must be one of ${Object.keys(CATALOGUE).join(", ")}, got ${String(kind)}.`,
-    );
-  }
-  return CATALOGUE[kind].map((piece) => piece.name);
+  return piecesOf(kind).map((piece) => piece.name);
+}
+
+export function piecesOf(kind: Kind): Piece[] {
+  return groupsOf(kind).flatMap((group) => group());
 }
 
 export function pieceNamed(kind: Kind, name: string): Piece {
-  const names = listNames(kind);
+  const groups = groupsOf(kind);
   if (typeof name !== "string") {
     throw new TypeError(`The name of a ${NOUNS[kind]} must be a string, got ${typeof name}.`);
   }
   const wanted = name.toLowerCase();
-  const piece = CATALOGUE[kind].find((each) => each.name.toLowerCase() === wanted);
-  if (piece) return piece;
+  for (const group of groups) {
+    const piece = group().find((each) => each.name.toLowerCase() === wanted);
+    if (piece) return piece;
+  }
   // People often give a file's name.
-  const suggestion = nearest(wanted.replace(/^lib|(64_.*|\..*)$/g, ""), names);
+  const suggestion = nearest(wanted.replace(/^lib|(64_.*|\..*)$/g, ""), listNames(kind));
   throw new RangeError(`Unknown ${NOUNS[kind]} ${JSON.stringify(name)}. Did you mean "${suggestion}"?`);
+}
+
+function groupsOf(kind: Kind): readonly (() => Piece[])[] {
+  if (!KINDS.includes(kind))
+    throw new RangeError(`The kind must be one of ${KINDS.join(", ")}, got ${String(kind)}.`);
+  return GROUPS[kind];
+}
+
+function once(build: () => Piece[]): () => Piece[] {
+  let pieces: Piece[] | undefined;
+  return () => (pieces ??= build());
 }

@@ -33,7 +33,7 @@ function cutensor(name: string, needs: string[], onWindows: boolean): Piece {
 const SHARED_LIB = ["nvidia/cu13/lib", "nvidia/cu12/lib"];
 const SHARED_BIN = ["nvidia/cu13/bin/{machine}", "nvidia/cu13/bin", "nvidia/cu12/bin"];
 
-export const SEPARATE_LIBRARIES: readonly Piece[] = [
+export const separateLibraries = (): Piece[] => [
   separate("cublasmp", "nvidia-cublasmp", {
     linux: linux("libcublasmp.so.0", ["nvidia/cublasmp/cu1*/lib"], byMajor("libcublasmp")),
     needs: ["cublas", "cublasLt", "nvshmem_host"],
@@ -116,7 +116,7 @@ function driver(name: string, soname: string, dll?: string): Piece {
   };
 }
 
-export const DRIVER_LIBRARIES: readonly Piece[] = [
+export const driverLibraries = (): Piece[] => [
   driver("cuda", "libcuda.so.1", "nvcuda.dll"),
   driver("nvml", "libnvidia-ml.so.1", "nvml.dll"),
   driver("nvcudla", "libnvcudla.so"),

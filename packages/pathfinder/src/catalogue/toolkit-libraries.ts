@@ -48,7 +48,7 @@ const ONE_BEHIND = { 13: ["12"], 12: ["11"] };
 const NPP = "nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps".split(" ");
 const cupti = (...versions: string[]) => versions.map((version) => `cupti64_${version}.dll`);
 
-export const TOOLKIT_LIBRARIES: readonly Piece[] = [
+export const toolkitLibraries = (): Piece[] => [
   library("cudart", "cuda_runtime"),
   library("nvrtc", "cuda_nvrtc", {
     linux: { companions: ["libnvrtc-builtins.so.#.*"] },

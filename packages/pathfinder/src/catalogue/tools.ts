@@ -31,7 +31,7 @@ function nsight(name: string, product: "Systems" | "Compute"): Piece {
   return { ...tool(name, undefined, linux, win32), origin: "separate" };
 }
 
-export const TOOLS: readonly Piece[] = [
+export const tools = (): Piece[] => [
   ...["nvcc", "ptxas", "fatbinary", "bin2c", "nvlink"].map((name) => tool(name, "nvidia-cuda-nvcc")),
   ...["nvdisasm", "cuobjdump", "nvprune", "cuda-gdb", "cuda-gdbserver", "nvprof"].map((name) => tool(name)),
   tool("compute-sanitizer", "nvidia-cuda-sanitizer-api", undefined, {

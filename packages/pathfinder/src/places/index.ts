@@ -19,12 +19,16 @@ export function* places(context: Context, pieces: readonly Piece[]): Generator<P
   }
 }
 
+export function* rootPlaces(context: Context): Generator<Place> {
+  for (const root of context.roots) yield* chosenPlaces(context, root, "roots");
+}
+
 function* driverPlaces(context: Context): Generator<Place> {
   for (const root of driverFolders(context)) yield { root, source: "loader" };
 }
 
 function* toolkitPlaces(context: Context, pieces: readonly Piece[]): Generator<Place> {
-  for (const root of context.roots) yield* chosenPlaces(context, root, "roots");
+  yield* rootPlaces(context);
   const variables = pieces.flatMap((piece) => piece.variable ?? []);
   for (const name of ["CUDA_PATH", "CUDA_HOME", ...variables] as const) {
     yield* chosenPlaces(context, context.variable(name), name);

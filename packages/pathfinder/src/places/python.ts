@@ -1,4 +1,4 @@
-import { path } from "../builtins.ts";
+import { fs, path } from "../builtins.ts";
 import type { Context } from "../context.ts";
 
 /** The package folders of the Python that is active or first on `PATH`, found without starting it. */
@@ -65,8 +65,9 @@ function pyenvPrefix(context: Context, pyenv: string): string | undefined {
 
 /** The first program on `PATH` with one of these names. */
 export function firstOnPath(context: Context, names: readonly string[]): string | undefined {
-  return context
-    .folders("PATH")
-    .flatMap((folder) => names.map((name) => path.join(folder, name)))
-    .find((program) => context.disk.real(program));
+  for (const folder of context.folders("PATH")) {
+    const program = names.map((name) => path.join(folder, name)).find((file) => fs.existsSync(file));
+    if (program) return program;
+  }
+  return undefined;
 }
