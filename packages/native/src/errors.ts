@@ -2,6 +2,7 @@
 export interface CudaErrorOptions extends ErrorOptions {
   readonly status?: number;
   readonly call?: string;
+  readonly details?: Readonly<Record<string, unknown>>;
 }
 
 /** Every failure that is not misuse. Misuse is a `TypeError` or a `RangeError`. */
@@ -13,12 +14,15 @@ export class CudaError extends Error {
   readonly status: number | undefined;
   /** The C function that failed. */
   readonly call: string | undefined;
+  /** The outputs that a C function sets to explain its failure, such as `resultInfo` of `graphExecUpdate`. */
+  declare readonly details?: Readonly<Record<string, unknown>>;
 
   constructor(code: string, message: string, options: CudaErrorOptions = {}) {
     super(message, options);
     this.code = code;
     this.status = options.status;
     this.call = options.call;
+    if (options.details) this.details = options.details;
   }
 }
 
@@ -28,4 +32,42 @@ export class DriverError extends CudaError {
 
 export class NvrtcError extends CudaError {
   override name = "NvrtcError";
+}
+
+export class RuntimeError extends CudaError {
+  override name = "RuntimeError";
+}
+
+export class NvJitLinkError extends CudaError {
+  override name = "NvJitLinkError";
+}
+
+export class NvvmError extends CudaError {
+  override name = "NvvmError";
+}
+
+export class NvFatbinError extends CudaError {
+  override name = "NvFatbinError";
+}
+
+export class NvmlError extends CudaError {
+  override name = "NvmlError";
+}
+
+/** When `code` is `CU_FILE_CUDA_DRIVER_ERROR`, `details.cu_err` is the driver's status. */
+export class CuFileError extends CudaError {
+  override name = "CuFileError";
+}
+
+export class CudlaError extends CudaError {
+  override name = "CudlaError";
+}
+
+export class NcclError extends CudaError {
+  override name = "NcclError";
+}
+
+/** The installed library is too old to have a function. The `code` is `ERR_FUNCTION_NOT_FOUND`. */
+export class FunctionNotFoundError extends CudaError {
+  override name = "FunctionNotFoundError";
 }

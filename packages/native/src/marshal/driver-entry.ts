@@ -1,0 +1,62 @@
+// The few driver functions that the bindings call for their own purposes, found by symbol.
+import {
+  bytes,
+  DIRECT_LAUNCH,
+  DIRECT_OUTPUTS,
+  framedAddon,
+  int32s,
+  putOutput,
+  putPointer,
+  putWide,
+  uint64s,
+} from "./frame.ts";
+
+const NOT_FOUND = 500;
+const PER_THREAD_FLAG = 2;
+
+export class DriverEntry {
+  readonly #handle: bigint;
+  readonly #bound = new Map<string, () => number>();
+
+  constructor(handle: bigint) {
+    this.#handle = handle;
+  }
+
+  /** The driver's CUDA version, or the status with which it refused. */
+  version(): { status: number; version: number } {
+    const call = this.#bind("cuDriverGetVersion", "i(i)");
+    putOutput(0);
+    return { status: call?.() ?? NOT_FOUND, version: int32s[DIRECT_OUTPUTS >> 2] };
+  }
+
+  /** The address of the signature that a function had at `version`, or 0n. */
+  find(name: string, version: number, perThread: boolean): bigint {
+    const call = this.#bind("cuGetProcAddress_v2", "i(i,i,i,i,i)");
+    bytes.write(`${name}\0`, DIRECT_LAUNCH);
+    putPointer(0, DIRECT_LAUNCH);
+    putOutput(8);
+    putWide(16, version);
+    putWide(24, perThread ? PER_THREAD_FLAG : 0);
+    putOutput(32);
+    return call?.() === 0 ? uint64s[(DIRECT_OUTPUTS + 8) >> 3] : 0n;
+  }
+
+  /** How another thread takes on this one's context. A driver that has not started has none. */
+  currentContext(): { setContext: bigint; context: bigint } {
+    const call = this.#bind("cuCtxGetCurrent", "i(i)");
+    putOutput(0);
+    if (call?.() !== 0) return { setContext: 0n, context: 0n };
+    this.#setContext ??= framedAddon().symbol(this.#handle, "cuCtxSetCurrent");
+    return { setContext: this.#setContext, context: uint64s[DIRECT_OUTPUTS >> 3] };
+  }
+
+  #setContext: bigint | undefined;
+
+  #bind(symbol: string, shape: string): (() => number) | undefined {
+    if (!this.#bound.has(symbol)) {
+      const address = framedAddon().symbol(this.#handle, symbol);
+      if (address !== 0n) this.#bound.set(symbol, framedAddon().bind(address, shape));
+    }
+    return this.#bound.get(symbol);
+  }
+}

@@ -1,0 +1,74 @@
+// The caller's own memory and code.
+import { checkText, wrongLength, wrongType } from "./checks.ts";
+import { bytesOf } from "./frame.ts";
+import { POINTER } from "./pointers.ts";
+import { address } from "./scalars.ts";
+import { type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
+
+function checkBorrowed(value: unknown, name: string, scope: Scope): void {
+  if (!scope.borrows) throw wrongType(name, "an address, because C uses this memory after the call", value);
+}
+
+/** Memory that C uses during the call: a typed array of at least `extent` bytes, or an address. */
+export function hostMemory(extent: Quantity, writable: boolean): Codec<bigint> {
+  return {
+    ...address,
+    write(at, value, name, scope) {
+      if (typeof value === "bigint" || value === null) return address.write(at, value, name);
+      if (!ArrayBuffer.isView(value)) throw wrongType(name, "a typed array or an address", value);
+      checkBorrowed(value, name, scope);
+      const size = extent.get(at, scope);
+      if (!(value.byteLength >= size)) throw wrongLength(name, `at least ${size}`, "bytes", value.byteLength);
+      scope.attachments.push({ at, view: value, size, writable });
+    },
+  };
+}
+
+/** How far a pitched copy reaches. A pitch or layer height of zero stands for the copy's own. */
+export function reach(
+  [x, y, z]: readonly number[],
+  [width, height, depth]: readonly number[],
+  pitch: number,
+  layerHeight: number,
+): number {
+  if (width * height * depth === 0) return 0;
+  const lastRow = (z + depth - 1) * (layerHeight || y + height) + y + height - 1;
+  return lastRow * (pitch || x + width) + x + width;
+}
+
+/** Passes code with a zero byte after it, where C stops reading text. Returns its length without that. */
+function passCode(at: number, value: unknown, name: string, scope: Scope): number {
+  if (typeof value === "string") {
+    checkText(value, name);
+    const content = Buffer.from(`${value}\0`);
+    scope.pointAtBytes(at, content, name);
+    return content.length - 1;
+  }
+  if (!ArrayBuffer.isView(value)) throw wrongType(name, "a typed array or a string", value);
+  const content = bytesOf(value);
+  scope.pointAtBytes(at, content.at(-1) === 0 ? content : Buffer.concat([content, Buffer.alloc(1)]), name);
+  return content.length;
+}
+
+/** Code whose end C finds by itself: text, bytes or an address. */
+export const image: Codec = {
+  ...POINTER,
+  write(at, value, name, scope) {
+    if (typeof value === "bigint") return address.write(at, value, name);
+    checkBorrowed(value, name, scope);
+    passCode(at, value, name, scope);
+  },
+  read: unused,
+};
+
+/** Text or bytes whose length goes to `count`. Some libraries count a text's zero byte, and some refuse it. */
+export function sizedImage(count: Sibling, countsZero: boolean): Codec {
+  return {
+    ...POINTER,
+    write(at, value, name, scope) {
+      const length = passCode(at, value, name, scope);
+      count.set(at, countsZero && typeof value === "string" ? length + 1 : length, name, scope);
+    },
+    read: unused,
+  };
+}

@@ -1,0 +1,13 @@
+// What generated bindings are made of. It is not for direct use.
+export * from "./attributes.ts";
+export * from "./callbacks.ts";
+export { putOutput } from "./frame.ts";
+export * from "./host-memory.ts";
+export * from "./kernel-arguments.ts";
+export { Library } from "./library.ts";
+export * from "./pointers.ts";
+export { isPerThread, waitThroughEvent } from "./promises.ts";
+export { constant, fixedArray, fixedBytes, fixedText, lazy, readOnly, record, tagged } from "./records.ts";
+export type { Plan, Routine } from "./routine.ts";
+export * from "./scalars.ts";
+export { type Codec, formula, sibling } from "./scope.ts";

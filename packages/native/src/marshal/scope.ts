@@ -1,0 +1,120 @@
+import { addon } from "../addon.ts";
+import { allocate, bytes, putPointer, setStackTop, stackTop, targetOf, uint64s } from "./frame.ts";
+
+/** Moves one kind of C value in and out of the frame. The memory at `at` starts as zero. */
+export interface Codec<Value = unknown> {
+  readonly size: number;
+  readonly align: number;
+  /** `name` is what an error calls the value. */
+  write(at: number, value: unknown, name: string, scope: Scope): void;
+  read(at: number, scope: Scope): Value;
+  /** Sets up a value that the caller does not give, where zero is not enough. */
+  blank?(at: number, name: string, scope: Scope): void;
+}
+
+/** A typed array whose address goes to `at` at the moment of the call. */
+export interface Attachment {
+  readonly at: number;
+  readonly view: ArrayBufferView;
+  /** How many of its bytes C touches. */
+  readonly size: number;
+  readonly writable: boolean;
+}
+
+/** What one call holds while it is encoded, made and decoded. Scopes nest, as a getter may make a call. */
+export class Scope {
+  readonly #outerTop = stackTop();
+  /** Where the argument slots are prepared. */
+  readonly start: number;
+  /** Whether C is done with host memory when the call returns, so that typed arrays may be given. */
+  borrows: boolean;
+  /** The tag that selects a member of the union being moved. */
+  tag: number | undefined;
+  /** How many items to make room for, in a call that reports how many it has. */
+  readonly capacity: number | undefined;
+  /** Reads how many items C reported, and gives how many it had room for. */
+  demand: (() => { wanted: number; offered: number }) | undefined;
+  readonly attachments: Attachment[] = [];
+  /** The places of pointers into this scope's own memory. */
+  readonly pointers: number[] = [];
+  /** Each undoes something that C was given to keep. */
+  readonly releases: (() => void)[] = [];
+  /** An exception from a callback that ran inside the call. */
+  thrown: { readonly error: unknown } | undefined;
+  onClose: (() => void) | undefined;
+  #rooms: Map<number, number> | undefined;
+
+  constructor(slots: number, borrows: boolean, capacity?: number) {
+    this.start = allocate(8 * slots, 16, "A call");
+    this.borrows = borrows;
+    this.capacity = capacity;
+  }
+
+  /** Takes scratch memory, and stores its address at `at`. */
+  pointAt(at: number, size: number, align: number, name: string): number {
+    const target = allocate(size, align, name);
+    putPointer(at, target);
+    this.pointers.push(at);
+    return target;
+  }
+
+  /** Makes room for `count` items behind the pointer at `at`. */
+  pointAtItems(at: number, count: number, item: Codec, name: string): number {
+    const target = this.pointAt(at, count * item.size, item.align, name);
+    this.#rooms ??= new Map();
+    this.#rooms.set(at, count);
+    return target;
+  }
+
+  /** Limits a count that C reported to the room that it was given. */
+  clamp(at: number, count: number): number {
+    return Math.min(count, this.#rooms?.get(at) ?? count);
+  }
+
+  /** Passes bytes that C only reads: a few through the frame, many as they are. */
+  pointAtBytes(at: number, content: Uint8Array, name: string): void {
+    if (content.length > 4096)
+      this.attachments.push({ at, view: content, size: content.length, writable: false });
+    else bytes.set(content, this.pointAt(at, content.length, 16, name));
+  }
+
+  /** Where to read what the pointer at `at` leads to, or -1 for null. C's own memory is copied in. */
+  follow(at: number, size: number): number {
+    const target = targetOf(at);
+    if (target >= 0 || uint64s[at >> 3] === 0n) return target;
+    const copy = allocate(size, 16, "A result");
+    if (size > 0) addon().readMemory(uint64s[at >> 3], bytes.subarray(copy, copy + size));
+    return copy;
+  }
+
+  close(): void {
+    setStackTop(this.#outerTop);
+    this.onClose?.();
+  }
+}
+
+/** A number that comes from other arguments of a call, or other fields of a struct. */
+export interface Quantity {
+  get(at: number, scope: Scope): number;
+}
+
+export interface Sibling extends Quantity {
+  set(at: number, value: number, name: string, scope: Scope): void;
+}
+
+/** The argument or field that lies `distance` bytes from the one that refers to it. */
+export function sibling(distance: number, codec: Codec): Sibling {
+  return {
+    get: (at, scope) => Number(codec.read(at + distance, scope)),
+    set: (at, value, name, scope) => codec.write(at + distance, value, `${name}.length`, scope),
+  };
+}
+
+export function formula(terms: readonly Quantity[], compute: (...values: number[]) => number): Quantity {
+  return { get: (at, scope) => compute(...terms.map((term) => term.get(at, scope))) };
+}
+
+/** For a codec that moves values one way only. */
+export function unused(): never {
+  throw new Error("The bindings moved a value in a direction that its plan does not have.");
+}

@@ -1,0 +1,70 @@
+export type Major = 12 | 13;
+export const MAJORS: readonly Major[] = [12, 13];
+
+/** Where a library's declarations come from. */
+export interface Library {
+  /** The subpath of the bindings, and the name of the model and annotation files. */
+  readonly name: string;
+  /** What its functions start with. */
+  readonly prefix: string;
+  /** The headers to include. */
+  readonly headers: readonly string[];
+  /** Headers that those include, and whose declarations belong to the library too. */
+  readonly alsoOwns?: readonly string[];
+  /** The headers that give each driver function's versions. */
+  readonly typedefHeaders?: readonly string[];
+  readonly defines?: readonly string[];
+  /** The wheel that holds its first header, in each major that has the library. */
+  readonly wheel: Partial<Record<Major, string>>;
+}
+
+const both = (wheel: string): Library["wheel"] => ({ 12: `${wheel}-cu12`, 13: wheel });
+
+export const LIBRARIES: readonly Library[] = [
+  {
+    name: "driver",
+    prefix: "cu",
+    headers: ["cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"],
+    typedefHeaders: ["", "Profiler", "GL", "EGL", "VDPAU"].map((part) => `cuda${part}Typedefs.h`),
+    wheel: both("nvidia-cuda-runtime"),
+  },
+  {
+    name: "runtime",
+    prefix: "cuda",
+    headers: [
+      "cuda_runtime_api.h",
+      "cuda_profiler_api.h",
+      "cuda_gl_interop.h",
+      "cuda_egl_interop.h",
+      "cuda_vdpau_interop.h",
+    ],
+    alsoOwns: ["driver_types.h", "device_types.h", "texture_types.h", "surface_types.h", "library_types.h"],
+    wheel: both("nvidia-cuda-runtime"),
+  },
+  { name: "nvrtc", prefix: "nvrtc", headers: ["nvrtc.h"], wheel: both("nvidia-cuda-nvrtc") },
+  {
+    name: "nvjitlink",
+    prefix: "nvJitLink",
+    headers: ["nvJitLink.h"],
+    defines: ["NVJITLINK_NO_INLINE"],
+    wheel: both("nvidia-nvjitlink"),
+  },
+  {
+    name: "nvvm",
+    prefix: "nvvm",
+    headers: ["nvvm.h"],
+    wheel: { 12: "nvidia-cuda-nvcc-cu12", 13: "nvidia-nvvm" },
+  },
+  { name: "nvfatbin", prefix: "nvFatbin", headers: ["nvFatbin.h"], wheel: both("nvidia-nvfatbin") },
+  { name: "nvml", prefix: "nvml", headers: ["nvml.h"], wheel: both("nvidia-nvml-dev") },
+  { name: "cufile", prefix: "cuFile", headers: ["cufile.h"], wheel: both("nvidia-cufile") },
+  { name: "cudla", prefix: "cudla", headers: ["cudla.h"], wheel: { 13: "nvidia-cudla" } },
+  {
+    name: "nccl",
+    prefix: "nccl",
+    headers: ["nccl.h"],
+    wheel: { 12: "nvidia-nccl-cu12", 13: "nvidia-nccl-cu13" },
+  },
+];
+
+export const librariesOf = (major: Major): Library[] => LIBRARIES.filter((library) => major in library.wheel);
