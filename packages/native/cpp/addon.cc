@@ -13,6 +13,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   ExportMemory(env, exports);
   ExportStagedCopy(env, exports);
   ExportLedger(env, exports);
+  ExportTensors(env, exports);
   return exports;
 }
 

@@ -40,6 +40,7 @@ void ExportCallbacks(Napi::Env env, Napi::Object exports);
 void ExportMemory(Napi::Env env, Napi::Object exports);
 void ExportStagedCopy(Napi::Env env, Napi::Object exports);
 void ExportLedger(Napi::Env env, Napi::Object exports);
+void ExportTensors(Napi::Env env, Napi::Object exports);
 
 // Keeps this addon's code mapped after the last environment that loaded it has gone.
 void PinAddon();

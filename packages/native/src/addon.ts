@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { CudaError } from "./errors.ts";
 
@@ -144,6 +145,14 @@ export interface Addon {
   /** Copies a whole view to or from a device, and returns the driver's status. The context must be current. */
   copyStaged(plan: CopyPlan, toDevice: boolean, address: bigint, view: ArrayBufferView): number;
   readonly ledger: Ledger;
+
+  /**
+   * Makes a `DLManagedTensorVersioned` from the bytes of one that are followed by its shape and its strides.
+   * The addon fills in the pointers. Its deleter notifies the callback token.
+   */
+  exportTensor(bytes: Uint8Array, token: bigint): bigint;
+  /** Calls the deleter of a `DLManagedTensorVersioned`. */
+  releaseTensor(address: bigint): void;
 }
 
 let loaded: Addon | undefined;
@@ -158,7 +167,11 @@ function load(): Addon {
   const require = createRequire(import.meta.url);
   const target = `${process.platform}-${process.arch}`;
   try {
-    return require(`../build/${target}/cuda_node.node`);
+    // A checkout has its own build. A published package has only the prebuilt ones.
+    const built = `../build/${target}/cuda_node.node`;
+    return require(
+      existsSync(new URL(built, import.meta.url)) ? built : `../prebuilds/${target}/cuda_node.node`,
+    );
   } catch (cause) {
     throw new CudaError(
       "ERR_ADDON_UNAVAILABLE",

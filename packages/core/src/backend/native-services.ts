@@ -1,5 +1,5 @@
 import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native";
-import { ExternalView } from "./external-view.ts";
+import { externalView } from "./external-view.ts";
 import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";
 import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
@@ -15,11 +15,11 @@ export function nativeServices(driver: Bindings13): Services {
     handle: bigint,
   ): BackgroundCall {
     return callInBackground({
-      address: driver.addressOf(name),
+      address: driver.functionAddress(name),
       shape: "i(i)",
       block: new Uint8Array(BigUint64Array.of(handle).buffer),
       relocations: NO_RELOCATIONS,
-      setContext: driver.addressOf("ctxSetCurrent"),
+      setContext: driver.functionAddress("ctxSetCurrent"),
       context,
       drain: name !== "eventSynchronize",
     });
@@ -28,10 +28,10 @@ export function nativeServices(driver: Bindings13): Services {
   const custody: Custody = {
     enter: (context, releaser, handle) =>
       addon().ledger.enter(
-        driver.addressOf("ctxSetCurrent"),
-        driver.addressOf("ctxSynchronize"),
+        driver.functionAddress("ctxSetCurrent"),
+        driver.functionAddress("ctxSynchronize"),
         context,
-        driver.addressOf(releaser),
+        driver.functionAddress(releaser),
         handle,
       ),
     offer: (ticket) => addon().ledger.offer(ticket),
@@ -52,7 +52,7 @@ export function nativeServices(driver: Bindings13): Services {
     createCopier: (context) => new StagedCopier(driver, context, custody),
     readHost: (address, into) => addon().readMemory(address, into),
     writeHost: (address, source) => addon().writeMemory(address, source),
-    viewHost: (address, byteLength) => new ExternalView(address, byteLength),
+    viewHost: externalView,
     allocateArray(byteLength) {
       const buffer = new ArrayBuffer(byteLength);
       if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));

@@ -6,6 +6,7 @@ export type Bindings13 = typeof Driver13;
 export type ContextHandle = Driver13.CUcontext;
 export type StreamHandle = Driver13.CUstream;
 export type EventHandle = Driver13.CUevent;
+export type PoolHandle = Driver13.CUmemoryPool;
 export type DeviceAddress = Driver13.CUdeviceptr;
 
 /** What core uses of the driver, and both majors have. */
@@ -43,6 +44,7 @@ type Shared =
   | "streamSynchronize"
   | "streamWaitEvent"
   // Memory
+  | "CU_MEMHOSTALLOC_PORTABLE"
   | "CUmemAttach_flags"
   | "CUmemPool_attribute"
   | "deviceGetDefaultMemPool"
@@ -50,6 +52,7 @@ type Shared =
   | "memAllocFromPoolAsync"
   | "memAllocManaged"
   | "memcpyAsync"
+  | "memcpyPeerAsync"
   | "memFree"
   | "memFreeAsync"
   | "memFreeHost"
@@ -91,8 +94,8 @@ export interface Copier {
 /** A whole pinned or managed allocation, as JavaScript memory. */
 export interface HostView {
   readonly buffer: ArrayBuffer;
-  /** Detaches `buffer` at once. `unreachable` runs, then or later, when no alias of it is left. */
-  revoke(unreachable: () => void): void;
+  /** Detaches `buffer` at once. */
+  revoke(): void;
 }
 
 /** Counts the threads that hold a driver object, and releases it if the last one dies holding it. */
@@ -115,7 +118,8 @@ export interface Services {
   /** Plain copies of pinned memory. */
   readHost(address: bigint, into: ArrayBufferView): void;
   writeHost(address: bigint, source: ArrayBufferView): void;
-  viewHost(address: bigint, byteLength: number): HostView;
+  /** `unreachable` runs once, when the buffer has been revoked or collected and no alias of it is left. */
+  viewHost(address: bigint, byteLength: number, unreachable: () => void): HostView;
   /** A zeroed array that is about to be filled. */
   allocateArray(byteLength: number): ArrayBuffer;
   /** Tells the garbage collector of a change in the memory that JavaScript objects keep alive. */

@@ -45,11 +45,11 @@ export class StagedCopier implements Copier {
     this.#context = context;
     this.#custody = custody;
     this.#functions = {
-      ctxSetCurrent: driver.addressOf("ctxSetCurrent"),
-      memcpyHtoDAsync: driver.addressOf("memcpyHtoDAsync"),
-      memcpyDtoHAsync: driver.addressOf("memcpyDtoHAsync"),
-      eventRecord: driver.addressOf("eventRecord"),
-      eventSynchronize: driver.addressOf("eventSynchronize"),
+      ctxSetCurrent: driver.functionAddress("ctxSetCurrent"),
+      memcpyHtoDAsync: driver.functionAddress("memcpyHtoDAsync"),
+      memcpyDtoHAsync: driver.functionAddress("memcpyDtoHAsync"),
+      eventRecord: driver.functionAddress("eventRecord"),
+      eventSynchronize: driver.functionAddress("eventSynchronize"),
     };
     // Streams of one priority share hardware queues, where a copy could sit behind another's long wait.
     const { greatestPriority } = driver.ctxGetStreamPriorityRange();

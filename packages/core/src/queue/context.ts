@@ -51,7 +51,7 @@ export class Context {
    * context on this thread, and gets it back.
    */
   enter(): boolean {
-    if (this.fault !== undefined) throw restate(this.fault);
+    this.throwIfLost();
     const current = this.driver.ctxGetCurrent();
     if (current === this.handle) return false;
     if (current) this.driver.ctxPushCurrent(this.handle);
@@ -98,6 +98,10 @@ export class Context {
       this.lose(describeFault(error, this.index, newestFirst.filter(Boolean)));
     }
     return restate(this.fault as CudaError);
+  }
+
+  throwIfLost(): void {
+    if (this.fault !== undefined) throw restate(this.fault);
   }
 
   lose(fault: CudaError): void {

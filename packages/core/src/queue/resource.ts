@@ -62,11 +62,12 @@ export class Resource {
     if (--this.holds === 0) this.retire();
   }
 
-  /** A use that is not known to have finished. Asks the driver nothing. */
-  pendingUse(): Use | undefined {
+  /** A use that is not known to have finished, on any timeline but `except`. Asks the driver nothing. */
+  pendingUse(except?: Timeline): Use | undefined {
     const { uses } = this;
     for (let i = 0; i < uses.length; i++) {
-      if (uses[i].touchedAt > uses[i].timeline.completed) return uses[i];
+      const use = uses[i];
+      if (use.timeline !== except && use.touchedAt > use.timeline.completed) return use;
     }
     return undefined;
   }

@@ -1,0 +1,41 @@
+export { explainMajor, isAvailable, type MajorChoice } from "./backend/backend.ts";
+export type { Major } from "./backend/port.ts";
+export { type Configuration, configure } from "./backend/settings.ts";
+export { array, pointer, type StructOptions, struct } from "./base/element-types.ts";
+export {
+  CompileError,
+  CudaError,
+  type Diagnostic,
+  LaunchError,
+  OutOfMemoryError,
+  UnsupportedError,
+} from "./base/errors.ts";
+export { StructArray } from "./base/struct-array.ts";
+export type {
+  ArrayType,
+  ElementType,
+  FieldType,
+  HostArray,
+  InputOf,
+  PointerType,
+  ScalarType,
+  StructType,
+  ValueOf,
+  VectorType,
+} from "./base/types.ts";
+export { Device } from "./device/device.ts";
+export type { AllocOptions, FromOptions } from "./memory/create.ts";
+export {
+  DeviceBuffer,
+  type ReadOptions,
+  type ReadSyncOptions,
+  type UploadOptions,
+} from "./memory/device-buffer.ts";
+export { ManagedBuffer, PinnedBuffer } from "./memory/host-buffer.ts";
+export type { MemoryInfo } from "./memory/info.ts";
+export type { SharedBuffer } from "./memory/offer.ts";
+export type { WrapOptions } from "./memory/wrap.ts";
+export type { WaitOptions } from "./queue/wait.ts";
+export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
+export { Event, type EventOptions } from "./stream/event.ts";
+export { Stream, type StreamOption } from "./stream/stream.ts";

@@ -1,0 +1,30 @@
+import { submit } from "../queue/submit.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { allocateScratch } from "./allocators.ts";
+import type { Place } from "./extent.ts";
+
+/** Queues a copy between any two places, which may overlap, and returns its position. */
+export function copyBytes(timeline: Timeline, to: Place, from: Place, byteLength: number): number {
+  const distance = to.address > from.address ? to.address - from.address : from.address - to.address;
+  // The driver copies from host to host on the calling thread, after waiting for the stream.
+  const bothOnHost = to.kind === "pinned" && from.kind === "pinned";
+  if (distance >= byteLength && !bothOnHost) return copyDirectly(timeline, to, from, byteLength);
+  const scratch = allocateScratch(byteLength, timeline);
+  try {
+    copyDirectly(timeline, scratch, from, byteLength);
+    return copyDirectly(timeline, to, scratch, byteLength);
+  } finally {
+    scratch.close();
+  }
+}
+
+function copyDirectly(timeline: Timeline, to: Place, from: Place, byteLength: number): number {
+  const { driver } = timeline.context;
+  const [target, source] = [to.resource.context, from.resource.context];
+  const betweenDevices = target !== source && to.kind === "device" && from.kind === "device";
+  return submit(timeline, [from.resource], [to.resource], (stream) => {
+    if (betweenDevices)
+      driver.memcpyPeerAsync(to.address, target.handle, from.address, source.handle, byteLength, stream);
+    else driver.memcpyAsync(to.address, from.address, byteLength, stream);
+  });
+}

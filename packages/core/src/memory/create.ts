@@ -1,0 +1,110 @@
+import { elementLayout } from "../base/element-types.ts";
+import { convertValues, elementTypeOf } from "../base/host-arrays.ts";
+import type { Layout } from "../base/layout.ts";
+import { misuse } from "../base/misuse.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import { REGION } from "../base/region.ts";
+import type { ElementType } from "../base/types.ts";
+import type { Context } from "../queue/context.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { Allocation } from "./allocation.ts";
+import { deviceAllocator, managedAllocator, pinnedAllocator } from "./allocators.ts";
+import { DeviceBuffer } from "./device-buffer.ts";
+import { Extent, type MemoryKind } from "./extent.ts";
+import { fill } from "./fill.ts";
+import { ManagedBuffer, PinnedBuffer } from "./host-buffer.ts";
+import { HostRange } from "./host-range.ts";
+import { write } from "./write.ts";
+
+export interface AllocOptions extends StreamOption {}
+
+export interface FromOptions<T extends ElementType> extends AllocOptions {
+  /** The element type to convert the values to. */
+  readonly type: T;
+}
+
+const ALLOC = ["stream"];
+const FROM = [...ALLOC, "type"];
+const CLASSES = { device: DeviceBuffer, pinned: PinnedBuffer, managed: ManagedBuffer };
+const ALLOCATORS = { device: deviceAllocator, pinned: pinnedAllocator, managed: managedAllocator };
+
+/** The buffer that owns an extent's resource, of the class that suits its kind. */
+export function bufferFor<T extends ElementType>(type: T, extent: Extent): DeviceBuffer<T> {
+  return new CLASSES[extent.kind](type, extent);
+}
+
+export function checkLength(subject: string, length: unknown, layout: Layout): number {
+  const bytes = (length as number) * layout.size;
+  if (Number.isInteger(length) && bytes >= 0 && bytes <= Number.MAX_SAFE_INTEGER) return length as number;
+  return checkInteger(`${subject}: length`, length, 0, Math.floor(Number.MAX_SAFE_INTEGER / layout.size));
+}
+
+function create<T extends ElementType>(
+  kind: MemoryKind,
+  subject: string,
+  type: T,
+  length: number,
+  timeline: Timeline,
+): DeviceBuffer<T> {
+  const { context } = timeline;
+  const layout = elementLayout(type, subject);
+  const byteLength = checkLength(subject, length, layout) * layout.size;
+  const allocation =
+    byteLength === 0
+      ? Allocation.empty(context, kind)
+      : ALLOCATORS[kind](context).allocate(byteLength, timeline);
+  return bufferFor(type, new Extent(allocation, layout, byteLength));
+}
+
+export function alloc<T extends ElementType>(
+  context: Context,
+  kind: MemoryKind,
+  type: T,
+  length: number,
+  options: AllocOptions | undefined,
+): DeviceBuffer<T> {
+  checkOptions("alloc", options, ALLOC);
+  return create(kind, "alloc", type, length, timelineOf(context, options?.stream, "alloc"));
+}
+
+export function zeros<T extends ElementType>(
+  context: Context,
+  type: T,
+  length: number,
+  options: AllocOptions | undefined,
+): DeviceBuffer<T> {
+  checkOptions("zeros", options, ALLOC);
+  const timeline = timelineOf(context, options?.stream, "zeros");
+  const buffer = create("device", "zeros", type, length, timeline);
+  return initialize(buffer, (extent) => fill(timeline, extent, new Uint8Array(1)));
+}
+
+export function from(
+  context: Context,
+  values: unknown,
+  options: Partial<FromOptions<ElementType>> | undefined,
+): DeviceBuffer {
+  checkOptions("from", options, FROM);
+  const timeline = timelineOf(context, options?.stream, "from");
+  const type = options?.type ?? elementTypeOf(values);
+  if (type === undefined)
+    throw misuse("from", "a typed array, a StructArray, or values and a `type`", values);
+  const layout = elementLayout(type, "from: type");
+  const range = new HostRange(convertValues(layout, values, "from"), "from");
+  const buffer = create("device", "from", type, range.byteLength / layout.size, timeline);
+  return initialize(buffer, (extent) => write(timeline, extent, range.view()));
+}
+
+function initialize<T extends ElementType>(
+  buffer: DeviceBuffer<T>,
+  work: (extent: Extent) => void,
+): DeviceBuffer<T> {
+  try {
+    if (buffer.byteLength > 0) work(buffer[REGION]);
+    return buffer;
+  } catch (error) {
+    buffer.close();
+    throw error;
+  }
+}

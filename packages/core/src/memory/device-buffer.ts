@@ -1,0 +1,296 @@
+import type { DeviceAddress } from "../backend/port.ts";
+import { difference } from "../base/compatibility.ts";
+import { elementLayout } from "../base/element-types.ts";
+import { hostArrayOver, hostMemoryOf } from "../base/host-arrays.ts";
+import { article, misuse } from "../base/misuse.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import { type BufferOf, REGION } from "../base/region.ts";
+import { encodeValue } from "../base/struct-array.ts";
+import type { ElementType, HostArray, HostArrayFor, InputOf } from "../base/types.ts";
+import type { Resource } from "../queue/resource.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
+import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { copyBytes } from "./copy.ts";
+import { Download } from "./download.ts";
+import { Extent } from "./extent.ts";
+import { fill } from "./fill.ts";
+import { HostRange } from "./host-range.ts";
+import { offerBuffer, type SharedBuffer } from "./offer.ts";
+import { upload } from "./upload.ts";
+import { write } from "./write.ts";
+
+export interface ReadSyncOptions<Into> extends StreamOption {
+  /** An array of the buffer's length to fill and return, in place of a new one. */
+  readonly into?: Into;
+}
+
+export interface ReadOptions<Into> extends ReadSyncOptions<Into>, WaitOptions {}
+
+export interface UploadOptions extends StreamOption, WaitOptions {}
+
+const STREAM = ["stream"];
+const UPLOAD = ["stream", "signal"];
+const READ_SYNC = ["stream", "into"];
+const READ = ["stream", "into", "signal"];
+
+/**
+ * Typed memory that kernels can use. Work on it happens in the order of the calls, whatever the streams.
+ *
+ * ```ts
+ * using x = gpu.from(new Float32Array([1, 2, 3]));
+ * x.subarray(1).fill(0);
+ * await x.read(); // Float32Array [1, 0, 0]
+ * ```
+ */
+export class DeviceBuffer<T extends ElementType = ElementType> implements BufferOf<T> {
+  readonly type: T;
+  /** In elements. */
+  readonly length: number;
+  readonly byteLength: number;
+  /** @internal */
+  readonly [REGION]: Extent;
+  /** What owns the memory, when this is only a view of it. A view keeps it from the garbage collector. */
+  readonly #owner: object | undefined;
+
+  /** @internal */
+  constructor(type: T, extent: Extent, owner?: object) {
+    this.type = type;
+    this.length = extent.byteLength / extent.layout.size;
+    this.byteLength = extent.byteLength;
+    this[REGION] = extent;
+    this.#owner = owner;
+    if (owner === undefined) extent.resource.closeWith(this);
+  }
+
+  /** The address of the first element. Core does not know of work that reaches the buffer through it. */
+  get address(): DeviceAddress {
+    return this.open("address").address;
+  }
+
+  /** The driver's `CUdeviceptr`, which is the address. */
+  get handle(): DeviceAddress {
+    return this.address;
+  }
+
+  get closed(): boolean {
+    return this[REGION].closed;
+  }
+
+  /** A view of the elements from `start` up to `end`. Negative numbers count from the end. */
+  subarray(start = 0, end = this.length): this {
+    const { length } = this;
+    const [from, to] = [start, end].map((index, which) => {
+      checkInteger(`subarray: ${which === 0 ? "start" : "end"}`, index, -length, length);
+      return index < 0 ? index + length : index;
+    });
+    if (to < from) throw new RangeError(`subarray: the end, ${to}, is before the start, ${from}.`);
+    const extent = this.open("subarray");
+    const { size } = extent.layout;
+    return this.#view(this.type, extent.slice(from * size, (to - from) * size)) as this;
+  }
+
+  /** A view of the same bytes as elements of another type. */
+  as<U extends ElementType>(type: U): DeviceBuffer<U> {
+    const layout = elementLayout(type, "as: type");
+    const extent = this.open("as");
+    if (extent.byteLength % layout.size !== 0) {
+      throw misuse(`as: ${layout.name}`, `a multiple of ${layout.size} bytes`, extent.byteLength, RangeError);
+    }
+    if (extent.addressLow % layout.alignment !== 0) {
+      throw new RangeError(`as: ${layout.name} needs an address that is a multiple of ${layout.alignment}.`);
+    }
+    return this.#view(type, extent.slice(0, extent.byteLength, layout));
+  }
+
+  /** Copies an array of the same length in. It returns once the array may be changed again. */
+  write(source: HostArrayFor<T>, options?: StreamOption): void {
+    const timeline = this.timelineFor("write", options, STREAM);
+    const view = this.#rangeOf(source, "write").view();
+    const extent = this.usable("write");
+    if (extent.byteLength > 0) write(timeline, extent, view);
+  }
+
+  /**
+   * Fills the buffer from an array, or from chunks such as a file stream's, without holding up the event
+   * loop. Until it resolves, the array must not change and the buffer cannot be used.
+   */
+  async upload(
+    source: HostArrayFor<T> | AsyncIterable<HostArrayFor<T> | Uint8Array>,
+    options?: UploadOptions,
+  ): Promise<void> {
+    const timeline = this.timelineFor("upload", options, UPLOAD);
+    const signal = checkSignal("upload", options?.signal);
+    const chunks =
+      Symbol.asyncIterator in Object(source)
+        ? (source as AsyncIterable<unknown>)
+        : this.#rangeOf(source, "upload");
+    await upload(timeline, this.usable("upload"), chunks, signal);
+    // Until here the buffer must not look forgotten to the collector.
+    this.open("upload");
+  }
+
+  /** The contents after the work that has been asked for so far. Later work does not show in them. */
+  async read<Into extends HostArrayFor<T> | HostArray<T> = HostArray<T>>(
+    options?: ReadOptions<Into>,
+  ): Promise<Into> {
+    const timeline = this.timelineFor("read", options, READ);
+    const signal = checkSignal("read", options?.signal);
+    const into = options?.into ?? (this.#newArray() as Into);
+    await this.#download(timeline, into)?.finish(signal);
+    return into;
+  }
+
+  readSync<Into extends HostArrayFor<T> | HostArray<T> = HostArray<T>>(
+    options?: ReadSyncOptions<Into>,
+  ): Into {
+    const timeline = this.timelineFor("readSync", options, READ_SYNC);
+    const into = options?.into ?? (this.#newArray() as Into);
+    this.#download(timeline, into)?.finishSync();
+    return into;
+  }
+
+  /** Copies from a buffer of the same type and length, on any device. The two may overlap. */
+  copyFrom(source: DeviceBuffer<T>, options?: StreamOption): void {
+    const timeline = this.timelineFor("copyFrom", options, STREAM);
+    const [to, from] = copyEnds("copyFrom", this, source);
+    if (to.byteLength === 0) return;
+    const position = copyBytes(timeline, to, from, to.byteLength);
+    // Lets `ready()` and `array` learn of the end of this copy, whatever is queued behind it.
+    if (to.kind === "pinned" || from.kind === "pinned") timeline.mark(position);
+  }
+
+  /** Sets every element. */
+  fill(value: InputOf<T>, options?: StreamOption): void {
+    const timeline = this.timelineFor("fill", options, STREAM);
+    const element = encodeValue(this[REGION].layout, value, "fill: value");
+    const extent = this.usable("fill");
+    if (extent.byteLength > 0) fill(timeline, extent, element);
+  }
+
+  /** Resolves when the work that has been asked of this memory so far has finished. */
+  async ready(options?: WaitOptions): Promise<void> {
+    const signal = signalOf("ready", options);
+    const { uses } = this.usable("ready").resource;
+    await waitForAll(
+      uses.map((use) => [use.timeline, use.touchedAt]),
+      signal,
+    );
+  }
+
+  readySync(): void {
+    for (const use of this.usable("readySync").resource.uses) waitForSync(use.timeline, use.touchedAt);
+  }
+
+  /**
+   * A handle that `postMessage` can carry to `gpu.open` in another thread, once the buffer is ready. The
+   * memory lasts until the handle has been opened and every thread has closed its buffer.
+   */
+  async share(options?: WaitOptions): Promise<SharedBuffer<T>> {
+    await this.ready(options);
+    return offerBuffer(this.type, this.usable("share"));
+  }
+
+  /**
+   * Returns at once. The memory is released after the work that uses it. Closing a buffer closes its views;
+   * closing a view closes nothing else.
+   */
+  close(): void {
+    if (this.#owner === undefined) this[REGION].resource.close();
+    else this[REGION].viewClosed = true;
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal What keeps the memory from the garbage collector. */
+  get owner(): object {
+    return this.#owner ?? this;
+  }
+
+  /** @internal */
+  open(subject: string): Extent {
+    const extent = this[REGION];
+    if (extent.closed) throw new TypeError(`${subject}: the buffer is closed.`);
+    return extent;
+  }
+
+  /** @internal Call it after reading the user's arguments, whose getters could close the buffer. */
+  usable(subject: string): Extent {
+    const extent = this.open(subject);
+    const { busy, context } = extent.resource;
+    if (busy !== undefined) throw new TypeError(`${subject}: the buffer is ${busy}.`);
+    context.throwIfLost();
+    return extent;
+  }
+
+  /** @internal Checks a method's options, and returns the timeline that they ask for. */
+  timelineFor(subject: string, options: StreamOption | undefined, known: readonly string[]): Timeline {
+    checkOptions(subject, options, known);
+    const { resource, kind } = this[REGION];
+    const stream = options?.stream;
+    // Every device reaches pinned and managed memory.
+    return timelineOf((kind !== "device" && stream?.timeline?.context) || resource.context, stream, subject);
+  }
+
+  #view<U extends ElementType>(type: U, extent: Extent): DeviceBuffer<U> {
+    return new (this.constructor as typeof DeviceBuffer<U>)(type, extent, this.owner);
+  }
+
+  #rangeOf(array: unknown, subject: string): HostRange {
+    const { layout, byteLength } = this[REGION];
+    const range = new HostRange(hostMemoryOf(layout, array, subject), subject);
+    if (range.byteLength !== byteLength)
+      throw wrongLength(subject, byteLength, range.byteLength, layout.size);
+    return range;
+  }
+
+  #newArray(): HostArray<T> {
+    const { resource, byteLength, layout } = this.usable("read");
+    return hostArrayOver(
+      this.type,
+      resource.context.port.services.allocateArray(byteLength),
+      0,
+      byteLength / layout.size,
+    );
+  }
+
+  #download(timeline: Timeline, into: unknown): Download | undefined {
+    const range = this.#rangeOf(into, "read: into");
+    const extent = this.usable("read");
+    return extent.byteLength > 0 ? new Download(timeline, extent, range) : undefined;
+  }
+}
+
+/** The two ends of a copy, which must agree in type and length. */
+export function copyEnds(subject: string, destination: DeviceBuffer, source: DeviceBuffer): [Extent, Extent] {
+  for (const buffer of [destination, source]) {
+    if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer", buffer);
+  }
+  const [to, from] = [destination.usable(subject), source.usable(`${subject}: source`)];
+  if (difference(to.layout, from.layout) !== undefined)
+    throw misuse(subject, `${article(to.layout.name)} buffer`, source);
+  if (to.byteLength !== from.byteLength)
+    throw wrongLength(subject, to.byteLength, from.byteLength, to.layout.size);
+  return [to, from];
+}
+
+function wrongLength(subject: string, wanted: number, got: number, size: number): RangeError {
+  return new RangeError(
+    `${subject} needs ${wanted / size} elements, got ${got / size}. For a part, use subarray().`,
+  );
+}
+
+/** A view of device memory inside another resource, such as a module's variable. */
+export function bufferOver<T extends ElementType>(
+  type: T,
+  length: number,
+  address: bigint,
+  resource: Resource,
+  owner: object,
+): DeviceBuffer<T> {
+  const layout = elementLayout(type);
+  const place = { resource, kind: "device", address: address as DeviceAddress } as const;
+  return new DeviceBuffer(type, new Extent(place, layout, length * layout.size), owner);
+}

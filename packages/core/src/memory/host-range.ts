@@ -1,0 +1,64 @@
+import { perContext } from "../queue/context.ts";
+import type { Place } from "./extent.ts";
+
+const FIRST_SLICE = 16 << 20;
+const SMALLEST_SLICE = 1 << 20;
+const LARGEST_SLICE = 64 << 20;
+const SLICE_MS = 3;
+
+const copierOf = perContext((context) => context.port.services.createCopier(context.handle));
+
+/** Copies to or from memory that no queued work is using, and returns when that is done. */
+export function copyNow(
+  direction: "toDevice" | "toHost",
+  place: Place,
+  address: bigint,
+  view: ArrayBufferView,
+): void {
+  const { context } = place.resource;
+  const { services } = context.port;
+  context.run(() => {
+    if (place.kind !== "pinned") copierOf(context)[direction](address, view);
+    else if (direction === "toDevice") services.writeHost(address, view);
+    else services.readHost(address, view);
+  });
+}
+
+/** The bytes of a user's array as they were at the call. The array may be detached or resized at any `await`. */
+export class HostRange {
+  readonly byteLength: number;
+  readonly #subject: string;
+  readonly #buffer: ArrayBufferLike;
+  readonly #byteOffset: number;
+
+  constructor(view: ArrayBufferView, subject: string) {
+    this.byteLength = view.byteLength;
+    this.#subject = subject;
+    this.#buffer = view.buffer;
+    this.#byteOffset = view.byteOffset;
+  }
+
+  view(offset = 0, byteLength = this.byteLength): DataView {
+    if (this.#buffer.byteLength < this.#byteOffset + this.byteLength) {
+      throw new TypeError(`${this.#subject}: the array was detached or shrunk during the copy.`);
+    }
+    return new DataView(this.#buffer, this.#byteOffset + offset, byteLength);
+  }
+}
+
+/** Sizes the slices of one long copy so that each blocks the event loop for a few milliseconds at most. */
+export class Slicer {
+  #bytes = FIRST_SLICE;
+
+  /** Calls `copy` with the size of the next slice, and returns that size. */
+  next(remaining: number, copy: (byteLength: number) => void): number {
+    const bytes = Math.min(this.#bytes, remaining);
+    const start = performance.now();
+    copy(bytes);
+    const elapsed = performance.now() - start;
+    if (elapsed > SLICE_MS) this.#bytes = Math.max(this.#bytes / 2, SMALLEST_SLICE);
+    else if (elapsed < SLICE_MS / 2 && bytes === this.#bytes)
+      this.#bytes = Math.min(bytes * 2, LARGEST_SLICE);
+    return bytes;
+  }
+}

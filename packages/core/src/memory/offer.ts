@@ -1,0 +1,50 @@
+import type { Custody } from "../backend/port.ts";
+import { UnsupportedError } from "../base/errors.ts";
+import type { ElementType } from "../base/types.ts";
+import type { Context } from "../queue/context.ts";
+import { Allocation, type Block } from "./allocation.ts";
+import type { Extent } from "./extent.ts";
+
+/** What `buffer.share()` gives. It survives `postMessage`, and means nothing to another process. */
+export interface SharedBuffer<T extends ElementType = ElementType> {
+  readonly type: T;
+  readonly length: number;
+  /** The index of the device to open it on. */
+  readonly device: number;
+}
+
+/** The whole of a `SharedBuffer`. */
+export interface Offer extends SharedBuffer {
+  readonly pid: number;
+  readonly block: Block;
+  readonly offset: number;
+}
+
+export function custodyOf(context: Context): Custody {
+  const { custody } = context.port.services;
+  if (custody === undefined)
+    throw new UnsupportedError("Sharing buffers between threads needs a real driver.");
+  return custody;
+}
+
+export function offerBuffer<T extends ElementType>(type: T, extent: Extent): SharedBuffer<T> {
+  const { resource } = extent;
+  const { context } = resource;
+  const custody = custodyOf(context);
+  if (!(resource instanceof Allocation) || resource.block.releaser === undefined) {
+    throw new TypeError("share needs a buffer that core allocated, and that is not empty.");
+  }
+  const { block } = resource;
+  block.ticket ||= custody.enter(context.handle, resource.block.releaser, block.address);
+  block.shared = true;
+  custody.offer(block.ticket);
+  const offer: Offer & { type: T } = {
+    type,
+    length: extent.byteLength / extent.layout.size,
+    device: context.index,
+    pid: process.pid,
+    block: { ...block },
+    offset: Number(extent.address - block.address),
+  };
+  return offer;
+}

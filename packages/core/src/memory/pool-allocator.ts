@@ -1,0 +1,120 @@
+import type { DeviceAddress, PoolHandle } from "../backend/port.ts";
+import { type Context, perContext } from "../queue/context.ts";
+import { NOTHING, reserve, submit } from "../queue/submit.ts";
+import { Timeline } from "../queue/timeline.ts";
+import { waitForSync } from "../queue/wait.ts";
+import { Allocation, type Block, ownBlock } from "./allocation.ts";
+import type { MemoryKind } from "./extent.ts";
+import { allocateOrReclaim, trimmersOf } from "./out-of-memory.ts";
+import { Spares } from "./spares.ts";
+
+const LARGEST_SPARE = 1 << 20;
+const SPARE_BYTES = 32 << 20;
+
+/** A stream that only allocates and frees, so it is never behind the user's work. */
+export const quietTimeline = perContext(
+  (context) => new Timeline(context, context.createPermanentStream(), false),
+);
+
+class PoolAllocation extends Allocation {
+  readonly #pool: PoolAllocator;
+
+  constructor(pool: PoolAllocator, block: Block) {
+    super(pool.context, block, () => pool.freeIdle(this));
+    this.#pool = pool;
+  }
+
+  protected override retire(): void {
+    this.#pool.recycle(this);
+  }
+}
+
+/** Allocates from one of the driver's stream-ordered pools. Small blocks are reused without asking it. */
+export class PoolAllocator {
+  readonly context: Context;
+  readonly handle: PoolHandle;
+  readonly #kind: MemoryKind;
+  readonly #spares = new Spares(SPARE_BYTES, (allocation) => this.#free(allocation));
+
+  constructor(context: Context, handle: PoolHandle, kind: MemoryKind) {
+    this.context = context;
+    this.handle = handle;
+    this.#kind = kind;
+    trimmersOf(context).add(this.trim);
+  }
+
+  /** The allocation counts as a write on `timeline`. */
+  allocate(byteLength: number, timeline: Timeline): Allocation {
+    const spare = this.#spares.take(byteLength, timeline);
+    if (spare === undefined) return this.#allocateFresh(byteLength, timeline);
+    this.context.throwIfLost();
+    const allocation = new PoolAllocation(this, spare.block);
+    allocation.uses = spare.uses;
+    return allocation;
+  }
+
+  #allocateFresh(byteLength: number, timeline: Timeline): Allocation {
+    const { context } = this;
+    let address = 0n as DeviceAddress;
+    const position = allocateOrReclaim(context, byteLength, () =>
+      submit(timeline, NOTHING, NOTHING, (stream) => {
+        address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
+      }),
+    );
+    const allocation = new PoolAllocation(
+      this,
+      ownBlock(context, this.#kind, address, byteLength, "memFree"),
+    );
+    allocation.uses.push({ timeline, touchedAt: position, wroteAt: position });
+    return allocation;
+  }
+
+  /** Gives the pool's unused memory back to the driver. */
+  readonly trim = (keep = 0): void => {
+    const { context } = this;
+    this.#spares.clear();
+    context.reaper.reclaim();
+    // The driver gives up only memory whose release the host has seen finish.
+    const quiet = quietTimeline(context);
+    waitForSync(quiet, reserve(quiet));
+    for (const timeline of context.timelines) {
+      if (timeline.closed || !timeline.hasReached(timeline.submitted)) continue;
+      context.run(
+        () =>
+          context.driver.streamQuery(timeline.handle) && context.driver.streamSynchronize(timeline.handle),
+      );
+    }
+    context.run(() => context.driver.memPoolTrimTo(this.handle, keep));
+  };
+
+  recycle(allocation: Allocation): void {
+    const { byteLength, shared } = allocation.block;
+    if (byteLength <= LARGEST_SPARE && !shared) this.#spares.put(allocation);
+    else this.#free(allocation);
+  }
+
+  /** Frees behind the last work where that makes no stream wait for another, else when the work is done. */
+  #free(allocation: Allocation): void {
+    const timeline = allocation.pendingUse()?.timeline;
+    const inOrder =
+      timeline?.context === this.context &&
+      !timeline.closed &&
+      !allocation.block.shared &&
+      allocation.pendingUse(timeline) === undefined;
+    if (inOrder) this.context.cleanUp(() => this.#freeOn(timeline, allocation.block));
+    else this.context.reaper.releaseWhenIdle(allocation);
+  }
+
+  freeIdle({ uses, block }: Allocation): void {
+    // The stream that used it last is the likeliest to want it again, and reuses its own frees at once.
+    const last = uses.at(-1)?.timeline;
+    const usable = last?.context === this.context && !last.closed && last.completed === last.submitted;
+    this.#freeOn(usable ? last : quietTimeline(this.context), block);
+  }
+
+  #freeOn(timeline: Timeline, { address, ticket }: Block): void {
+    const { context } = this;
+    if (context.disown(ticket))
+      submit(timeline, NOTHING, NOTHING, (stream) => context.driver.memFreeAsync(address, stream));
+  }
+}
