@@ -226,59 +226,60 @@ export const CUasyncNotificationType = {
 } as const;
 export type CUasyncNotificationType = EnumValue<typeof CUasyncNotificationType>;
 
+/** In C, each member starts with `CU_AD_FORMAT_`. */
 export const CUarray_format = {
-  CU_AD_FORMAT_UNSIGNED_INT8: 1,
-  CU_AD_FORMAT_UNSIGNED_INT16: 2,
-  CU_AD_FORMAT_UNSIGNED_INT32: 3,
-  CU_AD_FORMAT_SIGNED_INT8: 8,
-  CU_AD_FORMAT_SIGNED_INT16: 9,
-  CU_AD_FORMAT_SIGNED_INT32: 10,
-  CU_AD_FORMAT_HALF: 16,
-  CU_AD_FORMAT_FLOAT: 32,
-  CU_AD_FORMAT_NV12: 176,
-  CU_AD_FORMAT_UNORM_INT8X1: 192,
-  CU_AD_FORMAT_UNORM_INT8X2: 193,
-  CU_AD_FORMAT_UNORM_INT8X4: 194,
-  CU_AD_FORMAT_UNORM_INT16X1: 195,
-  CU_AD_FORMAT_UNORM_INT16X2: 196,
-  CU_AD_FORMAT_UNORM_INT16X4: 197,
-  CU_AD_FORMAT_SNORM_INT8X1: 198,
-  CU_AD_FORMAT_SNORM_INT8X2: 199,
-  CU_AD_FORMAT_SNORM_INT8X4: 200,
-  CU_AD_FORMAT_SNORM_INT16X1: 201,
-  CU_AD_FORMAT_SNORM_INT16X2: 202,
-  CU_AD_FORMAT_SNORM_INT16X4: 203,
-  CU_AD_FORMAT_BC1_UNORM: 145,
-  CU_AD_FORMAT_BC1_UNORM_SRGB: 146,
-  CU_AD_FORMAT_BC2_UNORM: 147,
-  CU_AD_FORMAT_BC2_UNORM_SRGB: 148,
-  CU_AD_FORMAT_BC3_UNORM: 149,
-  CU_AD_FORMAT_BC3_UNORM_SRGB: 150,
-  CU_AD_FORMAT_BC4_UNORM: 151,
-  CU_AD_FORMAT_BC4_SNORM: 152,
-  CU_AD_FORMAT_BC5_UNORM: 153,
-  CU_AD_FORMAT_BC5_SNORM: 154,
-  CU_AD_FORMAT_BC6H_UF16: 155,
-  CU_AD_FORMAT_BC6H_SF16: 156,
-  CU_AD_FORMAT_BC7_UNORM: 157,
-  CU_AD_FORMAT_BC7_UNORM_SRGB: 158,
-  CU_AD_FORMAT_P010: 159,
-  CU_AD_FORMAT_P016: 161,
-  CU_AD_FORMAT_NV16: 162,
-  CU_AD_FORMAT_P210: 163,
-  CU_AD_FORMAT_P216: 164,
-  CU_AD_FORMAT_YUY2: 165,
-  CU_AD_FORMAT_Y210: 166,
-  CU_AD_FORMAT_Y216: 167,
-  CU_AD_FORMAT_AYUV: 168,
-  CU_AD_FORMAT_Y410: 169,
-  CU_AD_FORMAT_Y416: 177,
-  CU_AD_FORMAT_Y444_PLANAR8: 178,
-  CU_AD_FORMAT_Y444_PLANAR10: 179,
-  CU_AD_FORMAT_YUV444_8bit_SemiPlanar: 180,
-  CU_AD_FORMAT_YUV444_16bit_SemiPlanar: 181,
-  CU_AD_FORMAT_UNORM_INT_101010_2: 80,
-  CU_AD_FORMAT_MAX: 2147483647,
+  UNSIGNED_INT8: 1,
+  UNSIGNED_INT16: 2,
+  UNSIGNED_INT32: 3,
+  SIGNED_INT8: 8,
+  SIGNED_INT16: 9,
+  SIGNED_INT32: 10,
+  HALF: 16,
+  FLOAT: 32,
+  NV12: 176,
+  UNORM_INT8X1: 192,
+  UNORM_INT8X2: 193,
+  UNORM_INT8X4: 194,
+  UNORM_INT16X1: 195,
+  UNORM_INT16X2: 196,
+  UNORM_INT16X4: 197,
+  SNORM_INT8X1: 198,
+  SNORM_INT8X2: 199,
+  SNORM_INT8X4: 200,
+  SNORM_INT16X1: 201,
+  SNORM_INT16X2: 202,
+  SNORM_INT16X4: 203,
+  BC1_UNORM: 145,
+  BC1_UNORM_SRGB: 146,
+  BC2_UNORM: 147,
+  BC2_UNORM_SRGB: 148,
+  BC3_UNORM: 149,
+  BC3_UNORM_SRGB: 150,
+  BC4_UNORM: 151,
+  BC4_SNORM: 152,
+  BC5_UNORM: 153,
+  BC5_SNORM: 154,
+  BC6H_UF16: 155,
+  BC6H_SF16: 156,
+  BC7_UNORM: 157,
+  BC7_UNORM_SRGB: 158,
+  P010: 159,
+  P016: 161,
+  NV16: 162,
+  P210: 163,
+  P216: 164,
+  YUY2: 165,
+  Y210: 166,
+  Y216: 167,
+  AYUV: 168,
+  Y410: 169,
+  Y416: 177,
+  Y444_PLANAR8: 178,
+  Y444_PLANAR10: 179,
+  YUV444_8bit_SemiPlanar: 180,
+  YUV444_16bit_SemiPlanar: 181,
+  UNORM_INT_101010_2: 80,
+  MAX: 2147483647,
 } as const;
 export type CUarray_format = EnumValue<typeof CUarray_format>;
 
@@ -661,15 +662,15 @@ export const CUjit_cacheMode = {
 } as const;
 export type CUjit_cacheMode = EnumValue<typeof CUjit_cacheMode>;
 
-/** In C, each member starts with `CU_JIT_`. */
+/** In C, each member starts with `CU_JIT_INPUT_`. */
 export const CUjitInputType = {
-  INPUT_CUBIN: 0,
-  INPUT_PTX: 1,
-  INPUT_FATBINARY: 2,
-  INPUT_OBJECT: 3,
-  INPUT_LIBRARY: 4,
-  INPUT_NVVM: 5,
-  NUM_INPUT_TYPES: 6,
+  CUBIN: 0,
+  PTX: 1,
+  FATBINARY: 2,
+  OBJECT: 3,
+  LIBRARY: 4,
+  NVVM: 5,
+  CU_JIT_NUM_INPUT_TYPES: 6,
 } as const;
 export type CUjitInputType = EnumValue<typeof CUjitInputType>;
 
@@ -9415,7 +9416,7 @@ let $eglStreamConsumerAcquireFrame: $.Routine | undefined;
  * `cuEGLStreamConsumerAcquireFrame`, since CUDA 7.0.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
  */
-export function eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null | null, timeout: number): CUgraphicsResource {
+export function eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null, timeout: number): CUgraphicsResource {
   const routine = ($eglStreamConsumerAcquireFrame ??= library.routine("eglStreamConsumerAcquireFrame"));
   return routine.run([conn, pStream, timeout]) as CUgraphicsResource;
 }
@@ -9425,7 +9426,7 @@ let $eglStreamConsumerReleaseFrame: $.Routine | undefined;
  * `cuEGLStreamConsumerReleaseFrame`, since CUDA 7.0.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
  */
-export function eglStreamConsumerReleaseFrame(conn: CUeglStreamConnection, pCudaResource: CUgraphicsResource, pStream: CUstream | null | null): void {
+export function eglStreamConsumerReleaseFrame(conn: CUeglStreamConnection, pCudaResource: CUgraphicsResource, pStream: CUstream | null): void {
   const routine = ($eglStreamConsumerReleaseFrame ??= library.routine("eglStreamConsumerReleaseFrame"));
   return routine.run([conn, pCudaResource, pStream]) as void;
 }
@@ -9461,7 +9462,7 @@ let $eglStreamProducerPresentFrame: $.Routine | undefined;
  * `cuEGLStreamProducerPresentFrame`, since CUDA 7.0.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
  */
-export function eglStreamProducerPresentFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null | null): void {
+export function eglStreamProducerPresentFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): void {
   const routine = ($eglStreamProducerPresentFrame ??= library.routine("eglStreamProducerPresentFrame"));
   return routine.run([conn, eglframe, pStream]) as void;
 }
@@ -9471,7 +9472,7 @@ let $eglStreamProducerReturnFrame: $.Routine | undefined;
  * `cuEGLStreamProducerReturnFrame`, since CUDA 7.0.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
  */
-export function eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null | null): CUeglFrame.Out {
+export function eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): CUeglFrame.Out {
   const routine = ($eglStreamProducerReturnFrame ??= library.routine("eglStreamProducerReturnFrame"));
   return routine.run([conn, eglframe, pStream]) as CUeglFrame.Out;
 }
@@ -10025,14 +10026,14 @@ export const promises = {
    * `cuEGLStreamConsumerAcquireFrame`, since CUDA 7.0.
    * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
    */
-  async eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null | null, timeout: number): Promise<CUgraphicsResource> {
+  async eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null, timeout: number): Promise<CUgraphicsResource> {
     return (await library.routine("eglStreamConsumerAcquireFrame").start([conn, pStream, timeout])) as CUgraphicsResource;
   },
   /**
    * `cuEGLStreamProducerReturnFrame`, since CUDA 7.0.
    * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
    */
-  async eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null | null): Promise<CUeglFrame.Out> {
+  async eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): Promise<CUeglFrame.Out> {
     return (await library.routine("eglStreamProducerReturnFrame").start([conn, eglframe, pStream])) as CUeglFrame.Out;
   },
 };

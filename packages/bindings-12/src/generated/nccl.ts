@@ -223,7 +223,7 @@ function plans(): Record<FunctionName, $.Plan> {
     commWindowRegister: { c: "ncclCommWindowRegister", shape: "i(i,i,i,i,i)", arguments: () => [[0, $.address, "comm"], [1, $.address, "buff"], [2, $.size, "size"], [3, $.lastingOutput($.address), null, "win"], [4, $.i32, "winFlags"]] },
     commWindowDeregister: { c: "ncclCommWindowDeregister", shape: "i(i,i)" },
     winGetUserPtr: { c: "ncclWinGetUserPtr", shape: "i(i,i,i)" },
-    redOpCreatePreMulSum: { c: "ncclRedOpCreatePreMulSum", shape: "i(i,i,i,i,i)", borrows: true, arguments: () => [[0, $.output($.u32), null, "op"], [2, $.u32, "datatype"], [3, $.u32, "residence"], [4, $.address, "comm"], [1, $.hostMemory($.formula([], () => 8), true), "scalar"]] },
+    redOpCreatePreMulSum: { c: "ncclRedOpCreatePreMulSum", shape: "i(i,i,i,i,i)", borrows: true, arguments: () => [[0, $.output($.u32), null, "op"], [2, $.u32, "datatype"], [3, $.u32, "residence"], [4, $.address, "comm"], [1, $.hostMemory($.formula([$.sibling(8, $.u32)], (datatype) => [1,1,4,4,8,8,2,4,8,2,1,1][datatype] ?? 8), true), "scalar"]] },
     redOpDestroy: { c: "ncclRedOpDestroy", shape: "i(i,i)" },
     reduce: { c: "ncclReduce", shape: "i(i,i,i,i,i,i,i,i)" },
     bcast: { c: "ncclBcast", shape: "i(i,i,i,i,i,i)" },

@@ -6598,7 +6598,7 @@ let $eglStreamConsumerAcquireFrame: $.Routine | undefined;
  * `cudaEGLStreamConsumerAcquireFrame`.
  * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
  */
-export function eglStreamConsumerAcquireFrame(conn: cudaEglStreamConnection, pStream: cudaStream_t | null | null, timeout: number): cudaGraphicsResource_t {
+export function eglStreamConsumerAcquireFrame(conn: cudaEglStreamConnection, pStream: cudaStream_t | null, timeout: number): cudaGraphicsResource_t {
   const routine = ($eglStreamConsumerAcquireFrame ??= library.routine("eglStreamConsumerAcquireFrame"));
   return routine.run([conn, pStream, timeout]) as cudaGraphicsResource_t;
 }
@@ -6608,7 +6608,7 @@ let $eglStreamConsumerReleaseFrame: $.Routine | undefined;
  * `cudaEGLStreamConsumerReleaseFrame`.
  * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
  */
-export function eglStreamConsumerReleaseFrame(conn: cudaEglStreamConnection, pCudaResource: cudaGraphicsResource_t, pStream: cudaStream_t | null | null): void {
+export function eglStreamConsumerReleaseFrame(conn: cudaEglStreamConnection, pCudaResource: cudaGraphicsResource_t, pStream: cudaStream_t | null): void {
   const routine = ($eglStreamConsumerReleaseFrame ??= library.routine("eglStreamConsumerReleaseFrame"));
   return routine.run([conn, pCudaResource, pStream]) as void;
 }
@@ -6644,7 +6644,7 @@ let $eglStreamProducerPresentFrame: $.Routine | undefined;
  * `cudaEGLStreamProducerPresentFrame`.
  * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
  */
-export function eglStreamProducerPresentFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null | null): void {
+export function eglStreamProducerPresentFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null): void {
   const routine = ($eglStreamProducerPresentFrame ??= library.routine("eglStreamProducerPresentFrame"));
   return routine.run([conn, eglframe, pStream]) as void;
 }
@@ -6654,7 +6654,7 @@ let $eglStreamProducerReturnFrame: $.Routine | undefined;
  * `cudaEGLStreamProducerReturnFrame`.
  * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
  */
-export function eglStreamProducerReturnFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null | null): cudaEglFrame.Out {
+export function eglStreamProducerReturnFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null): cudaEglFrame.Out {
   const routine = ($eglStreamProducerReturnFrame ??= library.routine("eglStreamProducerReturnFrame"));
   return routine.run([conn, eglframe, pStream]) as cudaEglFrame.Out;
 }
@@ -7041,14 +7041,14 @@ export const promises = {
    * `cudaEGLStreamConsumerAcquireFrame`.
    * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
    */
-  async eglStreamConsumerAcquireFrame(conn: cudaEglStreamConnection, pStream: cudaStream_t | null | null, timeout: number): Promise<cudaGraphicsResource_t> {
+  async eglStreamConsumerAcquireFrame(conn: cudaEglStreamConnection, pStream: cudaStream_t | null, timeout: number): Promise<cudaGraphicsResource_t> {
     return (await library.routine("eglStreamConsumerAcquireFrame").start([conn, pStream, timeout])) as cudaGraphicsResource_t;
   },
   /**
    * `cudaEGLStreamProducerReturnFrame`.
    * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EGL.html
    */
-  async eglStreamProducerReturnFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null | null): Promise<cudaEglFrame.Out> {
+  async eglStreamProducerReturnFrame(conn: cudaEglStreamConnection, eglframe: cudaEglFrame, pStream: cudaStream_t | null): Promise<cudaEglFrame.Out> {
     return (await library.routine("eglStreamProducerReturnFrame").start([conn, eglframe, pStream])) as cudaEglFrame.Out;
   },
 };

@@ -3,7 +3,7 @@ import { addon } from "../addon.ts";
 import { checkList, checkText, wrongLength } from "./checks.ts";
 import { bytes, copyOut, putPointer, takeCell, targetOf, textOf, uint64s } from "./frame.ts";
 import { blankItems, readItems, writeItems } from "./records.ts";
-import { type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
+import { type Attachment, type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
 
 export const POINTER = { size: 8, align: 8 } as const;
 
@@ -135,8 +135,8 @@ export function byteRoom(capacity: Quantity, length = capacity): Codec<Uint8Arra
     ...POINTER,
     write: unused,
     read(at, scope) {
-      const attached = scope.attachments.find((attachment) => attachment.at === at);
-      return (attached?.view as Uint8Array).subarray(0, length.get(at, scope));
+      const { view } = scope.attachments.find((attachment) => attachment.at === at) as Attachment;
+      return (view as Uint8Array).subarray(0, length.get(at, scope));
     },
     blank(at, _name, scope) {
       // An empty array has no address, and some functions refuse a null one even for an empty result.

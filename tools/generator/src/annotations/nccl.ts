@@ -11,6 +11,9 @@ import {
   out,
 } from "./notes.ts";
 
+/** The size of each `ncclDataType_t`. */
+const ELEMENT_BYTES = [1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1];
+
 export const nccl: Annotations = {
   file: "nccl",
   error: "NcclError",
@@ -32,7 +35,7 @@ export const nccl: Annotations = {
     CommGrow: { uniqueId: optionalInput },
     WaitSignal: { signalDescs: list("nDesc") },
     GroupSimulateEnd: { simInfo: out },
-    RedOpCreatePreMulSum: { op: out, scalar: { as: "host", extent: 8 } },
+    RedOpCreatePreMulSum: { op: out, scalar: { as: "host", extent: `[${ELEMENT_BYTES}][{datatype}] ?? 8` } },
     ParamGet: { out: { ...filled(4096, "maxLen"), length: "len" } },
     ParamGetParameter: { valueLen: { as: "out" } },
     ParamGetAllParameterKeys: { table: { as: "lent", count: "tableLen" } },

@@ -106,7 +106,7 @@ export function emitModule(plan: LibraryPlan): string {
   ].join("\n\n");
   const { error } = types.annotations;
   const shared = SHARED_TYPES.filter((name) =>
-    new RegExp(`\\b${name}\\b`).test(body.replace(/"[^"\n]*"|\/\*\*[^]*?\*\//g, "")),
+    new RegExp(`\\b${name}\\b`).test(body.replace(/"[^"\n]*"|\/\*\*[\s\S]*?\*\//g, "")),
   );
   return `// ${REBUILD}
 import { ${[error, ...shared.map((name) => `type ${name}`)].join(", ")} } from "@cuda-node/native";

@@ -32,7 +32,7 @@ function tableOf(types: Types, type: CType, direction: "in" | "out" | "inPlace")
   return table;
 }
 
-export function attribute(group: Group, member: Member, note: NoteOf<"attribute">): Crossing {
+export function attribute(group: Group, note: NoteOf<"attribute">): Crossing {
   const tag = group.find(note.tag as string);
   const table = tableOf(group.types, tag.type, note.direction);
   const tagType = group.types.value(tag.type);

@@ -176,7 +176,7 @@ function untaggedCrossing(group: Group, member: Member, note: Note): Crossing {
     case "options":
       return options(group, member, note);
     case "attribute":
-      return attribute(group, member, note);
+      return attribute(group, note);
     case "attributes":
       return attributes(group, member, note);
     case "tensorAttribute":
@@ -195,7 +195,7 @@ export function cross(group: Group, member: Member, note: Note): Crossing {
     crossing = {
       ...crossing,
       codec: `$.nullable(${codec})`,
-      input: `${input} | null`,
+      input: input?.endsWith("| null") ? input : `${input} | null`,
       output: output && `${output} | null`,
     };
   }

@@ -58,12 +58,14 @@ export function lookUp<Value>(
 }
 
 const words = (name: string): string[] =>
-  name.includes("_") && !/[a-z]/.test(name)
+  /^[A-Z]+_/.test(name)
     ? name.split(/(?<=_)/)
     : name.split(/(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])/);
 
 /** The whole words that an enum's members share, leaving each of them a name. */
-export function sharedPrefix(enumName: string, members: readonly string[]): string {
+export function sharedPrefix(enumName: string, all: readonly string[]): string {
+  // A last member that counts the others is often named unlike them, as CU_JIT_NUM_INPUT_TYPES is.
+  const members = all.length > 2 && /_NUM_/.test(all[all.length - 1]) ? all.slice(0, -1) : all;
   const [first, ...others] = members.map(words);
   // With one member there is nothing to compare, so the words that the enum's own name has are dropped.
   const inName = (word: string): boolean =>
