@@ -45,9 +45,19 @@ export function pieceNamed(kind: Kind, name: string): Piece {
     const piece = group().find((each) => each.name.toLowerCase() === wanted);
     if (piece) return piece;
   }
+  throw new RangeError(
+    `Unknown ${NOUNS[kind]} ${JSON.stringify(name)}. Did you mean ${suggest(kind, wanted)}?`,
+  );
+}
+
+/** The nearest name of any kind, with ties going to the kind that was asked for. */
+function suggest(kind: Kind, name: string): string {
   // People often give a file's name.
-  const suggestion = nearest(wanted.replace(/^lib|(64_.*|\..*)$/g, ""), listNames(kind));
-  throw new RangeError(`Unknown ${NOUNS[kind]} ${JSON.stringify(name)}. Did you mean "${suggestion}"?`);
+  const bare = name.replace(/^lib|(64_.*|\..*)$/g, "");
+  const pieces = [kind, ...KINDS].flatMap(piecesOf);
+  const names = pieces.map((piece) => piece.name);
+  const best = pieces[names.indexOf(nearest(bare, names))];
+  return `${best.kind === kind ? "" : `the ${NOUNS[best.kind]} `}"${best.name}"`;
 }
 
 function groupsOf(kind: Kind): readonly (() => Piece[])[] {

@@ -1,12 +1,19 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { paint } from "./paint.ts";
 
 const { version } = createRequire(import.meta.url)("cuda-node/package.json") as { version: string };
 
 function majorOption(description: string): Option {
   return new Option("--major <number>", description).choices(["12", "13"]);
+}
+
+function parseSeconds(text: string): number {
+  const seconds = Number(text);
+  if (!(seconds > 0 && seconds <= 3600))
+    throw new InvalidArgumentError("It must be above 0 and at most 3600.");
+  return seconds;
 }
 
 const program = new Command("cuda-node")
@@ -39,6 +46,14 @@ program
   )
   .option("--json", "print the name, path, source and major as JSON")
   .action(async (name, options) => (await import("./locate.ts")).locate(name, options));
+
+program
+  .command("doctor")
+  .description("check the driver, GPUs and installations, then compile and run a small kernel")
+  .option("--json", "print the report as JSON")
+  .option("--timeout <seconds>", "how long to wait for each check", parseSeconds, 60)
+  .addOption(new Option("--check <name>").hideHelp())
+  .action(async (options) => (await import("./doctor/command.ts")).doctor(version, options));
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -19,16 +19,22 @@ export function createStaging(home: string): string {
 
 /** Moves a toolkit into place, unless another run was first. Returns where an incomplete one was put. */
 export function publish(staged: string, folder: string, isComplete: () => boolean): string | undefined {
+  try {
+    renameSync(staged, folder);
+    return undefined;
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  }
   if (isComplete()) return undefined;
   // It may hold files that someone added.
-  const aside = existsSync(folder) ? `${folder}.incomplete-${Date.now()}` : undefined;
+  const aside = `${folder}.incomplete-${Date.now()}-${process.pid}`;
   try {
-    if (aside) renameSync(folder, aside);
-    renameSync(staged, folder);
+    renameSync(folder, aside);
   } catch (error) {
-    if (!isComplete()) throw error;
+    // Another run has just moved it.
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   }
-  return aside;
+  return publish(staged, folder, isComplete) ?? (existsSync(aside) ? aside : undefined);
 }
 
 export function remove(folder: string): void {

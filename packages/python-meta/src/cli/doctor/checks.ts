@@ -1,0 +1,111 @@
+// Each of these runs in a process of its own, and imports what it needs there: a damaged driver,
+// addon or package must fail one check, and never the doctor.
+import type { Kind } from "@cuda-node/pathfinder";
+import type { CheckName, Findings, Outcome, Problem } from "./report.ts";
+
+type Check<Name extends CheckName> = (problems: Problem[]) => Promise<Findings[Name] | null>;
+
+const KERNEL = `
+  __global__ void square(int* values, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) values[i] = i * i;
+  }`;
+
+/** What a toolchain needs besides NVRTC, and what goes without each. */
+const PIECES: readonly (readonly [Kind, string, string])[] = [
+  ["headers", "cudart", "include CUDA's headers"],
+  ["headers", "crt", "include most of CUDA's headers"],
+  ["headers", "cccl", "use CUB or libcu++"],
+  ["library", "nvJitLink", "use link-time optimisation"],
+  ["static", "cudadevrt", "launch other kernels"],
+];
+
+const CHECKS: { [Name in CheckName]: Check<Name> } = {
+  async addon() {
+    (await import("@cuda-node/native")).addon();
+    return { loads: true };
+  },
+
+  async driver(problems) {
+    const { found, message } = (await import("@cuda-node/pathfinder")).explainSearch("library", "cuda");
+    if (!found) {
+      const { fix, ...problem } = withFix(message);
+      problems.push({ ...problem, fix: `${fix} To run kernels without a GPU, set CUDA_NODE_EMULATE=1.` });
+      return null;
+    }
+    // Core knows what each of the driver's failures means.
+    (await import("@cuda-node/core")).Device.list();
+    const driver = await import("@cuda-node/bindings-13/driver");
+    const { COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR } = driver.CUdevice_attribute;
+    const gpus = Array.from({ length: driver.deviceGetCount() }, (_, index) => {
+      const device = driver.deviceGet(index);
+      const parts = [COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR];
+      return {
+        name: driver.deviceGetName(device),
+        computeCapability: parts.map((part) => driver.deviceGetAttribute(part, device)).join("."),
+        memoryBytes: driver.deviceTotalMem(device),
+      };
+    });
+    const version = driver.driverGetVersion();
+    return { path: found.path, cudaVersion: `${Math.floor(version / 1000)}.${(version % 1000) / 10}`, gpus };
+  },
+
+  async installations() {
+    const { explainSearch, listInstallations } = await import("@cuda-node/pathfinder");
+    const passedOver = ["cuda", "nvrtc"].flatMap((name) => explainSearch("library", name).passedOver);
+    return { found: listInstallations(), passedOver };
+  },
+
+  async choice() {
+    return (await import("@cuda-node/core")).explainMajor();
+  },
+
+  async compile(problems) {
+    const { explainSearch, findToolchain, loadLibrary } = await import("@cuda-node/pathfinder");
+    const { compile, explainMajor } = await import("@cuda-node/core");
+    const { major } = explainMajor();
+    loadLibrary("nvrtc", { major });
+    for (const [kind, name, use] of PIECES) {
+      const { found, message } = explainSearch(kind, name, { major });
+      const lack = `NVRTC has no matching ${name} (${kind}), so kernels cannot ${use}.`;
+      if (!found) problems.push({ severity: "warning", message: lack, fix: withFix(message).fix });
+    }
+    await compile(KERNEL, { arch: "compute_75" });
+    const toolchain = findToolchain({ major });
+    return toolchain ? { toolchain } : null;
+  },
+
+  async run() {
+    const gpu = (await import("@cuda-node/core")).Device.get();
+    const elements = 1000;
+    const values = gpu.zeros("i32", elements);
+    (await gpu.compile(KERNEL)).kernels.square.launch({ threads: elements }, values, elements);
+    const wrong = (await values.read()).findIndex((value, i) => value !== i * i);
+    if (wrong >= 0) throw new Error(`The kernel ran, but element ${wrong} is wrong.`);
+    return { device: gpu.name, elements };
+  },
+};
+
+/** Runs one check in this process, and sends its outcome to the parent. */
+export async function answer(name: CheckName, usualFix: string): Promise<void> {
+  const problems: Problem[] = [];
+  const result = await CHECKS[name](problems).catch((error: Error & { code?: string }) => {
+    const message = error.message ?? String(error);
+    const endsWithFix =
+      /^(ERR_LIBRARY_NOT_FOUND|ERR_NO_DRIVER|CUDA_ERROR_)/.test(error.code ?? "") && name !== "run";
+    problems.push(
+      endsWithFix && message.includes("\n")
+        ? withFix(message)
+        : { severity: "error", message, fix: usualFix },
+    );
+    return null;
+  });
+  process.send?.({ result, problems } satisfies Outcome<CheckName>, () => process.exit(0));
+}
+
+/** Pathfinder's and core's messages end with a line that says what to do. */
+function withFix(message: string): Problem {
+  const end = message.lastIndexOf("\n");
+  const fix = message.slice(end + 1).replace(/^To fix this, (.)/, (_, first: string) => first.toUpperCase());
+  return { severity: "error", message: message.slice(0, Math.max(end, 0)) || message, fix };
+}

@@ -1,0 +1,107 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describeWith, gpu, program, scratchFolder } from "@cuda-node/testing";
+import { expect, test } from "vitest";
+import type { Report } from "../../src/cli/doctor/report.ts";
+import { cudaNode } from "./command.ts";
+
+async function doctor(env: NodeJS.ProcessEnv, ...args: string[]): Promise<Report> {
+  const { code, stdout, stderr } = await cudaNode(["doctor", "--json", ...args], { ...process.env, ...env });
+  const report: Report = JSON.parse(stdout);
+  expect([code, stderr]).toEqual([report.ok ? 0 : 1, ""]);
+  for (const { fix } of report.problems) expect(fix).toMatch(/\w/);
+  return report;
+}
+
+/** A folder with one library, built from C. */
+function library(name: string, source: string): string {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "source.c"), source);
+  execFileSync("cc", ["-shared", "-fPIC", "-o", join(folder, name), join(folder, "source.c")]);
+  return folder;
+}
+
+/** A driver whose every function returns `status`. */
+const failingDriver = (status: number) => `
+  static int fail(void) { return ${status}; }
+  int cuInit(void) { return ${status}; }
+  int cuGetProcAddress_v2(const char* name, void** function, int version, long flags, int* result) {
+    *function = fail;
+    if (result) *result = 0;
+    return 0;
+  }`;
+
+test("on the emulator it compiles and runs a kernel, and says which major and why", async () => {
+  const report = await doctor({ CUDA_NODE_EMULATE: "1", CUDA_NODE_MAJOR: "12" });
+  expect(report).toMatchObject({
+    ok: true,
+    choice: { major: 12, reasons: [expect.stringContaining("CUDA_NODE_MAJOR")] },
+    compile: { toolchain: { major: 12 } },
+    run: { elements: 1000 },
+  });
+  expect(report.installations?.found.map(({ version }) => version)).toContain("12.9");
+});
+
+test("a bad setting is named in the text, with its fix", async () => {
+  const { code, stdout } = await cudaNode(["doctor"], {
+    CUDA_NODE_MAJOR: "11",
+    CUDA_PATH: "/no/such/toolkit",
+  });
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/\[fail\] CUDA major\n.*CUDA_NODE_MAJOR.*\n\s+Fix: /);
+  expect(stdout).toContain("/no/such/toolkit: CUDA_PATH names it, but it does not exist");
+  expect(stdout).toContain("[skip] Running it");
+});
+
+describeWith(program("cc"), "with broken libraries", () => {
+  test.each([
+    [34, /stub/],
+    [803, /kernel module/],
+    [804, /forward-compatibility/],
+    [100, /CUDA_VISIBLE_DEVICES/],
+  ])("a driver that is there but fails with %i does not count, and is named", async (status, fix) => {
+    const folder = library("libcuda.so.1", failingDriver(status));
+    const { driver, problems } = await doctor({ LD_LIBRARY_PATH: folder });
+    expect(driver).toBeNull();
+    expect(problems[0]).toMatchObject({
+      check: "driver",
+      message: expect.stringContaining(join(folder, "libcuda.so.1")),
+      fix: expect.stringMatching(fix),
+    });
+  });
+
+  test("a driver that crashes is reported", async () => {
+    const folder = library(
+      "libcuda.so.1",
+      "__attribute__((constructor)) void start(void) { __builtin_abort(); }",
+    );
+    const { problems, installations } = await doctor({ LD_LIBRARY_PATH: folder });
+    expect(problems[0]).toMatchObject({ check: "driver", message: "The driver check crashed (SIGABRT)." });
+    expect(installations?.found).not.toEqual([]);
+  });
+
+  test("a compiler that hangs is reported", async () => {
+    const folder = library(
+      "libnvrtc.so.13",
+      "int pause(void); __attribute__((constructor)) void start(void) { pause(); }",
+    );
+    const { problems } = await doctor({ CUDA_PATH: folder, CUDA_NODE_MAJOR: "13" }, "--timeout", "5");
+    expect(problems.at(-1)).toMatchObject({
+      check: "compile",
+      message: "The compile check gave no answer in 5 s.",
+    });
+  });
+});
+
+describeWith(gpu, "on a GPU", () => {
+  test("it lists the GPU that nvidia-smi does, and runs the kernel there", async () => {
+    const query = ["--query-gpu=name,compute_cap", "--format=csv,noheader"];
+    const { ok, driver, run } = await doctor({});
+    const [first] = driver?.gpus ?? [];
+    expect(execFileSync("nvidia-smi", query, { encoding: "utf8" })).toContain(
+      `${first.name}, ${first.computeCapability}`,
+    );
+    expect([ok, run?.device]).toEqual([true, first.name]);
+  });
+});
