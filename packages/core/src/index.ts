@@ -10,6 +10,7 @@ export {
   OutOfMemoryError,
   UnsupportedError,
 } from "./base/errors.ts";
+export type { BufferOf } from "./base/region.ts";
 export { StructArray } from "./base/struct-array.ts";
 export type {
   ArrayType,
@@ -17,13 +18,25 @@ export type {
   FieldType,
   HostArray,
   InputOf,
+  PointerTo,
   PointerType,
   ScalarType,
   StructType,
   ValueOf,
   VectorType,
 } from "./base/types.ts";
+export type { Architecture } from "./compiler/architecture.ts";
+export type { CodeKind } from "./compiler/image.ts";
+export { type CodeSource, type KernelDescription, ObjectCode } from "./compiler/object-code.ts";
+export type { CodeOptions, CompileOptions, LinkOptions } from "./compiler/options.ts";
+export type { FileSource, Source } from "./compiler/source.ts";
+export { compile, link } from "./device/compile.ts";
 export { Device } from "./device/device.ts";
+export type { KernelAttributes } from "./kernel/attributes.ts";
+export type { Dimensions, LaunchConfig, LaunchOptions } from "./kernel/config.ts";
+export { Kernel, type KernelParameter } from "./kernel/kernel.ts";
+export { type ArgumentsOf, Module } from "./kernel/module.ts";
+export type { Occupancy } from "./kernel/occupancy.ts";
 export type { AllocOptions, FromOptions } from "./memory/create.ts";
 export {
   DeviceBuffer,
@@ -36,6 +49,7 @@ export type { MemoryInfo } from "./memory/info.ts";
 export type { SharedBuffer } from "./memory/offer.ts";
 export type { WrapOptions } from "./memory/wrap.ts";
 export type { WaitOptions } from "./queue/wait.ts";
+export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
 export { Stream, type StreamOption } from "./stream/stream.ts";

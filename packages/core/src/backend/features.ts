@@ -7,6 +7,7 @@ const FEATURES = {
   "Batched copies": { major: 13, driver: 13000 },
   "Copy attributes": { major: 13, driver: 13020 },
   "Green contexts": { major: 12, driver: 12050 },
+  "Kernel listings": { major: 12, driver: 12040 },
   "Kernel parameter queries": { major: 12, driver: 12040 },
 } as const satisfies Record<string, { major: Major; driver: number }>;
 

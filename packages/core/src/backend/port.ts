@@ -65,11 +65,32 @@ type Shared =
   | "memsetD32Async"
   | "memsetD8Async"
   // Modules and kernels
+  | "CUclusterSchedulingPolicy"
+  | "CUfunction_attribute"
+  | "CUjit_option"
+  | "CUjitInputType"
+  | "CUlaunchAttributeID"
+  | "funcGetAttribute"
+  | "funcGetName"
+  | "funcGetParamInfo"
+  | "funcSetAttribute"
   | "launchKernel"
+  | "launchKernelEx"
+  | "linkCreate"
+  | "linkDestroy"
+  | "moduleEnumerateFunctions"
+  | "moduleGetFunction"
+  | "moduleGetGlobal"
+  | "occupancyAvailableDynamicSMemPerBlock"
+  | "occupancyMaxActiveBlocksPerMultiprocessor"
+  | "occupancyMaxActiveClusters"
+  | "occupancyMaxPotentialClusterSize"
   | "moduleUnload";
 
 /** The driver as CUDA 13's bindings spell it. `adapt-12.ts` fits the other major to it. */
-export type Driver = Pick<Bindings13, Shared>;
+export type Driver = Pick<Bindings13, Shared> & {
+  readonly promises: Pick<Bindings13["promises"], "funcLoad" | "linkAddData" | "linkComplete" | "moduleLoadDataEx">;
+};
 
 /** The driver functions that release one handle. */
 export type Releaser = "eventDestroy" | "memFree" | "memFreeHost" | "moduleUnload" | "streamDestroy";

@@ -1,3 +1,4 @@
+import { isHandleArgument, WRITE_ARGUMENT } from "./handle-argument.ts";
 import type { BufferSink, Layout } from "./layout.ts";
 import { describe, Mismatch, suggest } from "./misuse.ts";
 
@@ -76,6 +77,7 @@ export class StructLayout implements Layout {
 
   write(view: DataView, offset: number, value: unknown, sink: BufferSink | undefined): void {
     if (this.complete) this.#writeFields(view, offset, value, sink);
+    else if (isHandleArgument(value)) value[WRITE_ARGUMENT](view, offset, this, sink);
     else this.#writeBytes(view, offset, value);
   }
 

@@ -15,13 +15,17 @@ export function difference(wanted: Layout, given: Layout, path = ""): string | u
   if (wanted instanceof StructLayout && given instanceof StructLayout) {
     return structDifference(wanted, given, path);
   }
-  if (wanted instanceof StructLayout && !wanted.complete && wanted.fields.length === 0) {
+  if (isOpaque(wanted)) {
     return wanted.size === given.size ? undefined : `${here} has ${given.size} bytes, not ${wanted.size}`;
   }
   if (wanted instanceof SequenceLayout && given instanceof SequenceLayout && wanted.length === given.length) {
     return difference(wanted.element, given.element, `${path}[0]`);
   }
   if (wanted.kind === "pointer" && given.kind === "pointer") {
+    // Work is ordered by what the declared type says that it writes.
+    if ((given as PointerLayout).isConst && !(wanted as PointerLayout).isConst) {
+      return `${here} is ${given.name}, not ${wanted.name}`;
+    }
     const [a, b] = [(wanted as PointerLayout).target, (given as PointerLayout).target];
     if (a === undefined || b === undefined || pointeeDifference(a, b) === undefined) return undefined;
   }
@@ -35,8 +39,8 @@ export function pointeeDifference(wanted: Layout, given: Layout): string | undef
     return pointeeDifference(wanted.element, given);
   }
   if (wanted.kind === "scalar" && given instanceof SequenceLayout) return difference(wanted, given.element);
-  // Its size says nothing of a scalar's meaning: a buffer of them is taken only for a struct's own type.
-  if (wanted.kind === "struct" && given.kind !== "struct") return `it is ${given.name}, not ${wanted.name}`;
+  if (wanted.kind === "pointer" && given.name === "u64") return undefined;
+  if (isOpaque(wanted) && given.name === "u8") return undefined;
   return difference(wanted, given);
 }
 
@@ -53,4 +57,9 @@ function structDifference(wanted: StructLayout, given: StructLayout, path: strin
   }
   if (wanted.size !== given.size) return `${path || "it"} has ${given.size} bytes, not ${wanted.size}`;
   return undefined;
+}
+
+/** A class that shows only its size, such as `curandState` or `cuda::atomic<int>`. */
+function isOpaque(layout: Layout): boolean {
+  return layout instanceof StructLayout && !layout.complete && layout.fields.length === 0;
 }

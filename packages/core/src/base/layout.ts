@@ -1,10 +1,8 @@
-import type { Region } from "./region.ts";
-
-/** Hears of each buffer whose address is written into a value. */
+/** Hears of each resource whose address or handle is written into a value. */
 export interface BufferSink {
   /** The context that the buffers must be usable on. */
   readonly context: object | undefined;
-  use(region: Region, writes: boolean): void;
+  use(resource: object, writes: boolean): void;
 }
 
 /** How values of one type lie in memory. */

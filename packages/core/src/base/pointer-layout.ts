@@ -12,20 +12,27 @@ export class PointerLayout implements Layout {
   /** Absent for `void*`, which takes any buffer. */
   readonly target: Layout | undefined;
   readonly isConst: boolean;
-  /** Only a pointer to const data that leads nowhere else is a read. */
-  readonly writes: boolean;
   /** The bits of an address that must be zero. */
   readonly alignmentMask: number;
   /** The element type that passed last. Comparing structs is too slow to repeat at each launch. */
-  accepted: Layout | undefined;
+  accepted: Layout | undefined = undefined;
+  /** Only a pointer to const data that leads nowhere else is a read. */
+  writesAccepted = true;
 
   constructor(target: Layout | undefined, isConst: boolean) {
     this.name = `${isConst ? "const " : ""}${target?.name ?? "void"}*`;
     this.target = target;
     this.isConst = isConst;
-    this.writes = !isConst || (target?.hasPointers ?? false);
     this.alignmentMask = (target?.alignment ?? 1) - 1;
-    this.accepted = target;
+  }
+
+  /** The quick check, for a buffer like the last one. When it fails, `write` decides. */
+  takesAsBefore(region: Region, context: object): boolean {
+    return (
+      region.layout === this.accepted &&
+      (region.addressLow & this.alignmentMask) === 0 &&
+      region.obstacle(context) === undefined
+    );
   }
 
   write(view: DataView, offset: number, value: unknown, sink: BufferSink | undefined): void {
@@ -37,7 +44,7 @@ export class PointerLayout implements Layout {
     this.#check(region, sink?.context);
     view.setUint32(offset, region.addressLow, true);
     view.setUint32(offset + 4, region.addressHigh, true);
-    sink?.use(region, this.writes || region.layout.hasPointers);
+    sink?.use(region.resource, this.writesAccepted);
   }
 
   read(view: DataView, offset: number): bigint {
@@ -55,6 +62,7 @@ export class PointerLayout implements Layout {
         throw new Mismatch(this.#wanted(), region.layout.name + detail);
       }
       this.accepted = region.layout;
+      this.writesAccepted = !this.isConst || region.layout.hasPointers || this.target?.hasPointers === true;
     }
     this.#checkAlignment(region.addressLow);
   }

@@ -1,8 +1,9 @@
 import { BF16, F16, type HalfFormat } from "./half.ts";
+import { isHandleArgument, WRITE_ARGUMENT } from "./handle-argument.ts";
 import type { Layout } from "./layout.ts";
 import { describe, Mismatch } from "./misuse.ts";
 
-type Write = (view: DataView, offset: number, value: unknown) => void;
+type Write = Layout["write"];
 type Read = (view: DataView, offset: number) => unknown;
 
 export class ScalarLayout implements Layout {
@@ -57,13 +58,15 @@ function narrowInteger(name: string, size: number, read: Read): ScalarLayout {
 function integer64(name: string, read: Read): ScalarLayout {
   const signed = name[0] === "i";
   const [min, max] = rangeOf(64, signed);
-  const write: Write = (view, offset, value) => {
+  const write: Write = (view, offset, value, sink) => {
     if (Number.isSafeInteger(value) && (signed || (value as number) >= 0)) {
       view.setInt32(offset, value as number, true);
       view.setInt32(offset + 4, Math.floor((value as number) / 2 ** 32), true);
-    } else view.setBigInt64(offset, toBigInt(value, min, max), true);
+    } else if (!signed && isHandleArgument(value)) value[WRITE_ARGUMENT](view, offset, layout, sink);
+    else view.setBigInt64(offset, toBigInt(value, min, max), true);
   };
-  return new ScalarLayout(name, 8, write, read);
+  const layout = new ScalarLayout(name, 8, write, read);
+  return layout;
 }
 
 function integer128(name: string): ScalarLayout {

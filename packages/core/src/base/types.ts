@@ -1,3 +1,4 @@
+import type { HandleArgument } from "./handle-argument.ts";
 import type { BufferOf } from "./region.ts";
 import type { StructArray } from "./struct-array.ts";
 
@@ -88,7 +89,7 @@ export type InputOf<T> = T extends "bool"
   : T extends "f16" | "bf16" | "f32" | "f64"
     ? number
     : T extends ScalarType | Wide
-      ? number | bigint
+      ? number | bigint | (T extends "u64" ? HandleArgument : never)
       : T extends `${infer Lane}x${infer N}`
         ? Readonly<Tuple<InputOf<Lane>, N>> | (ArrayBufferView & ArrayLike<InputOf<Lane>>)
         : T extends StructType<infer F>

@@ -1,6 +1,11 @@
 import type { ContextHandle } from "../backend/port.ts";
 import type { CudaError } from "../base/errors.ts";
 import type { AnyHostArray, ElementType, ElementTypeOf, InputOf } from "../base/types.ts";
+import type { CodeSource } from "../compiler/object-code.ts";
+import type { CompileOptions } from "../compiler/options.ts";
+import type { Source } from "../compiler/source.ts";
+import { compileModule, loadModule } from "../kernel/load.ts";
+import type { Module } from "../kernel/module.ts";
 import { type AllocOptions, alloc, type FromOptions, from, zeros } from "../memory/create.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
 import type { ManagedBuffer, PinnedBuffer } from "../memory/host-buffer.ts";
@@ -11,6 +16,7 @@ import { type WrapOptions, wrap } from "../memory/wrap.ts";
 import { type Context, perContext } from "../queue/context.ts";
 import { synchronizeAll, synchronizeAllSync } from "../queue/synchronize.ts";
 import type { WaitOptions } from "../queue/wait.ts";
+import type { Signatures, SignaturesOf } from "../signature/literal.ts";
 import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
 import { Stream } from "../stream/stream.ts";
@@ -61,6 +67,19 @@ export class Device {
   /** The driver's `CUcontext`, which is the device's primary context. */
   get contextHandle(): ContextHandle {
     return this.context.handle;
+  }
+
+  /** Compiles for this device and loads the result. A string literal gives the kernels static types. */
+  compile<const S extends Source, const O extends CompileOptions | undefined = undefined>(
+    source: S,
+    options?: O,
+  ): Promise<Module<SignaturesOf<S, O>>> {
+    return compileModule(this.context, source, options);
+  }
+
+  /** Loads the best of the code's images for this device. It needs no compiler. */
+  load<S extends Signatures = Signatures>(code: CodeSource<S>, options?: WaitOptions): Promise<Module<S>> {
+    return loadModule(this.context, code, options);
   }
 
   createStream(options?: StreamOptions): Stream {

@@ -1,0 +1,50 @@
+import { explainSearch } from "@cuda-node/pathfinder";
+import { activeMajor } from "../backend/backend.ts";
+import { UnsupportedError } from "../base/errors.ts";
+import { virtualOf } from "./architecture.ts";
+import { builtin } from "./builtin.ts";
+import { compileError } from "./diagnostics.ts";
+import { foreignImage } from "./image.ts";
+import { inTurn } from "./jobs.ts";
+import type { Settings } from "./options.ts";
+import type { Made, Output } from "./outputs.ts";
+import { tool } from "./tools.ts";
+
+/** Compiles NVVM IR, as text or bitcode, to LTO-IR if that is wanted and otherwise to PTX. */
+export function compileNvvm(
+  name: string,
+  ir: Uint8Array,
+  settings: Settings,
+  { kind, arch }: Output,
+): Promise<Made> {
+  return inTurn(async () => {
+    const nvvm = await tool("nvvm");
+    const libdevice = settings.libdevice && (await builtin("node:fs/promises").readFile(libdevicePath()));
+    const flags = [`-arch=${virtualOf(arch)}`, ...(kind === "ltoir" ? ["-gen-lto"] : []), ...settings.flags];
+    const program = nvvm.createProgram();
+    try {
+      nvvm.addModuleToProgram(program, ir, name);
+      // The compiler assumes valid IR, and may crash on anything else.
+      await nvvm.promises.verifyProgram(program, flags);
+      if (libdevice) nvvm.lazyAddModuleToProgram(program, libdevice, "libdevice");
+      await nvvm.promises.compileProgram(program, flags);
+      const image = foreignImage(nvvm.getCompiledResult(program));
+      return {
+        image: kind === "ltoir" ? { ...image, archs: [arch] } : image,
+        log: nvvm.getProgramLog(program).trim(),
+      };
+    } catch (cause) {
+      throw compileError(`${name} did not compile`, nvvm.getProgramLog(program), cause);
+    } finally {
+      nvvm.destroyProgram(program);
+    }
+  });
+}
+
+export function libdevicePath(): string {
+  const { found, message } = explainSearch("bitcode", "device", { major: activeMajor() });
+  if (found) return found.path;
+  throw new UnsupportedError(
+    `${message}\nIR that calls no __nv_ function can do without: { libdevice: false }.`,
+  );
+}

@@ -1,0 +1,140 @@
+import { checkChoice } from "../base/options.ts";
+import { probeSource } from "../signature/probe.ts";
+import { type Architecture, chooseArchitecture, type Gpu, ownArchitecture } from "./architecture.ts";
+import { cached, fingerprint } from "./cache.ts";
+import { compileCuda } from "./compile-cuda.ts";
+import { compileNvvm, libdevicePath } from "./compile-nvvm.ts";
+import { foreignImage, type Image } from "./image.ts";
+import { gatherUnit, includableName } from "./includes.ts";
+import { linkImages } from "./link.ts";
+import { type CompileOptions, type Settings, settingsFor } from "./options.ts";
+import { type Made, makeCode, type Output } from "./outputs.ts";
+import type { Code } from "./saved-code.ts";
+import { cleanText, type ReadSource, readSource } from "./source.ts";
+import type { Target } from "./target.ts";
+import { libraryPath, tool, toolchain } from "./tools.ts";
+
+const EXTENSIONS = { cuda: "cu", ptx: "ptx", nvvm: "ll" };
+
+export async function compileCode(
+  source: unknown,
+  options: CompileOptions | undefined,
+  target: Target,
+): Promise<Code> {
+  const language = checkChoice("compile: language", options?.language ?? languageOf(source), [
+    "cuda",
+    "ptx",
+    "nvvm",
+  ]);
+  const settings = settingsFor(language, options);
+  const read = await readSource("compile: source", source);
+  const name = settings.name ?? (read.path ? includableName(read.path) : `source.${EXTENSIONS[language]}`);
+  const job = await { cuda: cudaJob, ptx: ptxJob, nvvm: nvvmJob }[language](name, read, settings, target);
+  const gpu = settings.archs ? undefined : target.gpu();
+
+  const make = async (): Promise<Code> => {
+    const archs = gpu ? [await job.architectureFor(gpu)] : (settings.archs ?? []);
+    // Only LTO links to PTX, which is all that some devices take.
+    const needsLto = gpu?.takesCubin === false && settings.flags.includes("--relocatable-device-code=true");
+    return makeCode(name, archs, settings.output ?? (needsLto ? "ltoir" : undefined), job.make);
+  };
+  if (!settings.cache || job.inputs === undefined) return make();
+  return cached(
+    [language, name, gpu ?? settings.archs, settings.output, settings.flags, ...job.inputs],
+    make,
+  );
+}
+
+function languageOf(source: unknown): string {
+  const file = source instanceof URL ? source : (source as { file?: unknown } | undefined)?.file;
+  const path = file instanceof URL ? file.pathname : String(file);
+  return /\.ptx$/i.test(path) ? "ptx" : /\.(ll|bc)$/i.test(path) ? "nvvm" : "cuda";
+}
+
+/** The part of a compile that depends on the language. */
+interface Job {
+  /** What the result depends on besides the settings. Absent when that is not known. */
+  readonly inputs: readonly unknown[] | undefined;
+  architectureFor(gpu: Gpu): Promise<Architecture>;
+  make(output: Output): Promise<Made>;
+}
+
+async function cudaJob(name: string, { path, content }: ReadSource, settings: Settings): Promise<Job> {
+  const { nvrtc, includePaths = [] } = toolchain() ?? {};
+  // The toolkit's thousands of headers are not worth reading here, and are searched anyway.
+  const own = settings.includePaths.filter((folder) => !includePaths.includes(folder));
+  const unit = await gatherUnit(name, cleanText(name, content), path, { ...settings, includePaths: own });
+  const tools = [nvrtc, ...includePaths].map(fingerprint);
+  const inputs = [
+    tools,
+    probeSource(["x"], []),
+    unit.text,
+    [...unit.headers],
+    unit.preInclude,
+    settings.instantiate,
+  ];
+  return {
+    inputs: unit.hasComputedInclude || nvrtc === undefined ? undefined : inputs,
+    async architectureFor(gpu) {
+      const compiler = await tool("nvrtc");
+      const { major, minor } = compiler.version();
+      return chooseArchitecture(gpu, compiler.getSupportedArchs(), `NVRTC ${major}.${minor}`);
+    },
+    make: (output) => compileCuda(unit, settings, output),
+  };
+}
+
+async function ptxJob(
+  name: string,
+  { content }: ReadSource,
+  settings: Settings,
+  target: Target,
+): Promise<Job> {
+  const image = foreignImage(content);
+  if (image.kind !== "ptx" || settings.output === "ltoir") {
+    throw new TypeError(`compile (ptx) cannot make ${settings.output ?? "cubin"} from ${image.kind}.`);
+  }
+  const linker = libraryPath("nvJitLink");
+  return {
+    inputs: linker === undefined ? undefined : [fingerprint(linker), image.bytes],
+    architectureFor: async (gpu) => ownArchitecture(gpu),
+    make: (output) => assemble(name, image, output, settings.flags, target),
+  };
+}
+
+async function nvvmJob(
+  name: string,
+  { content }: ReadSource,
+  settings: Settings,
+  target: Target,
+): Promise<Job> {
+  const isBitcode =
+    typeof content !== "string" &&
+    /^(4243c0de|dec0170b)/.test(Buffer.from(content.subarray(0, 4)).toString("hex"));
+  const ir = isBitcode ? content : Buffer.from(cleanText(name, content));
+  const tools = [
+    libraryPath("nvvm"),
+    libraryPath("nvJitLink"),
+    settings.libdevice ? libdevicePath() : undefined,
+  ];
+  return {
+    inputs: [tools.map(fingerprint), ir],
+    architectureFor: async (gpu) => ownArchitecture(gpu),
+    async make(output) {
+      const compiled = await compileNvvm(name, ir, settings, output);
+      const flags = settings.flags.filter((flag) => flag === "-g");
+      const { image, log } = await assemble(name, compiled.image, output, flags, target);
+      return { image, log: `${compiled.log}\n${log}`.trim() };
+    },
+  };
+}
+
+async function assemble(
+  name: string,
+  image: Image,
+  output: Output,
+  flags: readonly string[],
+  target: Target,
+): Promise<Made> {
+  return output.kind === "cubin" ? linkImages([{ name, image }], output, flags, target) : { image, log: "" };
+}

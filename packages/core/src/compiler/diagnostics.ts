@@ -1,0 +1,44 @@
+import { CompileError, CudaError, type Diagnostic } from "../base/errors.ts";
+
+const PATTERNS = [
+  // NVRTC: k.cu(3): warning #177-D: text
+  /^(?<file>\S.*?)\((?<line>\d+)\): (?:catastrophic |internal )?(?<severity>error|warning|remark)(?: #(?<number>\d+)(?:-D)?)?: (?<message>.*)/,
+  // The assembler and linker: ptxas application ptx input, line 31; error   : text
+  /^(?:ptxas|nvlink|ERROR\b.*?:)?\s*(?:(?<file>.*?), line (?<line>\d+); )?(?<severity>error|warning|fatal)\s*: (?<message>.*)/,
+  // libNVVM: k.ll (3, 12): parse text
+  /^(?<file>\S.*?) \((?<line>\d+), (?<column>\d+)\): (?<message>.*)/,
+  /^(?:nvrtc: |.*\b(?=Error:)|Command-line )(?<severity>[Ee]rror|warning)(?: #\d+)?: (?<message>.*)/,
+];
+
+export function parseDiagnostics(log: string): Diagnostic[] {
+  const lines = log.split(/\r?\n/);
+  return lines.flatMap((text, index): Diagnostic[] => {
+    const found = PATTERNS.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
+    if (found === undefined) return [];
+    const { severity, message, file, line, number } = found;
+    // NVRTC repeats the line two places in, with a caret beneath it.
+    const caret = /^ {2,}\^$/.exec(lines[index + 2] ?? "")?.[0];
+    const column = found.column ?? (caret && caret.length - 2);
+    return [
+      {
+        severity: severity === "warning" || severity === "remark" ? severity : "error",
+        message: message.trim(),
+        ...(file && { file, line: Number(line) }),
+        ...(column && { column: Number(column) }),
+        ...(number && { number: Number(number) }),
+      },
+    ];
+  });
+}
+
+const LINES_SHOWN = 40;
+
+/** What to throw when a tool failed with `cause` and printed `log`. */
+export function compileError(what: string, log: string, cause: unknown, advice = ""): unknown {
+  if (!(cause instanceof CudaError) || cause.status === undefined) return cause;
+  const lines = (log.trim() || cause.message).split("\n");
+  const more =
+    lines.length > LINES_SHOWN ? `\n(${lines.length - LINES_SHOWN} more lines are in \`log\`.)` : "";
+  const message = `${what}:\n${lines.slice(0, LINES_SHOWN).join("\n")}${more}${advice && `\n${advice}`}`;
+  return new CompileError(message, log, parseDiagnostics(log), { status: cause.status, call: cause.call });
+}

@@ -1,0 +1,62 @@
+// An entry is its key and then saved code, which has a checksum. It appears by one rename, so
+// processes need no lock. Whatever goes wrong here is only a miss.
+import { builtin } from "./builtin.ts";
+import { type Code, openCode, saveCode } from "./saved-code.ts";
+
+/** The folder may be shared with other things, which trimming must not touch. */
+const OURS = /^[0-9a-f]{64}\.(code|\w+\.tmp)$/;
+const ABANDONED_AFTER_MS = 3_600_000;
+
+let writtenSinceTrim = Number.POSITIVE_INFINITY;
+
+export async function readEntry(folder: string, key: string): Promise<Code | undefined> {
+  const { readFile, utimes } = builtin("node:fs/promises");
+  const path = builtin("node:path").join(folder, `${key}.code`);
+  try {
+    const entry = await readFile(path);
+    if (entry.toString("latin1", 0, key.length) !== key) return undefined;
+    const code = openCode(entry.subarray(key.length));
+    // Trimming goes by this time, since many file systems keep no time of access.
+    utimes(path, new Date(), new Date()).catch(() => {});
+    return code;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function writeEntry(folder: string, key: string, code: Code, limit: number): Promise<void> {
+  const { mkdir, rename, rm, writeFile } = builtin("node:fs/promises");
+  const stem = builtin("node:path").join(folder, key);
+  const temporary = `${stem}.${builtin("node:crypto").randomBytes(8).toString("hex")}.tmp`;
+  const saved = saveCode(code);
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(temporary, [key, saved]);
+    await rename(temporary, `${stem}.code`);
+  } catch {
+    await rm(temporary, { force: true }).catch(() => {});
+    return;
+  }
+  writtenSinceTrim += saved.length;
+  if (writtenSinceTrim < limit / 16) return;
+  writtenSinceTrim = 0;
+  trim(folder, limit).catch(() => {});
+}
+
+/** Removes the least recently used entries until the rest fit, and what a killed process left half written. */
+async function trim(folder: string, limit: number): Promise<void> {
+  const { readdir, rm, stat } = builtin("node:fs/promises");
+  const entries: { path: string; size: number; time: number }[] = [];
+  for (const name of (await readdir(folder)).filter((each) => OURS.test(each))) {
+    const path = builtin("node:path").join(folder, name);
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isFile()) continue;
+    if (name.endsWith(".code")) entries.push({ path, size: stats.size, time: stats.mtimeMs });
+    else if (Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
+  }
+  let kept = 0;
+  for (const { path, size } of entries.sort((a, b) => b.time - a.time)) {
+    kept += size;
+    if (kept > limit) await rm(path, { force: true });
+  }
+}

@@ -1,0 +1,128 @@
+import { CudaError } from "../base/errors.ts";
+import { type KernelInfo, kernelFromSymbol, kernelSymbolsIn } from "../signature/kernel-info.ts";
+import { type Architecture, capabilityOf, runsOn } from "./architecture.ts";
+import { readCubin } from "./cubin.ts";
+import { cleanText } from "./source.ts";
+
+/** `"object"` and `"library"` are host files with device code inside, for `link`. */
+export type CodeKind = "cubin" | "ptx" | "ltoir" | "fatbin" | "object" | "library";
+
+/** One piece of code, as a tool wrote it. */
+export interface Image {
+  readonly kind: CodeKind;
+  /** Empty when unknown. Only a fatbin has several. */
+  readonly archs: readonly Architecture[];
+  readonly bytes: Uint8Array;
+  /** `null` when only the driver can list them. */
+  readonly kernels: readonly KernelInfo[] | null;
+  /** The symbol of each `instantiate` expression. */
+  readonly symbols: Readonly<Record<string, string>>;
+  /** Whether it must be linked before it is loaded. */
+  readonly relocatable: boolean;
+  /** Whether kernels may write `__device__` variables, and so must be ordered among themselves. */
+  readonly hasVariables: boolean;
+}
+
+export function invalidCode(problem: string): CudaError {
+  return new CudaError("ERR_INVALID_CODE", problem);
+}
+
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Recognises code from another tool. The driver takes no length, so a cut-off file is refused here. */
+export function foreignImage(content: string | Uint8Array): Image {
+  if (typeof content === "string") return ptxImage(cleanText("The PTX", content));
+  const bytes = asBuffer(content);
+  const unknown = { archs: [], bytes, kernels: null, symbols: {}, relocatable: true, hasVariables: true };
+  const magic = bytes.toString("hex", 0, 4);
+  if (magic === "50ed55ba") {
+    if (bytes.length < 16 || bytes.readUInt16LE(6) + Number(bytes.readBigUInt64LE(8)) > bytes.length) {
+      throw invalidCode(`The fatbin is cut short, at ${bytes.length} bytes.`);
+    }
+    return { ...unknown, kind: "fatbin", relocatable: false };
+  }
+  if (magic === "7f454c46") {
+    const cubin = readCubin(bytes);
+    if (cubin === "damaged")
+      throw invalidCode(`The cubin is damaged or cut short, at ${bytes.length} bytes.`);
+    if (cubin === "host") return { ...unknown, kind: "object" };
+    const { capability, kernels, relocatable, variables } = cubin;
+    const hasVariables = variables.some(isUsersVariable);
+    return {
+      ...unknown,
+      kind: "cubin",
+      archs: [`sm_${capability}`],
+      kernels: kernels.map(kernelFromSymbol),
+      relocatable,
+      hasVariables,
+    };
+  }
+  if (magic === "ed434e7f") return { ...unknown, kind: "ltoir" };
+  if (magic === "213c6172") return { ...unknown, kind: "library" };
+  if (magic.startsWith("6486")) return { ...unknown, kind: "object" };
+  if (bytes.includes(".version") || /^(fffe|feff)/.test(magic)) {
+    // Tools save PTX with the zero that ends a C string.
+    const isWide = bytes[0] > 0xfd;
+    return ptxImage(cleanText("The PTX", !isWide && bytes.at(-1) === 0 ? bytes.subarray(0, -1) : bytes));
+  }
+  throw invalidCode(
+    `These ${bytes.length} bytes are not PTX, a cubin, a fatbin, LTO-IR or saved ObjectCode.`,
+  );
+}
+
+export function ptxImage(ptx: string): Image {
+  const target = /^\s*\.target\s+(?:sm|compute)_(\d+[af]?)/m.exec(ptx)?.[1];
+  if (target === undefined) {
+    const advice = ptx.includes("__global__") ? " It looks like CUDA C++, which `compile` takes." : "";
+    throw invalidCode(`This text is not PTX: it has no .target line.${advice}`);
+  }
+  return {
+    kind: "ptx",
+    archs: [`compute_${target}` as Architecture],
+    // The assembler refuses other characters, even in a comment or a file's name.
+    bytes: Buffer.from(ptx.replace(/[\u0080-\uffff]/g, "?")),
+    kernels: kernelSymbolsIn(ptx).map(kernelFromSymbol),
+    symbols: {},
+    relocatable: false,
+    hasVariables: usesVariables(ptx),
+  };
+}
+
+/** Not a string, a table of the maths library, a virtual table or one of libcu++'s empty objects. */
+function isUsersVariable(symbol: string): boolean {
+  return !/^(\$|__cudart|__unnamed|__nv_|__const_|__T\d|_ZT[VIS]|_ZN.*(4cuda3std|6thrust|4cuda3?__))/.test(
+    symbol,
+  );
+}
+
+function usesVariables(ptx: string): boolean {
+  const declarations = ptx.matchAll(/^\s*(?:\.\w+\s+)?\.global\s[^;=[]*?([\w$%]+)\s*[;=[]/gm);
+  return [...declarations].some(([, symbol]) => isUsersVariable(symbol));
+}
+
+/** The images that a GPU can run, best first: machine code before what must be compiled, and newer before older. */
+export function imagesFor(images: readonly Image[], capability: number): Image[] {
+  const rank = ({ kind, archs }: Image): number => {
+    const usable = archs.map((arch) =>
+      kind === "ltoir" ? (arch.replace("sm", "compute") as Architecture) : arch,
+    );
+    const ranks = usable
+      .filter((arch) => runsOn(arch, capability))
+      .map(
+        (arch) => (arch.startsWith("sm") ? 10_000 : 0) + capabilityOf(arch) * 2 + Number(/[af]$/.test(arch)),
+      );
+    return archs.length === 0 ? 0 : Math.max(-1, ...ranks);
+  };
+  return images.filter((image) => rank(image) >= 0).sort((a, b) => rank(b) - rank(a));
+}
+
+export function listArchs(images: readonly Image[]): string {
+  return images.flatMap((image) => image.archs).join(", ");
+}
+
+/** The bytes as a tool takes them: PTX ends with a zero. */
+export function terminated({ kind, bytes }: Image): Uint8Array {
+  return kind === "ptx" ? Buffer.concat([bytes], bytes.length + 1) : bytes;
+}

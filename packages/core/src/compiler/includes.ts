@@ -1,0 +1,134 @@
+// The user's headers are read here and handed to NVRTC from memory. So what the cache hashes is what is
+// compiled, even if a file changes meanwhile, and NVRTC never opens a path or meets a byte-order mark.
+import { withoutComments } from "../signature/source-scan.ts";
+import { builtin } from "./builtin.ts";
+import { cleanText } from "./source.ts";
+import { standardHeader } from "./standard-headers.ts";
+
+/** A source and all of the user's headers that it may include. */
+export interface Unit {
+  readonly name: string;
+  readonly text: string;
+  /** By the names that the rewritten `#include` lines use. */
+  readonly headers: ReadonlyMap<string, string>;
+  /** The source and the headers that are the user's own, without comments. */
+  readonly codes: readonly string[];
+  /** The names to include before the source. */
+  readonly preInclude: readonly string[];
+  /** Whether a macro names a header, so that the compiler may read files that were not seen. */
+  readonly hasComputedInclude: boolean;
+  /** Where the compiler should look for those. */
+  readonly folders: readonly string[];
+}
+
+export interface IncludeOptions {
+  readonly headers: ReadonlyMap<string, string>;
+  readonly includePaths: readonly string[];
+  readonly preInclude: readonly string[];
+  readonly onPath: ((path: string) => void) | undefined;
+}
+
+const INCLUDE =
+  /(^[ \t]*#[ \t]*include(?:_next)?\b[ \t]*|\b__has_include[ \t]*\([ \t]*)("[^"\n]+"|<[^>\n]+>)?/gm;
+
+/** `path` is the source's file, if it has one. */
+export async function gatherUnit(
+  name: string,
+  text: string,
+  path: string | undefined,
+  options: IncludeOptions,
+): Promise<Unit> {
+  const gatherer = new Gatherer(options);
+  const rewritten = await gatherer.rewrite(text, { path });
+  const preInclude: string[] = [];
+  for (const header of options.preInclude)
+    preInclude.push((await gatherer.resolve(header, { path })) ?? header);
+  // A macro may name any of these.
+  for (const header of options.headers.keys()) await gatherer.resolve(header, {});
+  const { headers, codes, hasComputedInclude } = gatherer;
+  const folders = [...(path ? [builtin("node:path").dirname(path)] : []), ...options.includePaths];
+  return { name, text: rewritten, headers, codes, preInclude, hasComputedInclude, folders };
+}
+
+/** Where a name in quotes is looked for first: beside a file, or beside a header in memory. */
+interface Origin {
+  readonly path?: string | undefined;
+  readonly header?: string;
+}
+
+class Gatherer {
+  readonly headers = new Map<string, string>();
+  readonly codes: string[] = [];
+  hasComputedInclude = false;
+  readonly #options: IncludeOptions;
+
+  constructor(options: IncludeOptions) {
+    this.#options = options;
+  }
+
+  /** The text with each of the user's headers named in full, since two folders may use one name. */
+  async rewrite(text: string, origin: Origin): Promise<string> {
+    const code = withoutComments(text);
+    this.codes.push(code);
+    let rewritten = "";
+    let end = 0;
+    for (const { 1: lead, 2: quoted, index } of code.matchAll(INCLUDE)) {
+      if (quoted === undefined || lead.includes("_next")) {
+        this.hasComputedInclude = true;
+        continue;
+      }
+      const name = await this.resolve(quoted.slice(1, -1), quoted[0] === '"' ? origin : {});
+      if (name === undefined) continue;
+      rewritten += `${text.slice(end, index + lead.length)}"${name}"`;
+      end = index + lead.length + quoted.length;
+    }
+    return rewritten + text.slice(end);
+  }
+
+  /** The name in `headers` of what `wanted` refers to. `undefined` leaves it to the toolkit's folders. */
+  async resolve(wanted: string, origin: Origin): Promise<string | undefined> {
+    const { dirname, isAbsolute, posix, resolve } = builtin("node:path");
+    const beside = origin.header === undefined ? [] : [posix.join(posix.dirname(origin.header), wanted)];
+    for (const header of [...beside, wanted, posix.normalize(wanted)]) {
+      const text = this.#options.headers.get(header);
+      if (text !== undefined) return this.#add(header, text, { header });
+    }
+    const folders = [...(origin.path ? [dirname(origin.path)] : []), ...this.#options.includePaths];
+    for (const folder of isAbsolute(wanted) ? [""] : folders) {
+      const name = await this.#addFile(resolve(folder, wanted.replaceAll("\\", "/")));
+      if (name !== undefined) return name;
+    }
+    const standard = standardHeader(wanted);
+    if (standard) this.headers.set(standard.name, standard.text);
+    return standard?.name;
+  }
+
+  async #addFile(path: string): Promise<string | undefined> {
+    const { readFile, realpath } = builtin("node:fs/promises");
+    this.#options.onPath?.(path);
+    try {
+      // `#pragma once` goes by the name, so a file has one however it is reached.
+      const name = includableName(await realpath(path));
+      return this.headers.has(name)
+        ? name
+        : await this.#add(name, cleanText(path, await readFile(path)), { path });
+    } catch (error) {
+      if (["ENOENT", "ENOTDIR", "EISDIR"].includes((error as NodeJS.ErrnoException).code ?? ""))
+        return undefined;
+      throw error;
+    }
+  }
+
+  async #add(name: string, text: string, origin: Origin): Promise<string> {
+    if (!this.headers.has(name)) {
+      this.headers.set(name, "");
+      this.headers.set(name, await this.rewrite(text, origin));
+    }
+    return name;
+  }
+}
+
+/** A path as it can stand between the quotes of an `#include`. */
+export function includableName(path: string): string {
+  return path.replaceAll(builtin("node:path").sep, "/").replace(/["\\\n\r]/g, encodeURIComponent);
+}

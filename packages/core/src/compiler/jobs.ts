@@ -1,0 +1,41 @@
+import { misuse } from "../base/misuse.ts";
+import { builtin } from "./builtin.ts";
+
+/** Runs a public call: its failure gets the caller's stack, and a signal ends the wait. */
+export async function onBehalfOfCaller<T>(
+  subject: string,
+  signal: unknown,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (signal !== undefined && !(signal instanceof AbortSignal)) {
+    throw misuse(`${subject}: signal`, "an AbortSignal", signal);
+  }
+  signal?.throwIfAborted();
+  const origin = new Error();
+  const result = work().catch((error: unknown) => {
+    if (error instanceof Error) error.stack = `${error}${origin.stack?.replace(/.*/, "")}`;
+    throw error;
+  });
+  if (signal === undefined) return result;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort, { once: true });
+    result.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+let running = 0;
+const waiting: (() => void)[] = [];
+
+/** Runs a tool when a processor is free. A thousand compiles at once would take a thousand compilers' memory. */
+export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  if (running >= builtin("node:os").availableParallelism()) await new Promise<void>((go) => waiting.push(go));
+  else running++;
+  try {
+    return await work();
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else running--;
+  }
+}

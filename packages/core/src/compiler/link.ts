@@ -1,0 +1,155 @@
+import { explainSearch } from "@cuda-node/pathfinder";
+import { activeMajor } from "../backend/backend.ts";
+import { UnsupportedError } from "../base/errors.ts";
+import { checkList } from "../base/options.ts";
+import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
+import { cached, fingerprint } from "./cache.ts";
+import { compileError } from "./diagnostics.ts";
+import { asBuffer, foreignImage, imagesFor, invalidCode, listArchs, terminated } from "./image.ts";
+import { inTurn } from "./jobs.ts";
+import { readCode } from "./object-code.ts";
+import { type LinkOptions, type Settings, settingsFor } from "./options.ts";
+import { type Made, makeCode, type Output } from "./outputs.ts";
+import { type Code, saveCode } from "./saved-code.ts";
+import type { Linked, LinkInput, Target } from "./target.ts";
+import { libraryPath, tool } from "./tools.ts";
+
+export async function linkSources(
+  objects: unknown,
+  options: LinkOptions | undefined,
+  target: Target,
+): Promise<Code> {
+  const settings = settingsFor("link", options);
+  const codes = await Promise.all(checkList("link: objects", objects, readCode));
+  if (codes.length === 0) throw new TypeError("link needs at least one object, got none.");
+  return linkCodes(codes, settings, target);
+}
+
+export async function linkCodes(objects: readonly Code[], settings: Settings, target: Target): Promise<Code> {
+  const needsRuntime = settings.deviceRuntime || objects.some(callsDeviceRuntime);
+  const codes = needsRuntime ? [...objects, await deviceRuntime()] : objects;
+  const archs = settings.archs ?? architecturesOf(codes, target);
+  const name = settings.name ?? objects[0].name;
+  const make = (): Promise<Code> =>
+    makeCode(name, archs, settings.output, (output) =>
+      linkImages(
+        codes.map((code) => inputFor(code, output.arch)),
+        output,
+        settings.flags,
+        target,
+      ),
+    );
+  const linker = libraryPath("nvJitLink");
+  if (!settings.cache || linker === undefined) return make();
+  return cached(
+    ["link", name, archs, settings.output, settings.flags, fingerprint(linker), ...codes.map(saveCode)],
+    make,
+  );
+}
+
+function callsDeviceRuntime({ images }: Code): boolean {
+  return images.some(({ kind, bytes }) => kind !== "library" && asBuffer(bytes).includes("__cudaCDP2"));
+}
+
+function deviceRuntime(): Promise<Code> {
+  const { found, message } = explainSearch("static", "cudadevrt", { major: activeMajor() });
+  if (found === undefined) throw new UnsupportedError(message);
+  return readCode("link", { file: found.path });
+}
+
+/** Those that the objects were compiled for. PTX leaves that open, so the GPU decides. */
+function architecturesOf(codes: readonly Code[], target: Target): Architecture[] {
+  for (const { images } of codes) {
+    const archs = images.flatMap(({ kind, archs }) =>
+      kind === "ltoir" ? archs : archs.filter((arch) => arch[0] === "s"),
+    );
+    if (archs.length > 0) return archs;
+  }
+  return [ownArchitecture(target.gpu())];
+}
+
+function inputFor({ name, images }: Code, arch: Architecture): LinkInput {
+  const image = images.find(({ archs }) => archs.includes(arch)) ?? imagesFor(images, capabilityOf(arch))[0];
+  if (image === undefined)
+    throw invalidCode(`link: ${name} has code for ${listArchs(images)}, and none for ${arch}.`);
+  return { name, image };
+}
+
+/** Links for one architecture. The result's kernels keep the signatures that the inputs knew. */
+export async function linkImages(
+  inputs: readonly LinkInput[],
+  output: Output,
+  flags: readonly string[],
+  target: Target,
+): Promise<Made> {
+  const isLto = inputs.map(({ image }) => image.kind === "ltoir");
+  if (output.kind !== "cubin" && isLto.includes(false)) {
+    throw new UnsupportedError(
+      `Linking to ${output.kind} (for ${output.arch}) needs every object to be LTO-IR: compile with { output: "ltoir" }.`,
+    );
+  }
+  const { bytes, log } =
+    libraryPath("nvJitLink") === undefined
+      ? await linkWithDriver(inputs, output, flags, target)
+      : await inTurn(() => runNvjitlink(inputs, output, isLto.includes(true) ? ["-lto", ...flags] : flags));
+  const image = foreignImage(bytes);
+  const known = inputs.flatMap((input) => input.image.kernels ?? []);
+  const kernels = image.kernels?.map(
+    (kernel) => known.find(({ symbol, parameters }) => symbol === kernel.symbol && parameters) ?? kernel,
+  );
+  const symbols = Object.assign({}, ...inputs.map((input) => input.image.symbols));
+  return { image: { ...image, archs: [output.arch], kernels: kernels ?? known, symbols }, log };
+}
+
+function linkWithDriver(
+  inputs: readonly LinkInput[],
+  { kind, arch }: Output,
+  flags: readonly string[],
+  target: Target,
+): Promise<Linked> {
+  const missing = (reason: string, cause?: unknown): Error => {
+    const { message } = explainSearch("library", "nvJitLink", { major: activeMajor() });
+    return new UnsupportedError(`This needs nvJitLink, since the driver's linker ${reason}.\n${message}`, {
+      cause,
+    });
+  };
+  if (kind !== "cubin" || inputs.some(({ image }) => image.kind === "ltoir")) throw missing("has no LTO");
+  let capability: number;
+  try {
+    ({ capability } = target.gpu());
+  } catch (cause) {
+    throw missing("needs a GPU", cause);
+  }
+  if (arch !== `sm_${capability}`) throw missing(`links only for this GPU's sm_${capability}`);
+  return target.link(inputs, flags);
+}
+
+async function runNvjitlink(
+  inputs: readonly LinkInput[],
+  { kind, arch }: Output,
+  flags: readonly string[],
+): Promise<Linked> {
+  const nvjitlink = await tool("nvjitlink");
+  const types = nvjitlink.nvJitLinkInputType;
+  const what = `${inputs.map(({ name }) => name).join(", ")} did not link`;
+  const stop = { cubin: [], ptx: ["-ptx"], ltoir: ["-r"] }[kind];
+  // As with NVRTC, its own cache would start the driver.
+  const handle = nvjitlink.create([`-arch=${realOf(arch)}`, "-no-cache", ...stop, ...flags]);
+  try {
+    for (const { name, image } of inputs) {
+      const type = types[image.kind.toUpperCase() as Uppercase<typeof image.kind>];
+      await nvjitlink.promises.addData(handle, type, terminated(image), name);
+    }
+    await nvjitlink.promises.complete(handle);
+    const log = `${nvjitlink.getErrorLog(handle)}\n${nvjitlink.getInfoLog(handle)}`.trim();
+    if (kind === "ptx") return { bytes: Buffer.from(nvjitlink.getLinkedPtx(handle)), log };
+    return {
+      bytes: kind === "cubin" ? nvjitlink.getLinkedCubin(handle) : nvjitlink.getLinkedLTOIR(handle),
+      log,
+    };
+  } catch (cause) {
+    throw compileError(what, nvjitlink.getErrorLog(handle), cause);
+  } finally {
+    nvjitlink.destroy(handle);
+  }
+}

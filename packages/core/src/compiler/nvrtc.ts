@@ -1,0 +1,117 @@
+import type { nvrtcProgram } from "@cuda-node/bindings-13/nvrtc";
+import { explainSearch } from "@cuda-node/pathfinder";
+import { activeMajor } from "../backend/backend.ts";
+import { builtin } from "./builtin.ts";
+import { compileError } from "./diagnostics.ts";
+import type { Unit } from "./includes.ts";
+import { inTurn } from "./jobs.ts";
+import type { Output } from "./outputs.ts";
+import { tool, toolchain } from "./tools.ts";
+
+export interface NvrtcRequest {
+  readonly unit: Unit;
+  /** Code to add after the source. */
+  readonly appendix: string;
+  readonly flags: readonly string[];
+  readonly expressions: readonly string[];
+  /** What to take from the result, besides PTX. */
+  readonly kind: Output["kind"] | "nothing";
+}
+
+export interface NvrtcResult {
+  readonly log: string;
+  readonly ptx: string;
+  /** The cubin or LTO-IR. */
+  readonly bytes: Uint8Array;
+  /** The symbol of each expression. */
+  readonly lowered: ReadonlyMap<string, string>;
+}
+
+/** One run of the compiler, on a thread of its own. */
+export function runNvrtc({ unit, appendix, flags, expressions, kind }: NvrtcRequest): Promise<NvrtcResult> {
+  return inTurn(async () => {
+    const nvrtc = await tool("nvrtc");
+    const { name, text, headers } = unit;
+    const program = nvrtc.createProgram(text + appendix, name, [...headers.values()], [...headers.keys()]);
+    try {
+      for (const expression of expressions) nvrtc.addNameExpression(program, expression);
+      await nvrtc.promises.compileProgram(program, flags).catch((cause: unknown) => {
+        const log = nvrtc.getProgramLog(program);
+        throw compileError(`${name} did not compile`, log, cause, adviceFor(log));
+      });
+      if (flags.includes("--pch")) await makeRoomForHeaders(program);
+      const none = new Uint8Array();
+      return {
+        log: nvrtc.getProgramLog(program).trim(),
+        ptx: kind === "cubin" || kind === "ptx" ? nvrtc.getPTX(program) : "",
+        bytes: kind === "cubin" ? nvrtc.getCUBIN(program) : kind === "ltoir" ? nvrtc.getLTOIR(program) : none,
+        lowered: new Map(
+          expressions.map((expression) => [expression, nvrtc.getLoweredName(program, expression)]),
+        ),
+      };
+    } finally {
+      nvrtc.destroyProgram(program);
+    }
+  });
+}
+
+function adviceFor(log: string): string {
+  const missing = /cannot open source file "(.*)"/.exec(log)?.[1];
+  if (missing === undefined) return "";
+  const set = /^(cuda\/|cub\/|thrust\/|nv\/)/.test(missing)
+    ? "cccl"
+    : missing.startsWith("crt/")
+      ? "crt"
+      : "cudart";
+  if (set !== "cudart" || /^(cuda|cooperative_groups|mma|vector_)/.test(missing)) {
+    const search = explainSearch("headers", set, { major: activeMajor() });
+    if (search.found === undefined) return search.message;
+  }
+  return (
+    "Your own headers are found through `includePaths` or `headers`, or beside a source file. " +
+    "Device code has no C++ standard library: libcu++ has <cuda/std/...> in its place."
+  );
+}
+
+/** The flags of every compile, after the user's own folders. */
+export async function baseFlags(includePaths: readonly string[]): Promise<string[]> {
+  const folders = [...includePaths, ...(toolchain()?.includePaths ?? [])];
+  // Otherwise the working directory is searched, and its files would be missing from the cache's key.
+  const flags = ["--no-source-include", ...folders.map((folder) => `--include-path=${folder}`)];
+  // NVRTC's own cache starts the driver, and stores what ours already does.
+  return (await isAtLeast(12, 9)) ? [...flags, "--no-cache"] : flags;
+}
+
+async function isAtLeast(major: number, minor: number): Promise<boolean> {
+  return isVersionAtLeast((await tool("nvrtc")).version(), major, minor);
+}
+
+export function isVersionAtLeast(
+  version: { major: number; minor: number },
+  major: number,
+  minor: number,
+): boolean {
+  return version.major === major ? version.minor >= minor : version.major > major;
+}
+
+let headerFolder: string | undefined;
+
+/** A precompiled header holds addresses of this process, so it lives in a folder that goes with it. */
+export async function precompiledHeaderFlags(): Promise<string[]> {
+  // The result is the same without them.
+  if (!(await isAtLeast(12, 8))) return [];
+  if (headerFolder === undefined) {
+    const { mkdtempSync, rmSync } = builtin("node:fs");
+    const folder = mkdtempSync(builtin("node:path").join(builtin("node:os").tmpdir(), "cuda-node-pch-"));
+    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+    headerFolder = folder;
+  }
+  return ["--pch", `--pch-dir=${headerFolder}`];
+}
+
+/** When the headers did not fit NVRTC's heap for them, they will at the next compile. */
+async function makeRoomForHeaders(program: nvrtcProgram): Promise<void> {
+  const nvrtc = await tool("nvrtc");
+  const needed = nvrtc.getPCHHeapSizeRequired(program);
+  if (needed > nvrtc.getPCHHeapSize()) nvrtc.setPCHHeapSize(needed);
+}

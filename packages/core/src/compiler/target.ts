@@ -1,0 +1,19 @@
+import type { Gpu } from "./architecture.ts";
+import type { Image } from "./image.ts";
+
+/** The device that a compile or link is for. Neither function is called when `arch` and the tools suffice. */
+export interface Target {
+  gpu(): Gpu;
+  /** The driver's own linker, which makes a cubin for this GPU only. `flags` are spelt as for nvJitLink. */
+  link(inputs: readonly LinkInput[], flags: readonly string[]): Promise<Linked>;
+}
+
+export interface LinkInput {
+  readonly name: string;
+  readonly image: Image;
+}
+
+export interface Linked {
+  readonly bytes: Uint8Array;
+  readonly log: string;
+}

@@ -1,0 +1,52 @@
+import { CudaError } from "../base/errors.ts";
+import { compileCode } from "../compiler/compile.ts";
+import { onBehalfOfCaller } from "../compiler/jobs.ts";
+import { linkSources } from "../compiler/link.ts";
+import { type CodeSource, ObjectCode } from "../compiler/object-code.ts";
+import type { CompileOptions, LinkOptions } from "../compiler/options.ts";
+import type { Source } from "../compiler/source.ts";
+import { targetOf } from "../kernel/target.ts";
+import type { Context } from "../queue/context.ts";
+import type { SignaturesOf } from "../signature/literal.ts";
+import { contextAt } from "./registry.ts";
+
+/**
+ * Compiles CUDA C++, PTX or NVVM IR without loading it. With `arch` it needs no GPU; without, it
+ * compiles for the first device.
+ *
+ * ```ts
+ * const code = await compile({ file: "kernels.cu" }, { arch: ["sm_90", "compute_80"] });
+ * ```
+ */
+export function compile<const S extends Source, const O extends CompileOptions | undefined = undefined>(
+  source: S,
+  options?: O,
+): Promise<ObjectCode<SignaturesOf<S, O>>> {
+  return onBehalfOfCaller(
+    "compile",
+    options?.signal,
+    async () => new ObjectCode(await compileCode(source, options, targetOf(firstDevice))),
+  );
+}
+
+/**
+ * Links relocatable code into one program, with link-time optimisation if any of it is LTO-IR. Without
+ * `arch`, it links for what the objects were compiled for.
+ */
+export function link(objects: readonly CodeSource[], options?: LinkOptions): Promise<ObjectCode> {
+  return onBehalfOfCaller(
+    "link",
+    options?.signal,
+    async () => new ObjectCode(await linkSources(objects, options, targetOf(firstDevice))),
+  );
+}
+
+function firstDevice(): Context {
+  try {
+    return contextAt(0);
+  } catch (cause) {
+    if (!(cause instanceof CudaError)) throw cause;
+    const message = `There is no GPU to compile for, so name one, as in { arch: "sm_90" }.\n${cause.message}`;
+    throw new CudaError(cause.code, message, { cause });
+  }
+}

@@ -1,0 +1,112 @@
+import type { CUfunction } from "@cuda-node/bindings-13/driver";
+import type { Layout } from "../base/layout.ts";
+import { checkInteger } from "../base/options.ts";
+import type { Slot } from "../signature/packer.ts";
+import { attributesOf, type KernelAttributes } from "./attributes.ts";
+import type { LaunchConfig } from "./config.ts";
+import type { KernelFunction } from "./function.ts";
+import { Launch } from "./launch.ts";
+import { Occupancy } from "./occupancy.ts";
+import { slotsOf } from "./parameters.ts";
+
+export interface KernelParameter {
+  /** As C++ or the declared signature spells it, or `null` for foreign code with no signature. */
+  readonly type: string | null;
+  /** Where it lies among the arguments, in bytes. */
+  readonly offset: number;
+  readonly size: number;
+}
+
+/**
+ * A kernel on one device. It lasts until its module is closed.
+ *
+ * ```ts
+ * module.kernels.saxpy.launch({ threads: n }, 2, x, y, n);
+ * ```
+ */
+export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
+  /** The C++ name, with its namespaces and template arguments. */
+  readonly name: string;
+  /** The name in the compiled code. */
+  readonly symbol: string;
+  readonly #function: KernelFunction;
+  #slots: readonly Slot[] | undefined;
+  /** Absent during a launch, so that a getter which launches again gets another. */
+  #spare: Launch | undefined = undefined;
+
+  /** @internal */
+  constructor(kernel: KernelFunction, declared?: readonly Layout[]) {
+    this.name = kernel.name;
+    this.symbol = kernel.info.symbol;
+    this.#function = kernel;
+    this.#slots = declared && slotsOf(kernel, declared);
+  }
+
+  /**
+   * Queues the kernel and returns. Each argument is checked against its parameter and converted to its
+   * type, and the launch comes after earlier work on the buffers among them.
+   */
+  launch(config: LaunchConfig, ...args: Args): void {
+    const launch = this.#spare ?? this.#newLaunch();
+    this.#spare = undefined;
+    try {
+      launch.fill(config, args);
+      launch.submit();
+    } finally {
+      launch.clear();
+      this.#spare = launch;
+    }
+  }
+
+  /**
+   * Checks and packs a launch without making it.
+   * @internal
+   */
+  prepare(config: LaunchConfig, args: readonly unknown[]): Launch {
+    const launch = this.#newLaunch();
+    launch.fill(config, args);
+    return launch;
+  }
+
+  /** The driver's `CUfunction`. */
+  get handle(): CUfunction {
+    this.#function.checkOpen();
+    return this.#function.handle;
+  }
+
+  get parameters(): KernelParameter[] {
+    const slots = this.#findSlots();
+    if (slots)
+      return slots.map(({ spelling, offset, layout }) => ({ type: spelling, offset, size: layout.size }));
+    return (this.#function.driverParameters() ?? []).map((parameter) => ({ type: null, ...parameter }));
+  }
+
+  get attributes(): KernelAttributes {
+    return attributesOf(this.#function);
+  }
+
+  get occupancy(): Occupancy {
+    return new Occupancy(this.#function);
+  }
+
+  /** Asks for a percentage of L1 to be shared memory while this kernel runs. `null` lets the driver choose. */
+  setSharedMemoryCarveout(percent: number | null): void {
+    const value = percent === null ? -1 : checkInteger("setSharedMemoryCarveout", percent, 0, 100);
+    this.#function.setAttribute("PREFERRED_SHARED_MEMORY_CARVEOUT", value);
+  }
+
+  #findSlots(): readonly Slot[] | undefined {
+    this.#slots ??= slotsOf(this.#function, undefined);
+    return this.#slots;
+  }
+
+  #newLaunch(): Launch {
+    const slots = this.#findSlots();
+    if (slots) return new Launch(this.#function, slots);
+    const sizes = this.parameters.map(({ size }) => size).join(", ");
+    throw new TypeError(
+      `${this.name}: the code does not tell its parameters' types${sizes && ` (their sizes are ${sizes})`}. ` +
+        `Declare them, as in module.kernel(${JSON.stringify(this.name)}, [pointer("f32"), "i32"]).`,
+    );
+  }
+}

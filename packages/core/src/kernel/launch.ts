@@ -1,0 +1,96 @@
+import type { StreamHandle } from "../backend/port.ts";
+import { Mismatch, misuse } from "../base/misuse.ts";
+import { checkList } from "../base/options.ts";
+import { regionOf } from "../base/region.ts";
+import type { Resource } from "../queue/resource.ts";
+import { submit } from "../queue/submit.ts";
+import { Packer, type Slot } from "../signature/packer.ts";
+import { timelineOf } from "../stream/stream.ts";
+import type { KernelFunction } from "./function.ts";
+import { Shape } from "./shape.ts";
+
+/** A checked and packed launch. A kernel fills the same one again and again; a graph's node keeps its own. */
+export class Launch {
+  readonly kernel: KernelFunction;
+  readonly shape: Shape;
+  /** The arguments' bytes, and all that the launch reads and writes, its module included. */
+  readonly packer: Packer;
+
+  constructor(kernel: KernelFunction, slots: readonly Slot[]) {
+    this.kernel = kernel;
+    this.shape = new Shape(kernel);
+    this.packer = new Packer(kernel.name, slots, kernel.context);
+  }
+
+  /** Checks everything, and runs whatever getters the user's objects have. */
+  fill(config: unknown, args: readonly unknown[]): void {
+    const { kernel, shape, packer } = this;
+    kernel.checkOpen();
+    shape.read(config);
+    packer.pack(args);
+    packer.use(kernel.module.resource, kernel.module.hasVariables);
+    if (shape.rare !== undefined) {
+      this.#name("reads", shape.rare.reads);
+      this.#name("writes", shape.rare.writes);
+    }
+  }
+
+  submit(): void {
+    const { kernel, shape, packer } = this;
+    const { context } = kernel;
+    const timeline = timelineOf(context, shape.stream, kernel.name);
+    if (shape.grid.total === 0) return;
+    try {
+      submit(
+        timeline,
+        packer.reads as Resource[],
+        packer.writes as Resource[],
+        this.#enqueue,
+        packer.readCount,
+        packer.writeCount,
+      );
+    } catch (error) {
+      throw shape.explain(error);
+    }
+    context.noteKernel(kernel.name);
+  }
+
+  /** Lets go of the user's objects. */
+  clear(): void {
+    this.packer.clear();
+    this.shape.stream = undefined;
+    this.shape.rare = undefined;
+  }
+
+  readonly #enqueue = (stream: StreamHandle): void => {
+    const { shape, kernel, packer } = this;
+    const { grid, block } = shape;
+    const { driver } = kernel.context;
+    if (shape.attributes === undefined) {
+      driver.launchKernel(
+        kernel.handle,
+        grid.x,
+        grid.y,
+        grid.z,
+        block.x,
+        block.y,
+        block.z,
+        shape.sharedMemory,
+        stream,
+        packer.block,
+      );
+    } else {
+      driver.launchKernelEx(shape.toDriver(stream), kernel.handle, packer.block);
+    }
+  };
+
+  #name(option: "reads" | "writes", buffers: unknown): void {
+    checkList(`${this.kernel.name}: ${option}`, buffers ?? [], (subject, buffer) => {
+      const region = regionOf(buffer);
+      if (region === undefined) throw misuse(subject, "a buffer", buffer);
+      const obstacle = region.obstacle(this.kernel.context);
+      if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
+      this.packer.use(region.resource, option === "writes");
+    });
+  }
+}

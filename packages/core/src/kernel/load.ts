@@ -1,0 +1,202 @@
+import type { CUfunction, CUmodule } from "@cuda-node/bindings-13/driver";
+import { formatVersion } from "../backend/choice.ts";
+import { supports } from "../backend/features.ts";
+import { CudaError, UnsupportedError } from "../base/errors.ts";
+import { checkOptions } from "../base/options.ts";
+import { ownArchitecture } from "../compiler/architecture.ts";
+import { compileCode } from "../compiler/compile.ts";
+import { compileError } from "../compiler/diagnostics.ts";
+import { asBuffer, type Image, imagesFor, listArchs, terminated } from "../compiler/image.ts";
+import { onBehalfOfCaller } from "../compiler/jobs.ts";
+import { linkCodes } from "../compiler/link.ts";
+import { type CodeSource, ObjectCode, readCode } from "../compiler/object-code.ts";
+import { type CompileOptions, settingsFor } from "../compiler/options.ts";
+import type { Code } from "../compiler/saved-code.ts";
+import type { Source } from "../compiler/source.ts";
+import { libraryPath } from "../compiler/tools.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import type { WaitOptions } from "../queue/wait.ts";
+import { kernelFromSymbol } from "../signature/kernel-info.ts";
+import type { Signatures, SignaturesOf } from "../signature/literal.ts";
+import { KernelFunction, type LoadedModule } from "./function.ts";
+import { Module } from "./module.ts";
+import { DriverLog, gpuOf, targetOf } from "./target.ts";
+
+export function compileModule<const S extends Source, const O extends CompileOptions | undefined = undefined>(
+  context: Context,
+  source: S,
+  options?: O,
+): Promise<Module<SignaturesOf<S, O>>> {
+  return onBehalfOfCaller("compile", options?.signal, async () => {
+    const code = await compileCode(
+      source,
+      options,
+      targetOf(() => context),
+    );
+    return load<SignaturesOf<S, O>>(context, code, options?.signal);
+  });
+}
+
+export function loadModule<S extends Signatures>(
+  context: Context,
+  source: CodeSource<S>,
+  options?: WaitOptions,
+): Promise<Module<S>> {
+  return onBehalfOfCaller("load", options?.signal, async () => {
+    checkOptions("load", options, ["signal"]);
+    return load<S>(context, await readCode("load", source), options?.signal);
+  });
+}
+
+async function load<S extends Signatures>(
+  context: Context,
+  code: Code,
+  signal: AbortSignal | undefined,
+): Promise<Module<S>> {
+  const { image, handle } = await loadBest(context, code);
+  const loaded: LoadedModule = {
+    resource: moduleResource(context, handle),
+    hasVariables: image.hasVariables,
+  };
+  loaded.resource.closeWith(loaded);
+  try {
+    const functions = await loadFunctions(loaded, handle, image);
+    if (signal?.aborted) throw new Error("Nobody waits for this module.");
+    const find = (symbol: string): KernelFunction | undefined => findFunction(loaded, handle, symbol);
+    return new Module(new ObjectCode<S>(code), { loaded, handle, functions, symbols: image.symbols, find });
+  } catch (error) {
+    loaded.resource.close();
+    throw context.explain(error);
+  }
+}
+
+function moduleResource(context: Context, handle: CUmodule): Resource {
+  const ticket = context.own("moduleUnload", handle);
+  return new Resource(context, () => {
+    if (context.disown(ticket)) context.reaper.releaseOffLoop("moduleUnload", handle);
+  });
+}
+
+/** Tries the images that suit the device, best first. A driver may refuse a cubin of a later toolkit. */
+async function loadBest(context: Context, code: Code): Promise<{ image: Image; handle: CUmodule }> {
+  const { capability } = gpuOf(context);
+  const kinds: readonly string[] = context.port.services.codeKinds;
+  const usable = code.images.filter(
+    ({ kind }) => kinds.includes(kind) || kind === "ltoir" || (kinds.includes("cubin") && kind !== "fatbin"),
+  );
+  let failure: unknown;
+  for (const candidate of imagesFor(usable, capability)) {
+    try {
+      const image = await makeLoadable(context, code.name, candidate);
+      return { image, handle: await loadImage(context, code.name, image) };
+    } catch (error) {
+      if (context.fault !== undefined) throw error;
+      failure ??= error;
+    }
+  }
+  const has = `${code.name} has ${[...new Set(code.images.map(({ kind }) => kind))].join(" and ")}`;
+  const problem =
+    usable.length === 0
+      ? `${has}, and this device takes only ${kinds.join(" or ")}`
+      : `${has} for ${listArchs(code.images)}, and this device is sm_${capability}`;
+  throw (
+    failure ??
+    new UnsupportedError(`${problem}. Compile it with ${ownArchitecture(gpuOf(context))} in \`arch\`.`)
+  );
+}
+
+/** Links what needs it, and assembles PTX that is too new for the driver to read. */
+async function makeLoadable(context: Context, name: string, image: Image): Promise<Image> {
+  const gpu = gpuOf(context);
+  const needed = image.kind === "ptx" ? driverForPtx(image.bytes) : 0;
+  const isTooNew = needed > context.port.driverVersion;
+  if (isTooNew && !(gpu.takesCubin && libraryPath("nvJitLink"))) {
+    throw new UnsupportedError(
+      `${name} is PTX that needs a driver for CUDA ${formatVersion(needed)}, and this one is for ` +
+        `${formatVersion(context.port.driverVersion)}. Update the driver, or compile for sm_${gpu.capability} or with an older toolkit.`,
+    );
+  }
+  if (!isTooNew && !(image.relocatable && (gpu.takesCubin || image.kind === "ltoir"))) return image;
+  const settings = settingsFor("link", { arch: ownArchitecture(gpu) });
+  return (
+    await linkCodes(
+      [{ name, log: "", images: [image] }],
+      settings,
+      targetOf(() => context),
+    )
+  ).images[0];
+}
+
+/** The first driver that reads this PTX. Its version is the toolkit's less 4, but CUDA 12.6 brought no new one. */
+export function driverForPtx(ptx: Uint8Array): number {
+  const start = asBuffer(ptx).indexOf("\n.version");
+  const found = /\.version\s+(\d+)\.(\d+)/.exec(
+    asBuffer(ptx).toString("latin1", Math.max(start, 0), start + 200),
+  );
+  const [major, minor] = [Number(found?.[1] ?? 0) + 4, Number(found?.[2] ?? 0)];
+  return major * 1000 + (major === 12 && minor >= 6 ? minor + 1 : minor) * 10;
+}
+
+async function loadImage(context: Context, name: string, image: Image): Promise<CUmodule> {
+  const { driver } = context;
+  const log = new DriverLog();
+  try {
+    const options = { [driver.CUjit_option.ERROR_LOG_BUFFER]: log.bytes };
+    return await context.run(() => driver.promises.moduleLoadDataEx(terminated(image), options));
+  } catch (error) {
+    const cause = context.explain(error);
+    if (!(cause instanceof CudaError) || context.fault !== undefined) throw cause;
+    if (cause.code === "CUDA_ERROR_NO_BINARY_FOR_GPU") {
+      throw new UnsupportedError(
+        `${name} has no code for this device, which is sm_${gpuOf(context).capability}.`,
+        { cause },
+      );
+    }
+    throw cause.code === "CUDA_ERROR_INVALID_PTX"
+      ? compileError(`${name} did not load`, `${log}`, cause)
+      : cause;
+  }
+}
+
+/** The driver would load each kernel at its first launch, which may wait for the whole device. */
+async function loadFunctions(
+  loaded: LoadedModule,
+  module: CUmodule,
+  image: Image,
+): Promise<KernelFunction[]> {
+  const { context } = loaded.resource;
+  const { driver } = context;
+  const known = new Map(image.kernels?.map((info) => [info.symbol, info]));
+  const handles = new Map<string, CUfunction>();
+  if (supports(context.port, "Kernel listings")) {
+    for (const handle of context.run(() => driver.moduleEnumerateFunctions(module))) {
+      await context.run(() => driver.promises.funcLoad(handle));
+      handles.set(
+        context.run(() => driver.funcGetName(handle)),
+        handle,
+      );
+    }
+  } else {
+    for (const symbol of known.keys())
+      handles.set(
+        symbol,
+        context.run(() => driver.moduleGetFunction(module, symbol)),
+      );
+  }
+  return [...handles].map(
+    ([symbol, handle]) => new KernelFunction(loaded, handle, known.get(symbol) ?? kernelFromSymbol(symbol)),
+  );
+}
+
+function findFunction(loaded: LoadedModule, module: CUmodule, symbol: string): KernelFunction | undefined {
+  const { context } = loaded.resource;
+  if (supports(context.port, "Kernel listings")) return undefined;
+  try {
+    const handle = context.run(() => context.driver.moduleGetFunction(module, symbol));
+    return new KernelFunction(loaded, handle, kernelFromSymbol(symbol));
+  } catch (error) {
+    if (error instanceof CudaError && error.code === "CUDA_ERROR_NOT_FOUND") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,179 @@
+import type { CUmodule } from "@cuda-node/bindings-13/driver";
+import { elementLayout } from "../base/element-types.ts";
+import { CudaError } from "../base/errors.ts";
+import type { Layout } from "../base/layout.ts";
+import { describe, suggest } from "../base/misuse.ts";
+import { checkString } from "../base/options.ts";
+import type { ElementType, FieldType, InputOf } from "../base/types.ts";
+import type { ObjectCode } from "../compiler/object-code.ts";
+import { DeviceBuffer } from "../memory/device-buffer.ts";
+import { Extent } from "../memory/extent.ts";
+import { type KernelInfo, kernelsByName } from "../signature/kernel-info.ts";
+import type { Signatures } from "../signature/literal.ts";
+import type { KernelFunction, LoadedModule } from "./function.ts";
+import { Kernel } from "./kernel.ts";
+import { checkSignature, signatureDifference } from "./parameters.ts";
+
+/** The arguments of a kernel with a declared signature. */
+export type ArgumentsOf<Signature extends readonly FieldType[]> = {
+  [K in keyof Signature]: InputOf<Signature[K]>;
+};
+
+/** @internal */
+export interface ModuleParts {
+  readonly loaded: LoadedModule;
+  readonly handle: CUmodule;
+  readonly functions: readonly KernelFunction[];
+  readonly symbols: Readonly<Record<string, string>>;
+  /** Finds a kernel of code whose kernels could not be listed. */
+  readonly find: (symbol: string) => KernelFunction | undefined;
+}
+
+/**
+ * Code loaded on one device.
+ *
+ * ```ts
+ * using module = await gpu.compile(`__global__ void twice(float* x) { x[threadIdx.x] *= 2; }`);
+ * module.kernels.twice.launch({ grid: 1, block: x.length }, x);
+ * ```
+ */
+export class Module<S extends Signatures = Signatures> {
+  /** By C++ name (`"image::blur"`, `"fill<double>"`), and by the bare name where only one kernel has it. */
+  readonly kernels: { readonly [Name in keyof S]: Kernel<S[Name]> };
+  /** What was loaded, with the compiler's log. */
+  readonly code: ObjectCode<S>;
+  readonly #parts: ModuleParts;
+  readonly #names: Map<string, KernelInfo[]>;
+  readonly #bySymbol = new Map<string, { function: KernelFunction; kernel: Kernel }>();
+
+  /** @internal */
+  constructor(code: ObjectCode<S>, parts: ModuleParts) {
+    this.code = code;
+    this.#parts = parts;
+    for (const each of parts.functions) this.#add(each);
+    this.#names = kernelsByName(
+      parts.functions.map(({ info }) => info),
+      parts.symbols,
+    );
+    const kernels = {};
+    for (const [name, [first, ...overloads]] of this.#names) {
+      const unique = { value: this.#bySymbol.get(first.symbol)?.kernel, enumerable: name === first.name };
+      Object.defineProperty(
+        kernels,
+        name,
+        overloads.length === 0 ? unique : { get: () => this.kernel(name) },
+      );
+    }
+    this.kernels = Object.freeze(Object.setPrototypeOf(kernels, null));
+  }
+
+  /**
+   * A kernel by its C++ name or its symbol. A `signature` gives the types that foreign code lacks, or
+   * chooses among overloads. It is checked against all that the compiler and the driver know.
+   *
+   * ```ts
+   * module.kernel("scale", [pointer("f32"), "f32", "i32"]).launch({ threads: n }, x, 0.5, n);
+   * ```
+   */
+  kernel<const Signature extends readonly FieldType[]>(
+    name: string,
+    signature: Signature,
+  ): Kernel<ArgumentsOf<Signature>>;
+  kernel<Name extends string>(name: Name): Kernel<Name extends keyof S ? S[Name] : readonly unknown[]>;
+  kernel(name: string, signature?: readonly FieldType[]): Kernel {
+    this.#checkOpen();
+    checkString("kernel: name", name);
+    const declared = signature === undefined ? undefined : checkSignature(name, signature);
+    const symbol = this.#choose(name, declared);
+    const found = this.#bySymbol.get(symbol) ?? this.#add(this.#parts.find(symbol));
+    if (found) return declared ? new Kernel(found.function, declared) : found.kernel;
+    const advice =
+      name.includes("<") || this.#names.size === 0
+        ? " A template's kernels exist only if `instantiate` names them."
+        : "";
+    throw new TypeError(
+      `The module has no kernel ${describe(name)}.${suggest(name, Object.keys(this.kernels))}${advice}`,
+    );
+  }
+
+  /** A `__device__`, `__constant__` or `__managed__` variable, as a buffer that lasts until the module is closed. */
+  global<T extends ElementType>(name: string, type: T): DeviceBuffer<T> {
+    this.#checkOpen();
+    const { loaded } = this.#parts;
+    const layout = elementLayout(type, "global: type");
+    const { dptr, bytes } = this.#findGlobal(checkString("global: name", name));
+    if (bytes % layout.size !== 0 || dptr % BigInt(layout.alignment) !== 0n) {
+      throw new TypeError(
+        `global: ${name} has ${bytes} bytes, which cannot be elements of ${layout.name} (${layout.size} each).`,
+      );
+    }
+    return new DeviceBuffer(
+      type,
+      new Extent({ resource: loaded.resource, kind: "device", address: dptr }, layout, bytes),
+      loaded,
+    );
+  }
+
+  /** The driver's `CUmodule`. */
+  get handle(): CUmodule {
+    this.#checkOpen();
+    return this.#parts.handle;
+  }
+
+  get closed(): boolean {
+    return this.#parts.loaded.resource.closed;
+  }
+
+  /** Launches that are already queued still run. */
+  close(): void {
+    this.#parts.loaded.resource.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  #checkOpen(): void {
+    if (this.closed) throw new TypeError("The module is closed.");
+  }
+
+  #add(found: KernelFunction | undefined): { function: KernelFunction; kernel: Kernel } | undefined {
+    if (found) this.#bySymbol.set(found.info.symbol, { function: found, kernel: new Kernel(found) });
+    return found && this.#bySymbol.get(found.info.symbol);
+  }
+
+  /** The symbol that a name means. */
+  #choose(name: string, declared: readonly Layout[] | undefined): string {
+    const candidates = this.#names.get(name) ?? [];
+    if (candidates.length <= 1) return candidates[0]?.symbol ?? name;
+    const matches = candidates.filter(
+      ({ parameters }) => declared && parameters && !signatureDifference(parameters, declared),
+    );
+    if (matches.length === 1) return matches[0].symbol;
+    const list = candidates.map(
+      ({ name, symbol, parameters }) =>
+        `\n  ${name}(${parameters?.map(({ spelling }) => spelling).join(", ") ?? "?"}), or ${symbol}`,
+    );
+    throw new TypeError(
+      `${describe(name)} names ${candidates.length} kernels. Give module.kernel a full name, a symbol, or a signature that fits one:${list.join("")}`,
+    );
+  }
+
+  #findGlobal(name: string): ReturnType<KernelFunction["context"]["driver"]["moduleGetGlobal"]> {
+    const { loaded, handle, symbols } = this.#parts;
+    const { context } = loaded.resource;
+    const path = name.replace(/^::/, "").split("::");
+    const mangled = path.length === 1 ? path[0] : `_ZN${path.map((part) => part.length + part).join("")}E`;
+    const symbol = [name, `&${name}`]
+      .filter((key) => Object.hasOwn(symbols, key))
+      .map((key) => symbols[key])[0];
+    try {
+      return context.run(() => context.driver.moduleGetGlobal(handle, symbol ?? mangled));
+    } catch (cause) {
+      if (!(cause instanceof CudaError) || cause.code !== "CUDA_ERROR_NOT_FOUND") throw cause;
+      throw new TypeError(`The module has no __device__ or __constant__ variable ${describe(name)}.`, {
+        cause,
+      });
+    }
+  }
+}

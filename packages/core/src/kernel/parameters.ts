@@ -1,0 +1,71 @@
+import { difference } from "../base/compatibility.ts";
+import { layoutOf } from "../base/element-types.ts";
+import type { Layout } from "../base/layout.ts";
+import { checkList } from "../base/options.ts";
+import { PointerLayout } from "../base/pointer-layout.ts";
+import { type CParameter, layoutOfCType } from "../signature/c-type.ts";
+import { placeParameters, type Slot } from "../signature/packer.ts";
+import type { KernelFunction } from "./function.ts";
+
+export function checkSignature(subject: string, signature: unknown): Layout[] {
+  return checkList(`${subject}: signature`, signature, (place, type) => layoutOf(type, place));
+}
+
+/** How a declared signature departs from the compiler's, if it does. */
+export function signatureDifference(
+  compiled: readonly CParameter[],
+  declared: readonly Layout[],
+): string | undefined {
+  if (compiled.length !== declared.length) return countDifference(declared.length, compiled.length);
+  for (const [index, { spelling, type }] of compiled.entries()) {
+    const problem = difference(layoutOfCType(type), declared[index]);
+    if (problem !== undefined)
+      return `parameter ${index + 1} (${spelling}) is declared differently: ${problem}`;
+  }
+  return undefined;
+}
+
+function countDifference(declared: number, actual: number): string {
+  return `the signature has ${declared} parameter${declared === 1 ? "" : "s"}, and the kernel has ${actual}`;
+}
+
+/** The kernel's parameters, agreed between the compiler, the user and the driver. `undefined` if unknown. */
+export function slotsOf(kernel: KernelFunction, declared: readonly Layout[] | undefined): Slot[] | undefined {
+  const { name, info } = kernel;
+  const reported = kernel.driverParameters();
+  const problem = info.parameters && declared && signatureDifference(info.parameters, declared);
+  if (problem) throw new TypeError(`${name}: ${problem}.`);
+
+  const compiled = info.parameters?.map(({ spelling, type }) => ({ spelling, layout: layoutOfCType(type) }));
+  const slots = compiled
+    ? placeParameters(compiled).map((slot, index) => refine(slot, declared?.[index]))
+    : declared && placeParameters(declared.map((layout) => ({ spelling: layout.name, layout })));
+  if (slots === undefined) return reported?.length === 0 ? [] : undefined;
+  if (reported === undefined) return slots;
+
+  if (slots.length !== reported.length)
+    throw new TypeError(`${name}: ${countDifference(slots.length, reported.length)}.`);
+  return slots.map(({ spelling, layout }, index) => {
+    const { offset, size } = reported[index];
+    if (size !== layout.size) {
+      throw new TypeError(
+        `${name}: parameter ${index + 1} has ${size} bytes in the kernel, and ${spelling} has ${layout.size}.`,
+      );
+    }
+    if (layout.kind !== "struct" && offset % Math.min(layout.alignment, 8) !== 0) {
+      throw new TypeError(
+        `${name}: parameter ${index + 1} is at offset ${offset}, where ${spelling} cannot be.`,
+      );
+    }
+    // The driver's offsets stand: those of over-aligned structs depend on the GPU.
+    return { spelling, layout, offset };
+  });
+}
+
+/** A declared type is used where it says more than the compiler's: a struct's fields, or what `void*` holds. */
+function refine(slot: Slot, declared: Layout | undefined): Slot {
+  const { layout } = slot;
+  const saysMore =
+    layout.kind === "struct" || (layout instanceof PointerLayout && layout.target === undefined);
+  return declared && saysMore ? { ...slot, layout: declared } : slot;
+}

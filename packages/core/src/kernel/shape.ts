@@ -1,0 +1,296 @@
+import type { CUlaunchAttribute, CUlaunchConfig } from "@cuda-node/bindings-13/driver";
+import type { StreamHandle } from "../backend/port.ts";
+import { CudaError, LaunchError, UnsupportedError } from "../base/errors.ts";
+import { misuse } from "../base/misuse.ts";
+import { checkBoolean, checkChoice, checkInteger, checkOptions, unknownOption } from "../base/options.ts";
+import { hasClusters, requiredClusterOf } from "./attributes.ts";
+import { checkSide, chooseBlock, type LaunchOptions, Size } from "./config.ts";
+import type { KernelFunction } from "./function.ts";
+
+/** The options that take the slower path through `cuLaunchKernelEx`, or name other buffers. */
+const RARE = [
+  "cluster",
+  "clusterScheduling",
+  "cooperative",
+  "programmaticSerialization",
+  "priority",
+  "reads",
+  "writes",
+];
+const OPTIONS = ["threads", "grid", "block", "stream", "sharedMemory", ...RARE];
+
+/** Larger clusters need an opt-in, and not every GPU has them. */
+const PORTABLE_CLUSTER = 8;
+
+/** A launch's configuration, checked against one kernel. Reading the usual ones again allocates nothing. */
+export class Shape {
+  readonly kernel: KernelFunction;
+  readonly grid = new Size();
+  readonly block = new Size();
+  sharedMemory = 0;
+  stream: unknown = undefined;
+  /** The whole configuration, when it has a rare option. */
+  rare: LaunchOptions | undefined = undefined;
+  attributes: CUlaunchAttribute[] | undefined = undefined;
+  #cluster: Size | undefined = undefined;
+  readonly #requiredCluster: Size | undefined;
+  readonly #mostGrid: Size;
+  readonly #mostBlock: Size;
+
+  constructor(kernel: KernelFunction) {
+    const limit = (of: "GRID" | "BLOCK"): Size => {
+      const sides = (["X", "Y", "Z"] as const).map((side) =>
+        kernel.context.attribute(`MAX_${of}_DIM_${side}`),
+      );
+      return new Size().read(sides, 1, kernel.name, of);
+    };
+    const required = requiredClusterOf(kernel);
+    this.kernel = kernel;
+    this.#requiredCluster = required ? new Size().read(required, 1, kernel.name, "cluster") : undefined;
+    this.#mostGrid = limit("GRID");
+    this.#mostBlock = limit("BLOCK");
+  }
+
+  read(config: unknown): void {
+    const { kernel, grid, block } = this;
+    const { name } = kernel;
+    if (typeof config !== "object" || config === null || config.constructor !== Object)
+      checkUnusual(name, config);
+    const given = config as Record<string, unknown>;
+    let threads: unknown;
+    let blocks: unknown;
+    let blockSize: unknown;
+    let sharedMemory: unknown;
+    let stream: unknown;
+    let isRare = false;
+    // One pass finds both the values and any misspelt key, and is fast for objects of any shape.
+    for (const key in given) {
+      if (key === "threads") threads = given[key];
+      else if (key === "grid") blocks = given[key];
+      else if (key === "block") blockSize = given[key];
+      else if (key === "stream") stream = given[key];
+      else if (key === "sharedMemory") sharedMemory = given[key];
+      else if (RARE.includes(key)) isRare = true;
+      else throw unknownOption(name, key, OPTIONS);
+    }
+    this.stream = stream;
+    this.sharedMemory = sharedMemory === undefined ? 0 : checkSide(sharedMemory, 0, name, "sharedMemory");
+    this.rare = isRare ? given : undefined;
+    this.attributes = undefined;
+    this.#cluster = this.#requiredCluster;
+    if (isRare) this.#readAttributes(given);
+
+    if (blockSize !== undefined) block.read(blockSize, 1, name, "block");
+    if (threads !== undefined && blocks === undefined) {
+      grid.read(threads, 0, name, "threads");
+      if (blockSize === undefined) chooseBlock(block, grid, kernel.mostThreads);
+      this.#countBlocks();
+    } else if (threads === undefined && blocks !== undefined && blockSize !== undefined) {
+      grid.read(blocks, 0, name, "grid");
+    } else {
+      const keys = Object.keys(given).filter((key) => given[key] !== undefined);
+      throw new TypeError(`${name} needs { threads } or { grid, block }, got { ${keys.join(", ")} }.`);
+    }
+    this.#checkLimits();
+  }
+
+  /** Turns the threads in `grid` into whole blocks, and whole clusters. */
+  #countBlocks(): void {
+    const { grid, block } = this;
+    const cluster = this.#cluster;
+    grid.x = Math.ceil(grid.x / block.x);
+    grid.y = Math.ceil(grid.y / block.y);
+    grid.z = Math.ceil(grid.z / block.z);
+    if (cluster === undefined) return;
+    for (const side of SIDES) grid[side] = Math.ceil(grid[side] / cluster[side]) * cluster[side];
+  }
+
+  #checkLimits(): void {
+    const { kernel, grid, block } = this;
+    if (block.total > kernel.mostThreads) throw this.#tooManyThreads();
+    if (exceeds(block, this.#mostBlock)) throw this.#tooLong("block", block, this.#mostBlock, "threads");
+    if (exceeds(grid, this.#mostGrid)) throw this.#tooLong("grid", grid, this.#mostGrid, "blocks");
+    if (this.sharedMemory > kernel.sharedMemoryLimit) kernel.allowSharedMemory(this.sharedMemory);
+    if (this.#cluster !== undefined) this.#checkCluster(this.#cluster);
+    if (this.rare?.cooperative) this.#checkCooperative();
+  }
+
+  #refuse(problem: string, cause?: CudaError): LaunchError {
+    return new LaunchError(
+      this.kernel.name,
+      problem,
+      cause && { cause, status: cause.status, call: cause.call },
+    );
+  }
+
+  #tooManyThreads(): LaunchError {
+    const { kernel, block } = this;
+    const { context, mostThreads } = kernel;
+    const has =
+      block.total === block.x
+        ? `a block has ${block.x} threads`
+        : `a block of ${block} has ${block.total} threads`;
+    if (mostThreads === context.attribute("MAX_THREADS_PER_BLOCK"))
+      return this.#refuse(`${has}; this device allows ${mostThreads}.`);
+    const registers = kernel.attribute("NUM_REGS");
+    // Registers are handed out in eights, to four warps at a time.
+    const fit =
+      Math.floor(context.attribute("MAX_REGISTERS_PER_BLOCK") / (Math.ceil(registers / 8) * 8 * 128)) * 128;
+    const reason = fit <= mostThreads ? `it uses ${registers} registers` : "by its __launch_bounds__";
+    return this.#refuse(`${has}; this kernel allows ${mostThreads} (${reason}).`);
+  }
+
+  #tooLong(what: string, size: Size, most: Size, unit: string): LaunchError {
+    const side = SIDES.find((each) => size[each] > most[each]) ?? "x";
+    return this.#refuse(
+      `the ${what} has ${size[side]} ${unit} in ${side}; this device allows ${most[side]}.`,
+    );
+  }
+
+  #readAttributes({
+    cluster,
+    clusterScheduling,
+    cooperative,
+    programmaticSerialization,
+    priority,
+  }: LaunchOptions): void {
+    const { name, context } = this.kernel;
+    const { CUlaunchAttributeID: ids, CUclusterSchedulingPolicy: policies } = context.driver;
+    const attributes: CUlaunchAttribute[] = [];
+    if (cluster !== undefined) {
+      const { x, y, z } = this.#readCluster(cluster);
+      attributes.push({ id: ids.CLUSTER_DIMENSION, value: { clusterDim: { x, y, z } } });
+    }
+    if (clusterScheduling !== undefined) {
+      const choice = checkChoice(`${name}: clusterScheduling`, clusterScheduling, [
+        "spread",
+        "loadBalancing",
+      ]);
+      const clusterSchedulingPolicyPreference =
+        choice === "spread" ? policies.SPREAD : policies.LOAD_BALANCING;
+      attributes.push({
+        id: ids.CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+        value: { clusterSchedulingPolicyPreference },
+      });
+    }
+    if (checkBoolean(`${name}: cooperative`, cooperative))
+      attributes.push({ id: ids.COOPERATIVE, value: { cooperative: 1 } });
+    // Older GPUs run the kernels one after the other, which gives the same result.
+    if (
+      checkBoolean(`${name}: programmaticSerialization`, programmaticSerialization) &&
+      context.attribute("COMPUTE_CAPABILITY_MAJOR") >= 9
+    ) {
+      attributes.push({
+        id: ids.PROGRAMMATIC_STREAM_SERIALIZATION,
+        value: { programmaticStreamSerializationAllowed: 1 },
+      });
+    }
+    if (priority !== undefined) {
+      attributes.push({
+        id: ids.PRIORITY,
+        value: { priority: checkInteger(`${name}: priority`, priority, -(2 ** 31), 2 ** 31 - 1) },
+      });
+    }
+    if (attributes.length > 0) this.attributes = attributes;
+  }
+
+  #readCluster(value: unknown): Size {
+    const { kernel } = this;
+    const cluster = new Size().read(value, 1, kernel.name, "cluster");
+    if (!hasClusters(kernel)) {
+      throw new UnsupportedError(
+        `${kernel.name}: clusters need a GPU of compute capability 9.0 or later, and this device has none.`,
+      );
+    }
+    if (this.#requiredCluster && `${this.#requiredCluster}` !== `${cluster}`) {
+      throw this.#refuse(
+        `the cluster is ${cluster}; this kernel's __cluster_dims__ are ${this.#requiredCluster}.`,
+      );
+    }
+    this.#cluster = cluster;
+    return cluster;
+  }
+
+  #checkCluster(cluster: Size): void {
+    const { kernel, grid } = this;
+    if (SIDES.some((side) => grid[side] % cluster[side] !== 0)) {
+      throw this.#refuse(`a grid of ${grid} blocks is not a whole number of clusters of ${cluster}.`);
+    }
+    if (cluster.total > PORTABLE_CLUSTER) kernel.setAttribute("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1);
+  }
+
+  #checkCooperative(): void {
+    const { kernel, grid, block, sharedMemory } = this;
+    const { context } = kernel;
+    if (context.attribute("COOPERATIVE_LAUNCH") === 0) {
+      throw new UnsupportedError(`${kernel.name}: this device has no cooperative launch.`);
+    }
+    const each = kernel.ask((driver, handle) =>
+      driver.occupancyMaxActiveBlocksPerMultiprocessor(handle, block.total, sharedMemory),
+    );
+    const count = context.attribute("MULTIPROCESSOR_COUNT");
+    if (grid.total <= each * count) return;
+    throw this.#refuse(
+      `a cooperative grid has ${grid.total} blocks; this device runs ${each * count} at once (${each} on each of ${count} multiprocessors).`,
+    );
+  }
+
+  /** The configuration as `cuLaunchKernelEx` takes it. */
+  toDriver(stream: StreamHandle | null, attrs = this.attributes ?? []): CUlaunchConfig {
+    const { grid, block } = this;
+    const dimensions = {
+      gridDimX: grid.x,
+      gridDimY: grid.y,
+      gridDimZ: grid.z,
+      blockDimX: block.x,
+      blockDimY: block.y,
+      blockDimZ: block.z,
+    };
+    return { ...dimensions, sharedMemBytes: this.sharedMemory, hStream: stream, attrs };
+  }
+
+  /** The largest cluster that blocks of this shape can form. */
+  largestCluster(): number {
+    const { kernel } = this;
+    if (!hasClusters(kernel)) return 0;
+    kernel.setAttribute("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1);
+    return kernel.ask((driver, handle) =>
+      driver.occupancyMaxPotentialClusterSize(handle, this.toDriver(null, [])),
+    );
+  }
+
+  /** What to throw when the driver has refused a launch that passed our checks. */
+  explain(error: unknown): unknown {
+    const { kernel } = this;
+    if (!(error instanceof CudaError) || !REFUSALS.test(error.code) || kernel.context.fault) return error;
+    const cluster = this.#cluster;
+    if (cluster === undefined && hasClusters(kernel) && kernel.attribute("CLUSTER_SIZE_MUST_BE_SET")) {
+      return this.#refuse("this kernel runs only in clusters, and the launch has no `cluster`.", error);
+    }
+    if (cluster !== undefined && cluster.total > this.largestCluster()) {
+      return this.#refuse(
+        `a cluster has ${cluster.total} blocks; this device allows ${this.largestCluster()} of this size.`,
+        error,
+      );
+    }
+    return this.#refuse(
+      `the driver refused a grid of ${this.grid} blocks of ${this.block} threads. ${error.message}`,
+      error,
+    );
+  }
+}
+
+const SIDES = ["x", "y", "z"] as const;
+const REFUSALS =
+  /_(INVALID_VALUE|INVALID_CLUSTER_SIZE|LAUNCH_OUT_OF_RESOURCES|COOPERATIVE_LAUNCH_TOO_LARGE)$/;
+
+function exceeds(size: Size, most: Size): boolean {
+  return size.x > most.x || size.y > most.y || size.z > most.z;
+}
+
+/** Lets through an object that is plain in another realm, or has no prototype. */
+function checkUnusual(kernel: string, config: unknown): void {
+  if (typeof config !== "object" || config === null)
+    throw misuse(kernel, "{ threads } or { grid, block } first", config);
+  checkOptions(`${kernel}: the configuration`, config, OPTIONS);
+}

@@ -1,0 +1,148 @@
+import { SequenceLayout, StructLayout } from "../base/aggregates.ts";
+import { CHAR } from "../base/compatibility.ts";
+import { layoutOf } from "../base/element-types.ts";
+import type { Layout } from "../base/layout.ts";
+import { PointerLayout } from "../base/pointer-layout.ts";
+import { ScalarLayout } from "../base/scalars.ts";
+import { spell, type Term } from "./demangle.ts";
+
+/** A C++ type as plain data. Saved code holds these, so a change here is a change of its format. */
+export type CType =
+  | { readonly kind: "scalar"; readonly type: string; readonly char?: true }
+  | { readonly kind: "vector"; readonly type: string; readonly length: number; readonly alignment?: number }
+  | { readonly kind: "pointer"; readonly target: CType | null; readonly const: boolean }
+  | { readonly kind: "array"; readonly element: CType; readonly length: number }
+  | CStruct;
+
+export interface CStruct {
+  readonly kind: "struct";
+  readonly name: string;
+  readonly size: number;
+  readonly alignment: number;
+  readonly fields: readonly { readonly name: string; readonly offset: number; readonly type: CType }[];
+  /** Whether `fields` is all of it. Unions, bit-fields and the toolkit's own classes are not shown. */
+  readonly complete: boolean;
+}
+
+export interface CParameter {
+  /** As C++ spells it, with typedefs resolved: `"const float*"`. */
+  readonly spelling: string;
+  readonly type: CType;
+}
+
+export function layoutOfCType(type: CType): Layout {
+  switch (type.kind) {
+    case "scalar": {
+      const layout = layoutOf(type.type) as ScalarLayout;
+      return type.char ? new ScalarLayout(CHAR, 1, layout.write, layout.read) : layout;
+    }
+    case "vector":
+      return type.alignment === undefined
+        ? layoutOf(`${type.type}x${type.length}`)
+        : new SequenceLayout("vector", layoutOf(type.type), type.length, type.alignment);
+    case "pointer":
+      return new PointerLayout(type.target ? layoutOfCType(type.target) : undefined, type.const);
+    case "array":
+      return new SequenceLayout("array", layoutOfCType(type.element), type.length);
+    case "struct": {
+      const fields = type.fields.map(({ name, offset, type }) => ({
+        name,
+        offset,
+        layout: layoutOfCType(type),
+      }));
+      return new StructLayout(type.name, type.size, type.alignment, fields, type.complete);
+    }
+  }
+}
+
+// Device code follows the data model of the host that compiled it.
+const WINDOWS = process.platform === "win32";
+const LONG = WINDOWS ? 32 : 64;
+const CHAR_IS_UNSIGNED = process.platform === "linux" && process.arch === "arm64";
+
+const SCALARS = new Map(
+  Object.entries({
+    bool: "bool",
+    "signed char": "i8",
+    "unsigned char": "u8",
+    short: "i16",
+    "unsigned short": "u16",
+    int: "i32",
+    "unsigned int": "u32",
+    long: `i${LONG}`,
+    "unsigned long": `u${LONG}`,
+    "long long": "i64",
+    "unsigned long long": "u64",
+    __int128: "i128",
+    "unsigned __int128": "u128",
+    float: "f32",
+    double: "f64",
+    wchar_t: WINDOWS ? "u16" : CHAR_IS_UNSIGNED ? "u32" : "i32",
+    char8_t: "u8",
+    char16_t: "u16",
+    char32_t: "u32",
+    __half: "f16",
+    __nv_bfloat16: "bf16",
+  }),
+);
+
+const LANES: Readonly<Record<string, string>> = {
+  char: "8",
+  short: "16",
+  int: "32",
+  long: `${LONG}`,
+  longlong: "64",
+};
+
+const VECTORS = new Map<string, [type: string, length: number]>([
+  ["__half2", ["f16", 2]],
+  ["__nv_bfloat162", ["bf16", 2]],
+  ["dim3", ["u32", 3]],
+]);
+
+/** The language's and the toolkit's types whose name says all. */
+export function wellKnownType(name: string): CType | undefined {
+  if (name === "char") return { kind: "scalar", type: CHAR_IS_UNSIGNED ? "u8" : "i8", char: true };
+  const scalar = SCALARS.get(name);
+  if (scalar !== undefined) return { kind: "scalar", type: scalar };
+  const vector = VECTORS.get(name);
+  if (vector !== undefined) return { kind: "vector", type: vector[0], length: vector[1] };
+  const complex = /^(?:cuda::std|thrust)::(?:\w+::)*complex<(float|double)>$/.exec(name);
+  const parts = /^(u?)(char|short|int|long|longlong|float|double)([1-4])(?:_(16|32)a)?$/.exec(
+    complex ? `${complex[1]}2` : name,
+  );
+  if (parts === null) return undefined;
+  const [, unsigned, lane, length, alignment] = parts;
+  const type = lane in LANES ? `${unsigned || "i"}${LANES[lane]}` : SCALARS.get(unsigned + lane);
+  if (type === undefined) return undefined;
+  if (length === "1") return { kind: "scalar", type };
+  return { kind: "vector", type, length: Number(length), ...(alignment && { alignment: Number(alignment) }) };
+}
+
+/** The type that a term spells, unless it involves a struct or enum that only the compiler can describe. */
+export function typeOfTerm(term: Term): CType | undefined {
+  switch (term.kind) {
+    case "qualified":
+      return typeOfTerm(term.of);
+    case "pointer": {
+      const target = isUntyped(term.of) ? null : typeOfTerm(term.of);
+      return target === undefined ? undefined : { kind: "pointer", target, const: isConst(term.of) };
+    }
+    case "array": {
+      const element = typeOfTerm(term.of);
+      return element && { kind: "array", element, length: term.length };
+    }
+    default:
+      return wellKnownType(spell(term));
+  }
+}
+
+export function isUntyped(term: Term): boolean {
+  if (term.kind === "qualified") return isUntyped(term.of);
+  return term.kind === "function" || (term.kind === "word" && term.text === "void");
+}
+
+export function isConst(term: Term): boolean {
+  if (term.kind === "array") return isConst(term.of);
+  return term.kind === "qualified" && (term.qualifiers.includes("const") || isConst(term.of));
+}

@@ -1,0 +1,105 @@
+// Guesses about C++ source. The compiler confirms each one, so a wrong guess costs only time.
+
+const COMMENT_OR_LITERAL =
+  /\/\/(?:[^\\\n]|\\.)*|\/\*.*?(?:\*\/|$)|\bR"([^\s(]{0,16})\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'/gs;
+
+/** The text with comments and raw strings turned to spaces, so that every offset and line stays. */
+export function withoutComments(text: string): string {
+  return text.replace(COMMENT_OR_LITERAL, (found) =>
+    found[0] === "/" || found[0] === "R" ? found.replace(/[^\n]/g, " ") : found,
+  );
+}
+
+const DIRECTIVE = /^[ \t]*#(?:[^\\\n]|\\.)*/gms;
+
+function tokensOf(code: string): string[] {
+  return code.match(/"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|::|\w+|\S/g) ?? [];
+}
+
+const IDENTIFIER = /^[A-Za-z_]\w*$/;
+
+/** The kernels that seem to be defined once and are no templates, each as its namespaces and then its name. */
+export function guessKernels(codes: readonly string[]): string[][] {
+  const found = new Map<string, string[] | undefined>();
+  for (const code of codes) {
+    const scopes: (string[] | undefined)[] = [];
+    let statement: string[] = [];
+    for (const token of tokensOf(code.replace(DIRECTIVE, ""))) {
+      if (token === "{") {
+        const name = statement.includes("__global__") ? declaredName(statement) : undefined;
+        if (name !== undefined && !scopes.includes(undefined)) {
+          const path = [...(scopes as string[][]).flat(), name];
+          const key = path.join("::");
+          found.set(key, found.has(key) || statement.includes("template") ? undefined : path);
+        }
+        scopes.push(namespacesOpenedBy(statement));
+      } else if (token === "}") scopes.pop();
+      if ("{};".includes(token)) statement = [];
+      else statement.push(token);
+    }
+  }
+  return [...found.values()].filter((path) => path !== undefined);
+}
+
+function namespacesOpenedBy(statement: string[]): string[] | undefined {
+  if (statement.at(-1) === '"C"') return [];
+  const names = statement.slice(1).filter((token) => token !== "::");
+  return statement[0] === "namespace" && names.length > 0 ? names : undefined;
+}
+
+/** The word before the last list in parentheses. */
+function declaredName(statement: string[]): string | undefined {
+  let depth = 0;
+  for (let at = statement.lastIndexOf(")"); at > 0; at--) {
+    depth += statement[at] === ")" ? 1 : statement[at] === "(" ? -1 : 0;
+    if (depth > 0) continue;
+    const name = statement[at - 1];
+    return IDENTIFIER.test(name) && !name.startsWith("__") && statement[at - 2] !== "::" ? name : undefined;
+  }
+  return undefined;
+}
+
+const KEYWORDS = new Set(
+  `alignas alignof asm auto bool break case catch char char8_t char16_t char32_t class concept const consteval
+  constexpr constinit continue decltype default delete do double else enum explicit extern false float for friend
+  goto if inline int long mutable namespace new noexcept nullptr operator private protected public register
+  requires return short signed sizeof static struct switch template this throw true try typedef typename union
+  unsigned using virtual void volatile wchar_t while and or not xor __int128 __restrict__ __restrict`.split(
+    /\s+/,
+  ),
+);
+
+/** Each name costs the compiler about half a millisecond. */
+const MOST_FIELD_NAMES = 600;
+
+/** Every word that may be the name of a struct's field. */
+export function guessFieldNames(codes: readonly string[]): string[] {
+  const names = new Set<string>();
+  for (const code of codes) {
+    collectFields(tokensOf(code.replace(DIRECTIVE, "")), [], names);
+    // A macro may hold a struct, or only some of its fields.
+    for (const [directive] of code.matchAll(DIRECTIVE)) {
+      if (directive.includes(";")) collectFields(tokensOf(directive.replaceAll("\\", "")), [true], names);
+    }
+  }
+  return [...names].filter((name) => IDENTIFIER.test(name) && !KEYWORDS.has(name)).slice(0, MOST_FIELD_NAMES);
+}
+
+/** `inStruct` has an entry for each open bracket: whether fields can be named directly inside it. */
+function collectFields(tokens: string[], inStruct: boolean[], names: Set<string>): void {
+  let opensStruct = false;
+  for (const [at, token] of tokens.entries()) {
+    const previous = tokens[at - 1] ?? "";
+    const inside = inStruct.at(-1) === true;
+    if (inside && (";,=[{:)".includes(token) || token === "__attribute__" || token === "alignas")) {
+      names.add(previous);
+    }
+    if (token === "struct" || token === "class" || token === "union") opensStruct = true;
+    else if (token === "(") {
+      inStruct.push(inside && (/^[A-Z][A-Z\d_]+$/.test(previous) || tokens[at + 1] === "*"));
+      if (!/^(alignas|__align__|__attribute__|aligned|\(|[A-Z\d_]+)$/.test(previous)) opensStruct = false;
+    } else if (token === "{") inStruct.push(opensStruct);
+    else if (token === "}" || token === ")") inStruct.pop();
+    if (token === "{" || token === ";") opensStruct = false;
+  }
+}
