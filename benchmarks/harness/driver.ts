@@ -3,7 +3,7 @@ import * as nvrtc from "@cuda-node/bindings-13/nvrtc";
 import { type Driver, defer } from "./case.ts";
 
 export function createStream(driver: Driver) {
-  const stream = driver.streamCreate(driver.StreamFlags.NON_BLOCKING);
+  const stream = driver.streamCreate(driver.CUstream_flags.NON_BLOCKING);
   defer(() => driver.streamDestroy(stream));
   return stream;
 }
@@ -15,7 +15,7 @@ export function allocate(driver: Driver, bytes: number) {
 }
 
 export function compileCubin(driver: Driver, source: string) {
-  const { COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR } = driver.DeviceAttribute;
+  const { COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR } = driver.CUdevice_attribute;
   const capability = [COMPUTE_CAPABILITY_MAJOR, COMPUTE_CAPABILITY_MINOR].map((attribute) =>
     driver.deviceGetAttribute(attribute, driver.deviceGet(0)),
   );

@@ -6,7 +6,7 @@ import { overhead, ratio } from "../../harness/targets.ts";
 const targets = [overhead(1 / 3)];
 
 function recordedEvent(driver: Driver) {
-  const event = driver.eventCreate(driver.EventFlags.DISABLE_TIMING);
+  const event = driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING);
   defer(() => driver.eventDestroy(event));
   driver.eventRecord(event, createStream(driver));
   return event;
@@ -30,7 +30,7 @@ export default {
     targets,
     bindings(driver) {
       const device = driver.deviceGet(0);
-      const attribute = driver.DeviceAttribute.COMPUTE_CAPABILITY_MAJOR;
+      const attribute = driver.CUdevice_attribute.COMPUTE_CAPABILITY_MAJOR;
       return repeat(() => driver.deviceGetAttribute(attribute, device));
     },
   },
@@ -44,7 +44,7 @@ export default {
 
   stream_create_destroy: {
     bindings: (driver) =>
-      repeat(() => driver.streamDestroy(driver.streamCreate(driver.StreamFlags.NON_BLOCKING))),
+      repeat(() => driver.streamDestroy(driver.streamCreate(driver.CUstream_flags.NON_BLOCKING))),
     core: (gpu) => repeat(() => gpu.createStream().close()),
   },
   stream_query: {
@@ -63,7 +63,7 @@ export default {
 
   event_create_destroy: {
     bindings: (driver) =>
-      repeat(() => driver.eventDestroy(driver.eventCreate(driver.EventFlags.DISABLE_TIMING))),
+      repeat(() => driver.eventDestroy(driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING))),
     core: (gpu) => repeat(() => gpu.createEvent().close()),
   },
   event_record: {
@@ -99,14 +99,14 @@ export default {
     targets,
     bindings(driver) {
       const address = allocate(driver, 1024);
-      return repeat(() => driver.pointerGetAttribute(driver.PointerAttribute.MEMORY_TYPE, address));
+      return repeat(() => driver.pointerGetAttribute(driver.CUpointer_attribute.MEMORY_TYPE, address));
     },
   },
   pointer_attributes: {
     targets,
     bindings(driver) {
       const address = allocate(driver, 1024);
-      const { MEMORY_TYPE, DEVICE_POINTER, HOST_POINTER, BUFFER_ID } = driver.PointerAttribute;
+      const { MEMORY_TYPE, DEVICE_POINTER, HOST_POINTER, BUFFER_ID } = driver.CUpointer_attribute;
       const attributes = [MEMORY_TYPE, DEVICE_POINTER, HOST_POINTER, BUFFER_ID];
       return repeat(() => driver.pointerGetAttributes(attributes, address));
     },

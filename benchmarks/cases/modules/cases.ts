@@ -30,7 +30,7 @@ export default {
   func_get_attribute: {
     bindings(driver) {
       const kernel = loadKernel(driver, SOURCE, "empty");
-      return repeat(() => driver.funcGetAttribute(driver.FunctionAttribute.MAX_THREADS_PER_BLOCK, kernel));
+      return repeat(() => driver.funcGetAttribute(driver.CUfunction_attribute.MAX_THREADS_PER_BLOCK, kernel));
     },
   },
   "create_program/0": createProgram(0),

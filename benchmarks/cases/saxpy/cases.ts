@@ -1,7 +1,8 @@
 // One launch with four arguments, alone and with a wait for its end. C++ and Python always block.
 import { readFileSync } from "node:fs";
 import type { Device } from "@cuda-node/core";
-import { type Cases, keep, repeat, repeatAsync } from "../../harness/case.ts";
+import { type Cases, type Driver, keep, repeat, repeatAsync } from "../../harness/case.ts";
+import { allocate, createStream, loadKernel } from "../../harness/driver.ts";
 import { ratio } from "../../harness/targets.ts";
 
 const SOURCE = readFileSync(new URL("saxpy.cu", import.meta.url), "utf8");
@@ -12,13 +13,27 @@ async function coreLauncher(gpu: Device): Promise<() => void> {
   return () => saxpy.launch({ threads: 256, block: 256 }, 2, x, y, 256);
 }
 
+function bindingsLauncher(driver: Driver) {
+  const [kernel, stream] = [loadKernel(driver, SOURCE, "saxpy"), createStream(driver)];
+  const args = [Float32Array.of(2), allocate(driver, 1024), allocate(driver, 1024), Int32Array.of(256)];
+  return { stream, launch: () => driver.launchKernel(kernel, 1, 1, 1, 256, 1, 1, 0, stream, args) };
+}
+
 export default {
   launch: {
     targets: [ratio("core", "C++", 1.08)],
+    bindings: (driver) => repeat(bindingsLauncher(driver).launch),
     core: async (gpu) => repeat(await coreLauncher(gpu)),
   },
   launch_and_await: {
     targets: [ratio("core", "C++", 1.1)],
+    bindings(driver) {
+      const { stream, launch } = bindingsLauncher(driver);
+      return repeatAsync(() => {
+        launch();
+        return driver.promises.streamSynchronize(stream);
+      });
+    },
     async core(gpu) {
       const launch = await coreLauncher(gpu);
       return repeatAsync(() => {
@@ -28,6 +43,13 @@ export default {
     },
   },
   launch_and_block: {
+    bindings(driver) {
+      const { stream, launch } = bindingsLauncher(driver);
+      return repeat(() => {
+        launch();
+        driver.streamSynchronize(stream);
+      });
+    },
     async core(gpu) {
       const launch = await coreLauncher(gpu);
       return repeat(() => {

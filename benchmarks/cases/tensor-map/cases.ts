@@ -6,10 +6,10 @@ const targets = [overhead(1 / 3)];
 
 function plain(driver: Driver) {
   return [
-    driver.TensorMapInterleave.NONE,
-    driver.TensorMapSwizzle.NONE,
-    driver.TensorMapL2promotion.NONE,
-    driver.TensorMapFloatOOBfill.NONE,
+    driver.CUtensorMapInterleave.NONE,
+    driver.CUtensorMapSwizzle.NONE,
+    driver.CUtensorMapL2promotion.NONE,
+    driver.CUtensorMapFloatOOBfill.NONE,
   ] as const;
 }
 
@@ -18,7 +18,7 @@ export default {
     targets,
     bindings(driver) {
       const tensor = [
-        driver.TensorMapDataType.FLOAT32,
+        driver.CUtensorMapDataType.FLOAT32,
         allocate(driver, 1 << 20),
         [128n, 128n],
         [512n],
@@ -31,7 +31,7 @@ export default {
     targets,
     bindings(driver) {
       const address = allocate(driver, 1 << 20);
-      const tensor = [driver.TensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
+      const tensor = [driver.CUtensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
       const args = [...tensor, [0], [0], 32, 32, [1, 1, 1], ...plain(driver)] as const;
       return repeat(() => driver.tensorMapEncodeIm2col(...args));
     },

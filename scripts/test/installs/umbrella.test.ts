@@ -1,31 +1,23 @@
-import { existsSync, readdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { describeWith, program } from "@cuda-node/testing";
+import { describeWith, fetched, fetchedConda, program } from "@cuda-node/testing";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { root } from "../../lib/workspace.ts";
 import { allTarballs, opening, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
 
-const runtimes = join(root, ".cache/runtimes");
+/** The program of a runtime that its makers publish on npm. */
+function fromNpm(name: string, version: string): string {
+  const request = `${name}@${version}`;
+  const folder = fetched(name, [request], (prefix) =>
+    execFileSync("npm", ["install", "--prefix", prefix, request]),
+  );
+  return join(folder, "node_modules/.bin", name);
+}
 
 describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off", () => {
   const project = projectWith(() => ["--ignore-scripts", ...allTarballs()]);
-
-  /** The path of a runtime's program, which `install` puts under a folder the first time. */
-  async function fetchRuntime(
-    name: string,
-    path: string,
-    install: (folder: string) => [string, ...string[]],
-  ) {
-    const folder = join(runtimes, name);
-    if (!existsSync(join(folder, path))) await project.run(...install(folder));
-    return join(folder, path);
-  }
-
-  const fromNpm = (name: string, version: string) =>
-    fetchRuntime(`${name}-${version}`, `node_modules/.bin/${name}`, (folder) => {
-      return ["npm", "install", "--prefix", folder, `${name}@${version}`];
-    });
 
   test("has an addon for each platform", () => {
     const prebuilds = join(project.folder, "node_modules/@cuda-node/native/prebuilds");
@@ -78,19 +70,17 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
 
   describeWith(program("micromamba"), "on a later Node", () => {
     test.each([22, 24])("%i runs the opening program", { timeout: SLOW }, async (major) => {
-      const node = await fetchRuntime(`node-${major}`, "bin/node", (folder) => {
-        return ["micromamba", "create", "--yes", "--prefix", folder, "-c", "conda-forge", `nodejs=${major}`];
-      });
+      const node = join(fetchedConda(`node-${major}`, [`nodejs=${major}`]), "bin/node");
       expect((await project.run(node, "--version")).stdout).toMatch(`v${major}.`);
       expect(await project.run(node, "saxpy.js")).toEqual(RIGHT);
     });
   });
 
   test("Bun runs the opening program", { timeout: SLOW }, async () => {
-    expect(await project.run(await fromNpm("bun", "1"), "saxpy.ts")).toEqual(RIGHT);
+    expect(await project.run(fromNpm("bun", "1.5"), "saxpy.ts")).toEqual(RIGHT);
   });
 
   test("Deno runs the opening program", { timeout: SLOW }, async () => {
-    expect(await project.run(await fromNpm("deno", "2"), "run", "--allow-all", "saxpy.ts")).toEqual(RIGHT);
+    expect(await project.run(fromNpm("deno", "2.9"), "run", "--allow-all", "saxpy.ts")).toEqual(RIGHT);
   });
 });
