@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { CudaError } from "./errors.ts";
 
 /**
@@ -60,6 +58,7 @@ export interface CopyPlan {
   readonly context: bigint;
   /** Five values for each thread: a stream, two pinned chunks and two events. */
   readonly lanes: BigUint64Array;
+  /** Zero leaves the staging to the driver, on the first lane's stream. */
   readonly chunkBytes: number;
 }
 
@@ -164,7 +163,9 @@ export function addon(): Addon {
 }
 
 function load(): Addon {
-  const require = createRequire(import.meta.url);
+  // An `import` of these would cost every program some milliseconds, whether or not it loads the addon.
+  const { existsSync } = process.getBuiltinModule("node:fs");
+  const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
   const target = `${process.platform}-${process.arch}`;
   try {
     // A checkout has its own build. A published package has only the prebuilt ones.

@@ -30,6 +30,6 @@ export function writeModel(major: Major, library: string, model: Model): void {
       .join(",\n")}\n}`;
   const section = (value: unknown): string =>
     value instanceof Object && !Array.isArray(value) ? pairs(value, JSON.stringify) : JSON.stringify(value);
-  const rebuild = `npm run generate -- --major ${major} --toolkit <version>`;
+  const rebuild = `npm run generate -- --toolkit ${major}.<minor>`;
   writeText(modelPath(major, library), `${pairs({ rebuild, ...model }, section)}\n`);
 }

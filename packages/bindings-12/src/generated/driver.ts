@@ -5600,7 +5600,16 @@ let $memGetHandleForAddressRange: $.Routine | undefined;
  */
 export function memGetHandleForAddressRange<Attribute extends CUmemRangeHandleType>(dptr: CUdeviceptr, size: number | bigint, handleType: Attribute, flags: number | bigint): AttributeValue<CUmemRangeHandleType_Outputs, Attribute, bigint> {
   const routine = ($memGetHandleForAddressRange ??= library.routine("memGetHandleForAddressRange"));
-  return routine.run([dptr, size, handleType, flags]) as AttributeValue<CUmemRangeHandleType_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUmemRangeHandleType_Outputs(), handleType);
+  if (!scalar) return routine.run([dptr, size, handleType, flags]) as AttributeValue<CUmemRangeHandleType_Outputs, Attribute, bigint>;
+  $.putOutput(0);
+  $.address.write(8, dptr, "memGetHandleForAddressRange: dptr");
+  $.size.write(16, size, "memGetHandleForAddressRange: size");
+  $.u32.write(24, handleType, "memGetHandleForAddressRange: handleType");
+  $.u64.write(32, flags, "memGetHandleForAddressRange: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(256) as AttributeValue<CUmemRangeHandleType_Outputs, Attribute, bigint>;
 }
 
 let $memBatchDecompressAsync: $.Routine | undefined;
@@ -5731,7 +5740,15 @@ let $memExportToShareableHandle: $.Routine | undefined;
  */
 export function memExportToShareableHandle<Attribute extends CUmemAllocationHandleType>(handle: CUmemGenericAllocationHandle, handleType: Attribute, flags: number | bigint): AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint> {
   const routine = ($memExportToShareableHandle ??= library.routine("memExportToShareableHandle"));
-  return routine.run([handle, handleType, flags]) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUmemAllocationHandleType_Outputs(), handleType);
+  if (!scalar) return routine.run([handle, handleType, flags]) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
+  $.putOutput(0);
+  $.address.write(8, handle, "memExportToShareableHandle: handle");
+  $.u32.write(16, handleType, "memExportToShareableHandle: handleType");
+  $.u64.write(24, flags, "memExportToShareableHandle: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(256) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
 }
 
 let $memImportFromShareableHandle: $.Routine | undefined;
@@ -5836,7 +5853,14 @@ let $memPoolGetAttribute: $.Routine | undefined;
  */
 export function memPoolGetAttribute<Attribute extends CUmemPool_attribute>(pool: CUmemoryPool, attr: Attribute): AttributeValue<CUmemPool_attribute_Outputs, Attribute, bigint> {
   const routine = ($memPoolGetAttribute ??= library.routine("memPoolGetAttribute"));
-  return routine.run([pool, attr]) as AttributeValue<CUmemPool_attribute_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUmemPool_attribute_Outputs(), attr);
+  if (!scalar) return routine.run([pool, attr]) as AttributeValue<CUmemPool_attribute_Outputs, Attribute, bigint>;
+  $.address.write(0, pool, "memPoolGetAttribute: pool");
+  $.u32.write(8, attr, "memPoolGetAttribute: attr");
+  $.putOutput(16);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(272) as AttributeValue<CUmemPool_attribute_Outputs, Attribute, bigint>;
 }
 
 let $memPoolSetAccess: $.Routine | undefined;
@@ -5904,7 +5928,15 @@ let $memPoolExportToShareableHandle: $.Routine | undefined;
  */
 export function memPoolExportToShareableHandle<Attribute extends CUmemAllocationHandleType>(pool: CUmemoryPool, handleType: Attribute, flags: number | bigint): AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint> {
   const routine = ($memPoolExportToShareableHandle ??= library.routine("memPoolExportToShareableHandle"));
-  return routine.run([pool, handleType, flags]) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUmemAllocationHandleType_Outputs(), handleType);
+  if (!scalar) return routine.run([pool, handleType, flags]) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
+  $.putOutput(0);
+  $.address.write(8, pool, "memPoolExportToShareableHandle: pool");
+  $.u32.write(16, handleType, "memPoolExportToShareableHandle: handleType");
+  $.u64.write(24, flags, "memPoolExportToShareableHandle: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(256) as AttributeValue<CUmemAllocationHandleType_Outputs, Attribute, bigint>;
 }
 
 let $memPoolImportFromShareableHandle: $.Routine | undefined;
@@ -6025,7 +6057,14 @@ let $pointerGetAttribute: $.Routine | undefined;
  */
 export function pointerGetAttribute<Attribute extends CUpointer_attribute>(attribute: Attribute, ptr: CUdeviceptr): AttributeValue<CUpointer_attribute_Outputs, Attribute, bigint> {
   const routine = ($pointerGetAttribute ??= library.routine("pointerGetAttribute"));
-  return routine.run([attribute, ptr]) as AttributeValue<CUpointer_attribute_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUpointer_attribute_Outputs(), attribute);
+  if (!scalar) return routine.run([attribute, ptr]) as AttributeValue<CUpointer_attribute_Outputs, Attribute, bigint>;
+  $.putOutput(0);
+  $.u32.write(8, attribute, "pointerGetAttribute: attribute");
+  $.address.write(16, ptr, "pointerGetAttribute: ptr");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(256) as AttributeValue<CUpointer_attribute_Outputs, Attribute, bigint>;
 }
 
 let $memPrefetchAsync: $.Routine | undefined;
@@ -7448,7 +7487,14 @@ let $deviceGetGraphMemAttribute: $.Routine | undefined;
  */
 export function deviceGetGraphMemAttribute<Attribute extends CUgraphMem_attribute>(device: CUdevice, attr: Attribute): AttributeValue<CUgraphMem_attribute_Outputs, Attribute, bigint> {
   const routine = ($deviceGetGraphMemAttribute ??= library.routine("deviceGetGraphMemAttribute"));
-  return routine.run([device, attr]) as AttributeValue<CUgraphMem_attribute_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_CUgraphMem_attribute_Outputs(), attr);
+  if (!scalar) return routine.run([device, attr]) as AttributeValue<CUgraphMem_attribute_Outputs, Attribute, bigint>;
+  $.i32.write(0, device, "deviceGetGraphMemAttribute: device");
+  $.u32.write(8, attr, "deviceGetGraphMemAttribute: attr");
+  $.putOutput(16);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(272) as AttributeValue<CUgraphMem_attribute_Outputs, Attribute, bigint>;
 }
 
 let $deviceSetGraphMemAttribute: $.Routine | undefined;

@@ -4730,7 +4730,14 @@ let $memPoolGetAttribute: $.Routine | undefined;
  */
 export function memPoolGetAttribute<Attribute extends cudaMemPoolAttr>(memPool: cudaMemPool_t, attr: Attribute): AttributeValue<cudaMemPoolAttr_Outputs, Attribute, bigint> {
   const routine = ($memPoolGetAttribute ??= library.routine("memPoolGetAttribute"));
-  return routine.run([memPool, attr]) as AttributeValue<cudaMemPoolAttr_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_cudaMemPoolAttr_Outputs(), attr);
+  if (!scalar) return routine.run([memPool, attr]) as AttributeValue<cudaMemPoolAttr_Outputs, Attribute, bigint>;
+  $.address.write(0, memPool, "memPoolGetAttribute: memPool");
+  $.u32.write(8, attr, "memPoolGetAttribute: attr");
+  $.putOutput(16);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(272) as AttributeValue<cudaMemPoolAttr_Outputs, Attribute, bigint>;
 }
 
 let $memPoolSetAccess: $.Routine | undefined;
@@ -4798,7 +4805,15 @@ let $memPoolExportToShareableHandle: $.Routine | undefined;
  */
 export function memPoolExportToShareableHandle<Attribute extends cudaMemAllocationHandleType>(memPool: cudaMemPool_t, handleType: Attribute, flags: number): AttributeValue<cudaMemAllocationHandleType_Outputs, Attribute, bigint> {
   const routine = ($memPoolExportToShareableHandle ??= library.routine("memPoolExportToShareableHandle"));
-  return routine.run([memPool, handleType, flags]) as AttributeValue<cudaMemAllocationHandleType_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_cudaMemAllocationHandleType_Outputs(), handleType);
+  if (!scalar) return routine.run([memPool, handleType, flags]) as AttributeValue<cudaMemAllocationHandleType_Outputs, Attribute, bigint>;
+  $.putOutput(0);
+  $.address.write(8, memPool, "memPoolExportToShareableHandle: memPool");
+  $.u32.write(16, handleType, "memPoolExportToShareableHandle: handleType");
+  $.u32.write(24, flags, "memPoolExportToShareableHandle: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(256) as AttributeValue<cudaMemAllocationHandleType_Outputs, Attribute, bigint>;
 }
 
 let $memPoolImportFromShareableHandle: $.Routine | undefined;
@@ -5579,7 +5594,14 @@ let $deviceGetGraphMemAttribute: $.Routine | undefined;
  */
 export function deviceGetGraphMemAttribute<Attribute extends cudaGraphMemAttributeType>(device: number, attr: Attribute): AttributeValue<cudaGraphMemAttributeType_Outputs, Attribute, bigint> {
   const routine = ($deviceGetGraphMemAttribute ??= library.routine("deviceGetGraphMemAttribute"));
-  return routine.run([device, attr]) as AttributeValue<cudaGraphMemAttributeType_Outputs, Attribute, bigint>;
+  const scalar = $.scalarAttribute(_cudaGraphMemAttributeType_Outputs(), attr);
+  if (!scalar) return routine.run([device, attr]) as AttributeValue<cudaGraphMemAttributeType_Outputs, Attribute, bigint>;
+  $.i32.write(0, device, "deviceGetGraphMemAttribute: device");
+  $.u32.write(8, attr, "deviceGetGraphMemAttribute: attr");
+  $.putOutput(16);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return scalar.read(272) as AttributeValue<cudaGraphMemAttributeType_Outputs, Attribute, bigint>;
 }
 
 let $deviceSetGraphMemAttribute: $.Routine | undefined;

@@ -3,7 +3,7 @@ import { checkObject, wrongType } from "./checks.ts";
 import { bytes, putPointer, putWide, releaseCell, takeCell, targetOf, uint32s } from "./frame.ts";
 import { POINTER } from "./pointers.ts";
 import { readItems } from "./records.ts";
-import { address, i32, u32, u64 } from "./scalars.ts";
+import { address, i32, type Scalar, u32, u64 } from "./scalars.ts";
 import { type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
 
 export type Attributes = Readonly<Record<number, Codec>>;
@@ -20,6 +20,12 @@ export function attribute(table: Attributes): Codec {
     write: (at, value, name, scope) => codecOf(table, scope.tag).write(at, value, name, scope),
     read: (at, scope) => codecOf(table, scope.tag).read(at, scope),
   };
+}
+
+/** The codec of an attribute that a direct call can read, because its value is a scalar. */
+export function scalarAttribute(table: Attributes, tag: number): Scalar<unknown> | undefined {
+  const codec = table[tag];
+  return codec !== undefined && codec.size <= 8 ? (codec as Scalar<unknown>) : undefined;
 }
 
 function sizeOf(table: Attributes, tag: number | undefined): number {
@@ -44,8 +50,9 @@ export function attributeValues(table: Attributes, distance: number, count: Quan
     blank(at, name, scope) {
       const tags = tagsAt(at, distance, count, scope);
       const pointers = scope.pointAt(at, 8 * tags.length, 8, name);
-      for (const [index, tag] of tags.entries())
-        scope.pointAt(pointers + 8 * index, codecOf(table, tag).size, 8, name);
+      for (let index = 0; index < tags.length; index++) {
+        scope.pointAt(pointers + 8 * index, codecOf(table, tags[index]).size, 8, name);
+      }
     },
     read: (at, scope) =>
       tagsAt(at, distance, count, scope).map((tag, index) =>

@@ -1,5 +1,5 @@
 import { addon } from "../addon.ts";
-import { registerCallback } from "../callbacks.ts";
+import { type RegisteredCallback, registerCallback } from "../callbacks.ts";
 import { checkObject, wrongType } from "./checks.ts";
 import { allocate, bytes, textOf, uint64s } from "./frame.ts";
 import { POINTER, string } from "./pointers.ts";
@@ -18,6 +18,14 @@ export interface Life {
 export const UNTIL_RELEASED: Life = { once: false, awaited: false };
 export const ONCE: Life = { once: true, awaited: false };
 export const ONCE_AWAITED: Life = { once: true, awaited: true };
+
+const awaited = new Set<RegisteredCallback>();
+
+/** Lets the process exit without the host functions that it waits for. After a fault they never run. */
+export function abandonAwaited(): void {
+  for (const registered of awaited) registered.unref();
+  awaited.clear();
+}
 
 function copyRule(argument: CallbackArgument): number {
   if (argument === null) return 0;
@@ -58,13 +66,20 @@ export function notification(
       if (typeof value !== "function") return writeNative(at, distance, value, name);
       const life = lifeOf(at, scope);
       const registered = registerCallback((raws) => {
-        if (life.once) registered.release();
+        if (life.once) release();
         value(
           ...parameters.flatMap((parameter, index) => (parameter ? [decode(parameter, raws[index])] : [])),
         );
       });
-      scope.releases.push(registered.release);
-      if (life.awaited) registered.ref();
+      function release(): void {
+        awaited.delete(registered);
+        registered.release();
+      }
+      scope.releases.push(release);
+      if (life.awaited) {
+        awaited.add(registered);
+        registered.ref();
+      }
       uint64s[at >> 3] = addon().notifier(parameters.indexOf(null), parameters.map(copyRule));
       uint64s[(at + distance) >> 3] = registered.token;
     },

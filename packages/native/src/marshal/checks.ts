@@ -49,3 +49,17 @@ export function checkObject(
     throw wrongType(name, wanted, value);
   }
 }
+
+const itemNames = new Map<string, string[]>();
+const MOST_NAMES = 32;
+
+/** The names of a list's first items. Building them on every call would cost more than encoding the items. */
+export function namesOfItems(name: string): readonly string[] {
+  let names = itemNames.get(name);
+  if (names === undefined) {
+    if (itemNames.size > 1024) itemNames.clear();
+    names = Array.from({ length: MOST_NAMES }, (_, index) => `${name}[${index}]`);
+    itemNames.set(name, names);
+  }
+  return names;
+}

@@ -3,6 +3,7 @@ import {
   bytes,
   DIRECT_LAUNCH,
   DIRECT_OUTPUTS,
+  EXTRA_BLOCK,
   framedAddon,
   int32s,
   putOutput,
@@ -11,12 +12,15 @@ import {
   uint64s,
 } from "./frame.ts";
 
+/** The place of a direct launch's arguments is free between calls. */
+const NAME = DIRECT_LAUNCH + EXTRA_BLOCK;
 const NOT_FOUND = 500;
 const PER_THREAD_FLAG = 2;
 
 export class DriverEntry {
   readonly #handle: bigint;
   readonly #bound = new Map<string, () => number>();
+  #setContext: bigint | undefined;
 
   constructor(handle: bigint) {
     this.#handle = handle;
@@ -32,8 +36,8 @@ export class DriverEntry {
   /** The address of the signature that a function had at `version`, or 0n. */
   find(name: string, version: number, perThread: boolean): bigint {
     const call = this.#bind("cuGetProcAddress_v2", "i(i,i,i,i,i)");
-    bytes.write(`${name}\0`, DIRECT_LAUNCH);
-    putPointer(0, DIRECT_LAUNCH);
+    bytes.write(`${name}\0`, NAME);
+    putPointer(0, NAME);
     putOutput(8);
     putWide(16, version);
     putWide(24, perThread ? PER_THREAD_FLAG : 0);
@@ -49,8 +53,6 @@ export class DriverEntry {
     this.#setContext ??= framedAddon().symbol(this.#handle, "cuCtxSetCurrent");
     return { setContext: this.#setContext, context: uint64s[DIRECT_OUTPUTS >> 3] };
   }
-
-  #setContext: bigint | undefined;
 
   #bind(symbol: string, shape: string): (() => number) | undefined {
     if (!this.#bound.has(symbol)) {

@@ -19,7 +19,10 @@ export const uint64s = new BigUint64Array(buffer);
 export const float32s = new Float32Array(buffer);
 export const float64s = new Float64Array(buffer);
 
-let base = 0;
+/** The halves of the frame's address. Arithmetic on the whole would allocate heap numbers. */
+let baseLow = 0;
+let baseHigh = 0;
+let framed = false;
 let top = STACK;
 let limit = FRAME_BYTES;
 const freeCells = new Map<number, number[]>();
@@ -27,7 +30,12 @@ const freeCells = new Map<number, number[]>();
 /** The addon, once it knows the frame. Addresses in the frame are valid only after this. */
 export function framedAddon(): Addon {
   const native = addon();
-  base ||= native.setFrame(bytes);
+  if (!framed) {
+    putWide(0, native.setFrame(bytes));
+    [baseLow, baseHigh] = int32s;
+    framed = true;
+    putExtra(DIRECT_LAUNCH);
+  }
   return native;
 }
 
@@ -43,19 +51,42 @@ export function getWide(at: number): number {
 
 /** Stores the address of a place in the frame. */
 export function putPointer(at: number, target: number): void {
-  putWide(at, base + target);
+  const low = (baseLow + target) | 0;
+  int32s[at >> 2] = low;
+  int32s[(at >> 2) + 1] = low >= 0 && baseLow < 0 ? baseHigh + 1 : baseHigh;
 }
 
 /** The place in the frame that a stored pointer leads to, or -1 when it leads elsewhere. */
 export function targetOf(at: number): number {
-  const target = getWide(at) - base;
-  return target >= 0 && target < FRAME_BYTES ? target : -1;
+  const low = int32s[at >> 2];
+  const target = (low - baseLow) | 0;
+  const high = low >= 0 && baseLow < 0 ? baseHigh + 1 : baseHigh;
+  return target >= 0 && target < FRAME_BYTES && int32s[(at >> 2) + 1] === high ? target : -1;
+}
+
+export function putNull(at: number): void {
+  int32s[at >> 2] = 0;
+  int32s[(at >> 2) + 1] = 0;
+}
+
+// A launch's `extra` array is followed by the size of the packed arguments, and then by those.
+export const EXTRA_SIZE = 40;
+export const EXTRA_BLOCK = 64;
+const LAUNCH_PARAM_BUFFER_POINTER = 1;
+const LAUNCH_PARAM_BUFFER_SIZE = 2;
+
+/** Lays out an `extra` array in zeroed memory, which supplies its end marker. */
+export function putExtra(at: number): void {
+  int32s[at >> 2] = LAUNCH_PARAM_BUFFER_POINTER;
+  putPointer(at + 8, at + EXTRA_BLOCK);
+  int32s[(at + 16) >> 2] = LAUNCH_PARAM_BUFFER_SIZE;
+  putPointer(at + 24, at + EXTRA_SIZE);
 }
 
 /** Points an argument of a direct call at its output, which starts as zero. */
 export function putOutput(at: number): void {
   putPointer(at, at + DIRECT_OUTPUTS);
-  putWide(at + DIRECT_OUTPUTS, 0);
+  putNull(at + DIRECT_OUTPUTS);
 }
 
 export function stackTop(): number {
@@ -69,9 +100,9 @@ export function setStackTop(at: number): void {
 /** Takes zeroed scratch memory, which lasts until the stack's top is set back. */
 export function allocate(size: number, align: number, name: string): number {
   // The buffer itself is aligned to 16 at best, so alignment goes by the real address.
-  const at = top + (-(base + top) & (align - 1));
-  const end = at + Math.ceil(size / 16) * 16;
-  if (!(end <= limit && size >= 0)) {
+  const at = top + ((0 - baseLow - top) & (align - 1));
+  const end = at + ((size + 15) & ~15);
+  if (!(size >= 0 && size <= limit - at)) {
     throw new RangeError(
       `${name} is too large: a call's structs and arrays may take ${FRAME_BYTES >> 20} MiB.`,
     );
@@ -108,7 +139,7 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 
 /** A copy of part of the frame. */
 export function copyOut(at: number, size: number): Uint8Array {
-  return new Uint8Array(buffer, at, size).slice();
+  return new Uint8Array(new Uint8Array(buffer, at, size));
 }
 
 /** The text before the first zero byte. */

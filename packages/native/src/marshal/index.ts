@@ -11,3 +11,4 @@ export { constant, fixedArray, fixedBytes, fixedText, lazy, readOnly, record, ta
 export type { Plan, Routine } from "./routine.ts";
 export * from "./scalars.ts";
 export { type Codec, formula, sibling } from "./scope.ts";
+export { checkDriverMajor, cudaVersionForPtx, ptxVersion } from "./versions.ts";

@@ -1,8 +1,10 @@
 import { type CudaError, type CudaErrorOptions, FunctionNotFoundError } from "../errors.ts";
+import { abandonAwaited } from "./callbacks.ts";
 import { wrongType } from "./checks.ts";
 import { DriverEntry } from "./driver-entry.ts";
 import { framedAddon } from "./frame.ts";
 import { type Plan, Routine } from "./routine.ts";
+import { versionText } from "./versions.ts";
 
 interface Loaded {
   readonly handle: bigint;
@@ -32,7 +34,8 @@ export interface LibraryDefinition {
   readonly usesContext?: boolean;
 }
 
-const versionText = (version: number): string => `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
+/** The statuses, the same in the driver and the runtime, after which a context runs nothing more. */
+const FAULTS = [214, 700, 702, 710, 714, 715, 716, 717, 718, 719];
 
 /** One of NVIDIA's libraries. It is loaded, and each function found, on first use. */
 export class Library {
@@ -93,6 +96,7 @@ export class Library {
   failure(call: string, status: number, details?: Record<string, unknown>): CudaError {
     const { statuses, statusPrefix, nameStatus, describeStatus } = this.definition;
     const member = Object.keys(statuses).find((key) => statuses[key] === status);
+    if (this.definition.usesContext && FAULTS.includes(status)) abandonAwaited();
     const code = member ? statusPrefix + member : this.#ask(nameStatus, status)?.match(/^\w+$/)?.[0];
     const description = this.#ask(describeStatus, status);
     const notes = Object.values(details ?? {}).filter(

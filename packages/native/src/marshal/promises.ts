@@ -12,7 +12,7 @@ type Resume = (decode: (status: number) => unknown) => unknown;
 const padded = (size: number): number => Math.ceil(size / 16) * 16;
 
 /** The scope's memory followed by its typed arrays, with offsets in place of pointers. */
-function pack({ start, attachments, pointers }: Scope, end: number) {
+function pack({ start, attachments, pointers = [] }: Scope, end: number) {
   const block = Buffer.alloc(attachments.reduce((total, { size }) => total + padded(size), end - start));
   block.set(bytes.subarray(start, end));
   for (const at of pointers) block.writeBigUInt64LE(BigInt(targetOf(at) - start), at - start);
@@ -32,7 +32,7 @@ function pack({ start, attachments, pointers }: Scope, end: number) {
 }
 
 function unpack(
-  { start, attachments, pointers }: Scope,
+  { start, attachments, pointers = [] }: Scope,
   end: number,
   block: Uint8Array,
   offsets: number[],

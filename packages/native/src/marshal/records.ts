@@ -1,5 +1,5 @@
 // Structs, unions and the arrays inside them.
-import { checkList, checkObject, checkText, wrongLength, wrongType } from "./checks.ts";
+import { checkList, checkObject, checkText, namesOfItems, wrongLength, wrongType } from "./checks.ts";
 import { bytes, bytesOf, copyOut, textOf, uint32s } from "./frame.ts";
 import type { Codec, Quantity, Scope, Sibling } from "./scope.ts";
 
@@ -24,6 +24,8 @@ class RecordCodec implements Codec<Fields> {
   readonly #name: string;
   readonly #layout: Layout;
   readonly #keys: ReadonlySet<string | null>;
+  #lastName: string | undefined;
+  #lastFieldNames: readonly string[] = [];
 
   constructor(name: string, size: number, align: number, layout: Layout) {
     this.size = size;
@@ -53,8 +55,9 @@ class RecordCodec implements Codec<Fields> {
     const { fields, union } = this.#layout;
     const tag = this.#tagAt(at, scope);
     const value: Fields = {};
-    for (const [key, offset, codec] of fields) {
-      if (key !== null && selects(tag, union?.[key])) value[key] = codec.read(at + offset, scope);
+    for (const field of fields) {
+      const key = field[0];
+      if (key !== null && selects(tag, union?.[key])) value[key] = field[2].read(at + field[1], scope);
     }
     return value;
   }
@@ -63,16 +66,27 @@ class RecordCodec implements Codec<Fields> {
     const { fields, union, defaults } = this.#layout;
     if (defaults) bytes.write(defaults, at, "hex");
     let members: [Field, unknown][] | undefined;
-    for (const field of fields) {
-      const [key, offset, codec] = field;
+    const names = this.#fieldNames(name);
+    for (let index = 0; index < fields.length; index++) {
+      const field = fields[index];
+      const key = field[0];
       const given = key === null ? undefined : value[key];
       const overlaps = union !== undefined && key !== null && key in union;
       if (given !== undefined) {
-        codec.write(at + offset, given, `${name}.${key}`, scope);
+        field[2].write(at + field[1], given, names[index], scope);
         if (overlaps) members = [...(members ?? []), [field, given]];
-      } else if (!overlaps) codec.blank?.(at + offset, `${name}.${key}`, scope);
+      } else if (!overlaps) field[2].blank?.(at + field[1], names[index], scope);
     }
     if (members) this.#checkUnion(at, members, name, scope);
+  }
+
+  /** A struct is mostly written under one name again and again, so its fields' names are kept. */
+  #fieldNames(name: string): readonly string[] {
+    if (name !== this.#lastName) {
+      this.#lastName = name;
+      this.#lastFieldNames = this.#layout.fields.map(([key]) => `${name}.${key}`);
+    }
+    return this.#lastFieldNames;
   }
 
   #tagAt(at: number, scope: Scope): number | undefined {
@@ -166,8 +180,10 @@ export function writeItems(
   name: string,
   scope: Scope,
 ): void {
+  // Only a scalar's name is never extended, so only theirs are few enough to keep.
+  const names = item.size <= 8 ? namesOfItems(name) : [];
   for (let index = 0; index < length; index++) {
-    item.write(at + index * item.size, values[index], `${name}[${index}]`, scope);
+    item.write(at + index * item.size, values[index], names[index] ?? `${name}[${index}]`, scope);
   }
 }
 

@@ -81,7 +81,7 @@ export class Routine {
 
   run(inputs: readonly unknown[]): unknown {
     for (let attempt = 1, capacity: number | undefined; ; attempt++) {
-      const scope = this.#encode(inputs, capacity);
+      const scope = this.#encode(inputs, new Scope(this.#slots, this.#plan.borrows === true, capacity));
       try {
         const status = this.#statusOf(this.#invoke(scope), scope);
         if (scope.thrown) throw scope.thrown.error;
@@ -99,14 +99,15 @@ export class Routine {
     // That thread has a per-thread stream of its own. The legacy stream is ordered with the caller's.
     this.#backgroundAddress ??= perThread ? this.#library.find(this.#plan, false) : this.address;
     const context = definition.usesContext ? this.#library.driver.currentContext() : undefined;
-    const scope = this.#encode(inputs, undefined);
+    const scope = new Scope(this.#slots, this.#plan.borrows === true);
+    scope.pointers = [];
+    this.#encode(inputs, scope);
     const request = { address: this.#backgroundAddress, shape: this.#plan.shape, drain: !context };
     const resume = await startInBackground(scope, { setContext: 0n, context: 0n, ...context, ...request });
     return resume((result) => this.#decode(this.#statusOf(result, scope), scope));
   }
 
-  #encode(inputs: readonly unknown[], capacity: number | undefined): Scope {
-    const scope = new Scope(this.#slots, this.#plan.borrows === true, capacity);
+  #encode(inputs: readonly unknown[], scope: Scope): Scope {
     try {
       for (let index = 0, next = 0; index < this.#arguments.length; index++) {
         const argument = this.#arguments[index];

@@ -1,6 +1,17 @@
 // The common types have functions of their own, so that V8 keeps each one's feedback apart and inlines it.
 import { wrongType, wrongValue } from "./checks.ts";
-import { bytes, float32s, float64s, getWide, int32s, int64s, putWide, uint32s, uint64s } from "./frame.ts";
+import {
+  bytes,
+  float32s,
+  float64s,
+  getWide,
+  int32s,
+  int64s,
+  putNull,
+  putWide,
+  uint32s,
+  uint64s,
+} from "./frame.ts";
 
 /** A codec that needs no scope and runs none of the caller's code. */
 export interface Scalar<Value> {
@@ -76,7 +87,7 @@ export const address: Scalar<bigint> = {
   align: 8,
   write(at, value, name) {
     if (typeof value === "bigint" && BigInt.asUintN(64, value) === value) uint64s[at >> 3] = value;
-    else if (value === null) putWide(at, 0);
+    else if (value === null) putNull(at);
     else
       throw wrongValue(
         name,

@@ -35,14 +35,15 @@ export class Scope {
   /** Reads how many items C reported, and gives how many it had room for. */
   demand: (() => { wanted: number; offered: number }) | undefined;
   readonly attachments: Attachment[] = [];
-  /** The places of pointers into this scope's own memory. */
-  readonly pointers: number[] = [];
+  /** The places of pointers into this scope's own memory, for a call that will move to another thread. */
+  pointers: number[] | undefined;
   /** Each undoes something that C was given to keep. */
   readonly releases: (() => void)[] = [];
   /** An exception from a callback that ran inside the call. */
   thrown: { readonly error: unknown } | undefined;
   onClose: (() => void) | undefined;
-  #rooms: Map<number, number> | undefined;
+  /** Pairs of a pointer's place and the number of items behind it. */
+  #rooms: number[] | undefined;
 
   constructor(slots: number, borrows: boolean, capacity?: number) {
     this.start = allocate(8 * slots, 16, "A call");
@@ -54,21 +55,29 @@ export class Scope {
   pointAt(at: number, size: number, align: number, name: string): number {
     const target = allocate(size, align, name);
     putPointer(at, target);
-    this.pointers.push(at);
+    this.notePointer(at);
     return target;
+  }
+
+  notePointer(at: number): void {
+    this.pointers?.push(at);
   }
 
   /** Makes room for `count` items behind the pointer at `at`. */
   pointAtItems(at: number, count: number, item: Codec, name: string): number {
     const target = this.pointAt(at, count * item.size, item.align, name);
-    this.#rooms ??= new Map();
-    this.#rooms.set(at, count);
+    if (this.#rooms) this.#rooms.push(at, count);
+    else this.#rooms = [at, count];
     return target;
   }
 
   /** Limits a count that C reported to the room that it was given. */
   clamp(at: number, count: number): number {
-    return Math.min(count, this.#rooms?.get(at) ?? count);
+    const rooms = this.#rooms ?? [];
+    for (let index = 0; index < rooms.length; index += 2) {
+      if (rooms[index] === at) return Math.min(count, rooms[index + 1]);
+    }
+    return count;
   }
 
   /** Passes bytes that C only reads: a few through the frame, many as they are. */
@@ -106,11 +115,12 @@ export interface Sibling extends Quantity {
 export function sibling(distance: number, codec: Codec): Sibling {
   return {
     get: (at, scope) => Number(codec.read(at + distance, scope)),
-    set: (at, value, name, scope) => codec.write(at + distance, value, `${name}.length`, scope),
+    set: (at, value, name, scope) => codec.write(at + distance, value, name, scope),
   };
 }
 
 export function formula(terms: readonly Quantity[], compute: (...values: number[]) => number): Quantity {
+  if (terms.length === 1) return { get: (at, scope) => compute(terms[0].get(at, scope)) };
   return { get: (at, scope) => compute(...terms.map((term) => term.get(at, scope))) };
 }
 

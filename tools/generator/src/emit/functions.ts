@@ -8,6 +8,7 @@ import { functionName, identifier } from "../plan/names.ts";
 const DIRECT_OUTPUTS = 256;
 const DIRECT_INPUT = /^\$\.(i32|u32|i64|u64|size|address|f32|f64)$/;
 const DIRECT_OUTPUT = /^\$\.output\((\$\.(?:i32|u32|i64|u64|size|address|f32|f64))\)$/;
+const ATTRIBUTE = /^\$\.tagged\(\$\.sibling\((-?\d+), [$.\w]+\), \$\.output\(\$\.attribute\((\w+\(\))\)\)\)$/;
 const PACKED = "$.kernelArguments(true)";
 
 const bySlot = (fn: PlannedFunction): PlannedArgument[] => fn.arguments.toSorted((a, b) => a.slot - b.slot);
@@ -49,7 +50,7 @@ function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
   const simple = ({ name, codec, input, output, explains }: PlannedArgument): boolean => {
     if (packs && (codec === PACKED || name === "extra")) return true;
     if (input !== undefined) return output === undefined && DIRECT_INPUT.test(codec);
-    return output !== undefined && !explains && DIRECT_OUTPUT.test(codec);
+    return output !== undefined && !explains && (DIRECT_OUTPUT.test(codec) || ATTRIBUTE.test(codec));
   };
   return !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
 }
@@ -60,15 +61,23 @@ function inputList(fn: PlannedFunction): string {
   return `[${given.map((argument) => (argument.from ? `${exportedName(argument.from)}(${all})` : parameterName(argument))).join(", ")}]`;
 }
 
+/** The lines that send a direct function's less usual inputs through its plan. */
+function guards(fn: PlannedFunction): string[] {
+  const planned = `return routine.run(${inputList(fn)}) as ${resultType(fn)};`;
+  return fn.arguments.flatMap(({ codec, slot }) => {
+    if (codec === PACKED) return `if (!ArrayBuffer.isView(args)) ${planned}`;
+    const [, distance, table] = ATTRIBUTE.exec(codec) ?? [];
+    if (!table) return [];
+    const tag = parameterName(bySlot(fn)[slot + Number(distance) / 8]);
+    return [`const scalar = $.scalarAttribute(${table}, ${tag});`, `if (!scalar) ${planned}`];
+  });
+}
+
 function directBody(fn: PlannedFunction): string[] {
   const label = (argument: PlannedArgument): string => `"${fn.name}: ${parameterName(argument)}"`;
   const packed = fn.arguments.find(({ codec }) => codec === PACKED);
-  const lines = packed
-    ? [
-        `if (!ArrayBuffer.isView(args)) return routine.run(${inputList(fn)}) as void;`,
-        `$.putPacked(${8 * packed.slot}, args, ${label(packed)});`,
-      ]
-    : [];
+  const lines = guards(fn);
+  if (packed) lines.push(`$.putPacked(${8 * packed.slot}, args, ${label(packed)});`);
   for (const argument of bySlot(fn)) {
     const { codec, input, output, slot } = argument;
     if (output !== undefined) lines.push(`$.putOutput(${8 * slot});`);
@@ -79,7 +88,7 @@ function directBody(fn: PlannedFunction): string[] {
   lines.push("const status = routine.call();", "if (status !== 0) routine.check(status);");
   const outputs = outputsOf(fn);
   const read = ({ codec, slot, output }: PlannedArgument): string =>
-    `${DIRECT_OUTPUT.exec(codec)?.[1]}.read(${DIRECT_OUTPUTS + 8 * slot}) as ${output}`;
+    `${DIRECT_OUTPUT.exec(codec)?.[1] ?? "scalar"}.read(${DIRECT_OUTPUTS + 8 * slot}) as ${output}`;
   if (outputs.length === 1) lines.push(`return ${read(outputs[0])};`);
   else if (outputs.length > 1)
     lines.push(`return { ${outputs.map((o) => `${o.outputName}: ${read(o)}`).join(", ")} };`);
@@ -164,7 +173,7 @@ export function emitPlan(plan: LibraryPlan, fn: PlannedFunction): string {
   const fields = Object.entries(data).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}: ${JSON.stringify(value)}`,
   );
-  if (fn.blocking || !isDirect(plan, fn) || fn.arguments.some(({ codec }) => codec === PACKED)) {
+  if (fn.blocking || !isDirect(plan, fn) || guards(fn).length > 0) {
     fields.push(`arguments: () => [${fn.arguments.map(argumentTuple).join(", ")}]`);
   }
   return `    ${fn.name}: { ${fields.join(", ")} },`;

@@ -22,11 +22,9 @@ export class Wheels {
     return this.#paths.filter((path) => basename(path) === "include");
   }
 
-  release(wheel: string): string {
+  release(wheel: string): string | undefined {
     const pattern = new RegExp(`^${wheel.replaceAll("-", "_")}-(.*)\\.dist-info$`);
-    const release = this.#paths.map((path) => pattern.exec(basename(path))?.[1]).find(Boolean);
-    if (!release) throw new Error(`The wheel ${wheel} is not among the headers.`);
-    return release;
+    return this.#paths.map((path) => pattern.exec(basename(path))?.[1]).find(Boolean);
   }
 }
 
@@ -120,7 +118,7 @@ export function extract(library: Library, major: Major, wheels: Wheels): Model {
   }
   return {
     format: MODEL_FORMAT,
-    release: wheels.release(library.wheel[major] as string),
+    release: wheels.release(library.wheel[major] as string) as string,
     functions,
     types,
     foreign: Object.keys(types).filter((name) => !own.has(origins.get(name) as string)),

@@ -58,9 +58,7 @@ export function lookUp<Value>(
 }
 
 const words = (name: string): string[] =>
-  /^[A-Z]+_/.test(name)
-    ? name.split(/(?<=_)/)
-    : name.split(/(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])/);
+  /^[A-Z]+_/.test(name) ? name.split(/(?<=_)/) : name.split(/(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])/);
 
 /** The whole words that an enum's members share, leaving each of them a name. */
 export function sharedPrefix(enumName: string, all: readonly string[]): string {

@@ -1,0 +1,9 @@
+import { checkDriverMajor } from "@cuda-node/native/marshal";
+import { driverGetVersion } from "./generated/driver.ts";
+
+export { cudaVersionForPtx, ptxVersion } from "@cuda-node/native/marshal";
+
+/** Throws a `CudaError` with the code `ERR_DRIVER_TOO_OLD` unless the driver supports CUDA 12. */
+export function checkDriver(): void {
+  checkDriverMajor(12, driverGetVersion());
+}
