@@ -1,0 +1,94 @@
+import type * as Driver from "@cuda-node/bindings-13/driver";
+import { RangeMap } from "../memory/range-map.ts";
+import { hex, invalid } from "../refusal.ts";
+import type { System } from "../system.ts";
+import { type Api, address, checkFlags, deviceAt, lookUp, nameOf, type Size, size } from "./shapes.ts";
+
+/** Advice applies to whole pages. */
+const PAGE = 4096;
+
+/** Advice and prefetches move nothing here. They are checked, and remembered for the queries. */
+export function managedFunctions(system: System) {
+  const { CU_DEVICE_CPU, CU_DEVICE_INVALID, CUmem_advise, CUmem_range_attribute, CUmemLocationType } =
+    system.bindings;
+  const advice = new WeakMap<object, RangeMap>();
+  const idOf = (location: Driver.CUmemLocation): number =>
+    deviceAt(system, location)?.ordinal ?? CU_DEVICE_CPU;
+
+  function rangeAt(start: bigint, bytes: Size) {
+    system.current();
+    const block = system.memory.containing(address(start), size(bytes));
+    if (block.kind !== "managed") invalid(`${hex(start)} is not managed memory.`);
+    if (size(bytes) === 0) invalid("the range is empty.");
+    const map = advice.get(block) ?? new RangeMap();
+    advice.set(block, map);
+    const offset = Number(start - block.address);
+    const [from, to] = [Math.floor(offset / PAGE), Math.ceil((offset + size(bytes)) / PAGE)];
+    return {
+      get: (property: string) => map.get(property, from, to),
+      set: (property: string, value: number | undefined) => map.set(property, from, to, value),
+    };
+  }
+
+  function prefetch(
+    start: bigint,
+    bytes: Size,
+    location: Driver.CUmemLocation,
+    stream: Driver.CUstream | null,
+  ): void {
+    const range = rangeAt(start, bytes);
+    const id = idOf(location);
+    system.enqueue(system.target(stream));
+    range.set("prefetched", id);
+  }
+
+  function attributesOf(start: bigint, bytes: Size) {
+    const range = rangeAt(start, bytes);
+    const [preferred, prefetched] = ["preferred", "prefetched"].map(
+      (name) => range.get(name) ?? CU_DEVICE_INVALID,
+    );
+    const { INVALID, HOST, DEVICE } = CUmemLocationType;
+    const typeOf = (id: number): number =>
+      id === CU_DEVICE_INVALID ? INVALID : id === CU_DEVICE_CPU ? HOST : DEVICE;
+    const processors = [CU_DEVICE_CPU, ...system.devices.keys()];
+    return {
+      READ_MOSTLY: range.get("read mostly") === 1,
+      ACCESSED_BY: processors.filter((id) => range.get(`accessed by ${id}`)),
+      PREFERRED_LOCATION: preferred,
+      PREFERRED_LOCATION_ID: preferred,
+      PREFERRED_LOCATION_TYPE: typeOf(preferred),
+      LAST_PREFETCH_LOCATION: prefetched,
+      LAST_PREFETCH_LOCATION_ID: prefetched,
+      LAST_PREFETCH_LOCATION_TYPE: typeOf(prefetched),
+    };
+  }
+
+  return {
+    memAdvise(start, bytes, given, location) {
+      const range = rangeAt(start, bytes);
+      const name = nameOf(CUmem_advise, given) ?? invalid(`${given} is not a kind of advice.`);
+      const on = name.startsWith("SET");
+      if (name.endsWith("READ_MOSTLY")) range.set("read mostly", on ? 1 : undefined);
+      else if (name.endsWith("ACCESSED_BY")) range.set(`accessed by ${idOf(location)}`, on ? 1 : undefined);
+      else range.set("preferred", on ? idOf(location) : undefined);
+    },
+    memPrefetchAsync(start, bytes, location, flags, stream) {
+      checkFlags(flags, 0);
+      prefetch(start, bytes, location, stream);
+    },
+    memPrefetchBatchAsync(starts, sizes, locations, firsts, flags, stream) {
+      checkFlags(flags, 0);
+      for (const [index, start] of starts.entries()) {
+        prefetch(start, sizes[index], locations[firsts.findLastIndex((first) => first <= index)], stream);
+      }
+    },
+    streamAttachMemAsync(stream, start, bytes) {
+      rangeAt(start, size(bytes) || 1);
+      system.enqueue(system.target(stream));
+    },
+    memRangeGetAttribute: (attribute, start, bytes) =>
+      lookUp(CUmem_range_attribute, attribute, attributesOf(start, bytes)),
+    memRangeGetAttributes: (attributes, start, bytes) =>
+      attributes.map((attribute) => lookUp(CUmem_range_attribute, attribute, attributesOf(start, bytes))),
+  } satisfies Api;
+}

@@ -1,0 +1,150 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { CUmodule } from "@cuda-node/bindings-13/driver";
+import { PtxModule } from "../../machine/index.ts";
+import { bytesOf, type Entry, Module, REGISTERS } from "../kernel.ts";
+import { invalid, leftOut, refusalOf, refuse } from "../refusal.ts";
+import type { System } from "../system.ts";
+import { type Api, lookUp, nameOf, size, Wait } from "./shapes.ts";
+
+const BINARY_KINDS = new Map([
+  ["7f454c46", "cubins"],
+  ["50ed55ba", "fatbins"],
+]);
+
+/** The newest PTX that a driver reads, as 10 × major + minor. CUDA 12 skipped a number at 12.6. */
+function newestPtx(driverVersion: number): number {
+  const [major, minor] = [Math.floor(driverVersion / 1000), (driverVersion % 1000) / 10];
+  return 10 * (major - 4) + (major === 12 && minor >= 6 ? minor - 1 : minor);
+}
+
+function textOf(image: string | ArrayBufferView | bigint): string {
+  if (typeof image === "string") return image;
+  if (typeof image === "bigint") leftOut("code that is given by its address");
+  const bytes = Buffer.from(bytesOf(image));
+  const kind = BINARY_KINDS.get(bytes.toString("hex", 0, 4));
+  if (kind) leftOut(`${kind}; it runs PTX`);
+  const end = bytes.indexOf(0);
+  return bytes.toString("utf8", 0, end < 0 ? bytes.length : end);
+}
+
+export function moduleFunctions(system: System) {
+  const { modules, entries, bindings } = system;
+
+  function moduleAt(handle: CUmodule): Module {
+    const module = modules.get(handle);
+    module.context.check();
+    return module;
+  }
+
+  function load(image: string | ArrayBufferView | bigint): CUmodule {
+    const context = system.current();
+    const { device } = context;
+    const code = new PtxModule(system.memory.space, textOf(image), device.ordinal);
+    try {
+      if (10 * code.version[0] + code.version[1] > newestPtx(system.version)) {
+        refuse("UNSUPPORTED_PTX_VERSION", `PTX ${code.version.join(".")} is newer than the emulated driver.`);
+      }
+      if (Number(code.target.match(/\d+/)?.[0]) > device.capability) {
+        refuse("INVALID_PTX", `PTX for ${code.target} does not run on this device, sm_${device.capability}.`);
+      }
+      device.take(bytesOnDevice(code));
+    } catch (error) {
+      code.unload();
+      throw error;
+    }
+    return modules.of(new Module(context, code));
+  }
+
+  function attributesOf({ kernel, context, maxDynamicShared, carveout }: Entry) {
+    return {
+      MAX_THREADS_PER_BLOCK: kernel.maxThreads,
+      SHARED_SIZE_BYTES: kernel.staticSharedBytes,
+      CONST_SIZE_BYTES: kernel.module.constantBytes,
+      LOCAL_SIZE_BYTES: kernel.localBytes,
+      NUM_REGS: REGISTERS,
+      PTX_VERSION: Number(kernel.module.target.match(/\d+/)?.[0]),
+      BINARY_VERSION: context.device.capability,
+      MAX_DYNAMIC_SHARED_SIZE_BYTES: maxDynamicShared,
+      PREFERRED_SHARED_MEMORY_CARVEOUT: carveout,
+    } as Readonly<Record<string, number | undefined>>;
+  }
+
+  return {
+    moduleLoadData: load,
+    moduleLoadDataEx(image, options) {
+      try {
+        return load(image);
+      } catch (error) {
+        const log = options?.[bindings.CUjit_option.ERROR_LOG_BUFFER];
+        if (log instanceof Uint8Array)
+          new TextEncoder().encodeInto(refusalOf(error)?.reason ?? "", log.subarray(0, -1));
+        throw error;
+      }
+    },
+    moduleLoad(path) {
+      if (!existsSync(path)) refuse("FILE_NOT_FOUND", `there is no file ${path}.`);
+      return load(readFileSync(path));
+    },
+    moduleUnload(handle) {
+      const { context } = moduleAt(handle);
+      system.checkCurrent(context, "the module");
+      return new Wait(system.barrier(context), () => {
+        const module = moduleAt(handle);
+        module.unloaded = true;
+        module.code.unload();
+        context.device.give(bytesOnDevice(module.code));
+        modules.delete(module);
+        for (const entry of module.entries.values()) entries.delete(entry);
+      });
+    },
+    moduleGetLoadingMode: () => bindings.CUmoduleLoadingMode.EAGER_LOADING,
+    moduleGetFunction: (module, name) =>
+      entries.of(
+        moduleAt(module).entries.get(name) ?? refuse("NOT_FOUND", `the module has no kernel ${name}.`),
+      ),
+    moduleGetFunctionCount: (module) => moduleAt(module).entries.size,
+    moduleEnumerateFunctions: (module) =>
+      Array.from(moduleAt(module).entries.values(), (entry) => entries.of(entry)),
+    moduleGetGlobal(module, name) {
+      const block =
+        moduleAt(module).code.globals.get(name) ?? refuse("NOT_FOUND", `the module has no variable ${name}.`);
+      return { dptr: block.address, bytes: block.size };
+    },
+
+    funcGetName: (entry) => system.entry(entry).kernel.name,
+    funcGetModule: (entry) => modules.of(system.entry(entry).module),
+    funcLoad: (entry) => void system.entry(entry),
+    funcIsLoaded(entry) {
+      system.entry(entry);
+      return bindings.CUfunctionLoadingState.LOADED;
+    },
+    funcSetCacheConfig: (entry) => void system.entry(entry),
+    funcGetParamCount: (entry) => system.entry(entry).kernel.parameters.length,
+    funcGetParamInfo(entry, index) {
+      const { name, parameters } = system.entry(entry).kernel;
+      const parameter = parameters[size(index)] ?? invalid(`${name} has ${parameters.length} parameters.`);
+      return { paramOffset: parameter.offset, paramSize: parameter.size };
+    },
+    funcGetAttribute(attribute, entry) {
+      const name =
+        nameOf(bindings.CUfunction_attribute, attribute) ?? invalid(`${attribute} is not an attribute.`);
+      return attributesOf(system.entry(entry))[name] ?? 0;
+    },
+    funcSetAttribute(handle, attribute, value) {
+      const entry = system.entry(handle);
+      const room =
+        entry.context.device.attributes.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN - entry.kernel.staticSharedBytes;
+      const [field, least, most] = lookUp(bindings.CUfunction_attribute, attribute, {
+        MAX_DYNAMIC_SHARED_SIZE_BYTES: ["maxDynamicShared", 0, room],
+        PREFERRED_SHARED_MEMORY_CARVEOUT: ["carveout", -1, 100],
+      } as const);
+      if (!(value >= least && value <= most))
+        invalid(`the attribute goes from ${least} to ${most}, not ${value}.`);
+      entry[field] = value;
+    },
+  } satisfies Api;
+}
+
+function bytesOnDevice({ globals }: PtxModule): number {
+  return [...globals.values()].reduce((sum, { kind, size }) => sum + (kind === "device" ? size : 0), 0);
+}

@@ -1,0 +1,135 @@
+import { inspect } from "node:util";
+import type { KernelArguments } from "@cuda-node/native";
+import { type Dim3, type Kernel, Launch, type PtxModule } from "../machine/index.ts";
+import type { Context } from "./context.ts";
+import type { Memory } from "./memory/allocation.ts";
+import { invalid, leftOut, refuse } from "./refusal.ts";
+import type { Slice } from "./work/scheduler.ts";
+
+/** What every kernel claims to use. It lets a block have 1024 threads, and a multiprocessor 2048. */
+export const REGISTERS = 32;
+
+export class Module {
+  readonly context: Context;
+  readonly code: PtxModule;
+  readonly entries: ReadonlyMap<string, Entry>;
+  unloaded = false;
+
+  constructor(context: Context, code: PtxModule) {
+    this.context = context;
+    this.code = code;
+    this.entries = new Map(Array.from(code.kernels, ([name, kernel]) => [name, new Entry(this, kernel)]));
+  }
+}
+
+/** A kernel in a context: what the driver calls a function. */
+export class Entry {
+  readonly module: Module;
+  readonly context: Context;
+  readonly kernel: Kernel;
+  maxDynamicShared: number;
+  carveout = -1;
+
+  constructor(module: Module, kernel: Kernel) {
+    this.module = module;
+    this.context = module.context;
+    this.kernel = kernel;
+    this.maxDynamicShared =
+      this.context.device.attributes.MAX_SHARED_MEMORY_PER_BLOCK - kernel.staticSharedBytes;
+  }
+
+  /** How many blocks fit on one multiprocessor. */
+  occupancy(threads: number, dynamicShared: number): number {
+    if (threads > this.kernel.maxThreads || dynamicShared > this.maxDynamicShared) return 0;
+    const card = this.context.device.attributes;
+    const shared = this.kernel.staticSharedBytes + dynamicShared + card.RESERVED_SHARED_MEMORY_PER_BLOCK;
+    return Math.min(
+      card.MAX_BLOCKS_PER_MULTIPROCESSOR,
+      Math.floor(card.MAX_THREADS_PER_MULTIPROCESSOR / (32 * Math.ceil(threads / 32))),
+      Math.floor(card.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR / shared),
+    );
+  }
+}
+
+export interface Shape {
+  readonly grid: Dim3;
+  readonly block: Dim3;
+  readonly dynamicSharedBytes: number;
+}
+
+export interface KernelCall extends Shape {
+  readonly entry: Entry;
+  readonly parameters: Uint8Array;
+}
+
+export function checkedCall(entry: Entry, shape: Shape, values: KernelArguments | undefined): KernelCall {
+  const { name, refusal, maxThreads, requiredBlock } = entry.kernel;
+  const { grid, block, dynamicSharedBytes } = shape;
+  const card = entry.context.device.attributes;
+  if (refusal) refuse("NOT_SUPPORTED", refusal);
+  checkWithin(`${name}: a grid`, grid, [card.MAX_GRID_DIM_X, card.MAX_GRID_DIM_Y, card.MAX_GRID_DIM_Z]);
+  checkWithin(`${name}: a block`, block, [card.MAX_BLOCK_DIM_X, card.MAX_BLOCK_DIM_Y, card.MAX_BLOCK_DIM_Z]);
+  const threads = block[0] * block[1] * block[2];
+  if (threads > maxThreads)
+    invalid(`${name}: a block has ${threads} threads, and ${maxThreads} are allowed.`);
+  if (requiredBlock?.some((size, axis) => size !== block[axis])) {
+    invalid(`${name}: a block must be ${requiredBlock.join("×")}, not ${block.join("×")}.`);
+  }
+  if (dynamicSharedBytes > entry.maxDynamicShared) {
+    invalid(
+      `${name}: ${dynamicSharedBytes} bytes of dynamic shared memory pass its limit, ${entry.maxDynamicShared}.`,
+    );
+  }
+  return { ...shape, entry, parameters: pack(entry.kernel, values ?? []) };
+}
+
+function checkWithin(subject: string, sizes: Dim3, limits: Dim3): void {
+  if (sizes.every((size, axis) => size >= 1 && size <= limits[axis])) return;
+  invalid(`${subject} of ${sizes.join("×")} is not between 1×1×1 and ${limits.join("×")}.`);
+}
+
+/** Copies the arguments, as the driver does during the call. It would read past a short one. */
+function pack(
+  { name, parameters, parameterBytes }: Kernel,
+  values: NonNullable<KernelArguments>,
+): Uint8Array {
+  if (ArrayBuffer.isView(values)) {
+    const sizes = `${name} takes ${parameterBytes} bytes of arguments, got ${values.byteLength}.`;
+    if (values.byteLength < parameterBytes) invalid(sizes);
+    if (values.byteLength > parameterBytes) refuse("LAUNCH_OUT_OF_RESOURCES", sizes);
+    return bytesOf(values).slice();
+  }
+  if (!Array.isArray(values)) leftOut("kernel arguments that are given as native addresses");
+  if (values.length !== parameters.length) {
+    invalid(`${name} takes ${parameters.length} arguments, got ${values.length}.`);
+  }
+  const packed = new Uint8Array(parameterBytes);
+  for (const [index, { offset, size }] of parameters.entries()) {
+    const value = values[index];
+    const bytes = bytesOf(typeof value === "bigint" ? BigUint64Array.of(value) : value);
+    if (bytes.length < size) invalid(`${name}: argument ${index} needs ${size} bytes, got ${bytes.length}.`);
+    packed.set(bytes.subarray(0, size), offset);
+  }
+  return packed;
+}
+
+export function bytesOf(view: ArrayBufferView): Uint8Array {
+  if (!ArrayBuffer.isView(view)) throw new TypeError(`A typed array is needed, got ${inspect(view)}.`);
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+export function startKernel(memory: Memory, call: KernelCall): Slice {
+  const { kernel, context, module } = call.entry;
+  let launch: Launch | undefined;
+  return (work) => {
+    if (module.unloaded) refuse("INVALID_PC", `${kernel.name} ran after its module had been unloaded.`);
+    launch ??= new Launch(kernel, {
+      ...call,
+      canAccess: (block) => memory.isReachable(block, context),
+      print: (text, stream) => process[stream].write(text),
+    });
+    const done = launch.advance(work);
+    if (launch.fault) throw launch.fault;
+    return done;
+  };
+}

@@ -1,0 +1,71 @@
+import { inspect } from "node:util";
+
+export interface EmulatedDeviceOptions {
+  /** In bytes. The default is 4 GiB. The host's memory is taken only as it is allocated. */
+  readonly memory?: number;
+  /** As in `{ major: 8, minor: 6 }`. The default is 8.0. */
+  readonly computeCapability?: { readonly major: number; readonly minor: number };
+}
+
+export interface EmulatorOptions {
+  /** How many devices there are, or a description of each. The default is one. */
+  readonly devices?: number | readonly EmulatedDeviceOptions[];
+  /** Such as 12040 for CUDA 12.4. The default is the version of the bindings. */
+  readonly driverVersion?: number;
+  /** Decides the order in which the work of different streams runs. The default is 0. */
+  readonly seed?: number;
+}
+
+export interface Settings {
+  readonly devices: readonly Required<EmulatedDeviceOptions>[];
+  readonly driverVersion: number | undefined;
+  readonly seed: number;
+}
+
+const MOST_DEVICES = 64;
+const DEFAULT_MEMORY = 4 * 2 ** 30;
+const DEFAULT_CAPABILITY = { major: 8, minor: 0 };
+
+/** Checks options, and takes what they leave out from `base`. */
+export function settle(options: EmulatorOptions, base?: Settings): Settings {
+  checkKeys("emulator options", options, ["devices", "driverVersion", "seed"]);
+  const {
+    devices = base?.devices ?? 1,
+    driverVersion = base?.driverVersion,
+    seed = base?.seed ?? 0,
+  } = options;
+  if (driverVersion !== undefined) checkInteger("driverVersion", driverVersion, 12000, 99990);
+  checkInteger("seed", seed, 0, 2 ** 32 - 1);
+  checkInteger("devices", Array.isArray(devices) ? devices.length : devices, 0, MOST_DEVICES);
+  const list = typeof devices === "number" ? Array.from({ length: devices }, () => ({})) : devices;
+  return { devices: Array.from(list, settleDevice), driverVersion, seed };
+}
+
+function settleDevice(options: EmulatedDeviceOptions, index: number): Required<EmulatedDeviceOptions> {
+  const subject = `devices[${index}]`;
+  checkKeys(subject, options, ["memory", "computeCapability"]);
+  const { memory = DEFAULT_MEMORY, computeCapability = DEFAULT_CAPABILITY } = options;
+  checkInteger(`${subject}.memory`, memory, 1, 2 ** 48);
+  checkKeys(`${subject}.computeCapability`, computeCapability, ["major", "minor"]);
+  const { major, minor } = computeCapability;
+  checkInteger(`${subject}.computeCapability.major`, major, 5, 99);
+  checkInteger(`${subject}.computeCapability.minor`, minor, 0, 9);
+  return { memory, computeCapability: { major, minor } };
+}
+
+function checkKeys(subject: string, value: unknown, known: readonly string[]): void {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw new TypeError(`${subject} needs an object with ${known.join(", ")}, got ${inspect(value)}.`);
+  }
+  const unknown = Object.keys(value).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    throw new TypeError(`${subject}: "${unknown}" is unknown. The options are ${known.join(", ")}.`);
+  }
+}
+
+export function checkInteger(subject: string, value: unknown, least: number, most: number): number {
+  if (Number.isInteger(value) && (value as number) >= least && (value as number) <= most)
+    return value as number;
+  const Kind = typeof value === "number" ? RangeError : TypeError;
+  throw new Kind(`${subject} needs an integer from ${least} to ${most}, got ${inspect(value)}.`);
+}

@@ -1,0 +1,104 @@
+import type { MemoryBlock } from "../machine/index.ts";
+import type { Imitation } from "./imitation.ts";
+import { bytesOf } from "./kernel.ts";
+import { hex, invalid, refuse } from "./refusal.ts";
+import type { System } from "./system.ts";
+import type { Sleep } from "./work/pacer.ts";
+
+/** What core needs beside the driver's own functions. With a real driver, the addon does these. */
+export interface Services {
+  readonly codeKinds: readonly "ptx"[];
+  waitForEvent(context: bigint, event: bigint): Sleep;
+  releaseInBackground(context: bigint, releaser: string, handle: bigint): Promise<void>;
+  /** Its copies happen at once, in no stream's order. */
+  createCopier(context: bigint): {
+    toDevice(address: bigint, source: ArrayBufferView): void;
+    toHost(address: bigint, into: ArrayBufferView): void;
+  };
+  readHost(address: bigint, into: ArrayBufferView): void;
+  writeHost(address: bigint, source: ArrayBufferView): void;
+  viewHost(
+    address: bigint,
+    byteLength: number,
+    unreachable: () => void,
+  ): { readonly buffer: ArrayBuffer; revoke(): void };
+  allocateArray(byteLength: number): ArrayBuffer;
+  reportMemory(change: number): void;
+  onReset(listener: () => void): void;
+}
+
+// A block keeps its ArrayBuffer alive, so the view stands in for it. An array that outlives both is plain memory.
+const forgottenViews = new FinalizationRegistry<() => void>((unreachable) => unreachable());
+
+export function createServices(imitation: Imitation): Services {
+  function attempt<T>(what: string, action: (system: System) => T): T {
+    try {
+      return action(imitation.system);
+    } catch (error) {
+      throw imitation.explain(error, what);
+    }
+  }
+
+  const onDevice = (context: bigint, address: bigint, { byteLength }: ArrayBufferView): Uint8Array =>
+    attempt("A staged copy", (system) => {
+      system.checkCurrent(system.contexts.get(context), "the copier");
+      return system.memory.touch(address, byteLength, "it");
+    });
+
+  const onHost = (address: bigint, { byteLength }: ArrayBufferView): Uint8Array =>
+    attempt("A copy of pinned memory", (system) => {
+      hostBlock(system, address, byteLength);
+      return system.memory.touch(address, byteLength, "it");
+    });
+
+  return {
+    codeKinds: ["ptx"],
+    waitForEvent: (_context, event) =>
+      attempt("cuEventSynchronize", (system) => system.pacer.sleep(system.events.get(event).operation)),
+    async releaseInBackground(context, releaser, handle) {
+      const { stack, contexts } = imitation.system;
+      stack.push(attempt(releaser, () => contexts.get(context)));
+      const released = imitation.callInBackground(releaser, [handle], false);
+      stack.pop();
+      await released;
+    },
+    createCopier: (context) => ({
+      toDevice: (address, source) => onDevice(context, address, source).set(bytesOf(source)),
+      toHost: (address, into) => bytesOf(into).set(onDevice(context, address, into)),
+    }),
+    readHost: (address, into) => bytesOf(into).set(onHost(address, into)),
+    writeHost: (address, source) => onHost(address, source).set(bytesOf(source)),
+    viewHost: (address, byteLength, unreachable) =>
+      attempt("A view of host memory", (system) => {
+        const block = hostBlock(system, address, byteLength);
+        if (byteLength !== block.size)
+          invalid(`${byteLength} bytes are not all of the allocation at ${hex(address)}.`);
+        return viewOf(block, unreachable);
+      }),
+    allocateArray: (byteLength) => new ArrayBuffer(byteLength),
+    // The collector already sees emulated memory, which is made of ArrayBuffers.
+    reportMemory() {},
+    onReset: (listener) => void imitation.resetListeners.push(listener),
+  };
+}
+
+function hostBlock({ memory }: System, address: bigint, byteLength: number): MemoryBlock {
+  const block = memory.containing(address, byteLength);
+  if (block.kind === "device")
+    refuse("ILLEGAL_ADDRESS", `${hex(address)} is device memory, out of the host's reach.`);
+  return block;
+}
+
+function viewOf(block: MemoryBlock, unreachable: () => void): ReturnType<Services["viewHost"]> {
+  const view = {
+    buffer: block.buffer,
+    revoke(): void {
+      if (!forgottenViews.unregister(view)) return;
+      // It is empty if its user has transferred it away.
+      if (block.buffer.byteLength > 0) block.revokeViews();
+      unreachable();
+    },
+  };
+  forgottenViews.register(view, unreachable, view);
+  return view;
+}

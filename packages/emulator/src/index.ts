@@ -1,0 +1,3 @@
+export { type Emulation, emulate, reset } from "./driver/emulate.ts";
+export type { EmulatedDeviceOptions, EmulatorOptions } from "./driver/options.ts";
+export type { Services } from "./driver/services.ts";
