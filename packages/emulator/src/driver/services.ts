@@ -27,9 +27,6 @@ export interface Services {
   onReset(listener: () => void): void;
 }
 
-// A block keeps its ArrayBuffer alive, so the view stands in for it. An array that outlives both is plain memory.
-const forgottenViews = new FinalizationRegistry<() => void>((unreachable) => unreachable());
-
 export function createServices(imitation: Imitation): Services {
   function attempt<T>(what: string, action: (system: System) => T): T {
     try {
@@ -89,16 +86,17 @@ function hostBlock({ memory }: System, address: bigint, byteLength: number): Mem
   return block;
 }
 
+/** The view is the block's own memory, so it is never collected: only revoking ends it. */
 function viewOf(block: MemoryBlock, unreachable: () => void): ReturnType<Services["viewHost"]> {
-  const view = {
+  let revoked = false;
+  return {
     buffer: block.buffer,
-    revoke(): void {
-      if (!forgottenViews.unregister(view)) return;
+    revoke() {
+      if (revoked) return;
+      revoked = true;
       // It is empty if its user has transferred it away.
       if (block.buffer.byteLength > 0) block.revokeViews();
       unreachable();
     },
   };
-  forgottenViews.register(view, unreachable, view);
-  return view;
 }
