@@ -25,8 +25,8 @@ importers:
         specifier: ^0.28.2
         version: 0.28.2
       fast-check:
-        specifier: ^5.0.1
-        version: 5.0.1
+        specifier: ^4.11.1
+        version: 4.11.1
       tsx:
         specifier: ^4.23.16
         version: 4.23.16
@@ -134,6 +134,9 @@ importers:
       '@cuda-node/bindings-13':
         specifier: workspace:^
         version: link:../bindings-13
+      '@cuda-node/pathfinder':
+        specifier: workspace:^
+        version: link:../pathfinder
       '@cuda-node/testing':
         specifier: workspace:*
         version: link:../../tools/testing
@@ -224,12 +227,45 @@ importers:
         specifier: ^0.3.25
         version: 0.3.25
 
+  tools/conformance:
+    dependencies:
+      '@cuda-node/bindings-12':
+        specifier: workspace:*
+        version: link:../../packages/bindings-12
+      '@cuda-node/bindings-13':
+        specifier: workspace:*
+        version: link:../../packages/bindings-13
+      '@cuda-node/generator':
+        specifier: workspace:*
+        version: link:../generator
+      '@cuda-node/native':
+        specifier: workspace:*
+        version: link:../../packages/native
+      '@cuda-node/testing':
+        specifier: workspace:*
+        version: link:../testing
+
   tools/generator:
     dependencies:
       fast-xml-parser:
         specifier: ^5.12.1
         version: 5.12.1
     devDependencies:
+      '@cuda-node/testing':
+        specifier: workspace:*
+        version: link:../testing
+
+  tools/hardware-tests:
+    devDependencies:
+      '@cuda-node/bindings-12':
+        specifier: workspace:^
+        version: link:../../packages/bindings-12
+      '@cuda-node/bindings-13':
+        specifier: workspace:^
+        version: link:../../packages/bindings-13
+      '@cuda-node/native':
+        specifier: workspace:^
+        version: link:../../packages/native
       '@cuda-node/testing':
         specifier: workspace:*
         version: link:../testing
@@ -956,9 +992,9 @@ packages:
   extendable-error@0.1.7:
     resolution: {integrity: sha512-UOiS2in6/Q0FK0R0q6UY9vYpQ21mr/Qn1KOnte7vsACuNJf514WvCCUHSRCPcgjPT2bAhNIJdlE6bVap1GKmeg==}
 
-  fast-check@5.0.1:
-    resolution: {integrity: sha512-QhqzI5HwDBlYie0+RelgFvb/M8vadSaq23nAGsVU8KDYrVAog+2xMJ7OOLLhQEsCR4hjQ+UMSNMXaBBnKjZ7fA==}
-    engines: {node: '>=22.12.0'}
+  fast-check@4.11.1:
+    resolution: {integrity: sha512-Kj5b8mS4aSm19XLX0jMewF+uixh57G8Uw2kE5vhjXETUuJzAQ6r3j3c3intUplKjbw4q8nq9UkBHeSHw4gw5tA==}
+    engines: {node: '>=12.17.0'}
 
   fast-glob@3.3.3:
     resolution: {integrity: sha512-7MptL8U0cqcFdzIzwOTHoilX9x5BrNqye7Z/LuC7kCMRio1EMSyqRK3BEAUD7sXRq4iT4AzTVuZdhgQ2TCvYLg==}
@@ -2320,7 +2356,7 @@ snapshots:
 
   extendable-error@0.1.7: {}
 
-  fast-check@5.0.1:
+  fast-check@4.11.1:
     dependencies:
       pure-rand: 8.4.2
 

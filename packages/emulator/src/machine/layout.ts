@@ -8,6 +8,12 @@ export interface Layout {
   readonly dynamicOffset: number;
 }
 
+/** The zeroed shared memory that the driver keeps for cooperative groups. It is not counted as the kernel's. */
+export const RESERVED_SHARED: Variable = {
+  ...{ kind: "variable", name: "reserved", line: 0, space: "shared", type: "b8", size: 1024, alignment: 16 },
+  ...{ external: false, managed: false, initial: [] },
+};
+
 export function alignUp(offset: number, alignment: number): number {
   return Math.ceil(offset / alignment) * alignment;
 }

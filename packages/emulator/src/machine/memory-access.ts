@@ -68,7 +68,7 @@ export class AccessSite {
 /** Checks an access, and returns its offset in `site.region`. */
 export function locate(site: AccessSite, low: number, high: number): number {
   const { region, bytes } = site;
-  const offset = high * WORD + (low >>> 0) + site.offset - region.base;
+  const offset = high * 2 ** 32 + (low >>> 0) + site.offset - region.base;
   return offset >= 0 && offset + bytes <= region.size && (offset & (bytes - 1)) === 0
     ? offset
     : relocate(site, low, high);

@@ -6,7 +6,7 @@ import { type Code, Linkage } from "../translate/linkage.ts";
 import { translate } from "../translate/routine.ts";
 import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import type { Dim3 } from "./errors.ts";
-import { type Layout, layOut } from "./layout.ts";
+import { type Layout, layOut, RESERVED_SHARED } from "./layout.ts";
 
 export interface Parameter {
   readonly offset: number;
@@ -102,12 +102,12 @@ function initialise(block: MemoryBlock, variable: Variable, program: Program, li
     if (!target) throw new PtxError(variable.line, `${value.name} is not declared`);
     return BigInt((linkage.addressOf(target) ?? 0) + value.offset) >> BigInt(8 * (value.byte ?? 0));
   };
-  variable.initial.forEach((value, index) => {
-    let bits = value ? bitsOfInitial(value) : 0n;
+  for (const [index, value] of variable.initial) {
+    let bits = bitsOfInitial(value);
     for (let at = index * width; at < (index + 1) * width; at++, bits >>= 8n) {
       block.view.setUint8(at, Number(bits & 0xffn));
     }
-  });
+  }
 }
 
 function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): Kernel {
@@ -115,6 +115,7 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
   const code = linkage.codeOf(routine);
   const reached = linkage.reachableFrom(code);
   const shared = layOut([...new Set(reached.flatMap((each) => [...each.shared]))]);
+  const staticSharedBytes = shared.size - (shared.offsets.has(RESERVED_SHARED) ? RESERVED_SHARED.size : 0);
   const parameters = layOut(routine.parameters.filter((each) => each.kind === "variable"));
   if (parameters.size > MAX_PARAMETER_BYTES) {
     throw new PtxError(
@@ -122,8 +123,8 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
       `${name} has ${parameters.size} bytes of parameters; ${MAX_PARAMETER_BYTES} fit`,
     );
   }
-  if (shared.size > MAX_STATIC_SHARED_BYTES) {
-    const problem = `${name} has ${shared.size} bytes of static shared memory; ${MAX_STATIC_SHARED_BYTES} fit`;
+  if (staticSharedBytes > MAX_STATIC_SHARED_BYTES) {
+    const problem = `${name} has ${staticSharedBytes} bytes of static shared memory; ${MAX_STATIC_SHARED_BYTES} fit`;
     throw new PtxError(line, problem);
   }
   const required = tuning.get("reqntid");
@@ -134,7 +135,7 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
     module,
     parameters: [...parameters.offsets].map(([{ size }, offset]) => ({ offset, size })),
     parameterBytes: parameters.size,
-    staticSharedBytes: shared.size,
+    staticSharedBytes,
     localBytes: code.frameBytes,
     maxThreads: Math.min(bound, MAX_THREADS),
     requiredBlock: required && [required[0] ?? 1, required[1] ?? 1, required[2] ?? 1],

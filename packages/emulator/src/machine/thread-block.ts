@@ -1,6 +1,7 @@
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
 import type { Launch } from "./launch.ts";
+import { RESERVED_SHARED } from "./layout.ts";
 import { windows } from "./memory-access.ts";
 import { POISON, stackOverflow, Thread, WARP_SIZE } from "./thread.ts";
 import { Warp } from "./warp.ts";
@@ -8,6 +9,8 @@ import { Warp } from "./warp.ts";
 /** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
 const THREAD_TURN = 20_000;
 const BLOCK_TURN = 1_000_000;
+/** A block that shows no sign of waiting for another keeps going, so that few are in memory at once. */
+const BUSY_BLOCK_TURN = 200 * BLOCK_TURN;
 /** What switching to a thread costs, in instructions. */
 const SWITCH_COST = 10;
 
@@ -20,6 +23,8 @@ export class ThreadBlock {
   index: Dim3 = [0, 0, 0];
   /** The thread that a trap is blamed on. */
   current: Thread;
+  /** Set by the instructions that a thread could wait for another block with. */
+  polled = false;
   readonly shared: DataView;
   readonly #threads: readonly Thread[];
   readonly #warps: Warp[] = [];
@@ -27,7 +32,7 @@ export class ThreadBlock {
   #cursor = 0;
   #live = 0;
   #anyRan = false;
-  #turnLeft = 0;
+  #turnUsed = 0;
 
   constructor(launch: Launch) {
     const { block, dynamicSharedBytes } = launch.options;
@@ -51,10 +56,13 @@ export class ThreadBlock {
   start(index: Dim3): void {
     this.index = index;
     this.#live = this.#threads.length;
-    this.#turnLeft = BLOCK_TURN;
+    this.#newTurn();
     this.#barriers.reset();
     for (const thread of this.#threads) thread.ended = false;
-    if (this.shared.byteLength > 0) new Uint8Array(this.shared.buffer).fill(POISON);
+    if (this.shared.byteLength === 0) return;
+    const bytes = new Uint8Array(this.shared.buffer).fill(POISON);
+    const reserved = this.launch.kernel.shared.offsets.get(RESERVED_SHARED);
+    if (reserved !== undefined) bytes.fill(0, reserved, reserved + RESERVED_SHARED.size);
   }
 
   /** Runs until the launch's clock reads `until`, the block has ended, or its turn is over. */
@@ -64,12 +72,17 @@ export class ThreadBlock {
     while (this.#finishPass(until)) {
       if (this.#live === 0) return "ended";
       this.#settle();
-      if (this.#turnLeft <= 0) {
-        this.#turnLeft = BLOCK_TURN;
+      if (this.#turnUsed > (this.polled ? BLOCK_TURN : BUSY_BLOCK_TURN)) {
+        this.#newTurn();
         return "slow";
       }
     }
     return "paused";
+  }
+
+  #newTurn(): void {
+    this.#turnUsed = 0;
+    this.polled = false;
   }
 
   #finishPass(until: number): boolean {
@@ -84,7 +97,7 @@ export class ThreadBlock {
       this.#resume(thread);
       const spent = THREAD_TURN - thread.fuel + SWITCH_COST;
       this.launch.clock += spent;
-      this.#turnLeft -= spent;
+      this.#turnUsed += spent;
     }
     this.#cursor = 0;
     return true;
@@ -92,7 +105,7 @@ export class ThreadBlock {
 
   #resume(thread: Thread): void {
     const { code } = this.launch.kernel;
-    thread.showStack();
+    if (thread.continuation) thread.showStack();
     try {
       const continuation = thread.continuation ?? code.run(thread, 0);
       const step = continuation?.next();

@@ -3,6 +3,7 @@ import { parseCount, parseLiteral, parseName, parseOffset } from "./operands.ts"
 import {
   type Declaration,
   type Initial,
+  type InitialElement,
   type Registers,
   type Scope,
   type Space,
@@ -13,7 +14,6 @@ import type { Tokens } from "./tokens.ts";
 
 const SPACES = new Set([".reg", ".global", ".const", ".shared", ".local", ".param"]);
 const MAX_ALIGNMENT = 1 << 16;
-const MAX_INITIAL_ELEMENTS = 2 ** 28;
 
 interface Head {
   readonly space: Space | "reg";
@@ -95,10 +95,11 @@ function parseDeclarator(tokens: Tokens, head: Head, scope: Scope): Variable | R
   const extents: number[] = [];
   while (tokens.accept("[")) extents.push(tokens.list("]", () => parseCount(tokens))[0] ?? 0);
   if (head.lanes > 1) extents.push(head.lanes);
-  const initial: Initial[] = [];
+  const initial: InitialElement[] = [];
   if (tokens.accept("=")) parseInitialiser(tokens, extents, initial, 0);
-  const count = product(extents) || initial.length;
-  if (initial.length > count) throw new PtxError(line, `${name} has more initial values than elements`);
+  const used = initial.reduce((most, [index]) => Math.max(most, index + 1), 0);
+  const count = product(extents) || used;
+  if (used > count) throw new PtxError(line, `${name} has more initial values than elements`);
   const size = (count * head.bits) / 8;
   if (!Number.isSafeInteger(size)) throw new PtxError(line, `${name} is too large`);
   const { space, type, external, managed, alignment = (head.bits / 8) * head.lanes } = head;
@@ -110,15 +111,20 @@ function parseDeclarator(tokens: Tokens, head: Head, scope: Scope): Variable | R
   return variable;
 }
 
-function parseInitialiser(tokens: Tokens, extents: readonly number[], into: Initial[], start: number): void {
-  if (start > MAX_INITIAL_ELEMENTS) throw new PtxError(tokens.line, "an initialiser is too large");
+function parseInitialiser(
+  tokens: Tokens,
+  extents: readonly number[],
+  into: InitialElement[],
+  start: number,
+): void {
   if (!tokens.accept("{")) {
-    into[start] = parseInitial(tokens);
+    into.push([start, parseInitial(tokens)]);
     return;
   }
   const inner = extents.slice(1);
+  const stride = product(inner);
   let index = 0;
-  tokens.list("}", () => parseInitialiser(tokens, inner, into, start + index++ * product(inner)));
+  tokens.list("}", () => parseInitialiser(tokens, inner, into, start + index++ * stride));
 }
 
 function parseInitial(tokens: Tokens): Initial {

@@ -28,6 +28,8 @@ export type Operand =
 /** One element of an initialiser. `byte` picks a single byte of an address. */
 export type Initial = Literal | (Name & { readonly byte?: number });
 
+export type InitialElement = readonly [index: number, value: Initial];
+
 export interface Variable {
   readonly kind: "variable";
   readonly name: string;
@@ -38,8 +40,8 @@ export interface Variable {
   readonly alignment: number;
   readonly external: boolean;
   readonly managed: boolean;
-  /** By element. Elements that the text leaves out are holes. */
-  readonly initial: readonly (Initial | undefined)[];
+  /** In order. Elements that the text leaves out are zero. */
+  readonly initial: readonly InitialElement[];
 }
 
 /** One register, or with `count` a numbered family such as `%r<8>`. */
@@ -118,9 +120,12 @@ export function lookUp(scope: Scope | undefined, name: string): Declaration | un
   return undefined;
 }
 
+const MAX_INDEX_DIGITS = 16;
+
 /** A family is declared under its prefix and `<`, which no name can contain. */
 function familyOf(scope: Scope, name: string): Registers | undefined {
-  for (let split = name.length - 1; split > 0 && name[split] >= "0" && name[split] <= "9"; split--) {
+  const least = Math.max(0, name.length - MAX_INDEX_DIGITS);
+  for (let split = name.length - 1; split > least && name[split] >= "0" && name[split] <= "9"; split--) {
     const family = scope.names.get(`${name.slice(0, split)}<`);
     if (family?.kind === "registers" && Number(name.slice(split)) < (family.count ?? 0)) return family;
   }

@@ -98,7 +98,7 @@ export class Tokens {
     for (;;) {
       BLANK.lastIndex = this.#position;
       let end = BLANK.test(source) ? BLANK.lastIndex : this.#position;
-      if (source.startsWith("/*", end)) {
+      if (end === this.#position && source.startsWith("/*", end)) {
         const close = source.indexOf("*/", end + 2);
         if (close < 0) throw new PtxError(this.line, "a comment is never closed");
         end = close + 2;

@@ -1,5 +1,6 @@
 // Operands that are names but not ordinary registers.
 import { WORD } from "../machine/arithmetic/scratch.ts";
+import { RESERVED_SHARED } from "../machine/layout.ts";
 import type { Declaration } from "../ptx/syntax.ts";
 import { type Js, js, ZERO } from "./js.ts";
 import { type Op, Unsupported, type Words } from "./op.ts";
@@ -35,6 +36,7 @@ const OTHER_SPECIAL_REGISTER =
   /\.|^%(n?cluster|is_explicit|nwarpid|nsmid|gridid|clock_hi|pm\d|envreg|globaltimer|\w+_smem_|current_graph)/;
 
 export function specialRegister(op: Op, name: string): Words {
+  if (name === "%reserved_smem_offset_1") return addressWords(op, RESERVED_SHARED, 0);
   const words = SPECIAL_REGISTERS.get(name);
   if (words) return words;
   if (OTHER_SPECIAL_REGISTER.test(name)) throw new Unsupported(`the register ${name}`);

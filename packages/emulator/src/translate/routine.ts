@@ -37,10 +37,13 @@ function translateInstruction(instruction: Instruction, index: number, builder: 
   }
 }
 
+/** Makes each source unique. V8 treats a function's constants as constant only if it has made just one of it. */
+let compiled = 0;
+
 function compile(builder: Builder, statements: readonly Js[]): Code["run"] {
   const { code, constants, slots, suspends, variables } = builder;
   const reserve = js`t.reserve(fp+${code.frameBytes},${builder.constant(code.location)});`;
-  const source = js`"use strict";
+  const source = js`"use strict"; // ${compiled++}
     ${lines([...constants.values()].map((name, at) => js`const ${name}=constants[${at}];`))}
     return function${suspends ? js`*` : js``}(${[js`t`, js`fp`, ...slots.values()]}){
       var ${[js`lo=0,x=0,o=0,v,carry=0,pc=-1`, ...variables.map((name) => js`${name}=0`)]};

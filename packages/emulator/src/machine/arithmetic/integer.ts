@@ -4,7 +4,7 @@ import { high, WORD } from "./scratch.ts";
 /** The upper word of the product of two 32-bit values, each signed or not. */
 export function multiplyHigh(a: number, b: number): number {
   // The double is off by at most 2^11, far too little to reach the next multiple of 2^32.
-  return Math.floor((a * b - (Math.imul(a, b) >>> 0)) / WORD + 0.5) | 0;
+  return Math.floor((a * b - (Math.imul(a, b) >>> 0)) * 2 ** -32 + 0.5) | 0;
 }
 
 export function multiply64(a0: number, a1: number, b0: number, b1: number): number {

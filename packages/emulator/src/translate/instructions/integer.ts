@@ -138,6 +138,21 @@ function dotProduct(op: Op): void {
   op.write(0, "b32", [total]);
 }
 
+/** The distances between packed bytes or halves, packed again or with `.add` summed onto the third source. */
+function packedDistance(op: Op): void {
+  const [count, sums] = [Number(op.name.at(-1)), op.flag("add")];
+  const [, typeA, typeB] = [op.choice(["u32"]), op.choice(["s32", "u32"]), op.choice(["s32", "u32"])];
+  const [a, b, c] = op.sources(typeA, typeB, "b32");
+  const bits = 32 / count;
+  let total = sums ? c[0] : ZERO;
+  for (let shift = 0; shift < 32; shift += bits) {
+    const lane = (word: Words, type: string) => extend(js`(${word}>>${shift})`, `${type[0]}${bits}`);
+    const distance = js`Math.abs(${lane(a, typeA)}-${lane(b, typeB)})`;
+    total = sums ? js`${total}+${distance}` : js`${total}|${extend(distance, `u${bits}`)}<<${shift}`;
+  }
+  op.write(0, "b32", [total]);
+}
+
 export const INTEGER_ARITHMETIC: Translators = {
   add: addOrSubtract,
   addc: addOrSubtract,
@@ -154,6 +169,8 @@ export const INTEGER_ARITHMETIC: Translators = {
   max: minOrMax,
   dp2a: dotProduct,
   dp4a: dotProduct,
+  vabsdiff2: packedDistance,
+  vabsdiff4: packedDistance,
   neg(op) {
     const type = op.choice(SIGNED);
     const [a] = op.sources(type);

@@ -23,6 +23,9 @@ type Space = WindowName | "global" | undefined;
 export const HINTS =
   /^(weak|relaxed|acquire|release|acq_rel|sc|cta|gpu|sys|nc|c[agsuv]|lu|w[bt]|L[12]::\w+)$/;
 
+/** The accesses that can see another block's writes while they are repeated. */
+const POLLS = /^atom|^ld.*\.(volatile|relaxed|acquire|cv|cg)\b/;
+
 export function takeSpace(op: Op): Space {
   const name = op.option(Object.keys(SPACES) as (keyof typeof SPACES)[]);
   return name && SPACES[name];
@@ -47,6 +50,8 @@ export function access(op: Op, at: number, named: Space, verb: AccessSite["verb"
   const space = spaceOf(op, base, named);
   const [low, upper] = op.read(base, "b64");
   const variable = op.declarationOf(base);
+  if ((space ?? "global") === "global" && POLLS.test(op.instruction.opcode))
+    op.emit(js`t.block.polled=true;`);
   if (space === "param" && variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size) {
     op.emit(js`o=${low}+${offset};v=${builder.constant(windows.param)}.view;`);
     return;
@@ -55,8 +60,15 @@ export function access(op: Op, at: number, named: Space, verb: AccessSite["verb"
   const site = builder.constant(
     new AccessSite(verb, bytes, inWindow ? 0 : offset, space !== "global", op.location),
   );
-  const address = inWindow ? [js`${low}+${offset}|0`, js`${WINDOW_WORDS[space]}`] : [low, upper];
-  op.emit(js`o=${op.call(locate, site, ...address)};v=${site}.region.view;`);
+  if (inWindow) {
+    const window = builder.constant(windows[space]);
+    const slow = op.call(locate, site, js`o`, WINDOW_WORDS[space]);
+    op.emit(
+      js`o=${low}+${offset}|0;if(o<0||o>${window}.size-${bytes}||o&${bytes - 1})${slow};v=${window}.view;`,
+    );
+  } else {
+    op.emit(js`o=${op.call(locate, site, low, upper)};v=${site}.region.view;`);
+  }
 }
 
 function accessor(type: string): Js {

@@ -1,0 +1,39 @@
+// saxpy on the emulator, in a process of its own, against a plain JavaScript loop.
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { type Case, type Cases, repeat } from "../../harness/case.ts";
+import { ratio, type Target } from "../../harness/targets.ts";
+
+const MILLION = 1e6;
+
+function emulate(elements: number, threads: number): { seconds: number; growth: number } {
+  const child = fileURLToPath(new URL("child.js", import.meta.url));
+  const args = [child, String(elements), String(threads)];
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
+}
+
+function emulated(elements: number, targets: Target[]): Case {
+  return { gpu: false, once: true, targets, core: () => () => emulate(elements, elements).seconds };
+}
+
+function saxpy(a: number, x: Float32Array, y: Float32Array): void {
+  for (let i = 0; i < x.length; i++) y[i] = a * x[i] + y[i];
+}
+
+const flatMemory: Target = {
+  text: "MiB that the process grows by for 30 million threads",
+  limit: 16,
+  figure: () => emulate(MILLION, 30 * MILLION).growth / 2 ** 20,
+};
+
+export default {
+  "plain loop": {
+    gpu: false,
+    core() {
+      const [x, y] = [0, 1].map(() => new Float32Array(MILLION).fill(1));
+      return repeat(() => saxpy(2, x, y));
+    },
+  },
+  saxpy: emulated(MILLION, [ratio("core", "core", 50, "plain loop")]),
+  "saxpy, ten times the size": emulated(10 * MILLION, [ratio("core", "core", 12, "saxpy"), flatMemory]),
+} satisfies Cases;
