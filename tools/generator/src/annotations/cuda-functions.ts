@@ -118,7 +118,7 @@ export const cudaFunctions: Notes = {
   DevSmResourceSplitByCount: {
     nbGroups: { as: "in" },
     result: filled("nbGroups"),
-    "remainder|remaining": out,
+    "remainder|remaining": { as: "out", rename: "remainder" },
     input,
   },
   DevSmResourceSplit: {

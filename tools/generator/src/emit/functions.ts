@@ -38,10 +38,7 @@ function head(fn: PlannedFunction): string {
 export const signatureOf = (fn: PlannedFunction): string => `${head(fn)}: ${resultType(fn)}`;
 
 function releasedSlot(plan: LibraryPlan, fn: PlannedFunction): number | undefined {
-  const releases = plan.functions.some((other) =>
-    other.arguments.some(({ until }) => until && exportedName(until) === fn.name),
-  );
-  return releases ? fn.declared.parameters.length - 1 : undefined;
+  return plan.releasing.has(fn.name) ? fn.declared.parameters.length - 1 : undefined;
 }
 
 /** Whether the function can fill the frame itself: nothing in it needs scratch memory or runs the caller's code. */

@@ -105,9 +105,8 @@ export function emitModule(plan: LibraryPlan): string {
     `/** The functions that can block, run on a background thread. */\nexport const promises = {\n${promises.join("\n")}\n};`,
   ].join("\n\n");
   const { error } = types.annotations;
-  const shared = SHARED_TYPES.filter((name) =>
-    new RegExp(`\\b${name}\\b`).test(body.replace(/"[^"\n]*"|\/\*\*[\s\S]*?\*\//g, "")),
-  );
+  const code = body.replace(/"[^"\n]*"|\/\*\*[\s\S]*?\*\//g, "");
+  const shared = SHARED_TYPES.filter((name) => new RegExp(`\\b${name}\\b`).test(code));
   return `// ${REBUILD}
 import { ${[error, ...shared.map((name) => `type ${name}`)].join(", ")} } from "@cuda-node/native";
 import * as $ from "@cuda-node/native/marshal";

@@ -2,6 +2,7 @@ import type { Annotations } from "../annotations/notes.ts";
 import type { Library, Major } from "../libraries.ts";
 import { type CConstant, isOpaque, isPointer, isSignature, type Model } from "../model.ts";
 import { type PlannedFunction, planFunction } from "./functions.ts";
+import { functionName } from "./names.ts";
 import { Types } from "./values.ts";
 
 export interface PlannedConstant {
@@ -16,6 +17,8 @@ export interface LibraryPlan {
   readonly types: Types;
   readonly functions: readonly PlannedFunction[];
   readonly constants: readonly PlannedConstant[];
+  /** The functions that end C's use of what another was given. Their last parameter is its handle. */
+  readonly releasing: ReadonlySet<string>;
 }
 
 function constantExpression(types: Types, { kind, value, cast = "" }: CConstant): string {
@@ -69,5 +72,7 @@ export function plan(
     name,
     expression: typeof value === "bigint" ? `${value}n` : `${value}`,
   }));
-  return { library, major, types, functions, constants: [...fromHeaders, ...added] };
+  const untils = functions.flatMap((fn) => fn.arguments.flatMap(({ until }) => until ?? []));
+  const releasing = new Set(untils.map((stem) => functionName(stem, "")));
+  return { library, major, types, functions, constants: [...fromHeaders, ...added], releasing };
 }

@@ -33,8 +33,12 @@ export const identifier = (name: string): string => (RESERVED.has(name) ? `${nam
 export const propertyKey = (name: string): string =>
   /^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name);
 
-export const matches = (pattern: Pattern, name: string): boolean =>
-  new RegExp(`^(?:${pattern})$`, "i").test(name);
+const compiled = new Map<Pattern, RegExp>();
+
+export function matches(pattern: Pattern, name: string): boolean {
+  if (!compiled.has(pattern)) compiled.set(pattern, new RegExp(`^(?:${pattern})$`, "i"));
+  return (compiled.get(pattern) as RegExp).test(name);
+}
 
 /** Compares without underscores, so that one pattern serves `WAIT_EVENT` and `WaitEvent`. */
 export const matchesWords = (pattern: Pattern, name: string): boolean =>
