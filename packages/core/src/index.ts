@@ -32,24 +32,34 @@ export type { CodeOptions, CompileOptions, LinkOptions } from "./compiler/option
 export type { FileSource, Source } from "./compiler/source.ts";
 export { compile, link } from "./device/compile.ts";
 export { Device } from "./device/device.ts";
+export type { DeviceProperties } from "./device/properties.ts";
 export type { KernelAttributes } from "./kernel/attributes.ts";
 export type { Dimensions, LaunchConfig, LaunchOptions } from "./kernel/config.ts";
 export { Kernel, type KernelParameter } from "./kernel/kernel.ts";
 export { type ArgumentsOf, Module } from "./kernel/module.ts";
 export type { Occupancy } from "./kernel/occupancy.ts";
+export type { Copy } from "./memory/copy-batch.ts";
+export type { CopyOptions } from "./memory/copy-hints.ts";
 export type { AllocOptions, FromOptions } from "./memory/create.ts";
 export {
   DeviceBuffer,
-  type ReadOptions,
-  type ReadSyncOptions,
-  type UploadOptions,
+  type Into,
+  type TransferOptions,
 } from "./memory/device-buffer.ts";
-export { ManagedBuffer, PinnedBuffer } from "./memory/host-buffer.ts";
+export { GrowableBuffer, type GrowableOptions } from "./memory/growable-buffer.ts";
+export { PinnedBuffer } from "./memory/host-buffer.ts";
 export type { MemoryInfo } from "./memory/info.ts";
+export type { Location } from "./memory/location.ts";
+export type { Advice } from "./memory/managed-buffer.ts";
+export { ManagedBuffer } from "./memory/managed-buffer.ts";
+export { MemoryPool, type PoolOptions, type PoolStatistics } from "./memory/memory-pool.ts";
+export type { MemoryResource } from "./memory/memory-resource.ts";
 export type { SharedBuffer } from "./memory/offer.ts";
+export { StridedView, type ViewOptions } from "./memory/strided-view.ts";
 export type { WrapOptions } from "./memory/wrap.ts";
 export type { WaitOptions } from "./queue/wait.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
+export { Partition } from "./stream/partition.ts";
 export { Stream, type StreamOption } from "./stream/stream.ts";

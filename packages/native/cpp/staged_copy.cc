@@ -31,6 +31,7 @@ class StagedCopy {
 
   int32_t Run(Bytes host, uint64_t context, const std::vector<Lane>& lanes) {
     host_ = host;
+    if (chunk_bytes_ == 0) return RunUnstaged(lanes[0]);
     for (size_t i = 1; i < lanes.size(); ++i) {
       const std::lock_guard lock(mutex_);
       // Lanes claim chunks as they go, so one that gets no thread leaves its share to the others.
@@ -58,6 +59,17 @@ class StagedCopy {
     return status == 0;
   }
 
+  bool Transfer(const Lane& lane, int slot, uint64_t host, uint64_t device, size_t size) {
+    return Check(transfer_(to_device_ ? device : host, to_device_ ? host : device, size, lane.stream)) &&
+           Check(record_(lane.events[slot], lane.stream));
+  }
+
+  int32_t RunUnstaged(const Lane& lane) {
+    if (Transfer(lane, 0, reinterpret_cast<uint64_t>(host_.data), device_, host_.size))
+      Check(synchronize_(lane.events[0]));
+    return status_;
+  }
+
   Span Claim() {
     const size_t offset = next_.fetch_add(chunk_bytes_);
     if (offset >= host_.size || status_ != 0) return {};
@@ -69,12 +81,8 @@ class StagedCopy {
     const Span span = Claim();
     if (span.size == 0) return {};
     const uint64_t chunk = lane.chunks[slot];
-    const uint64_t device = device_ + span.offset;
     if (to_device_) std::memcpy(reinterpret_cast<void*>(chunk), host_.data + span.offset, span.size);
-    const bool started =
-        Check(transfer_(to_device_ ? device : chunk, to_device_ ? chunk : device, span.size, lane.stream)) &&
-        Check(record_(lane.events[slot], lane.stream));
-    return started ? span : Span{};
+    return Transfer(lane, slot, chunk, device_ + span.offset, span.size) ? span : Span{};
   }
 
   void Finish(const Lane& lane, int slot, Span span) {
@@ -115,8 +123,7 @@ Napi::Value CopyStaged(const Napi::CallbackInfo& info) {
                   chunk_bytes);
   const auto table = ToBytes(plan["lanes"]);
   std::vector<Lane> lanes(table.size / sizeof(Lane));
-  if (lanes.empty() || chunk_bytes == 0)
-    throw Napi::RangeError::New(env, "A staged copy needs a lane and a chunk size.");
+  if (lanes.empty()) throw Napi::RangeError::New(env, "A staged copy needs a lane.");
   std::memcpy(lanes.data(), table.data, lanes.size() * sizeof(Lane));
   // Last, because reading the plan could run a getter that detaches the array.
   return Napi::Number::New(env, copy.Run(ToBytes(info[3]), context, lanes));

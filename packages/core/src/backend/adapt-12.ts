@@ -1,9 +1,20 @@
-import type * as Driver12 from "@cuda-node/bindings-12/driver";
-import type { Driver } from "./port.ts";
-
-export type Bindings12 = typeof Driver12;
+import type { Bindings12, Driver } from "./port.ts";
 
 /** Gives CUDA 12's driver the names and signatures that CUDA 13 has. */
 export function adapt12(bindings: Bindings12): Driver {
-  return { ...bindings };
+  return {
+    ...bindings,
+    deviceGetUuid: bindings.deviceGetUuidV2,
+    // Core only passes these records back, and reads the one field that both majors have.
+    deviceGetDevResource: bindings.deviceGetDevResource as Driver["deviceGetDevResource"],
+    // The same functions, typed over a longer list of attributes.
+    memPoolGetAttribute: bindings.memPoolGetAttribute as Driver["memPoolGetAttribute"],
+    memPoolSetAttribute: bindings.memPoolSetAttribute as Driver["memPoolSetAttribute"],
+    memAdvise: bindings.memAdviseV2,
+    memPrefetchAsync: bindings.memPrefetchAsyncV2,
+    devSmResourceSplitByCount(groups, input, flags, least) {
+      const { result, remaining } = bindings.devSmResourceSplitByCount(groups, input, flags, least);
+      return { result, remainder: remaining } as ReturnType<Driver["devSmResourceSplitByCount"]>;
+    },
+  };
 }

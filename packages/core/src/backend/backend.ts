@@ -1,10 +1,10 @@
 import { findToolchain } from "@cuda-node/pathfinder";
 import { CudaError } from "../base/errors.ts";
-import { adapt12, type Bindings12 } from "./adapt-12.ts";
+import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
 import { nativeServices } from "./native-services.ts";
 import { bindingsProblem, requireBindings, requireEmulator } from "./packages.ts";
-import type { Bindings13, Driver, Major, Port } from "./port.ts";
+import type { Bindings12, Bindings13, Driver, Major, Port } from "./port.ts";
 import { currentSettings, fixSettings } from "./settings.ts";
 import { startDriver } from "./start-driver.ts";
 
@@ -48,10 +48,17 @@ export function activePort(): Port {
     ? requireEmulator().emulate(bindings, { ...emulate, major })
     : { driver: bindings, services: nativeServices(bindings) };
   const driver = fitToPort(major, below.driver);
-  const { driverVersion } = startDriver(driver);
+  startDriver(driver);
   choice = chosen;
   fixSettings({ major, emulate });
-  port = { major, driver, driverVersion, services: below.services };
+  port = {
+    major,
+    driver,
+    services: below.services,
+    get driverVersion() {
+      return driver.driverGetVersion();
+    },
+  };
   return port;
 }
 

@@ -1,11 +1,16 @@
 import { UnsupportedError } from "../base/errors.ts";
 import { formatVersion } from "./choice.ts";
-import type { Major, Port } from "./port.ts";
+import type { Major, NewerDriver, Port } from "./port.ts";
 
 /** The least bindings major and driver version of each feature that CUDA 12.0 lacks. */
 const FEATURES = {
   "Batched copies": { major: 13, driver: 13000 },
   "Copy attributes": { major: 13, driver: 13020 },
+  "Discard hints": { major: 13, driver: 13000 },
+  "Managed pools": { major: 13, driver: 13000 },
+  "Memory locations": { major: 12, driver: 12020 },
+  "Pinned pools": { major: 12, driver: 12020 },
+  "Pool size limits": { major: 12, driver: 12020 },
   "Green contexts": { major: 12, driver: 12050 },
   "Kernel listings": { major: 12, driver: 12040 },
   "Kernel parameter queries": { major: 12, driver: 12040 },
@@ -15,6 +20,11 @@ export type Feature = keyof typeof FEATURES;
 
 export function supports(port: Port, feature: Feature): boolean {
   return port.major >= FEATURES[feature].major && port.driverVersion >= FEATURES[feature].driver;
+}
+
+/** The functions of CUDA 13, if a feature that needs them is there. */
+export function newerDriver(port: Port, feature: Feature): NewerDriver | undefined {
+  return supports(port, feature) ? (port.driver as unknown as NewerDriver) : undefined;
 }
 
 export function requireFeature(port: Port, feature: Feature): void {

@@ -1,7 +1,7 @@
 // The optional peers. They are required, not imported, so that they load on first use and synchronously.
 import { createRequire } from "node:module";
 import type * as Emulator from "@cuda-node/emulator";
-import { peerDependencies } from "../../package.json" with { type: "json" };
+import manifest from "../../package.json" with { type: "json" };
 import { CudaError } from "../base/errors.ts";
 import type { Major } from "./port.ts";
 
@@ -20,7 +20,7 @@ function versionOf(name: string): string | undefined {
 /** Why a major's bindings cannot be used, with the fix, or `undefined` when they can. */
 export function bindingsProblem(major: Major): string | undefined {
   const name = `@cuda-node/bindings-${major}` as const;
-  const floor = peerDependencies[name].slice(1);
+  const floor = manifest.peerDependencies[name].slice(1);
   const version = versionOf(name);
   if (version === undefined) return `${name} is not installed: npm install ${name}`;
   if (version.localeCompare(floor, "en", { numeric: true }) >= 0) return undefined;

@@ -1,13 +1,17 @@
+import type * as Driver12 from "@cuda-node/bindings-12/driver";
 import type * as Driver13 from "@cuda-node/bindings-13/driver";
+import type { DevicePointer, Handle } from "@cuda-node/native";
 
 export type Major = 12 | 13;
 
+export type Bindings12 = typeof Driver12;
 export type Bindings13 = typeof Driver13;
-export type ContextHandle = Driver13.CUcontext;
-export type StreamHandle = Driver13.CUstream;
-export type EventHandle = Driver13.CUevent;
-export type PoolHandle = Driver13.CUmemoryPool;
-export type DeviceAddress = Driver13.CUdeviceptr;
+// Spelt without the bindings, so that the public types hold with either major installed.
+export type ContextHandle = Handle<"CUctx_st">;
+export type StreamHandle = Handle<"CUstream_st">;
+export type EventHandle = Handle<"CUevent_st">;
+export type PoolHandle = Handle<"CUmemPoolHandle_st">;
+export type DeviceAddress = DevicePointer;
 
 /** What core uses of the driver, and both majors have. */
 type Shared =
@@ -27,6 +31,17 @@ type Shared =
   | "deviceTotalMem"
   | "driverGetVersion"
   | "init"
+  | "deviceCanAccessPeer"
+  | "deviceGetUuid"
+  // Green contexts
+  | "CUdevResourceType"
+  | "CUgreenCtxCreate_flags"
+  | "deviceGetDevResource"
+  | "devResourceGenerateDesc"
+  | "devSmResourceSplitByCount"
+  | "greenCtxCreate"
+  | "greenCtxDestroy"
+  | "greenCtxStreamCreate"
   // Streams and events
   | "CUevent_flags"
   | "CUstream_flags"
@@ -56,7 +71,6 @@ type Shared =
   | "memFree"
   | "memFreeAsync"
   | "memFreeHost"
-  | "memGetAddressRange"
   | "memGetInfo"
   | "memHostAlloc"
   | "memPoolSetAttribute"
@@ -64,6 +78,30 @@ type Shared =
   | "memsetD16Async"
   | "memsetD32Async"
   | "memsetD8Async"
+  // Pools, managed and virtual memory, strided copies
+  | "CUmem_advise"
+  | "CUmem_range_attribute"
+  | "CUmemAccess_flags"
+  | "CUmemAllocationGranularity_flags"
+  | "CUmemAllocationType"
+  | "CUmemLocationType"
+  | "CUmemorytype"
+  | "memAddressFree"
+  | "memAddressReserve"
+  | "memAdvise"
+  | "memcpy2DAsync"
+  | "memCreate"
+  | "memGetAllocationGranularity"
+  | "memMap"
+  | "memPoolCreate"
+  | "memPoolDestroy"
+  | "memPoolGetAttribute"
+  | "memPoolSetAccess"
+  | "memPrefetchAsync"
+  | "memRangeGetAttribute"
+  | "memRelease"
+  | "memSetAccess"
+  | "memUnmap"
   // Modules and kernels
   | "CUclusterSchedulingPolicy"
   | "CUfunction_attribute"
@@ -88,12 +126,40 @@ type Shared =
   | "moduleUnload";
 
 /** The driver as CUDA 13's bindings spell it. `adapt-12.ts` fits the other major to it. */
-export type Driver = Pick<Bindings13, Shared> & {
-  readonly promises: Pick<Bindings13["promises"], "funcLoad" | "linkAddData" | "linkComplete" | "moduleLoadDataEx">;
+export type Driver = { readonly [Name in Shared]: Common<Bindings13[Name], Bindings12[Name]> } & {
+  readonly promises: Pick<
+    Bindings13["promises"],
+    "funcLoad" | "linkAddData" | "linkComplete" | "moduleLoadDataEx"
+  >;
 };
 
+/** A function as it is, and of an enum the members that both majors have. */
+type Common<New, Old> = New extends number | CallableFunction
+  ? New
+  : Pick<New, Exclude<keyof New & keyof Old, "MAX">>;
+
+/** What core uses where `supports` says that it may. */
+export type NewerDriver = Pick<
+  Bindings13,
+  | "CUmemAllocationType"
+  | "CUmemcpyFlags"
+  | "CUmemcpySrcAccessOrder"
+  | "memcpyBatchAsync"
+  | "memcpyWithAttributesAsync"
+  | "memDiscardBatchAsync"
+>;
+
+export type MemoryLocation = Driver13.CUmemLocation;
+
 /** The driver functions that release one handle. */
-export type Releaser = "eventDestroy" | "memFree" | "memFreeHost" | "moduleUnload" | "streamDestroy";
+export type Releaser =
+  | "eventDestroy"
+  | "memFree"
+  | "memFreeHost"
+  | "memPoolDestroy"
+  | "greenCtxDestroy"
+  | "moduleUnload"
+  | "streamDestroy";
 
 /** A wait that goes on outside the event loop. It keeps the process alive until `unref()`. */
 export interface Sleep {

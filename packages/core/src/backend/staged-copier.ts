@@ -1,15 +1,7 @@
 import { availableParallelism } from "node:os";
 import { isMainThread } from "node:worker_threads";
 import { addon, type CopyFunctions } from "@cuda-node/native";
-import type {
-  Bindings13,
-  ContextHandle,
-  Copier,
-  Custody,
-  DeviceAddress,
-  Releaser,
-  StreamHandle,
-} from "./port.ts";
+import type { Bindings13, ContextHandle, Copier, Custody, Releaser, StreamHandle } from "./port.ts";
 import { statusError } from "./status-error.ts";
 
 const KIB = 1024;
@@ -60,36 +52,30 @@ export class StagedCopier implements Copier {
   }
 
   toDevice(address: bigint, source: ArrayBufferView): void {
-    if (this.#staged(true, address, source)) return;
-    this.#driver.memcpyHtoDAsync(address as DeviceAddress, source, source.byteLength, this.#stream);
-    this.#driver.streamSynchronize(this.#stream);
+    this.#copy(true, address, source);
   }
 
   toHost(address: bigint, into: ArrayBufferView): void {
-    if (this.#staged(false, address, into)) return;
-    this.#driver.memcpyDtoHAsync(into, address as DeviceAddress, into.byteLength, this.#stream);
-    this.#driver.streamSynchronize(this.#stream);
+    this.#copy(false, address, into);
   }
 
-  /** False when the driver's own path is faster, and nothing was copied. */
-  #staged(toDevice: boolean, address: bigint, view: ArrayBufferView): boolean {
+  #copy(toDevice: boolean, address: bigint, view: ArrayBufferView): void {
     const bytes = view.byteLength;
-    if (bytes < TUNING.stagedFrom) return false;
-    const wanted = Math.min(TUNING.maxThreads, Math.ceil(bytes / TUNING.bytesPerThread));
+    const wanted =
+      bytes < TUNING.stagedFrom ? 1 : Math.min(TUNING.maxThreads, Math.ceil(bytes / TUNING.bytesPerThread));
     const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / TUNING.bytesPerNewLane));
     while (this.#laneCount < threads) this.#addLane();
-    if (threads < (toDevice ? 2 : TUNING.downloadThreads)) return false;
 
     const share = 2 ** Math.floor(Math.log2(bytes / threads / 4));
+    const staged = threads >= (toDevice ? 2 : TUNING.downloadThreads);
     const plan = {
       functions: this.#functions,
       context: this.#context,
       lanes: this.#lanes.subarray(0, threads * LANE_WORDS),
-      chunkBytes: Math.min(Math.max(share, TUNING.minChunk), TUNING.maxChunk),
+      chunkBytes: staged ? Math.min(Math.max(share, TUNING.minChunk), TUNING.maxChunk) : 0,
     };
     const status = addon().copyStaged(plan, toDevice, address, view);
     if (status !== 0) throw statusError(this.#driver, status, "A staged copy");
-    return true;
   }
 
   #addLane(): void {

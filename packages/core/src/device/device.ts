@@ -6,20 +6,31 @@ import type { CompileOptions } from "../compiler/options.ts";
 import type { Source } from "../compiler/source.ts";
 import { compileModule, loadModule } from "../kernel/load.ts";
 import type { Module } from "../kernel/module.ts";
+import { type Copy, copyBatch } from "../memory/copy-batch.ts";
+import type { CopyOptions } from "../memory/copy-hints.ts";
 import { type AllocOptions, alloc, type FromOptions, from, zeros } from "../memory/create.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
-import type { ManagedBuffer, PinnedBuffer } from "../memory/host-buffer.ts";
+import { fromDLPack } from "../memory/dlpack-import.ts";
+import { allocGrowable, type GrowableBuffer, type GrowableOptions } from "../memory/growable-buffer.ts";
+import type { PinnedBuffer } from "../memory/host-buffer.ts";
 import { type MemoryInfo, memoryInfo } from "../memory/info.ts";
+import { canAccessPeer, contextOf } from "../memory/location.ts";
+import type { ManagedBuffer } from "../memory/managed-buffer.ts";
+import { createPool, defaultPool, type MemoryPool, type PoolOptions } from "../memory/memory-pool.ts";
 import type { SharedBuffer } from "../memory/offer.ts";
 import { openShared } from "../memory/open.ts";
+import { allocPitched, type StridedView } from "../memory/strided-view.ts";
 import { type WrapOptions, wrap } from "../memory/wrap.ts";
 import { type Context, perContext } from "../queue/context.ts";
+import { uuidOf } from "../queue/identity.ts";
 import { synchronizeAll, synchronizeAllSync } from "../queue/synchronize.ts";
 import type { WaitOptions } from "../queue/wait.ts";
 import type { Signatures, SignaturesOf } from "../signature/literal.ts";
 import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
-import { Stream } from "../stream/stream.ts";
+import { type Partition, partition } from "../stream/partition.ts";
+import { Stream, type StreamOption } from "../stream/stream.ts";
+import { archOf, attributeOf, type DeviceProperties, propertiesOf } from "./properties.ts";
 import { contextAt, deviceCount } from "./registry.ts";
 
 /**
@@ -82,6 +93,48 @@ export class Device {
     return loadModule(this.context, code, options);
   }
 
+  /** Such as `"sm_90"`. */
+  get arch(): `sm_${number}` {
+    return archOf(this.context);
+  }
+
+  /** As `nvidia-smi -L` prints it. It names the card in every process, which the index does not. */
+  get uuid(): string {
+    return uuidOf(this.context);
+  }
+
+  get properties(): DeviceProperties {
+    return propertiesOf(this.context);
+  }
+
+  /** Any `CU_DEVICE_ATTRIBUTE_*`, without that prefix: `gpu.attribute("L2_CACHE_SIZE")`. */
+  attribute(name: string): number {
+    return attributeOf(this.context, name);
+  }
+
+  /** The pool that device memory comes from by default. Every thread of the process shares it. */
+  get pool(): MemoryPool {
+    return defaultPool(this.context);
+  }
+
+  canAccessPeer(peer: Device): boolean {
+    return canAccessPeer(this.context, contextOf("canAccessPeer", peer));
+  }
+
+  /** Lets this device's kernels use buffers from `peer.pool`. Copies between devices work without it. */
+  enablePeerAccess(peer: Device): void {
+    defaultPool(contextOf("enablePeerAccess", peer)).grantAccess(this);
+  }
+
+  /** Splits the multiprocessors into parts that do not compete, each with streams of its own. */
+  partition(multiprocessors: readonly (number | "rest")[]): Partition[] {
+    return partition(this.context, multiprocessors);
+  }
+
+  createPool(options?: PoolOptions): MemoryPool {
+    return createPool(this.context, options);
+  }
+
   createStream(options?: StreamOptions): Stream {
     return createStream(this.context, options);
   }
@@ -110,7 +163,7 @@ export class Device {
     values: ArrayLike<InputOf<T> | number> | AnyHostArray,
     options: FromOptions<T>,
   ): DeviceBuffer<T>;
-  from(values: unknown, options?: Partial<FromOptions<ElementType>>): DeviceBuffer {
+  from<T extends ElementType>(values: unknown, options?: Partial<FromOptions<T>>): DeviceBuffer<T> {
     return from(this.context, values, options);
   }
 
@@ -121,6 +174,30 @@ export class Device {
 
   allocManaged<T extends ElementType>(type: T, length: number, options?: AllocOptions): ManagedBuffer<T> {
     return alloc(this.context, "managed", type, length, options) as ManagedBuffer<T>;
+  }
+
+  /** Device memory that can grow without moving. */
+  allocGrowable<T extends ElementType>(type: T, length: number, options: GrowableOptions): GrowableBuffer<T> {
+    return allocGrowable(this.context, type, length, options);
+  }
+
+  /** Device memory of this shape, with rows padded to the alignment that the device likes. */
+  allocPitched<T extends ElementType>(
+    type: T,
+    shape: readonly number[],
+    options?: AllocOptions,
+  ): StridedView<T> {
+    return allocPitched(this.context, type, shape, options);
+  }
+
+  /** Many copies in one call, with the result of making them in order. */
+  copyBatch(copies: readonly Copy[], options?: CopyOptions): void {
+    copyBatch(this.context, copies, options);
+  }
+
+  /** Takes over another addon's `DLManagedTensorVersioned`. Closing the result calls its deleter. */
+  fromDLPack(tensor: bigint, options?: StreamOption): StridedView {
+    return fromDLPack(this.context, tensor, options);
   }
 
   /** Takes in device memory that another library owns. The caller vouches for the address and length. */

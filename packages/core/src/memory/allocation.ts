@@ -71,6 +71,10 @@ export class Allocation extends Resource implements Place {
     return this.block.address;
   }
 
+  override isOpenTo(_other: Context): boolean {
+    return this.kind !== "device";
+  }
+
   override close(): void {
     if (!this.closed) this.#tally.closed(this.block.byteLength);
     super.close();

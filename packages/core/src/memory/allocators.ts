@@ -3,7 +3,7 @@ import type { Timeline } from "../queue/timeline.ts";
 import { Allocation, freeBlock, ownBlock } from "./allocation.ts";
 import type { MemoryKind } from "./extent.ts";
 import { allocateOrReclaim, trimmersOf } from "./out-of-memory.ts";
-import { PoolAllocator } from "./pool-allocator.ts";
+import { KEEP_EVERYTHING, PoolAllocator } from "./pool-allocator.ts";
 import { Spares } from "./spares.ts";
 
 export interface Allocator {
@@ -52,13 +52,12 @@ class PlainAllocator implements Allocator {
 }
 
 /** The device's default pool, which every thread shares, where it has one. */
-export const deviceAllocator = perContext((context): Allocator => {
+export const deviceAllocator = perContext((context): PoolAllocator | PlainAllocator => {
   const { driver } = context;
   if (!context.attribute("MEMORY_POOLS_SUPPORTED"))
     return new PlainAllocator(context, "device", driver.memAlloc);
   const pool = driver.deviceGetDefaultMemPool(context.device);
-  // Left at zero, the pool would unmap its free memory at every wait, and map it again for the next request.
-  driver.memPoolSetAttribute(pool, driver.CUmemPool_attribute.RELEASE_THRESHOLD, 2n ** 64n - 1n);
+  driver.memPoolSetAttribute(pool, driver.CUmemPool_attribute.RELEASE_THRESHOLD, KEEP_EVERYTHING);
   return new PoolAllocator(context, pool, "device");
 });
 

@@ -1,14 +1,22 @@
+import { newerDriver } from "../backend/features.ts";
 import { submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { allocateScratch } from "./allocators.ts";
+import { attributesOf, type CopyHints } from "./copy-hints.ts";
 import type { Place } from "./extent.ts";
 
 /** Queues a copy between any two places, which may overlap, and returns its position. */
-export function copyBytes(timeline: Timeline, to: Place, from: Place, byteLength: number): number {
+export function copyBytes(
+  timeline: Timeline,
+  to: Place,
+  from: Place,
+  byteLength: number,
+  hints?: CopyHints,
+): number {
   const distance = to.address > from.address ? to.address - from.address : from.address - to.address;
   // The driver copies from host to host on the calling thread, after waiting for the stream.
   const bothOnHost = to.kind === "pinned" && from.kind === "pinned";
-  if (distance >= byteLength && !bothOnHost) return copyDirectly(timeline, to, from, byteLength);
+  if (distance >= byteLength && !bothOnHost) return copyDirectly(timeline, to, from, byteLength, hints);
   const scratch = allocateScratch(byteLength, timeline);
   try {
     copyDirectly(timeline, scratch, from, byteLength);
@@ -18,13 +26,29 @@ export function copyBytes(timeline: Timeline, to: Place, from: Place, byteLength
   }
 }
 
-function copyDirectly(timeline: Timeline, to: Place, from: Place, byteLength: number): number {
-  const { driver } = timeline.context;
+function copyDirectly(
+  timeline: Timeline,
+  to: Place,
+  from: Place,
+  byteLength: number,
+  hints?: CopyHints,
+): number {
+  const { driver, port } = timeline.context;
+  // Hints change only the speed, so a driver that takes none gives the same result.
+  const newer = hints && newerDriver(port, "Copy attributes");
   const [target, source] = [to.resource.context, from.resource.context];
   const betweenDevices = target !== source && to.kind === "device" && from.kind === "device";
   return submit(timeline, [from.resource], [to.resource], (stream) => {
     if (betweenDevices)
       driver.memcpyPeerAsync(to.address, target.handle, from.address, source.handle, byteLength, stream);
+    else if (newer)
+      newer.memcpyWithAttributesAsync(
+        to.address,
+        from.address,
+        byteLength,
+        attributesOf(newer, hints),
+        stream,
+      );
     else driver.memcpyAsync(to.address, from.address, byteLength, stream);
   });
 }

@@ -13,18 +13,24 @@ import { deviceAllocator, managedAllocator, pinnedAllocator } from "./allocators
 import { DeviceBuffer } from "./device-buffer.ts";
 import { Extent, type MemoryKind } from "./extent.ts";
 import { fill } from "./fill.ts";
-import { ManagedBuffer, PinnedBuffer } from "./host-buffer.ts";
+import { PinnedBuffer } from "./host-buffer.ts";
 import { HostRange } from "./host-range.ts";
+import { ManagedBuffer } from "./managed-buffer.ts";
+import type { MemoryPool } from "./memory-pool.ts";
+import { allocatorOf, type MemoryResource } from "./memory-resource.ts";
 import { write } from "./write.ts";
 
-export interface AllocOptions extends StreamOption {}
+export interface AllocOptions extends StreamOption {
+  /** Where the memory comes from, in place of the device's own pool. */
+  readonly memory?: MemoryPool | MemoryResource;
+}
 
 export interface FromOptions<T extends ElementType> extends AllocOptions {
   /** The element type to convert the values to. */
   readonly type: T;
 }
 
-const ALLOC = ["stream"];
+const ALLOC = ["stream", "memory"];
 const FROM = [...ALLOC, "type"];
 const CLASSES = { device: DeviceBuffer, pinned: PinnedBuffer, managed: ManagedBuffer };
 const ALLOCATORS = { device: deviceAllocator, pinned: pinnedAllocator, managed: managedAllocator };
@@ -46,14 +52,15 @@ function create<T extends ElementType>(
   type: T,
   length: number,
   timeline: Timeline,
+  memory: AllocOptions["memory"],
 ): DeviceBuffer<T> {
   const { context } = timeline;
   const layout = elementLayout(type, subject);
   const byteLength = checkLength(subject, length, layout) * layout.size;
+  const allocator =
+    memory === undefined ? ALLOCATORS[kind](context) : allocatorOf(subject, context, kind, memory);
   const allocation =
-    byteLength === 0
-      ? Allocation.empty(context, kind)
-      : ALLOCATORS[kind](context).allocate(byteLength, timeline);
+    byteLength === 0 ? Allocation.empty(context, kind) : allocator.allocate(byteLength, timeline);
   return bufferFor(type, new Extent(allocation, layout, byteLength));
 }
 
@@ -65,7 +72,7 @@ export function alloc<T extends ElementType>(
   options: AllocOptions | undefined,
 ): DeviceBuffer<T> {
   checkOptions("alloc", options, ALLOC);
-  return create(kind, "alloc", type, length, timelineOf(context, options?.stream, "alloc"));
+  return create(kind, "alloc", type, length, timelineOf(context, options?.stream, "alloc"), options?.memory);
 }
 
 export function zeros<T extends ElementType>(
@@ -76,23 +83,23 @@ export function zeros<T extends ElementType>(
 ): DeviceBuffer<T> {
   checkOptions("zeros", options, ALLOC);
   const timeline = timelineOf(context, options?.stream, "zeros");
-  const buffer = create("device", "zeros", type, length, timeline);
+  const buffer = create("device", "zeros", type, length, timeline, options?.memory);
   return initialize(buffer, (extent) => fill(timeline, extent, new Uint8Array(1)));
 }
 
-export function from(
+export function from<T extends ElementType>(
   context: Context,
   values: unknown,
-  options: Partial<FromOptions<ElementType>> | undefined,
-): DeviceBuffer {
+  options: Partial<FromOptions<T>> | undefined,
+): DeviceBuffer<T> {
   checkOptions("from", options, FROM);
   const timeline = timelineOf(context, options?.stream, "from");
-  const type = options?.type ?? elementTypeOf(values);
+  const type = options?.type ?? (elementTypeOf(values) as T | undefined);
   if (type === undefined)
     throw misuse("from", "a typed array, a StructArray, or values and a `type`", values);
   const layout = elementLayout(type, "from: type");
   const range = new HostRange(convertValues(layout, values, "from"), "from");
-  const buffer = create("device", "from", type, range.byteLength / layout.size, timeline);
+  const buffer = create("device", "from", type, range.byteLength / layout.size, timeline, options?.memory);
   return initialize(buffer, (extent) => write(timeline, extent, range.view()));
 }
 

@@ -12,6 +12,7 @@ import type { Timeline } from "../queue/timeline.ts";
 import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
 import { type StreamOption, timelineOf } from "../stream/stream.ts";
 import { copyBytes } from "./copy.ts";
+import { COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hints.ts";
 import { Download } from "./download.ts";
 import { Extent } from "./extent.ts";
 import { fill } from "./fill.ts";
@@ -20,14 +21,13 @@ import { offerBuffer, type SharedBuffer } from "./offer.ts";
 import { upload } from "./upload.ts";
 import { write } from "./write.ts";
 
-export interface ReadSyncOptions<Into> extends StreamOption {
+/** For a copy that is awaited. */
+export interface TransferOptions extends StreamOption, WaitOptions {}
+
+export interface Into<A> {
   /** An array of the buffer's length to fill and return, in place of a new one. */
-  readonly into?: Into;
+  readonly into: A;
 }
-
-export interface ReadOptions<Into> extends ReadSyncOptions<Into>, WaitOptions {}
-
-export interface UploadOptions extends StreamOption, WaitOptions {}
 
 const STREAM = ["stream"];
 const UPLOAD = ["stream", "signal"];
@@ -45,22 +45,27 @@ const READ = ["stream", "into", "signal"];
  */
 export class DeviceBuffer<T extends ElementType = ElementType> implements BufferOf<T> {
   readonly type: T;
-  /** In elements. */
-  readonly length: number;
-  readonly byteLength: number;
   /** @internal */
-  readonly [REGION]: Extent;
+  [REGION]: Extent;
   /** What owns the memory, when this is only a view of it. A view keeps it from the garbage collector. */
   readonly #owner: object | undefined;
 
   /** @internal */
   constructor(type: T, extent: Extent, owner?: object) {
     this.type = type;
-    this.length = extent.byteLength / extent.layout.size;
-    this.byteLength = extent.byteLength;
     this[REGION] = extent;
     this.#owner = owner;
     if (owner === undefined) extent.resource.closeWith(this);
+  }
+
+  /** In elements. */
+  get length(): number {
+    const { byteLength, layout } = this[REGION];
+    return byteLength / layout.size;
+  }
+
+  get byteLength(): number {
+    return this[REGION].byteLength;
   }
 
   /** The address of the first element. Core does not know of work that reaches the buffer through it. */
@@ -78,7 +83,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** A view of the elements from `start` up to `end`. Negative numbers count from the end. */
-  subarray(start = 0, end = this.length): this {
+  subarray(start = 0, end = this.length): DeviceBuffer<T> {
     const { length } = this;
     const [from, to] = [start, end].map((index, which) => {
       checkInteger(`subarray: ${which === 0 ? "start" : "end"}`, index, -length, length);
@@ -87,7 +92,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     if (to < from) throw new RangeError(`subarray: the end, ${to}, is before the start, ${from}.`);
     const extent = this.open("subarray");
     const { size } = extent.layout;
-    return this.#view(this.type, extent.slice(from * size, (to - from) * size)) as this;
+    return this.#view(this.type, extent.slice(from * size, (to - from) * size));
   }
 
   /** A view of the same bytes as elements of another type. */
@@ -117,7 +122,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
    */
   async upload(
     source: HostArrayFor<T> | AsyncIterable<HostArrayFor<T> | Uint8Array>,
-    options?: UploadOptions,
+    options?: TransferOptions,
   ): Promise<void> {
     const timeline = this.timelineFor("upload", options, UPLOAD);
     const signal = checkSignal("upload", options?.signal);
@@ -131,31 +136,32 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** The contents after the work that has been asked for so far. Later work does not show in them. */
-  async read<Into extends HostArrayFor<T> | HostArray<T> = HostArray<T>>(
-    options?: ReadOptions<Into>,
-  ): Promise<Into> {
+  read<A extends HostArrayFor<T>>(options: TransferOptions & Into<A>): Promise<A>;
+  read(options?: TransferOptions): Promise<HostArray<T>>;
+  async read(options?: TransferOptions & Partial<Into<unknown>>): Promise<unknown> {
     const timeline = this.timelineFor("read", options, READ);
     const signal = checkSignal("read", options?.signal);
-    const into = options?.into ?? (this.#newArray() as Into);
+    const into = options?.into ?? this.#newArray();
     await this.#download(timeline, into)?.finish(signal);
     return into;
   }
 
-  readSync<Into extends HostArrayFor<T> | HostArray<T> = HostArray<T>>(
-    options?: ReadSyncOptions<Into>,
-  ): Into {
+  readSync<A extends HostArrayFor<T>>(options: StreamOption & Into<A>): A;
+  readSync(options?: StreamOption): HostArray<T>;
+  readSync(options?: StreamOption & Partial<Into<unknown>>): unknown {
     const timeline = this.timelineFor("readSync", options, READ_SYNC);
-    const into = options?.into ?? (this.#newArray() as Into);
+    const into = options?.into ?? this.#newArray();
     this.#download(timeline, into)?.finishSync();
     return into;
   }
 
   /** Copies from a buffer of the same type and length, on any device. The two may overlap. */
-  copyFrom(source: DeviceBuffer<T>, options?: StreamOption): void {
-    const timeline = this.timelineFor("copyFrom", options, STREAM);
+  copyFrom(source: BufferOf<T>, options?: CopyOptions): void {
+    const timeline = this.timelineFor("copyFrom", options, COPY_OPTIONS);
+    const hints = hintsOf("copyFrom", timeline.context, options);
     const [to, from] = copyEnds("copyFrom", this, source);
     if (to.byteLength === 0) return;
-    const position = copyBytes(timeline, to, from, to.byteLength);
+    const position = copyBytes(timeline, to, from, to.byteLength, hints);
     // Lets `ready()` and `array` learn of the end of this copy, whatever is queued behind it.
     if (to.kind === "pinned" || from.kind === "pinned") timeline.mark(position);
   }
@@ -204,9 +210,18 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     this.close();
   }
 
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `${this.constructor.name}<${this[REGION].layout.name}>(${this.length})${this.closed ? " closed" : ""}`;
+  }
+
   /** @internal What keeps the memory from the garbage collector. */
   get owner(): object {
     return this.#owner ?? this;
+  }
+
+  /** @internal */
+  get viewClass(): unknown {
+    return this.constructor;
   }
 
   /** @internal */
@@ -228,14 +243,14 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   /** @internal Checks a method's options, and returns the timeline that they ask for. */
   timelineFor(subject: string, options: StreamOption | undefined, known: readonly string[]): Timeline {
     checkOptions(subject, options, known);
-    const { resource, kind } = this[REGION];
+    const { resource } = this[REGION];
     const stream = options?.stream;
-    // Every device reaches pinned and managed memory.
-    return timelineOf((kind !== "device" && stream?.timeline?.context) || resource.context, stream, subject);
+    const other = stream?.timeline?.context;
+    return timelineOf(other && resource.isOpenTo(other) ? other : resource.context, stream, subject);
   }
 
   #view<U extends ElementType>(type: U, extent: Extent): DeviceBuffer<U> {
-    return new (this.constructor as typeof DeviceBuffer<U>)(type, extent, this.owner);
+    return new (this.viewClass as typeof DeviceBuffer<U>)(type, extent, this.owner);
   }
 
   #rangeOf(array: unknown, subject: string): HostRange {
@@ -264,10 +279,9 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
 }
 
 /** The two ends of a copy, which must agree in type and length. */
-export function copyEnds(subject: string, destination: DeviceBuffer, source: DeviceBuffer): [Extent, Extent] {
-  for (const buffer of [destination, source]) {
-    if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer", buffer);
-  }
+export function copyEnds(subject: string, destination: unknown, source: unknown): [Extent, Extent] {
+  if (!(destination instanceof DeviceBuffer)) throw misuse(subject, "a buffer", destination);
+  if (!(source instanceof DeviceBuffer)) throw misuse(subject, "a buffer", source);
   const [to, from] = [destination.usable(subject), source.usable(`${subject}: source`)];
   if (difference(to.layout, from.layout) !== undefined)
     throw misuse(subject, `${article(to.layout.name)} buffer`, source);

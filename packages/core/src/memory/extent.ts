@@ -61,6 +61,7 @@ export class Extent implements Region, Place {
   #foreign(context: Context): string | undefined {
     const home = this.resource.context;
     if (home.fault !== undefined) return "a buffer of a lost device";
-    return this.kind === "device" ? `a buffer on device ${home.index}, not ${context.index}` : undefined;
+    if (this.resource.isOpenTo(context)) return undefined;
+    return `a buffer on device ${home.index}, not ${context.index}`;
   }
 }

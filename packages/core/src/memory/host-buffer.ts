@@ -64,14 +64,11 @@ function viewOf(allocation: Allocation): HostView {
 
 /** Host memory that is locked in place. Copies to and from it run at the bus's full speed, and kernels can use it. */
 export class PinnedBuffer<T extends ElementType = ElementType> extends HostBuffer<T> {
+  override subarray(start?: number, end?: number): PinnedBuffer<T> {
+    return super.subarray(start, end) as PinnedBuffer<T>;
+  }
+
   override as<U extends ElementType>(type: U): PinnedBuffer<U> {
     return super.as(type) as PinnedBuffer<U>;
-  }
-}
-
-/** Memory that the driver moves between the host and the devices as they touch it. */
-export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuffer<T> {
-  override as<U extends ElementType>(type: U): ManagedBuffer<U> {
-    return super.as(type) as ManagedBuffer<U>;
   }
 }

@@ -1,12 +1,17 @@
 import type { DeviceAddress, PoolHandle } from "../backend/port.ts";
 import { type Context, perContext } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
 import { NOTHING, reserve, submit } from "../queue/submit.ts";
 import { Timeline } from "../queue/timeline.ts";
 import { waitForSync } from "../queue/wait.ts";
 import { Allocation, type Block, ownBlock } from "./allocation.ts";
 import type { MemoryKind } from "./extent.ts";
+import { locationOf } from "./location.ts";
 import { allocateOrReclaim, trimmersOf } from "./out-of-memory.ts";
 import { Spares } from "./spares.ts";
+
+/** A release threshold. At zero a pool would unmap its free memory at every wait, and map it for the next request. */
+export const KEEP_EVERYTHING = 2n ** 64n - 1n;
 
 const LARGEST_SPARE = 1 << 20;
 const SPARE_BYTES = 32 << 20;
@@ -24,22 +29,27 @@ class PoolAllocation extends Allocation {
     this.#pool = pool;
   }
 
+  override isOpenTo(other: Context): boolean {
+    return this.kind === "managed" || this.#pool.peers.has(other);
+  }
+
   protected override retire(): void {
     this.#pool.recycle(this);
   }
 }
 
 /** Allocates from one of the driver's stream-ordered pools. Small blocks are reused without asking it. */
-export class PoolAllocator {
-  readonly context: Context;
+export class PoolAllocator extends Resource {
   readonly handle: PoolHandle;
-  readonly #kind: MemoryKind;
+  readonly kind: MemoryKind;
+  /** The other devices that have been given access. */
+  readonly peers = new Set<Context>();
   readonly #spares = new Spares(SPARE_BYTES, (allocation) => this.#free(allocation));
 
-  constructor(context: Context, handle: PoolHandle, kind: MemoryKind) {
-    this.context = context;
+  constructor(context: Context, handle: PoolHandle, kind: MemoryKind, release: () => void = () => {}) {
+    super(context, release);
     this.handle = handle;
-    this.#kind = kind;
+    this.kind = kind;
     trimmersOf(context).add(this.trim);
   }
 
@@ -61,10 +71,8 @@ export class PoolAllocator {
         address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
       }),
     );
-    const allocation = new PoolAllocation(
-      this,
-      ownBlock(context, this.#kind, address, byteLength, "memFree"),
-    );
+    const allocation = new PoolAllocation(this, ownBlock(context, this.kind, address, byteLength, "memFree"));
+    this.hold();
     allocation.uses.push({ timeline, touchedAt: position, wroteAt: position });
     return allocation;
   }
@@ -87,9 +95,26 @@ export class PoolAllocator {
     context.run(() => context.driver.memPoolTrimTo(this.handle, keep));
   };
 
+  grantAccess(other: Context): void {
+    const { driver } = other;
+    driver.memPoolSetAccess(this.handle, [
+      { location: locationOf(other), flags: driver.CUmemAccess_flags.READWRITE },
+    ]);
+    this.peers.add(other);
+  }
+
+  /** Each of its blocks holds the pool, so it lasts as long as they do. */
+  override close(): void {
+    trimmersOf(this.context).delete(this.trim);
+    this.#spares.clear();
+    super.close();
+  }
+
   recycle(allocation: Allocation): void {
     const { byteLength, shared } = allocation.block;
-    if (byteLength <= LARGEST_SPARE && !shared) this.#spares.put(allocation);
+    // Managed memory would keep its last owner's advice.
+    if (byteLength <= LARGEST_SPARE && !shared && !this.closed && this.kind !== "managed")
+      this.#spares.put(allocation);
     else this.#free(allocation);
   }
 
@@ -116,5 +141,6 @@ export class PoolAllocator {
     const { context } = this;
     if (context.disown(ticket))
       submit(timeline, NOTHING, NOTHING, (stream) => context.driver.memFreeAsync(address, stream));
+    this.drop();
   }
 }

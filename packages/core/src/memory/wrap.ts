@@ -10,6 +10,7 @@ import { type Stream, timelineOf } from "../stream/stream.ts";
 import { checkLength } from "./create.ts";
 import { DeviceBuffer } from "./device-buffer.ts";
 import { Extent } from "./extent.ts";
+import { callLater } from "./user-releases.ts";
 
 export interface WrapOptions {
   /** Kept from the garbage collector for as long as core uses the memory. */
@@ -52,11 +53,7 @@ export function wrap<T extends ElementType>(
   );
 }
 
-/** Holds the owner until the release, and keeps the user's code out of whichever call of core's comes upon it. */
+/** Holds the owner until the release. */
 function lateRelease(context: Context, held: WrapOptions): () => void {
-  return () => {
-    Promise.resolve()
-      .then(() => held.release?.call(undefined))
-      .catch((error) => context.warn(error));
-  };
+  return () => callLater(context, () => held.release?.call(undefined));
 }

@@ -1,3 +1,4 @@
+import type { Releaser } from "../backend/port.ts";
 import type { Context } from "./context.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -35,6 +36,16 @@ export class Resource {
     this.release = release;
   }
 
+  /** A resource for one driver handle. `offLoop` is for a releaser that waits for the whole device. */
+  static owning(context: Context, releaser: Releaser, handle: bigint, { offLoop = false } = {}): Resource {
+    const ticket = context.own(releaser, handle);
+    return new Resource(context, () => {
+      if (!context.disown(ticket)) return;
+      if (offLoop) context.reaper.releaseOffLoop(releaser, handle);
+      else context.driver[releaser](handle as never);
+    });
+  }
+
   /** Closes the resource if `owner` is collected first. `release` must not refer to `owner`. */
   closeWith(owner: object): this {
     forgotten.register(owner, this, this);
@@ -60,6 +71,11 @@ export class Resource {
 
   drop(): void {
     if (--this.holds === 0) this.retire();
+  }
+
+  /** Whether kernels of another device can reach this memory. */
+  isOpenTo(_other: Context): boolean {
+    return false;
   }
 
   /** A use that is not known to have finished, on any timeline but `except`. Asks the driver nothing. */

@@ -16,8 +16,11 @@ export interface StreamOptions extends WrapStreamOptions {
   readonly priority?: "normal" | "high" | number;
 }
 
-/** Makes the driver's stream, from its flags and priority. */
-export type StreamMaker = (flags: number, priority: number) => StreamHandle;
+/** Something other than the whole device that streams can be made in. They keep it alive. */
+export interface StreamParent {
+  readonly resource: Resource;
+  create(flags: number, priority: number): StreamHandle;
+}
 
 class StreamResource extends Resource {
   readonly #timeline: Timeline;
@@ -38,21 +41,20 @@ class StreamResource extends Resource {
   }
 }
 
-export function createStream(
-  context: Context,
-  options?: StreamOptions,
-  make: StreamMaker = context.driver.streamCreateWithPriority,
-): Stream {
+export function createStream(context: Context, options?: StreamOptions, parent?: StreamParent): Stream {
   checkOptions("createStream", options, ["ordering", "priority"]);
   const manual = isManual("createStream", options);
   const priority = priorityOf(context, options?.priority);
   const { driver } = context;
+  const make = parent?.create ?? driver.streamCreateWithPriority;
   const handle = context.run(() => make(driver.CUstream_flags.NON_BLOCKING, priority));
   const ticket = context.own("streamDestroy", handle);
-  return streamOver(
-    new Timeline(context, handle, manual),
-    () => context.disown(ticket) && driver.streamDestroy(handle),
-  );
+  const held = parent?.resource;
+  held?.hold();
+  return streamOver(new Timeline(context, handle, manual), () => {
+    if (context.disown(ticket)) driver.streamDestroy(handle);
+    held?.drop();
+  });
 }
 
 /** Takes in another library's stream, which must outlive the wrapper. */

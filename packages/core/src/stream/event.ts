@@ -34,7 +34,7 @@ export class Event {
     const { driver } = context;
     const flags = this.timing ? driver.CUevent_flags.DEFAULT : driver.CUevent_flags.DISABLE_TIMING;
     this.#handle = context.run(() => driver.eventCreate(flags));
-    this.#resource = eventResource(context, this.#handle).closeWith(this);
+    this.#resource = Resource.owning(context, "eventDestroy", this.#handle).closeWith(this);
     this.#timeline = context.timeline;
   }
 
@@ -112,9 +112,4 @@ export class Event {
     const { driver } = timeline.context;
     submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, handle, 0));
   }
-}
-
-function eventResource(context: Context, handle: EventHandle): Resource {
-  const ticket = context.own("eventDestroy", handle);
-  return new Resource(context, () => context.disown(ticket) && context.driver.eventDestroy(handle));
 }

@@ -1,0 +1,52 @@
+import type { MemoryLocation, NewerDriver } from "../backend/port.ts";
+import { checkBoolean } from "../base/options.ts";
+import type { Context } from "../queue/context.ts";
+import type { StreamOption } from "../stream/stream.ts";
+import { checkLocation, type Location } from "./location.ts";
+
+/** The hints change speed, never results, and a driver that is too old for them ignores them. */
+export interface CopyOptions extends StreamOption {
+  /** Favour running beside kernels over the copy's own speed. */
+  readonly overlapWithCompute?: boolean;
+  /** Where a managed source is likely to be. */
+  readonly sourceLocation?: Location;
+  /** Where a managed destination is likely to be. */
+  readonly destinationLocation?: Location;
+}
+
+export const COPY_OPTIONS = ["stream", "overlapWithCompute", "sourceLocation", "destinationLocation"];
+
+export interface CopyHints {
+  readonly overlap: boolean;
+  readonly source: MemoryLocation | undefined;
+  readonly destination: MemoryLocation | undefined;
+}
+
+/** Nothing when the options hold no hint. */
+export function hintsOf(
+  subject: string,
+  context: Context,
+  options: CopyOptions | undefined,
+): CopyHints | undefined {
+  if (options === undefined) return undefined;
+  const { overlapWithCompute, sourceLocation, destinationLocation } = options;
+  if ((overlapWithCompute ?? sourceLocation ?? destinationLocation) === undefined) return undefined;
+  return {
+    overlap: checkBoolean(`${subject}: overlapWithCompute`, overlapWithCompute),
+    source: sourceLocation && checkLocation(`${subject}: sourceLocation`, context, sourceLocation),
+    destination:
+      destinationLocation && checkLocation(`${subject}: destinationLocation`, context, destinationLocation),
+  };
+}
+
+export function attributesOf(
+  driver: NewerDriver,
+  hints: CopyHints | undefined,
+): Parameters<NewerDriver["memcpyWithAttributesAsync"]>[3] {
+  return {
+    srcAccessOrder: driver.CUmemcpySrcAccessOrder.STREAM,
+    srcLocHint: hints?.source,
+    dstLocHint: hints?.destination,
+    flags: hints?.overlap ? driver.CUmemcpyFlags.PREFER_OVERLAP_WITH_COMPUTE : 0,
+  };
+}

@@ -1,0 +1,150 @@
+import { elementLayout } from "../base/element-types.ts";
+import { UnsupportedError } from "../base/errors.ts";
+import { alignUp } from "../base/layout.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import { REGION } from "../base/region.ts";
+import type { ElementType } from "../base/types.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import { checkLength } from "./create.ts";
+import { DeviceBuffer } from "./device-buffer.ts";
+import { Extent, offsetBy } from "./extent.ts";
+import { locationOf } from "./location.ts";
+import { allocateOrReclaim } from "./out-of-memory.ts";
+import { tallyOf } from "./tally.ts";
+
+export interface GrowableOptions {
+  /** The length that it can grow to. Only addresses are set aside for it, so it may exceed the device's memory. */
+  readonly maxLength: number;
+}
+
+/** A range of addresses, with memory mapped under its start. */
+class Reservation extends Resource {
+  readonly address: bigint;
+  readonly #granularity: number;
+  /** The size of each mapping, in order. */
+  readonly #pieces: number[];
+  #mapped = 0;
+
+  constructor(context: Context, maxBytes: number) {
+    const { driver } = context;
+    const granularity = driver.memGetAllocationGranularity(
+      propertiesOf(context),
+      driver.CUmemAllocationGranularity_flags.RECOMMENDED,
+    );
+    const size = alignUp(maxBytes, granularity);
+    const address = allocateOrReclaim(context, size, () =>
+      context.run(() => driver.memAddressReserve(size, 0, 0n, 0)),
+    );
+    const pieces: number[] = [];
+    super(context, () => {
+      let offset = 0;
+      for (const piece of pieces) {
+        driver.memUnmap(offsetBy(address, offset), piece);
+        offset += piece;
+      }
+      driver.memAddressFree(address, size);
+    });
+    this.address = address;
+    this.#granularity = granularity;
+    this.#pieces = pieces;
+  }
+
+  mapUpTo(byteLength: number): void {
+    const size = alignUp(byteLength, this.#granularity) - this.#mapped;
+    if (size <= 0) return;
+    const { context } = this;
+    const { driver } = context;
+    const address = offsetBy(this.address, this.#mapped);
+    const memory = allocateOrReclaim(context, size, () =>
+      context.run(() => driver.memCreate(size, propertiesOf(context), 0)),
+    );
+    context.run(() => {
+      try {
+        driver.memMap(address, size, 0, memory, 0);
+      } finally {
+        // The mapping holds the memory from here on.
+        driver.memRelease(memory);
+      }
+      try {
+        driver.memSetAccess(address, size, [
+          { location: locationOf(context), flags: driver.CUmemAccess_flags.READWRITE },
+        ]);
+      } catch (error) {
+        driver.memUnmap(address, size);
+        throw error;
+      }
+    });
+    this.#pieces.push(size);
+    this.#mapped += size;
+    tallyOf(context).opened(size);
+  }
+
+  override close(): void {
+    if (!this.closed) tallyOf(this.context).closed(this.#mapped);
+    super.close();
+  }
+}
+
+function propertiesOf(context: Context): Parameters<Context["driver"]["memCreate"]>[1] {
+  return { type: context.driver.CUmemAllocationType.PINNED, location: locationOf(context) };
+}
+
+/** Device memory that grows in place: its address, its contents and its views stay as they are. */
+export class GrowableBuffer<T extends ElementType = ElementType> extends DeviceBuffer<T> {
+  readonly maxLength: number;
+
+  /** @internal */
+  constructor(type: T, extent: Extent, maxLength: number) {
+    super(type, extent);
+    this.maxLength = maxLength;
+  }
+
+  /** Sets a greater length. The new elements hold whatever was there before. */
+  grow(length: number): void {
+    const extent = this.open("grow");
+    const byteLength = checkInteger("grow: length", length, this.length, this.maxLength) * extent.layout.size;
+    (extent.resource as Reservation).mapUpTo(byteLength);
+    this[REGION] = extent.slice(0, byteLength);
+  }
+
+  /** @internal */
+  override get viewClass(): unknown {
+    return DeviceBuffer;
+  }
+}
+
+export function allocGrowable<T extends ElementType>(
+  context: Context,
+  type: T,
+  length: number,
+  options: GrowableOptions,
+): GrowableBuffer<T> {
+  checkOptions("allocGrowable", options, ["maxLength"]);
+  const layout = elementLayout(type, "allocGrowable: type");
+  const least = Math.max(checkLength("allocGrowable", length, layout), 1);
+  const maxLength = checkInteger(
+    "allocGrowable: maxLength",
+    options?.maxLength,
+    least,
+    Math.floor(2 ** 48 / layout.size),
+  );
+  if (!context.attribute("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED")) {
+    throw new UnsupportedError(
+      `Growable buffers need virtual memory management, which device ${context.index} lacks.`,
+    );
+  }
+  const resource = new Reservation(context, maxLength * layout.size);
+  const buffer = new GrowableBuffer(
+    type,
+    new Extent({ resource, kind: "device", address: resource.address }, layout, 0),
+    maxLength,
+  );
+  try {
+    buffer.grow(length);
+    return buffer;
+  } catch (error) {
+    buffer.close();
+    throw error;
+  }
+}

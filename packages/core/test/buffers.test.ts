@@ -1,0 +1,244 @@
+import { createReadStream, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { scratchFolder } from "@cuda-node/testing";
+import { describe, expect, test } from "vitest";
+import { Device, StructArray, struct } from "../src/index.ts";
+import {
+  collectGarbage,
+  commonKernels,
+  holdStream,
+  pattern,
+  sameBytes,
+  staysPending,
+} from "./support/device.ts";
+
+const gpu = Device.get();
+const MIB_WORDS = 1 << 18;
+// Each side of every size at which a copy changes its path.
+const LENGTHS = [
+  0,
+  1,
+  256,
+  257,
+  4097,
+  32769,
+  MIB_WORDS,
+  MIB_WORDS + 1,
+  2 * MIB_WORDS + 3,
+  37 * MIB_WORDS + 5,
+];
+
+describe.each(["alloc", "allocPinned", "allocManaged"])("%s", (method) => {
+  test.each(LENGTHS)("%i elements come back as they went in, by every route", async (length) => {
+    using buffer = gpu[method]("u32", length);
+    buffer.write(pattern(length, 1));
+    expect(sameBytes(await buffer.read(), pattern(length, 1))).toBe(true);
+    await buffer.upload(pattern(length, 2));
+    const into = new Uint32Array(length + 2).subarray(1, -1);
+    expect(await buffer.read({ into })).toBe(into);
+    expect(sameBytes(into, pattern(length, 2))).toBe(true);
+    using copy = gpu[method]("u32", length);
+    copy.copyFrom(buffer);
+    expect(sameBytes(copy.readSync(), into)).toBe(true);
+  });
+
+  test.each([16, 3 * MIB_WORDS])(
+    "a write of %i elements does not wait for earlier work, and lands after it",
+    async (length) => {
+      const { add } = await commonKernels();
+      using buffer = gpu[method]("u32", length);
+      buffer.fill(5);
+      const release = await holdStream(gpu.stream);
+      add.launch({ threads: 4 }, buffer, 1, 4);
+      const before = buffer.read();
+      const source = pattern(length);
+      buffer.write(source);
+      source.fill(0);
+      const after = buffer.read();
+      expect(await staysPending(after)).toBe(true);
+      release();
+      expect([...(await before).subarray(2, 6), (await before).at(-1)]).toEqual([6, 6, 5, 5, 5]);
+      expect(sameBytes(await after, pattern(length))).toBe(true);
+    },
+  );
+
+  test("fill repeats elements of any size", async () => {
+    const Odd = struct({ a: "u8", b: "u8", c: "u8" });
+    for (const [type, value, expected] of [
+      ["u8", 7, [7]],
+      ["i16", -2, [254, 255]],
+      ["f64", 1.5, [0, 0, 0, 0, 0, 0, 0xf8, 0x3f]],
+      ["u32x3", [1, 2, 3], [1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]],
+      [Odd, { a: 1, b: 2, c: 3 }, [1, 2, 3]],
+    ]) {
+      using buffer = gpu[method](type, 13);
+      buffer.as("u8").fill(9);
+      buffer.subarray(1, -1).fill(value);
+      const edge = expected.map(() => 9);
+      expect([...(await buffer.as("u8").read())]).toEqual([
+        ...edge,
+        ...Array(11).fill(expected).flat(),
+        ...edge,
+      ]);
+    }
+  });
+});
+
+test("any typed array is taken at its own offset", async () => {
+  const bytes = Uint8Array.from({ length: 16 }, (_, i) => i);
+  for (const array of [Buffer.from(bytes.buffer, 3, 4), new Uint8ClampedArray(bytes.buffer, 3, 4)]) {
+    using buffer = gpu.from(array);
+    expect(await buffer.read()).toEqual(Uint8Array.of(3, 4, 5, 6));
+  }
+  using shared = gpu.from(new Int32Array(new SharedArrayBuffer(8)).fill(-3));
+  expect(await shared.read()).toEqual(Int32Array.of(-3, -3));
+});
+
+test("values are converted, and structs read as a StructArray", async () => {
+  using halves = gpu.from([1, -2], { type: "f16" });
+  expect(await halves.read()).toEqual(Uint16Array.of(0x3c00, 0xc000));
+  using points = gpu.from([{ x: 1.5, id: 7 }], { type: struct({ x: "f32", id: "u8" }) });
+  const read = await points.read();
+  expect(read).toBeInstanceOf(StructArray);
+  expect([...read]).toEqual([{ x: 1.5, id: 7 }]);
+});
+
+test("overlapping copies behave like memmove", async () => {
+  using buffer = gpu.from(pattern(100_000));
+  buffer.subarray(1).copyFrom(buffer.subarray(0, -1));
+  expect(sameBytes(await buffer.read(), pattern(100_000).copyWithin(1, 0))).toBe(true);
+});
+
+test("closing a view leaves its buffer open, and closing a buffer closes its views", async () => {
+  const buffer = gpu.from(Int32Array.of(1, 2, 3));
+  const [first, second] = [buffer.subarray(1), buffer.subarray(-1)];
+  first.close();
+  expect(await second.read()).toEqual(Int32Array.of(3));
+  buffer.close();
+  buffer.close();
+  for (const use of [
+    () => second.fill(0),
+    () => buffer.address,
+    () => first.subarray(),
+    () => buffer.readSync(),
+  ]) {
+    expect(use).toThrow(/the buffer is closed/);
+  }
+});
+
+test("misuse says what was wanted and what arrived", async () => {
+  using x = gpu.zeros("f32", 4);
+  using doubles = gpu.zeros("f64", 4);
+  for (const [call, Kind, message] of [
+    [() => gpu.alloc("f33", 1), TypeError, /Did you mean "f32"/],
+    [() => gpu.alloc("f32", -1), RangeError, /length needs an integer.*got -1/],
+    [() => gpu.alloc("f32", 1.5), RangeError, /got 1.5/],
+    [() => gpu.alloc("f32", "4"), TypeError, /got "4"/],
+    [() => gpu.from([1, 2]), TypeError, /values and a `type`/],
+    [() => gpu.from([300], { type: "u8" }), RangeError, /\[0\].*300/],
+    [() => x.write(new Float64Array(4)), TypeError, /needs a Float32Array, got a Float64Array/],
+    [() => x.write(new Float32Array(5)), RangeError, /needs 4 elements, got 5/],
+    [() => x.copyFrom(doubles), TypeError, /needs an f32 buffer, got an f64 buffer/],
+    [() => x.fill(0, { strem: gpu.stream }), TypeError, /Did you mean "stream"/],
+    [() => x.fill(0, gpu.stream), TypeError, /an object of options, got a Stream/],
+    [() => x.subarray(0, 5), RangeError, /from -4 to 4, got 5/],
+    [() => x.subarray(3, 1), RangeError, /before the start/],
+    [() => x.subarray(1, 3).as("f64"), RangeError, /multiple of 8/],
+  ]) {
+    expect(call).toThrow(Kind);
+    expect(call).toThrow(message);
+  }
+  await expect(x.read({ into: new Float32Array(3) })).rejects.toThrow(/needs 4 elements, got 3/);
+});
+
+describe("a long read", () => {
+  const length = 40 * MIB_WORDS;
+
+  test("does not show work that was asked for after it began, at any stage", async () => {
+    using buffer = gpu.from(pattern(length));
+    using other = gpu.createStream();
+    await buffer.ready();
+    const early = buffer.read();
+    await new Promise(setImmediate);
+    await new Promise(setImmediate);
+    buffer.fill(1, { stream: other });
+    const middle = buffer.read();
+    buffer.fill(2);
+    buffer.close();
+    expect(sameBytes(await early, pattern(length))).toBe(true);
+    expect(sameBytes(await middle, new Uint32Array(length).fill(1))).toBe(true);
+  });
+
+  test.each(["read", "upload"])("or upload (%s) fails cleanly when its array is detached", async (method) => {
+    using buffer = gpu.zeros("u32", length);
+    const array = new Uint32Array(length);
+    const copying = method === "read" ? buffer.read({ into: array }) : buffer.upload(array);
+    structuredClone(array.buffer, { transfer: [array.buffer] });
+    await expect(copying).rejects.toThrow(/detached or shrunk during the copy/);
+    expect(await buffer.subarray(0, 1).read()).toEqual(Uint32Array.of(0));
+  });
+
+  test("fails cleanly when its array shrinks", async () => {
+    using buffer = gpu.zeros("u32", length);
+    const memory = new ArrayBuffer(4 * length, { maxByteLength: 4 * length });
+    const reading = buffer.read({ into: new Uint32Array(memory) });
+    memory.resize(4);
+    await expect(reading).rejects.toThrow(/detached or shrunk/);
+  });
+});
+
+describe("upload", () => {
+  test("takes a file stream whose chunks split elements", async () => {
+    const file = join(scratchFolder(), "données 1.bin");
+    writeFileSync(file, pattern(50_000));
+    using buffer = gpu.alloc("u32", 50_000);
+    const uploading = buffer.upload(createReadStream(file, { highWaterMark: 10_001 }));
+    expect(() => buffer.fill(0)).toThrow(/still being uploaded/);
+    await uploading;
+    expect(sameBytes(await buffer.read(), pattern(50_000))).toBe(true);
+  });
+
+  test("reports a source that is short, long, wrong or broken, and leaves the buffer usable", async () => {
+    using buffer = gpu.alloc("u32", 2);
+    await expect(buffer.upload(Readable.from([new Uint8Array(7)]))).rejects.toThrow(/needs 8 bytes, got 7/);
+    await expect(buffer.upload(Readable.from([new Uint8Array(9)]))).rejects.toThrow(/got more/);
+    await expect(buffer.upload(Readable.from(["text"]))).rejects.toThrow(/a chunk needs a Uint32Array/);
+    await expect(buffer.upload(createReadStream(join(scratchFolder(), "absent")))).rejects.toThrow(/ENOENT/);
+    buffer.fill(3);
+    expect(await buffer.read()).toEqual(Uint32Array.of(3, 3));
+  });
+
+  test("can be aborted while its source stalls", async () => {
+    using buffer = gpu.alloc("u32", 2);
+    const stalled = new Readable({ read() {} });
+    await expect(buffer.upload(stalled, { signal: AbortSignal.timeout(5) })).rejects.toThrow(/timeout/);
+    buffer.fill(0);
+  });
+});
+
+describe.each(["allocPinned", "allocManaged"])("the array of %s", (method) => {
+  test("is the memory itself, throws while work is pending, and is detached by close", async () => {
+    const { add } = await commonKernels();
+    const buffer = gpu[method]("u32", 4);
+    const { array } = buffer;
+    array.set([1, 2, 3, 4]);
+    const release = await holdStream(gpu.stream);
+    add.launch({ threads: 4 }, buffer, 10, 4);
+    expect(() => buffer.array).toThrow(/pending/);
+    release();
+    await buffer.ready();
+    expect(buffer.subarray(2).array).toEqual(Uint32Array.of(13, 14));
+    buffer.close();
+    expect(array.length).toBe(0);
+  });
+
+  test("stays valid when only it is kept", async () => {
+    const { array } = gpu[method]("u32", 1000);
+    array.fill(7);
+    await collectGarbage();
+    using next = gpu[method]("u32", 1000);
+    next.array.fill(8);
+    expect([array.length, array[999]]).toEqual([1000, 7]);
+  });
+});

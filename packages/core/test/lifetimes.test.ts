@@ -1,0 +1,153 @@
+import { reset } from "@cuda-node/emulator";
+import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { afterEach, expect, test, vi } from "vitest";
+import { Device, OutOfMemoryError, UnsupportedError } from "../src/index.ts";
+import { collectGarbage, commonKernels, emulator, holdStream, pattern, sameBytes } from "./support/device.ts";
+
+const MIB = 1 << 20;
+
+afterEach(() => vi.restoreAllMocks());
+
+test.each([100, MIB])(
+  "a buffer of %i elements that is closed mid-kernel is freed after the kernel",
+  async (length) => {
+    const gpu = Device.get();
+    const { mix } = await commonKernels();
+    using stream = gpu.createStream();
+    using result = gpu.zeros("u32", 100);
+    const source = gpu.from(pattern(length));
+    const release = await holdStream(stream);
+    mix.launch({ threads: 100, stream }, result, source, 100);
+    source.close();
+    using next = gpu.zeros("u32", length);
+    await next.ready();
+    release();
+    expect(await result.read()).toEqual(pattern(100));
+  },
+);
+
+test("a pinned source that is collected while its copy waits is still copied", async () => {
+  const gpu = Device.get();
+  using target = gpu.alloc("u32", 1000);
+  const release = await holdStream(gpu.stream);
+  (() => {
+    const source = gpu.allocPinned("u32", 1000);
+    source.array.set(pattern(1000));
+    target.copyFrom(source);
+  })();
+  await collectGarbage();
+  using next = gpu.allocPinned("u32", 1000);
+  next.array.fill(0);
+  release();
+  expect(sameBytes(await target.read(), pattern(1000))).toBe(true);
+});
+
+test("the collector closes forgotten buffers, but not one that a view still uses", async () => {
+  const gpu = Device.get();
+  await collectGarbage();
+  const before = gpu.memoryInfo().unclosed;
+  const view = gpu.from(pattern(10)).subarray(8);
+  for (let i = 0; i < 10; i++) gpu.alloc("u8", MIB);
+  expect(gpu.memoryInfo().unclosed).toBe(before + 40 + 10 * MIB);
+  await collectGarbage();
+  expect(gpu.memoryInfo().unclosed).toBe(before + 40);
+  expect(await view.read()).toEqual(pattern(10).slice(8));
+});
+
+test("out of memory gives the sizes, points to `using`, and leaves the device working", async () => {
+  const gpu = Device.get();
+  await collectGarbage();
+  using kept = gpu.from(pattern(1000));
+  const requested = 2 * gpu.properties.totalMemory;
+  const error = await Promise.resolve()
+    .then(() => gpu.alloc("u8", requested))
+    .catch((caught) => caught);
+  expect(error).toBeInstanceOf(OutOfMemoryError);
+  expect(error).toMatchObject({
+    requested,
+    unclosed: gpu.memoryInfo().unclosed,
+    code: "CUDA_ERROR_OUT_OF_MEMORY",
+  });
+  expect(error.free).toBeGreaterThan(0);
+  expect(error.message).toContain("`using`");
+  expect(await kept.read()).toEqual(pattern(1000));
+});
+
+test("where the runtime forbids external buffers, only `array` is refused", async () => {
+  const gpu = Device.get();
+  const { addon } = await import("@cuda-node/native");
+  const { externalView } = await import("../src/backend/external-view.ts");
+  vi.spyOn(addon(), "externalBuffer").mockImplementation(() => {
+    throw new Error("External buffers are not allowed");
+  });
+  vi.spyOn(gpu.context.port.services, "viewHost").mockImplementation(externalView);
+  using pinned = gpu.allocPinned("u32", 3);
+  pinned.write(pattern(3));
+  expect(await pinned.read()).toEqual(pattern(3));
+  expect(() => pinned.array).toThrow(UnsupportedError);
+  expect(() => pinned.array).toThrow(/Electron/);
+});
+
+describeWith(emulator, "on a device of 64 MiB", () => {
+  function smallDevice() {
+    Device.get();
+    reset({ devices: [{ memory: 64 * MIB }] });
+    return Device.get();
+  }
+
+  test("a synchronous loop that closes its buffers never runs out", async () => {
+    const gpu = smallDevice();
+    using total = gpu.zeros("u32", 1);
+    const { mix } = await commonKernels();
+    for (let i = 0; i < 5; i++) {
+      using scratch = gpu.alloc("u32", 10 * MIB);
+      scratch.subarray(0, 1).fill(i === 4 ? 5 : 0);
+      mix.launch({ threads: 1 }, total, scratch, 1);
+    }
+    expect(await total.read()).toEqual(Uint32Array.of(5));
+  });
+
+  test("one that forgets them is told how many bytes it holds", () => {
+    const gpu = smallDevice();
+    expect(() => {
+      for (;;) gpu.alloc("u8", 10 * MIB);
+    }).toThrow(/not closed hold 60 MiB/);
+  });
+
+  test("small blocks that are kept for reuse make way for a large one", () => {
+    const gpu = smallDevice();
+    for (const buffer of Array.from({ length: 30 }, () => gpu.alloc("u8", MIB))) buffer.close();
+    using large = gpu.alloc("u8", 60 * MIB);
+    expect(large.length).toBe(60 * MIB);
+  });
+
+  test("reads and writes keep their order with no room for scratch memory", async () => {
+    const gpu = smallDevice();
+    using x = gpu.from(pattern(12 * MIB));
+    const before = x.read();
+    x.fill(1);
+    const middle = x.read();
+    x.write(pattern(12 * MIB, 9));
+    expect(sameBytes(await before, pattern(12 * MIB))).toBe(true);
+    expect(sameBytes(await middle, new Uint32Array(12 * MIB).fill(1))).toBe(true);
+    expect(sameBytes(await x.read(), pattern(12 * MIB, 9))).toBe(true);
+  });
+});
+
+describeWith(realGpu, "at full size", () => {
+  test("a buffer of more than 2^32 elements works", async () => {
+    const gpu = Device.get();
+    const length = 2 ** 32 + 1000;
+    using module = await gpu.compile(`__global__ void count(unsigned short* x, size_t n) {
+      for (size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x; i < n; i += (size_t)gridDim.x * blockDim.x) x[i] += i % 1009;
+    }`);
+    using x = gpu.alloc("u16", length);
+    x.fill(3);
+    module.kernels.count.launch({ grid: 4096, block: 256 }, x, length);
+    for (const start of [0, 2 ** 31 - 2, 2 ** 32 - 2, length - 4]) {
+      expect([...(await x.subarray(start, start + 4).read())]).toEqual(
+        [0, 1, 2, 3].map((i) => 3 + ((start + i) % 1009)),
+      );
+    }
+  });
+});

@@ -1,0 +1,129 @@
+// What needs a process of its own: faults, exits and workers.
+import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
+import { expect, test } from "vitest";
+
+const PRELUDE = `
+  const { Device, struct } = await import("@cuda-node/core");
+  const { Worker, parentPort, workerData } = await import("node:worker_threads");
+  const { once } = await import("node:events");
+  const gpu = Device.get();
+  const { kernels } = await gpu.compile(\`
+    __global__ void poke(int* x) { *x = 1; }
+    __global__ void hold(const volatile int* flag) { while (*flag == 0) {} }\`);
+  const forever = (stream) => kernels.hold.launch({ threads: 1, stream }, gpu.zeros("i32", 1, { stream }));`;
+
+/** The text of an expression that starts a worker. */
+function worker(body, data = "undefined") {
+  const source = `(async () => { ${PRELUDE}; ${body} })()`;
+  return `new Worker(${JSON.stringify(source)}, { eval: true, execArgv: [], workerData: ${data} })`;
+}
+
+async function expectOutput(body, stdout) {
+  expect(await runNode(`${PRELUDE}; ${body}`)).toEqual({ code: 0, signal: null, stdout, stderr: "" });
+}
+
+test("a bad address rejects every pending promise, and the process then exits cleanly", () =>
+  expectOutput(
+    `const other = gpu.createStream();
+     const x = gpu.zeros("i32", 1);
+     const flag = gpu.allocPinned("i32", 1);
+     const { array } = flag;
+     array[0] = 0;
+     kernels.hold.launch({ threads: 1 }, flag);
+     kernels.poke.launch({ threads: 1 }, 0x1000n);
+     other.wait(gpu.stream);
+     function askForResult() { return x.read(); }
+     const pending = Promise.allSettled([askForResult(), other.synchronize(), gpu.synchronize()]);
+     setTimeout(() => array.fill(1), 20);
+     const errors = (await pending).map(({ reason }) => reason);
+     console.log([...errors, await gpu.lost].map(({ code }) => code).join());
+     console.log(/must restart/.test(errors[0].message), /first: poke, hold/.test(errors[0].message), /askForResult/.test(errors[0].stack));
+     try { gpu.alloc("u8", 1); } catch (error) { console.log(error.code); }
+     x.close(); other.close(); flag.close();`,
+    `${Array(4).fill("CUDA_ERROR_ILLEGAL_ADDRESS")}\ntrue true true\nCUDA_ERROR_ILLEGAL_ADDRESS\n`,
+  ));
+
+test("a pending wait keeps the process alive", () =>
+  expectOutput(
+    `const flag = gpu.allocPinned("i32", 1);
+     const { array } = flag;
+     array[0] = 0;
+     kernels.hold.launch({ threads: 1 }, flag);
+     setTimeout(() => array.fill(1), 100).unref();
+     gpu.synchronize().then(() => console.log("finished"));`,
+    "finished\n",
+  ));
+
+test("an aborted wait for a kernel that never ends does not", () =>
+  expectOutput(
+    `forever();
+     await gpu.synchronize({ signal: AbortSignal.timeout(50) }).catch(({ name }) => console.log(name));`,
+    "TimeoutError\n",
+  ));
+
+test("process.exit during a wait, a copy and a compile is clean", () =>
+  expectOutput(
+    `const stream = gpu.createStream();
+     const x = gpu.zeros("u8", 200 << 20);
+     forever(stream);
+     stream.synchronize();
+     x.read();
+     gpu.compile("__global__ void k" + process.pid + "() {}");
+     setTimeout(() => process.exit(0), 5);`,
+    "",
+  ));
+
+test("several workers use the device, one after another and at once", () =>
+  expectOutput(
+    `const run = async () => (await once(${worker(`
+       const x = gpu.zeros("i32", 1);
+       kernels.poke.launch({ threads: 1 }, x);
+       parentPort.postMessage((await x.read())[0]);`)}, "message"))[0];
+     console.log(await run(), await run(), ...(await Promise.all([run(), run()])));`,
+    "1 1 1 1\n",
+  ));
+
+describeWith(realGpu, "between threads", () => {
+  test("a shared buffer outlives the worker that made it, and is freed by its last close", () =>
+    expectOutput(
+      `const maker = ${worker(`
+         const Point = struct({ tag: "u8", x: "f64" });
+         const points = gpu.from([{ tag: 1, x: 0.5 }, { tag: 2, x: 1.5 }], { type: Point });
+         parentPort.postMessage(await points.subarray(1).share());`)};
+       const [[handle]] = await Promise.all([once(maker, "message"), once(maker, "exit")]);
+       await new Promise((resolve) => setTimeout(resolve, 300));
+       const points = gpu.open(handle);
+       console.log([...(await points.read())]);
+       points.close();
+       try { gpu.open(handle); } catch (error) { console.log(error.code); }`,
+      "[ { tag: 2, x: 1.5 } ]\nERR_STALE_HANDLE\n",
+    ));
+
+  test("a worker writes to the main thread's buffer", () =>
+    expectOutput(
+      `const x = gpu.zeros("i32", 1);
+       await once(${worker(
+         `const x = gpu.open(workerData);
+          kernels.poke.launch({ threads: 1 }, x);
+          await x.ready();`,
+         "await x.share()",
+       )}, "exit");
+       await new Promise((resolve) => setTimeout(resolve, 300));
+       console.log((await x.read())[0]);`,
+      "1\n",
+    ));
+
+  test("a terminated worker's memory is freed", () =>
+    expectOutput(
+      `const before = gpu.pool.statistics().used;
+       const hoarder = ${worker(`
+         globalThis.kept = [gpu.zeros("u8", 1 << 30), gpu.allocPinned("u8", 1 << 20), gpu.createStream()];
+         parentPort.postMessage(0);
+         setInterval(() => {}, 1000);`)};
+       await once(hoarder, "message");
+       console.log(gpu.pool.statistics().used - before);
+       await hoarder.terminate();
+       while (gpu.pool.statistics().used > before) await new Promise((resolve) => setTimeout(resolve, 20));`,
+      `${2 ** 30}\n`,
+    ));
+});
