@@ -8,6 +8,8 @@
 namespace cuda_node {
 namespace {
 
+constexpr DWORD kLongestPath = 32768;
+
 // The narrow functions would read a path in the system's code page, and lose other letters.
 std::wstring ToWide(Napi::Value text) {
   const std::u16string units = text.As<Napi::String>();
@@ -59,13 +61,21 @@ HMODULE ToHandle(Napi::Value value) {
 }
 
 Napi::Value PathOf(const Napi::CallbackInfo& info) {
-  constexpr DWORD kLongestPath = 32768;
   std::wstring path(kLongestPath, L'\0');
   const DWORD length = GetModuleFileNameW(ToHandle(info[0]), path.data(), kLongestPath);
   if (length == 0) {
     const DWORD code = GetLastError();
     throw SystemError(info.Env(), L"The library's path", code);
   }
+  path.resize(length);
+  return FromWide(info.Env(), path);
+}
+
+// The path in its 8.3 spelling, or as it came where it has none.
+Napi::Value ShortPath(const Napi::CallbackInfo& info) {
+  std::wstring path(kLongestPath, L'\0');
+  const DWORD length = GetShortPathNameW(ToWide(info[0]).c_str(), path.data(), kLongestPath);
+  if (length == 0 || length >= kLongestPath) return info[0];
   path.resize(length);
   return FromWide(info.Env(), path);
 }
@@ -88,6 +98,7 @@ void ExportLibraries(Napi::Env env, Napi::Object exports) {
   exports["open"] = Napi::Function::New<Open>(env);
   exports["findLoaded"] = Napi::Function::New<FindLoaded>(env);
   exports["pathOf"] = Napi::Function::New<PathOf>(env);
+  exports["shortPath"] = Napi::Function::New<ShortPath>(env);
   exports["symbol"] = Napi::Function::New<Symbol>(env);
 }
 

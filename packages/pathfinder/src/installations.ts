@@ -6,6 +6,7 @@ import { probe } from "./probe.ts";
 import { versionAt } from "./release.ts";
 import { Search } from "./search.ts";
 import type { Installation, Kind, Toolchain } from "./types.ts";
+import { spellForNvrtc } from "./windows.ts";
 
 type Holdings = Record<Kind, Record<string, string>>;
 
@@ -48,13 +49,14 @@ export function toolchain(context: Context): Toolchain | undefined {
     }
     return undefined;
   };
+  const includePaths = new Set(["cudart", "crt", "cccl"].flatMap((name) => matching("headers", name) ?? []));
   return {
     major: nvrtc.major,
     version,
     root: nvrtc.root,
     source: nvrtc.rootSource,
     nvrtc: nvrtc.path,
-    includePaths: [...new Set(["cudart", "crt", "cccl"].flatMap((name) => matching("headers", name) ?? []))],
+    includePaths: [...includePaths].map(spellForNvrtc),
     libdevice: matching("bitcode", "device"),
     cudadevrt: matching("static", "cudadevrt"),
     nvJitLink: matching("library", "nvJitLink"),

@@ -1,10 +1,10 @@
-import { addon } from "@cuda-node/native";
 import { fs, path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
 import { MAJORS, type Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import { rootAround } from "./places/place.ts";
 import { type Hit, identify, libraryNames } from "./probe.ts";
+import { loadedDlls } from "./windows.ts";
 
 /** What this module loaded, by real path. Links may lead a file out of the installation that it was found in. */
 export const loadedHere = new Map<string, Hit & { readonly handle: bigint }>();
@@ -48,14 +48,4 @@ function mappedFiles(context: Context, soname: string): string[] {
   return [...new Set(lines.map((line) => line.slice(line.indexOf("/"))))].filter((file) =>
     fs.existsSync(file),
   );
-}
-
-function loadedDlls(names: readonly string[]): string[] {
-  try {
-    const handles = new Set(names.map((name) => addon().findLoaded(name)));
-    return [...handles].filter((handle) => handle !== 0n).map((handle) => addon().pathOf(handle));
-  } catch {
-    // Finding must work without the addon.
-    return [];
-  }
 }

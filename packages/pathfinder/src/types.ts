@@ -52,7 +52,7 @@ export interface Toolchain {
   readonly root: string;
   readonly source: Source;
   readonly nvrtc: string;
-  /** The folders with the runtime, crt and CCCL headers, each once. */
+  /** The folders with the runtime, crt and CCCL headers, each once, spelt so that NVRTC can open them. */
   readonly includePaths: readonly string[];
   readonly libdevice: string | undefined;
   readonly cudadevrt: string | undefined;

@@ -22,10 +22,13 @@ function library(name: string, source: string): string {
   return folder;
 }
 
-/** A driver whose every function returns `status`. */
+/** A driver that does not start. Only the stub (34) will not tell its version either. */
 const failingDriver = (status: number) => `
   static int fail(void) { return ${status}; }
-  int cuInit(void) { return ${status}; }
+  int cuDriverGetVersion(int* version) {
+    *version = 13000;
+    return ${status === 34 ? status : 0};
+  }
   int cuGetProcAddress_v2(const char* name, void** function, int version, long flags, int* result) {
     *function = fail;
     if (result) *result = 0;

@@ -72,6 +72,14 @@ const CHECKS: { [Name in CheckName]: Check<Name> } = {
     }
     await compile(KERNEL, { arch: "compute_75" });
     const toolchain = findToolchain({ major });
+    const unreadable = toolchain?.includePaths.find((folder) => /[^ -~]/.test(folder));
+    if (process.platform === "win32" && unreadable) {
+      problems.push({
+        severity: "warning",
+        message: `NVRTC cannot open the headers in ${unreadable}: the path is not ASCII, and has no short name.`,
+        fix: "Set CUDA_NODE_HOME to a folder such as C:\\cuda-node, and run `npx cuda-node install`.",
+      });
+    }
     return toolchain ? { toolchain } : null;
   },
 

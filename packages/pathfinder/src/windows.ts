@@ -1,0 +1,28 @@
+import { type Addon, addon } from "@cuda-node/native";
+
+interface WindowsAddon extends Addon {
+  /** The path in its 8.3 spelling, or as it came where it has none. */
+  shortPath(path: string): string;
+}
+
+/** The paths of those DLLs that are in this process. */
+export function loadedDlls(names: readonly string[]): string[] {
+  const windows = windowsAddon();
+  if (!windows) return [];
+  const handles = new Set(names.map((name) => windows.findLoaded(name)));
+  return [...handles].filter((handle) => handle !== 0n).map((handle) => windows.pathOf(handle));
+}
+
+/** On Windows NVRTC opens only ASCII paths, and a user's name is in most paths. Short names are ASCII. */
+export function spellForNvrtc(folder: string): string {
+  return (/[^ -~]/.test(folder) && windowsAddon()?.shortPath(folder)) || folder;
+}
+
+function windowsAddon(): WindowsAddon | undefined {
+  try {
+    return process.platform === "win32" ? (addon() as WindowsAddon) : undefined;
+  } catch {
+    // Finding must work without the addon.
+    return undefined;
+  }
+}
