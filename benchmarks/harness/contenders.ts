@@ -50,7 +50,8 @@ export async function commandFor(
 ): Promise<Command> {
   if (contender === "C++") return buildTwins(groups, fail);
   if (contender === "bindings" || contender === "core") {
-    const flags = ["--expose-gc", "--import", import.meta.resolve("tsx")];
+    // The CommonJS half of tsx would rewrite the bindings that core requires, and so change what is timed.
+    const flags = ["--expose-gc", "--import", import.meta.resolve("tsx/esm")];
     return { program: process.execPath, args: [...flags, join(workers, "worker.ts"), contender] };
   }
   return { program: "python3", args: ["-B", join(workers, "worker.py"), contender] };

@@ -40,6 +40,11 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
     expect(await project.node("worker.js", source)).toEqual(RIGHT);
   });
 
+  test("runs it under tsx", async () => {
+    const tsx = join(root, "node_modules/tsx/dist/cli.mjs");
+    expect(await project.run(process.execPath, tsx, "saxpy.ts")).toEqual(RIGHT);
+  });
+
   test("runs it from an esbuild bundle", async () => {
     const [entry, outfile] = [join(project.folder, "saxpy.ts"), join(project.folder, "out/bundle.js")];
     buildSync({
