@@ -170,9 +170,13 @@ function load(): Addon {
   try {
     // A checkout has its own build. A published package has only the prebuilt ones.
     const built = `../build/${target}/cuda_node.node`;
-    return require(
+    const path = require.resolve(
       existsSync(new URL(built, import.meta.url)) ? built : `../prebuilds/${target}/cuda_node.node`,
     );
+    const native: Addon = require(path);
+    // A loader such as tsx may evaluate this package twice, and each copy needs a frame and a listener of its own.
+    delete require.cache[path];
+    return native;
   } catch (cause) {
     throw new CudaError(
       "ERR_ADDON_UNAVAILABLE",

@@ -5,6 +5,8 @@ export interface CudaErrorOptions extends ErrorOptions {
   readonly details?: Readonly<Record<string, unknown>>;
 }
 
+const BRAND = Symbol.for("cuda-node.error");
+
 /** Every failure that is not misuse. Misuse is a `TypeError` or a `RangeError`. */
 export class CudaError extends Error {
   override name = "CudaError";
@@ -23,6 +25,20 @@ export class CudaError extends Error {
     this.status = options.status;
     this.call = options.call;
     if (options.details) this.details = options.details;
+  }
+
+  /** Goes by the class's name, because a loader such as tsx may evaluate this package twice. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (typeof value !== "object" || value === null || !(BRAND in value)) return false;
+    for (let at = Object.getPrototypeOf(value); at !== null; at = Object.getPrototypeOf(at)) {
+      // biome-ignore lint/complexity/noThisInStatic: `this` is the subclass that is being asked about.
+      if (at.constructor.name === this.name) return true;
+    }
+    return false;
+  }
+
+  static {
+    Object.defineProperty(CudaError.prototype, BRAND, { value: true });
   }
 }
 

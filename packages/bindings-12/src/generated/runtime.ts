@@ -6352,7 +6352,7 @@ export function kernelSetAttributeForDevice(kernel: cudaKernel_t, attr: cudaFunc
 let $getExportTable: $.Routine | undefined;
 /**
  * `cudaGetExportTable`.
- * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__LIBRARY.html
+ * @see https://docs.nvidia.com/cuda/cuda-runtime-api/index.html
  */
 export function getExportTable(pExportTableId: cudaUUID_t): bigint {
   const routine = ($getExportTable ??= library.routine("getExportTable"));

@@ -3501,8 +3501,8 @@ function plans(): Record<FunctionName, $.Plan> {
     logsCurrent: { c: "cuLogsCurrent", shape: "i(i,i)", since: 12090 },
     logsDumpToFile: { c: "cuLogsDumpToFile", shape: "i(i,i,i)", since: 12090, arguments: () => [[0, $.nullable($.output($.u32)), "iterator", "iterator"], [1, $.string, "pathToFile"], [2, $.u32, "flags"]] },
     logsDumpToMemory: { c: "cuLogsDumpToMemory", shape: "i(i,i,i,i)", since: 12090, arguments: () => [[0, $.nullable($.output($.u32)), "iterator", "iterator"], [2, $.constant($.output($.size), 25600), null], [3, $.u32, "flags"], [1, $.textRoom($.formula([], () => 25600)), null, "buffer"]] },
-    checkpointProcessGetRestoreThreadId: { c: "cuCheckpointProcessGetRestoreThreadId", shape: "i(i,i)", since: 12080 },
-    checkpointProcessGetState: { c: "cuCheckpointProcessGetState", shape: "i(i,i)", since: 12080 },
+    checkpointProcessGetRestoreThreadId: { c: "cuCheckpointProcessGetRestoreThreadId", shape: "i(i,i)", since: 12080, arguments: () => [[0, $.i32, "pid"], [1, $.output($.i32), null, "tid"]] },
+    checkpointProcessGetState: { c: "cuCheckpointProcessGetState", shape: "i(i,i)", since: 12080, arguments: () => [[0, $.i32, "pid"], [1, $.output($.u32), null, "state"]] },
     checkpointProcessLock: { c: "cuCheckpointProcessLock", shape: "i(i,i)", since: 12080, arguments: () => [[0, $.i32, "pid"], [1, $.nullable($.pointer(_CUcheckpointLockArgs())), "args"]] },
     checkpointProcessCheckpoint: { c: "cuCheckpointProcessCheckpoint", shape: "i(i,i)", since: 12080, arguments: () => [[0, $.i32, "pid"], [1, $.nullable($.pointer(_CUcheckpointCheckpointArgs())), "args"]] },
     checkpointProcessRestore: { c: "cuCheckpointProcessRestore", shape: "i(i,i)", since: 12080, arguments: () => [[0, $.i32, "pid"], [1, $.nullable($.pointer(_CUcheckpointRestoreArgs())), "args"]] },
@@ -9802,7 +9802,7 @@ export function coredumpDeregisterCompleteCallback(callback: CUcoredumpCallbackH
 let $getExportTable: $.Routine | undefined;
 /**
  * `cuGetExportTable`, since CUDA 3.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__COREDUMP.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/index.html
  */
 export function getExportTable(pExportTableId: CUuuid): bigint {
   const routine = ($getExportTable ??= library.routine("getExportTable"));
@@ -10161,7 +10161,7 @@ export function profilerStop(): void {
 let $graphicsGLRegisterBuffer: $.Routine | undefined;
 /**
  * `cuGraphicsGLRegisterBuffer`, since CUDA 3.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GL.html
  */
 export function graphicsGLRegisterBuffer(buffer: number, Flags: number): CUgraphicsResource {
   const routine = ($graphicsGLRegisterBuffer ??= library.routine("graphicsGLRegisterBuffer"));
@@ -10176,7 +10176,7 @@ export function graphicsGLRegisterBuffer(buffer: number, Flags: number): CUgraph
 let $graphicsGLRegisterImage: $.Routine | undefined;
 /**
  * `cuGraphicsGLRegisterImage`, since CUDA 3.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GL.html
  */
 export function graphicsGLRegisterImage(image: number, target: number, Flags: number): CUgraphicsResource {
   const routine = ($graphicsGLRegisterImage ??= library.routine("graphicsGLRegisterImage"));
@@ -10192,7 +10192,7 @@ export function graphicsGLRegisterImage(image: number, target: number, Flags: nu
 let $glGetDevices: $.Routine | undefined;
 /**
  * `cuGLGetDevices` (`cuGLGetDevices_v2`), since CUDA 6.5.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GL.html
  */
 export function glGetDevices(deviceList: CUGLDeviceList): CUdevice[] {
   const routine = ($glGetDevices ??= library.routine("glGetDevices"));
@@ -10330,7 +10330,7 @@ export function glUnmapBufferObjectAsync(buffer: number, hStream: CUstream | nul
 let $graphicsEGLRegisterImage: $.Routine | undefined;
 /**
  * `cuGraphicsEGLRegisterImage`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function graphicsEGLRegisterImage(image: bigint | null, flags: number): CUgraphicsResource {
   const routine = ($graphicsEGLRegisterImage ??= library.routine("graphicsEGLRegisterImage"));
@@ -10345,7 +10345,7 @@ export function graphicsEGLRegisterImage(image: bigint | null, flags: number): C
 let $eglStreamConsumerConnect: $.Routine | undefined;
 /**
  * `cuEGLStreamConsumerConnect`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamConsumerConnect(stream: bigint | null): CUeglStreamConnection {
   const routine = ($eglStreamConsumerConnect ??= library.routine("eglStreamConsumerConnect"));
@@ -10359,7 +10359,7 @@ export function eglStreamConsumerConnect(stream: bigint | null): CUeglStreamConn
 let $eglStreamConsumerConnectWithFlags: $.Routine | undefined;
 /**
  * `cuEGLStreamConsumerConnectWithFlags`, since CUDA 8.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamConsumerConnectWithFlags(stream: bigint | null, flags: number): CUeglStreamConnection {
   const routine = ($eglStreamConsumerConnectWithFlags ??= library.routine("eglStreamConsumerConnectWithFlags"));
@@ -10374,7 +10374,7 @@ export function eglStreamConsumerConnectWithFlags(stream: bigint | null, flags: 
 let $eglStreamConsumerDisconnect: $.Routine | undefined;
 /**
  * `cuEGLStreamConsumerDisconnect`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamConsumerDisconnect(conn: CUeglStreamConnection): void {
   const routine = ($eglStreamConsumerDisconnect ??= library.routine("eglStreamConsumerDisconnect"));
@@ -10384,7 +10384,7 @@ export function eglStreamConsumerDisconnect(conn: CUeglStreamConnection): void {
 let $eglStreamConsumerAcquireFrame: $.Routine | undefined;
 /**
  * `cuEGLStreamConsumerAcquireFrame`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null, timeout: number): CUgraphicsResource {
   const routine = ($eglStreamConsumerAcquireFrame ??= library.routine("eglStreamConsumerAcquireFrame"));
@@ -10394,7 +10394,7 @@ export function eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStre
 let $eglStreamConsumerReleaseFrame: $.Routine | undefined;
 /**
  * `cuEGLStreamConsumerReleaseFrame`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamConsumerReleaseFrame(conn: CUeglStreamConnection, pCudaResource: CUgraphicsResource, pStream: CUstream | null): void {
   const routine = ($eglStreamConsumerReleaseFrame ??= library.routine("eglStreamConsumerReleaseFrame"));
@@ -10404,7 +10404,7 @@ export function eglStreamConsumerReleaseFrame(conn: CUeglStreamConnection, pCuda
 let $eglStreamProducerConnect: $.Routine | undefined;
 /**
  * `cuEGLStreamProducerConnect`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamProducerConnect(stream: bigint | null, width: number, height: number): CUeglStreamConnection {
   const routine = ($eglStreamProducerConnect ??= library.routine("eglStreamProducerConnect"));
@@ -10420,7 +10420,7 @@ export function eglStreamProducerConnect(stream: bigint | null, width: number, h
 let $eglStreamProducerDisconnect: $.Routine | undefined;
 /**
  * `cuEGLStreamProducerDisconnect`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamProducerDisconnect(conn: CUeglStreamConnection): void {
   const routine = ($eglStreamProducerDisconnect ??= library.routine("eglStreamProducerDisconnect"));
@@ -10430,7 +10430,7 @@ export function eglStreamProducerDisconnect(conn: CUeglStreamConnection): void {
 let $eglStreamProducerPresentFrame: $.Routine | undefined;
 /**
  * `cuEGLStreamProducerPresentFrame`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamProducerPresentFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): void {
   const routine = ($eglStreamProducerPresentFrame ??= library.routine("eglStreamProducerPresentFrame"));
@@ -10440,7 +10440,7 @@ export function eglStreamProducerPresentFrame(conn: CUeglStreamConnection, eglfr
 let $eglStreamProducerReturnFrame: $.Routine | undefined;
 /**
  * `cuEGLStreamProducerReturnFrame`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): CUeglFrame.Out {
   const routine = ($eglStreamProducerReturnFrame ??= library.routine("eglStreamProducerReturnFrame"));
@@ -10450,7 +10450,7 @@ export function eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglfra
 let $graphicsResourceGetMappedEglFrame: $.Routine | undefined;
 /**
  * `cuGraphicsResourceGetMappedEglFrame`, since CUDA 7.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function graphicsResourceGetMappedEglFrame(resource: CUgraphicsResource, index: number, mipLevel: number): CUeglFrame.Out {
   const routine = ($graphicsResourceGetMappedEglFrame ??= library.routine("graphicsResourceGetMappedEglFrame"));
@@ -10460,7 +10460,7 @@ export function graphicsResourceGetMappedEglFrame(resource: CUgraphicsResource, 
 let $eventCreateFromEGLSync: $.Routine | undefined;
 /**
  * `cuEventCreateFromEGLSync`, since CUDA 9.0.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
  */
 export function eventCreateFromEGLSync(eglSync: bigint | null, flags: number): CUevent {
   const routine = ($eventCreateFromEGLSync ??= library.routine("eventCreateFromEGLSync"));
@@ -10475,7 +10475,7 @@ export function eventCreateFromEGLSync(eglSync: bigint | null, flags: number): C
 let $vdpauGetDevice: $.Routine | undefined;
 /**
  * `cuVDPAUGetDevice`, since CUDA 3.1.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VDPAU.html
  */
 export function vdpauGetDevice(vdpDevice: number, vdpGetProcAddress: bigint | null): CUdevice {
   const routine = ($vdpauGetDevice ??= library.routine("vdpauGetDevice"));
@@ -10490,7 +10490,7 @@ export function vdpauGetDevice(vdpDevice: number, vdpGetProcAddress: bigint | nu
 let $vdpauCtxCreate: $.Routine | undefined;
 /**
  * `cuVDPAUCtxCreate` (`cuVDPAUCtxCreate_v2`), since CUDA 3.2.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VDPAU.html
  */
 export function vdpauCtxCreate(flags: number, device: CUdevice, vdpDevice: number, vdpGetProcAddress: bigint | null): CUcontext {
   const routine = ($vdpauCtxCreate ??= library.routine("vdpauCtxCreate"));
@@ -10507,7 +10507,7 @@ export function vdpauCtxCreate(flags: number, device: CUdevice, vdpDevice: numbe
 let $graphicsVDPAURegisterVideoSurface: $.Routine | undefined;
 /**
  * `cuGraphicsVDPAURegisterVideoSurface`, since CUDA 3.1.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VDPAU.html
  */
 export function graphicsVDPAURegisterVideoSurface(vdpSurface: number, flags: number): CUgraphicsResource {
   const routine = ($graphicsVDPAURegisterVideoSurface ??= library.routine("graphicsVDPAURegisterVideoSurface"));
@@ -10522,7 +10522,7 @@ export function graphicsVDPAURegisterVideoSurface(vdpSurface: number, flags: num
 let $graphicsVDPAURegisterOutputSurface: $.Routine | undefined;
 /**
  * `cuGraphicsVDPAURegisterOutputSurface`, since CUDA 3.1.
- * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+ * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VDPAU.html
  */
 export function graphicsVDPAURegisterOutputSurface(vdpSurface: number, flags: number): CUgraphicsResource {
   const routine = ($graphicsVDPAURegisterOutputSurface ??= library.routine("graphicsVDPAURegisterOutputSurface"));
@@ -10986,6 +10986,20 @@ export const promises = {
     return (await library.routine("graphInstantiateWithParams").start([hGraph, instantiateParams])) as { graphExec: CUgraphExec; instantiateParams: CUDA_GRAPH_INSTANTIATE_PARAMS.Out };
   },
   /**
+   * `cuCheckpointProcessGetRestoreThreadId`, since CUDA 12.8.
+   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CHECKPOINT.html
+   */
+  async checkpointProcessGetRestoreThreadId(pid: number): Promise<number> {
+    return (await library.routine("checkpointProcessGetRestoreThreadId").start([pid])) as number;
+  },
+  /**
+   * `cuCheckpointProcessGetState`, since CUDA 12.8.
+   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CHECKPOINT.html
+   */
+  async checkpointProcessGetState(pid: number): Promise<CUprocessState> {
+    return (await library.routine("checkpointProcessGetState").start([pid])) as CUprocessState;
+  },
+  /**
    * `cuCheckpointProcessLock`, since CUDA 12.8.
    * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CHECKPOINT.html
    */
@@ -11022,14 +11036,14 @@ export const promises = {
   },
   /**
    * `cuEGLStreamConsumerAcquireFrame`, since CUDA 7.0.
-   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
    */
   async eglStreamConsumerAcquireFrame(conn: CUeglStreamConnection, pStream: CUstream | null, timeout: number): Promise<CUgraphicsResource> {
     return (await library.routine("eglStreamConsumerAcquireFrame").start([conn, pStream, timeout])) as CUgraphicsResource;
   },
   /**
    * `cuEGLStreamProducerReturnFrame`, since CUDA 7.0.
-   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__DRIVER.html
+   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EGL.html
    */
   async eglStreamProducerReturnFrame(conn: CUeglStreamConnection, eglframe: CUeglFrame, pStream: CUstream | null): Promise<CUeglFrame.Out> {
     return (await library.routine("eglStreamProducerReturnFrame").start([conn, eglframe, pStream])) as CUeglFrame.Out;

@@ -5077,7 +5077,7 @@ export function deviceGetUnrepairableMemoryFlagV1(device: nvmlDevice_t): nvmlUnr
 let $deviceGetTopologyCommonAncestor: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTopologyCommonAncestor`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTopologyCommonAncestor(device1: nvmlDevice_t, device2: nvmlDevice_t): nvmlGpuTopologyLevel_t {
   const routine = ($deviceGetTopologyCommonAncestor ??= library.routine("deviceGetTopologyCommonAncestor"));
@@ -5092,7 +5092,7 @@ export function deviceGetTopologyCommonAncestor(device1: nvmlDevice_t, device2: 
 let $deviceGetTopologyNearestGpus: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTopologyNearestGpus`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTopologyNearestGpus(device: nvmlDevice_t, level: nvmlGpuTopologyLevel_t): nvmlDevice_t[] {
   const routine = ($deviceGetTopologyNearestGpus ??= library.routine("deviceGetTopologyNearestGpus"));
@@ -5102,7 +5102,7 @@ export function deviceGetTopologyNearestGpus(device: nvmlDevice_t, level: nvmlGp
 let $deviceGetP2PStatus: $.Routine | undefined;
 /**
  * `nvmlDeviceGetP2PStatus`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetP2PStatus(device1: nvmlDevice_t, device2: nvmlDevice_t, p2pIndex: nvmlGpuP2PCapsIndex_t): nvmlGpuP2PStatus_t {
   const routine = ($deviceGetP2PStatus ??= library.routine("deviceGetP2PStatus"));
@@ -5118,7 +5118,7 @@ export function deviceGetP2PStatus(device1: nvmlDevice_t, device2: nvmlDevice_t,
 let $deviceGetUUID: $.Routine | undefined;
 /**
  * `nvmlDeviceGetUUID`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetUUID(device: nvmlDevice_t): string {
   const routine = ($deviceGetUUID ??= library.routine("deviceGetUUID"));
@@ -5128,7 +5128,7 @@ export function deviceGetUUID(device: nvmlDevice_t): string {
 let $deviceGetMinorNumber: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMinorNumber`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMinorNumber(device: nvmlDevice_t): number {
   const routine = ($deviceGetMinorNumber ??= library.routine("deviceGetMinorNumber"));
@@ -5142,7 +5142,7 @@ export function deviceGetMinorNumber(device: nvmlDevice_t): number {
 let $deviceGetBoardPartNumber: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBoardPartNumber`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBoardPartNumber(device: nvmlDevice_t): string {
   const routine = ($deviceGetBoardPartNumber ??= library.routine("deviceGetBoardPartNumber"));
@@ -5152,7 +5152,7 @@ export function deviceGetBoardPartNumber(device: nvmlDevice_t): string {
 let $deviceGetInforomVersion: $.Routine | undefined;
 /**
  * `nvmlDeviceGetInforomVersion`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetInforomVersion(device: nvmlDevice_t, object: nvmlInforomObject_t): string {
   const routine = ($deviceGetInforomVersion ??= library.routine("deviceGetInforomVersion"));
@@ -5162,7 +5162,7 @@ export function deviceGetInforomVersion(device: nvmlDevice_t, object: nvmlInforo
 let $deviceGetInforomImageVersion: $.Routine | undefined;
 /**
  * `nvmlDeviceGetInforomImageVersion`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetInforomImageVersion(device: nvmlDevice_t): string {
   const routine = ($deviceGetInforomImageVersion ??= library.routine("deviceGetInforomImageVersion"));
@@ -5172,7 +5172,7 @@ export function deviceGetInforomImageVersion(device: nvmlDevice_t): string {
 let $deviceGetInforomConfigurationChecksum: $.Routine | undefined;
 /**
  * `nvmlDeviceGetInforomConfigurationChecksum`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetInforomConfigurationChecksum(device: nvmlDevice_t): number {
   const routine = ($deviceGetInforomConfigurationChecksum ??= library.routine("deviceGetInforomConfigurationChecksum"));
@@ -5186,7 +5186,7 @@ export function deviceGetInforomConfigurationChecksum(device: nvmlDevice_t): num
 let $deviceValidateInforom: $.Routine | undefined;
 /**
  * `nvmlDeviceValidateInforom`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceValidateInforom(device: nvmlDevice_t): void {
   const routine = ($deviceValidateInforom ??= library.routine("deviceValidateInforom"));
@@ -5198,7 +5198,7 @@ export function deviceValidateInforom(device: nvmlDevice_t): void {
 let $deviceGetLastBBXFlushTime: $.Routine | undefined;
 /**
  * `nvmlDeviceGetLastBBXFlushTime`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetLastBBXFlushTime(device: nvmlDevice_t): { timestamp: bigint; durationUs: bigint } {
   const routine = ($deviceGetLastBBXFlushTime ??= library.routine("deviceGetLastBBXFlushTime"));
@@ -5208,7 +5208,7 @@ export function deviceGetLastBBXFlushTime(device: nvmlDevice_t): { timestamp: bi
 let $deviceGetBBXTimeDataV1: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBBXTimeData_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBBXTimeDataV1(device: nvmlDevice_t): nvmlBBXTimeData_v1_t.Out {
   const routine = ($deviceGetBBXTimeDataV1 ??= library.routine("deviceGetBBXTimeDataV1"));
@@ -5218,7 +5218,7 @@ export function deviceGetBBXTimeDataV1(device: nvmlDevice_t): nvmlBBXTimeData_v1
 let $deviceGetGpuUptimeV1: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuUptime_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuUptimeV1(device: nvmlDevice_t): nvmlGpuUptime_v1_t.Out {
   const routine = ($deviceGetGpuUptimeV1 ??= library.routine("deviceGetGpuUptimeV1"));
@@ -5228,7 +5228,7 @@ export function deviceGetGpuUptimeV1(device: nvmlDevice_t): nvmlGpuUptime_v1_t.O
 let $deviceGetDisplayMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDisplayMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDisplayMode(device: nvmlDevice_t): nvmlEnableState_t {
   const routine = ($deviceGetDisplayMode ??= library.routine("deviceGetDisplayMode"));
@@ -5242,7 +5242,7 @@ export function deviceGetDisplayMode(device: nvmlDevice_t): nvmlEnableState_t {
 let $deviceGetDisplayActive: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDisplayActive`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDisplayActive(device: nvmlDevice_t): nvmlEnableState_t {
   const routine = ($deviceGetDisplayActive ??= library.routine("deviceGetDisplayActive"));
@@ -5256,7 +5256,7 @@ export function deviceGetDisplayActive(device: nvmlDevice_t): nvmlEnableState_t 
 let $deviceGetPersistenceMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPersistenceMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPersistenceMode(device: nvmlDevice_t): nvmlEnableState_t {
   const routine = ($deviceGetPersistenceMode ??= library.routine("deviceGetPersistenceMode"));
@@ -5270,7 +5270,7 @@ export function deviceGetPersistenceMode(device: nvmlDevice_t): nvmlEnableState_
 let $deviceGetPciInfoExt: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPciInfoExt`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPciInfoExt(device: nvmlDevice_t): nvmlPciInfoExt_t.Out {
   const routine = ($deviceGetPciInfoExt ??= library.routine("deviceGetPciInfoExt"));
@@ -5280,7 +5280,7 @@ export function deviceGetPciInfoExt(device: nvmlDevice_t): nvmlPciInfoExt_t.Out 
 let $deviceGetPciInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPciInfo` (`nvmlDeviceGetPciInfo_v3`).
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPciInfo(device: nvmlDevice_t): nvmlPciInfo_t.Out {
   const routine = ($deviceGetPciInfo ??= library.routine("deviceGetPciInfo"));
@@ -5290,7 +5290,7 @@ export function deviceGetPciInfo(device: nvmlDevice_t): nvmlPciInfo_t.Out {
 let $deviceGetMaxPcieLinkGeneration: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMaxPcieLinkGeneration`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMaxPcieLinkGeneration(device: nvmlDevice_t): number {
   const routine = ($deviceGetMaxPcieLinkGeneration ??= library.routine("deviceGetMaxPcieLinkGeneration"));
@@ -5304,7 +5304,7 @@ export function deviceGetMaxPcieLinkGeneration(device: nvmlDevice_t): number {
 let $deviceGetGpuMaxPcieLinkGeneration: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuMaxPcieLinkGeneration`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuMaxPcieLinkGeneration(device: nvmlDevice_t): number {
   const routine = ($deviceGetGpuMaxPcieLinkGeneration ??= library.routine("deviceGetGpuMaxPcieLinkGeneration"));
@@ -5318,7 +5318,7 @@ export function deviceGetGpuMaxPcieLinkGeneration(device: nvmlDevice_t): number 
 let $deviceGetMaxPcieLinkWidth: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMaxPcieLinkWidth`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMaxPcieLinkWidth(device: nvmlDevice_t): number {
   const routine = ($deviceGetMaxPcieLinkWidth ??= library.routine("deviceGetMaxPcieLinkWidth"));
@@ -5332,7 +5332,7 @@ export function deviceGetMaxPcieLinkWidth(device: nvmlDevice_t): number {
 let $deviceGetCurrPcieLinkGeneration: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCurrPcieLinkGeneration`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCurrPcieLinkGeneration(device: nvmlDevice_t): number {
   const routine = ($deviceGetCurrPcieLinkGeneration ??= library.routine("deviceGetCurrPcieLinkGeneration"));
@@ -5346,7 +5346,7 @@ export function deviceGetCurrPcieLinkGeneration(device: nvmlDevice_t): number {
 let $deviceGetCurrPcieLinkWidth: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCurrPcieLinkWidth`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCurrPcieLinkWidth(device: nvmlDevice_t): number {
   const routine = ($deviceGetCurrPcieLinkWidth ??= library.routine("deviceGetCurrPcieLinkWidth"));
@@ -5360,7 +5360,7 @@ export function deviceGetCurrPcieLinkWidth(device: nvmlDevice_t): number {
 let $deviceGetPcieThroughput: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPcieThroughput`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPcieThroughput(device: nvmlDevice_t, counter: nvmlPcieUtilCounter_t): number {
   const routine = ($deviceGetPcieThroughput ??= library.routine("deviceGetPcieThroughput"));
@@ -5375,7 +5375,7 @@ export function deviceGetPcieThroughput(device: nvmlDevice_t, counter: nvmlPcieU
 let $deviceGetPcieReplayCounter: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPcieReplayCounter`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPcieReplayCounter(device: nvmlDevice_t): number {
   const routine = ($deviceGetPcieReplayCounter ??= library.routine("deviceGetPcieReplayCounter"));
@@ -5389,7 +5389,7 @@ export function deviceGetPcieReplayCounter(device: nvmlDevice_t): number {
 let $deviceGetClockInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetClockInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetClockInfo(device: nvmlDevice_t, type: nvmlClockType_t): number {
   const routine = ($deviceGetClockInfo ??= library.routine("deviceGetClockInfo"));
@@ -5404,7 +5404,7 @@ export function deviceGetClockInfo(device: nvmlDevice_t, type: nvmlClockType_t):
 let $deviceGetMaxClockInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMaxClockInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMaxClockInfo(device: nvmlDevice_t, type: nvmlClockType_t): number {
   const routine = ($deviceGetMaxClockInfo ??= library.routine("deviceGetMaxClockInfo"));
@@ -5419,7 +5419,7 @@ export function deviceGetMaxClockInfo(device: nvmlDevice_t, type: nvmlClockType_
 let $deviceGetGpcClkVfOffset: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpcClkVfOffset`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpcClkVfOffset(device: nvmlDevice_t): number {
   const routine = ($deviceGetGpcClkVfOffset ??= library.routine("deviceGetGpcClkVfOffset"));
@@ -5433,7 +5433,7 @@ export function deviceGetGpcClkVfOffset(device: nvmlDevice_t): number {
 let $deviceGetApplicationsClock: $.Routine | undefined;
 /**
  * `nvmlDeviceGetApplicationsClock`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetApplicationsClock(device: nvmlDevice_t, clockType: nvmlClockType_t): number {
@@ -5449,7 +5449,7 @@ export function deviceGetApplicationsClock(device: nvmlDevice_t, clockType: nvml
 let $deviceGetDefaultApplicationsClock: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDefaultApplicationsClock`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetDefaultApplicationsClock(device: nvmlDevice_t, clockType: nvmlClockType_t): number {
@@ -5465,7 +5465,7 @@ export function deviceGetDefaultApplicationsClock(device: nvmlDevice_t, clockTyp
 let $deviceGetClock: $.Routine | undefined;
 /**
  * `nvmlDeviceGetClock`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetClock(device: nvmlDevice_t, clockType: nvmlClockType_t, clockId: nvmlClockId_t): number {
   const routine = ($deviceGetClock ??= library.routine("deviceGetClock"));
@@ -5481,7 +5481,7 @@ export function deviceGetClock(device: nvmlDevice_t, clockType: nvmlClockType_t,
 let $deviceGetMaxCustomerBoostClock: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMaxCustomerBoostClock`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMaxCustomerBoostClock(device: nvmlDevice_t, clockType: nvmlClockType_t): number {
   const routine = ($deviceGetMaxCustomerBoostClock ??= library.routine("deviceGetMaxCustomerBoostClock"));
@@ -5496,7 +5496,7 @@ export function deviceGetMaxCustomerBoostClock(device: nvmlDevice_t, clockType: 
 let $deviceGetSupportedMemoryClocks: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSupportedMemoryClocks`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSupportedMemoryClocks(device: nvmlDevice_t): number[] {
   const routine = ($deviceGetSupportedMemoryClocks ??= library.routine("deviceGetSupportedMemoryClocks"));
@@ -5506,7 +5506,7 @@ export function deviceGetSupportedMemoryClocks(device: nvmlDevice_t): number[] {
 let $deviceGetSupportedGraphicsClocks: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSupportedGraphicsClocks`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSupportedGraphicsClocks(device: nvmlDevice_t, memoryClockMHz: number): number[] {
   const routine = ($deviceGetSupportedGraphicsClocks ??= library.routine("deviceGetSupportedGraphicsClocks"));
@@ -5516,7 +5516,7 @@ export function deviceGetSupportedGraphicsClocks(device: nvmlDevice_t, memoryClo
 let $deviceGetAutoBoostedClocksEnabled: $.Routine | undefined;
 /**
  * `nvmlDeviceGetAutoBoostedClocksEnabled`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetAutoBoostedClocksEnabled(device: nvmlDevice_t): { isEnabled: nvmlEnableState_t; defaultIsEnabled: nvmlEnableState_t } {
   const routine = ($deviceGetAutoBoostedClocksEnabled ??= library.routine("deviceGetAutoBoostedClocksEnabled"));
@@ -5531,7 +5531,7 @@ export function deviceGetAutoBoostedClocksEnabled(device: nvmlDevice_t): { isEna
 let $deviceGetFanSpeed: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFanSpeed`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFanSpeed(device: nvmlDevice_t): number {
   const routine = ($deviceGetFanSpeed ??= library.routine("deviceGetFanSpeed"));
@@ -5545,7 +5545,7 @@ export function deviceGetFanSpeed(device: nvmlDevice_t): number {
 let $deviceGetFanSpeedV2: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFanSpeed_v2`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFanSpeedV2(device: nvmlDevice_t, fan: number): number {
   const routine = ($deviceGetFanSpeedV2 ??= library.routine("deviceGetFanSpeedV2"));
@@ -5560,7 +5560,7 @@ export function deviceGetFanSpeedV2(device: nvmlDevice_t, fan: number): number {
 let $deviceGetFanSpeedRPM: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFanSpeedRPM`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFanSpeedRPM(device: nvmlDevice_t, fanSpeed: nvmlFanSpeedInfo_t): nvmlFanSpeedInfo_t.Out {
   const routine = ($deviceGetFanSpeedRPM ??= library.routine("deviceGetFanSpeedRPM"));
@@ -5570,7 +5570,7 @@ export function deviceGetFanSpeedRPM(device: nvmlDevice_t, fanSpeed: nvmlFanSpee
 let $deviceGetTargetFanSpeed: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTargetFanSpeed`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTargetFanSpeed(device: nvmlDevice_t, fan: number): number {
   const routine = ($deviceGetTargetFanSpeed ??= library.routine("deviceGetTargetFanSpeed"));
@@ -5585,7 +5585,7 @@ export function deviceGetTargetFanSpeed(device: nvmlDevice_t, fan: number): numb
 let $deviceGetMinMaxFanSpeed: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMinMaxFanSpeed`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMinMaxFanSpeed(device: nvmlDevice_t): { minSpeed: number; maxSpeed: number } {
   const routine = ($deviceGetMinMaxFanSpeed ??= library.routine("deviceGetMinMaxFanSpeed"));
@@ -5600,7 +5600,7 @@ export function deviceGetMinMaxFanSpeed(device: nvmlDevice_t): { minSpeed: numbe
 let $deviceGetFanControlPolicyV2: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFanControlPolicy_v2`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFanControlPolicyV2(device: nvmlDevice_t, fan: number): nvmlFanControlPolicy_t {
   const routine = ($deviceGetFanControlPolicyV2 ??= library.routine("deviceGetFanControlPolicyV2"));
@@ -5615,7 +5615,7 @@ export function deviceGetFanControlPolicyV2(device: nvmlDevice_t, fan: number): 
 let $deviceGetNumFans: $.Routine | undefined;
 /**
  * `nvmlDeviceGetNumFans`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetNumFans(device: nvmlDevice_t): number {
   const routine = ($deviceGetNumFans ??= library.routine("deviceGetNumFans"));
@@ -5629,7 +5629,7 @@ export function deviceGetNumFans(device: nvmlDevice_t): number {
 let $deviceGetTemperature: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTemperature`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetTemperature(device: nvmlDevice_t, sensorType: nvmlTemperatureSensors_t): number {
@@ -5645,7 +5645,7 @@ export function deviceGetTemperature(device: nvmlDevice_t, sensorType: nvmlTempe
 let $deviceGetCoolerInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCoolerInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCoolerInfo(device: nvmlDevice_t, coolerInfo: nvmlCoolerInfo_t): nvmlCoolerInfo_t.Out {
   const routine = ($deviceGetCoolerInfo ??= library.routine("deviceGetCoolerInfo"));
@@ -5655,7 +5655,7 @@ export function deviceGetCoolerInfo(device: nvmlDevice_t, coolerInfo: nvmlCooler
 let $deviceGetTemperatureV: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTemperatureV`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTemperatureV(device: nvmlDevice_t, temperature: nvmlTemperature_t): nvmlTemperature_t.Out {
   const routine = ($deviceGetTemperatureV ??= library.routine("deviceGetTemperatureV"));
@@ -5665,7 +5665,7 @@ export function deviceGetTemperatureV(device: nvmlDevice_t, temperature: nvmlTem
 let $deviceGetTemperatureThreshold: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTemperatureThreshold`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTemperatureThreshold(device: nvmlDevice_t, thresholdType: nvmlTemperatureThresholds_t): number {
   const routine = ($deviceGetTemperatureThreshold ??= library.routine("deviceGetTemperatureThreshold"));
@@ -5680,7 +5680,7 @@ export function deviceGetTemperatureThreshold(device: nvmlDevice_t, thresholdTyp
 let $deviceGetMarginTemperature: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMarginTemperature`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMarginTemperature(device: nvmlDevice_t): nvmlMarginTemperature_t.Out {
   const routine = ($deviceGetMarginTemperature ??= library.routine("deviceGetMarginTemperature"));
@@ -5690,7 +5690,7 @@ export function deviceGetMarginTemperature(device: nvmlDevice_t): nvmlMarginTemp
 let $deviceGetThermalSettings: $.Routine | undefined;
 /**
  * `nvmlDeviceGetThermalSettings`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetThermalSettings(device: nvmlDevice_t, sensorIndex: number): nvmlGpuThermalSettings_t.Out {
   const routine = ($deviceGetThermalSettings ??= library.routine("deviceGetThermalSettings"));
@@ -5700,7 +5700,7 @@ export function deviceGetThermalSettings(device: nvmlDevice_t, sensorIndex: numb
 let $deviceGetPerformanceState: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPerformanceState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPerformanceState(device: nvmlDevice_t): nvmlPstates_t {
   const routine = ($deviceGetPerformanceState ??= library.routine("deviceGetPerformanceState"));
@@ -5714,7 +5714,7 @@ export function deviceGetPerformanceState(device: nvmlDevice_t): nvmlPstates_t {
 let $deviceGetCurrentClocksEventReasons: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCurrentClocksEventReasons`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCurrentClocksEventReasons(device: nvmlDevice_t): bigint {
   const routine = ($deviceGetCurrentClocksEventReasons ??= library.routine("deviceGetCurrentClocksEventReasons"));
@@ -5728,7 +5728,7 @@ export function deviceGetCurrentClocksEventReasons(device: nvmlDevice_t): bigint
 let $deviceGetCurrentClocksThrottleReasons: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCurrentClocksThrottleReasons`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetCurrentClocksThrottleReasons(device: nvmlDevice_t): bigint {
@@ -5743,7 +5743,7 @@ export function deviceGetCurrentClocksThrottleReasons(device: nvmlDevice_t): big
 let $deviceGetSupportedClocksEventReasons: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSupportedClocksEventReasons`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSupportedClocksEventReasons(device: nvmlDevice_t): bigint {
   const routine = ($deviceGetSupportedClocksEventReasons ??= library.routine("deviceGetSupportedClocksEventReasons"));
@@ -5757,7 +5757,7 @@ export function deviceGetSupportedClocksEventReasons(device: nvmlDevice_t): bigi
 let $deviceGetSupportedClocksThrottleReasons: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSupportedClocksThrottleReasons`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetSupportedClocksThrottleReasons(device: nvmlDevice_t): bigint {
@@ -5772,7 +5772,7 @@ export function deviceGetSupportedClocksThrottleReasons(device: nvmlDevice_t): b
 let $deviceGetPowerState: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetPowerState(device: nvmlDevice_t): nvmlPstates_t {
@@ -5787,7 +5787,7 @@ export function deviceGetPowerState(device: nvmlDevice_t): nvmlPstates_t {
 let $deviceGetDynamicPstatesInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDynamicPstatesInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDynamicPstatesInfo(device: nvmlDevice_t): nvmlGpuDynamicPstatesInfo_t.Out {
   const routine = ($deviceGetDynamicPstatesInfo ??= library.routine("deviceGetDynamicPstatesInfo"));
@@ -5797,7 +5797,7 @@ export function deviceGetDynamicPstatesInfo(device: nvmlDevice_t): nvmlGpuDynami
 let $deviceGetMemClkVfOffset: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemClkVfOffset`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemClkVfOffset(device: nvmlDevice_t): number {
   const routine = ($deviceGetMemClkVfOffset ??= library.routine("deviceGetMemClkVfOffset"));
@@ -5811,7 +5811,7 @@ export function deviceGetMemClkVfOffset(device: nvmlDevice_t): number {
 let $deviceGetMinMaxClockOfPState: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMinMaxClockOfPState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMinMaxClockOfPState(device: nvmlDevice_t, type: nvmlClockType_t, pstate: nvmlPstates_t): { minClockMHz: number; maxClockMHz: number } {
   const routine = ($deviceGetMinMaxClockOfPState ??= library.routine("deviceGetMinMaxClockOfPState"));
@@ -5828,7 +5828,7 @@ export function deviceGetMinMaxClockOfPState(device: nvmlDevice_t, type: nvmlClo
 let $deviceGetSupportedPerformanceStates: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSupportedPerformanceStates`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSupportedPerformanceStates(device: nvmlDevice_t): nvmlPstates_t[] {
   const routine = ($deviceGetSupportedPerformanceStates ??= library.routine("deviceGetSupportedPerformanceStates"));
@@ -5838,7 +5838,7 @@ export function deviceGetSupportedPerformanceStates(device: nvmlDevice_t): nvmlP
 let $deviceGetGpcClkMinMaxVfOffset: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpcClkMinMaxVfOffset`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpcClkMinMaxVfOffset(device: nvmlDevice_t): { minOffset: number; maxOffset: number } {
   const routine = ($deviceGetGpcClkMinMaxVfOffset ??= library.routine("deviceGetGpcClkMinMaxVfOffset"));
@@ -5853,7 +5853,7 @@ export function deviceGetGpcClkMinMaxVfOffset(device: nvmlDevice_t): { minOffset
 let $deviceGetMemClkMinMaxVfOffset: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemClkMinMaxVfOffset`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemClkMinMaxVfOffset(device: nvmlDevice_t): { minOffset: number; maxOffset: number } {
   const routine = ($deviceGetMemClkMinMaxVfOffset ??= library.routine("deviceGetMemClkMinMaxVfOffset"));
@@ -5868,7 +5868,7 @@ export function deviceGetMemClkMinMaxVfOffset(device: nvmlDevice_t): { minOffset
 let $deviceGetClockOffsets: $.Routine | undefined;
 /**
  * `nvmlDeviceGetClockOffsets`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetClockOffsets(device: nvmlDevice_t, info: nvmlClockOffset_t): nvmlClockOffset_t.Out {
   const routine = ($deviceGetClockOffsets ??= library.routine("deviceGetClockOffsets"));
@@ -5878,7 +5878,7 @@ export function deviceGetClockOffsets(device: nvmlDevice_t, info: nvmlClockOffse
 let $deviceSetClockOffsets: $.Routine | undefined;
 /**
  * `nvmlDeviceSetClockOffsets`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetClockOffsets(device: nvmlDevice_t, info: nvmlClockOffset_t): void {
   const routine = ($deviceSetClockOffsets ??= library.routine("deviceSetClockOffsets"));
@@ -5888,7 +5888,7 @@ export function deviceSetClockOffsets(device: nvmlDevice_t, info: nvmlClockOffse
 let $deviceGetPerformanceModes: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPerformanceModes`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPerformanceModes(device: nvmlDevice_t): nvmlDevicePerfModes_t.Out {
   const routine = ($deviceGetPerformanceModes ??= library.routine("deviceGetPerformanceModes"));
@@ -5898,7 +5898,7 @@ export function deviceGetPerformanceModes(device: nvmlDevice_t): nvmlDevicePerfM
 let $deviceGetCurrentClockFreqs: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCurrentClockFreqs`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCurrentClockFreqs(device: nvmlDevice_t): nvmlDeviceCurrentClockFreqs_t.Out {
   const routine = ($deviceGetCurrentClockFreqs ??= library.routine("deviceGetCurrentClockFreqs"));
@@ -5908,7 +5908,7 @@ export function deviceGetCurrentClockFreqs(device: nvmlDevice_t): nvmlDeviceCurr
 let $deviceGetPowerManagementMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerManagementMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetPowerManagementMode(device: nvmlDevice_t): nvmlEnableState_t {
@@ -5923,7 +5923,7 @@ export function deviceGetPowerManagementMode(device: nvmlDevice_t): nvmlEnableSt
 let $deviceGetPowerManagementLimit: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerManagementLimit`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerManagementLimit(device: nvmlDevice_t): number {
   const routine = ($deviceGetPowerManagementLimit ??= library.routine("deviceGetPowerManagementLimit"));
@@ -5937,7 +5937,7 @@ export function deviceGetPowerManagementLimit(device: nvmlDevice_t): number {
 let $deviceGetPowerManagementLimitConstraints: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerManagementLimitConstraints`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerManagementLimitConstraints(device: nvmlDevice_t): { minLimit: number; maxLimit: number } {
   const routine = ($deviceGetPowerManagementLimitConstraints ??= library.routine("deviceGetPowerManagementLimitConstraints"));
@@ -5952,7 +5952,7 @@ export function deviceGetPowerManagementLimitConstraints(device: nvmlDevice_t): 
 let $deviceGetPowerManagementDefaultLimit: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerManagementDefaultLimit`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerManagementDefaultLimit(device: nvmlDevice_t): number {
   const routine = ($deviceGetPowerManagementDefaultLimit ??= library.routine("deviceGetPowerManagementDefaultLimit"));
@@ -5966,7 +5966,7 @@ export function deviceGetPowerManagementDefaultLimit(device: nvmlDevice_t): numb
 let $deviceGetPowerUsage: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerUsage`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerUsage(device: nvmlDevice_t): number {
   const routine = ($deviceGetPowerUsage ??= library.routine("deviceGetPowerUsage"));
@@ -5980,7 +5980,7 @@ export function deviceGetPowerUsage(device: nvmlDevice_t): number {
 let $deviceGetPowerMizerModeV1: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerMizerMode_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerMizerModeV1(device: nvmlDevice_t): nvmlDevicePowerMizerModes_v1_t.Out {
   const routine = ($deviceGetPowerMizerModeV1 ??= library.routine("deviceGetPowerMizerModeV1"));
@@ -5990,7 +5990,7 @@ export function deviceGetPowerMizerModeV1(device: nvmlDevice_t): nvmlDevicePower
 let $deviceSetPowerMizerModeV1: $.Routine | undefined;
 /**
  * `nvmlDeviceSetPowerMizerMode_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetPowerMizerModeV1(device: nvmlDevice_t, powerMizerMode: nvmlDevicePowerMizerModes_v1_t): void {
   const routine = ($deviceSetPowerMizerModeV1 ??= library.routine("deviceSetPowerMizerModeV1"));
@@ -6000,7 +6000,7 @@ export function deviceSetPowerMizerModeV1(device: nvmlDevice_t, powerMizerMode: 
 let $deviceGetTotalEnergyConsumption: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTotalEnergyConsumption`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTotalEnergyConsumption(device: nvmlDevice_t): bigint {
   const routine = ($deviceGetTotalEnergyConsumption ??= library.routine("deviceGetTotalEnergyConsumption"));
@@ -6014,7 +6014,7 @@ export function deviceGetTotalEnergyConsumption(device: nvmlDevice_t): bigint {
 let $deviceGetEnforcedPowerLimit: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEnforcedPowerLimit`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEnforcedPowerLimit(device: nvmlDevice_t): number {
   const routine = ($deviceGetEnforcedPowerLimit ??= library.routine("deviceGetEnforcedPowerLimit"));
@@ -6028,7 +6028,7 @@ export function deviceGetEnforcedPowerLimit(device: nvmlDevice_t): number {
 let $deviceSetAdaptiveTgpModeV1: $.Routine | undefined;
 /**
  * `nvmlDeviceSetAdaptiveTgpMode_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetAdaptiveTgpModeV1(device: nvmlDevice_t, mode: nvmlEnableState_t): void {
   const routine = ($deviceSetAdaptiveTgpModeV1 ??= library.routine("deviceSetAdaptiveTgpModeV1"));
@@ -6041,7 +6041,7 @@ export function deviceSetAdaptiveTgpModeV1(device: nvmlDevice_t, mode: nvmlEnabl
 let $deviceGetAdaptiveTgpModeInfoV1: $.Routine | undefined;
 /**
  * `nvmlDeviceGetAdaptiveTgpModeInfo_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetAdaptiveTgpModeInfoV1(device: nvmlDevice_t): nvmlAdaptiveTgpModeInfo_v1_t.Out {
   const routine = ($deviceGetAdaptiveTgpModeInfoV1 ??= library.routine("deviceGetAdaptiveTgpModeInfoV1"));
@@ -6051,7 +6051,7 @@ export function deviceGetAdaptiveTgpModeInfoV1(device: nvmlDevice_t): nvmlAdapti
 let $deviceGetGpuOperationMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuOperationMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuOperationMode(device: nvmlDevice_t): { current: nvmlGpuOperationMode_t; pending: nvmlGpuOperationMode_t } {
   const routine = ($deviceGetGpuOperationMode ??= library.routine("deviceGetGpuOperationMode"));
@@ -6066,7 +6066,7 @@ export function deviceGetGpuOperationMode(device: nvmlDevice_t): { current: nvml
 let $deviceGetMemoryInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemoryInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemoryInfo(device: nvmlDevice_t): nvmlMemory_t.Out {
   const routine = ($deviceGetMemoryInfo ??= library.routine("deviceGetMemoryInfo"));
@@ -6076,7 +6076,7 @@ export function deviceGetMemoryInfo(device: nvmlDevice_t): nvmlMemory_t.Out {
 let $deviceGetMemoryInfoV2: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemoryInfo_v2`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemoryInfoV2(device: nvmlDevice_t): nvmlMemory_v2_t.Out {
   const routine = ($deviceGetMemoryInfoV2 ??= library.routine("deviceGetMemoryInfoV2"));
@@ -6086,7 +6086,7 @@ export function deviceGetMemoryInfoV2(device: nvmlDevice_t): nvmlMemory_v2_t.Out
 let $deviceSetMemoryLimitsV1: $.Routine | undefined;
 /**
  * `nvmlDeviceSetMemoryLimits_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetMemoryLimitsV1(device: nvmlDevice_t, limits: nvmlSetMemoryLimits_v1_t): void {
   const routine = ($deviceSetMemoryLimitsV1 ??= library.routine("deviceSetMemoryLimitsV1"));
@@ -6096,7 +6096,7 @@ export function deviceSetMemoryLimitsV1(device: nvmlDevice_t, limits: nvmlSetMem
 let $deviceGetMemoryLimitsV1: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemoryLimits_v1`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemoryLimitsV1(device: nvmlDevice_t, limits: nvmlGetMemoryLimits_v1_t): nvmlGetMemoryLimits_v1_t.Out {
   const routine = ($deviceGetMemoryLimitsV1 ??= library.routine("deviceGetMemoryLimitsV1"));
@@ -6106,7 +6106,7 @@ export function deviceGetMemoryLimitsV1(device: nvmlDevice_t, limits: nvmlGetMem
 let $deviceGetComputeMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetComputeMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetComputeMode(device: nvmlDevice_t): nvmlComputeMode_t {
   const routine = ($deviceGetComputeMode ??= library.routine("deviceGetComputeMode"));
@@ -6120,7 +6120,7 @@ export function deviceGetComputeMode(device: nvmlDevice_t): nvmlComputeMode_t {
 let $deviceGetCudaComputeCapability: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCudaComputeCapability`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetCudaComputeCapability(device: nvmlDevice_t): { major: number; minor: number } {
   const routine = ($deviceGetCudaComputeCapability ??= library.routine("deviceGetCudaComputeCapability"));
@@ -6135,7 +6135,7 @@ export function deviceGetCudaComputeCapability(device: nvmlDevice_t): { major: n
 let $deviceGetDramEncryptionMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDramEncryptionMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDramEncryptionMode(device: nvmlDevice_t): { current: nvmlDramEncryptionInfo_t.Out; pending: nvmlDramEncryptionInfo_t.Out } {
   const routine = ($deviceGetDramEncryptionMode ??= library.routine("deviceGetDramEncryptionMode"));
@@ -6145,7 +6145,7 @@ export function deviceGetDramEncryptionMode(device: nvmlDevice_t): { current: nv
 let $deviceSetDramEncryptionMode: $.Routine | undefined;
 /**
  * `nvmlDeviceSetDramEncryptionMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetDramEncryptionMode(device: nvmlDevice_t, dramEncryption: nvmlDramEncryptionInfo_t): void {
   const routine = ($deviceSetDramEncryptionMode ??= library.routine("deviceSetDramEncryptionMode"));
@@ -6155,7 +6155,7 @@ export function deviceSetDramEncryptionMode(device: nvmlDevice_t, dramEncryption
 let $deviceGetEccMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEccMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEccMode(device: nvmlDevice_t): { current: nvmlEnableState_t; pending: nvmlEnableState_t } {
   const routine = ($deviceGetEccMode ??= library.routine("deviceGetEccMode"));
@@ -6170,7 +6170,7 @@ export function deviceGetEccMode(device: nvmlDevice_t): { current: nvmlEnableSta
 let $deviceGetDefaultEccMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDefaultEccMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDefaultEccMode(device: nvmlDevice_t): nvmlEnableState_t {
   const routine = ($deviceGetDefaultEccMode ??= library.routine("deviceGetDefaultEccMode"));
@@ -6184,7 +6184,7 @@ export function deviceGetDefaultEccMode(device: nvmlDevice_t): nvmlEnableState_t
 let $deviceGetBoardId: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBoardId`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBoardId(device: nvmlDevice_t): number {
   const routine = ($deviceGetBoardId ??= library.routine("deviceGetBoardId"));
@@ -6198,7 +6198,7 @@ export function deviceGetBoardId(device: nvmlDevice_t): number {
 let $deviceGetMultiGpuBoard: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMultiGpuBoard`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMultiGpuBoard(device: nvmlDevice_t): number {
   const routine = ($deviceGetMultiGpuBoard ??= library.routine("deviceGetMultiGpuBoard"));
@@ -6212,7 +6212,7 @@ export function deviceGetMultiGpuBoard(device: nvmlDevice_t): number {
 let $deviceGetTotalEccErrors: $.Routine | undefined;
 /**
  * `nvmlDeviceGetTotalEccErrors`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetTotalEccErrors(device: nvmlDevice_t, errorType: nvmlMemoryErrorType_t, counterType: nvmlEccCounterType_t): bigint {
   const routine = ($deviceGetTotalEccErrors ??= library.routine("deviceGetTotalEccErrors"));
@@ -6228,7 +6228,7 @@ export function deviceGetTotalEccErrors(device: nvmlDevice_t, errorType: nvmlMem
 let $deviceGetDetailedEccErrors: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDetailedEccErrors`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetDetailedEccErrors(device: nvmlDevice_t, errorType: nvmlMemoryErrorType_t, counterType: nvmlEccCounterType_t): nvmlEccErrorCounts_t.Out {
@@ -6239,7 +6239,7 @@ export function deviceGetDetailedEccErrors(device: nvmlDevice_t, errorType: nvml
 let $deviceGetMemoryErrorCounter: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemoryErrorCounter`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemoryErrorCounter(device: nvmlDevice_t, errorType: nvmlMemoryErrorType_t, counterType: nvmlEccCounterType_t, locationType: nvmlMemoryLocation_t): bigint {
   const routine = ($deviceGetMemoryErrorCounter ??= library.routine("deviceGetMemoryErrorCounter"));
@@ -6256,7 +6256,7 @@ export function deviceGetMemoryErrorCounter(device: nvmlDevice_t, errorType: nvm
 let $deviceGetUtilizationRates: $.Routine | undefined;
 /**
  * `nvmlDeviceGetUtilizationRates`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetUtilizationRates(device: nvmlDevice_t): nvmlUtilization_t.Out {
   const routine = ($deviceGetUtilizationRates ??= library.routine("deviceGetUtilizationRates"));
@@ -6266,7 +6266,7 @@ export function deviceGetUtilizationRates(device: nvmlDevice_t): nvmlUtilization
 let $deviceGetEncoderUtilization: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEncoderUtilization`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEncoderUtilization(device: nvmlDevice_t): { utilization: number; samplingPeriodUs: number } {
   const routine = ($deviceGetEncoderUtilization ??= library.routine("deviceGetEncoderUtilization"));
@@ -6281,7 +6281,7 @@ export function deviceGetEncoderUtilization(device: nvmlDevice_t): { utilization
 let $deviceGetEncoderCapacity: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEncoderCapacity`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEncoderCapacity(device: nvmlDevice_t, encoderQueryType: nvmlEncoderType_t): number {
   const routine = ($deviceGetEncoderCapacity ??= library.routine("deviceGetEncoderCapacity"));
@@ -6296,7 +6296,7 @@ export function deviceGetEncoderCapacity(device: nvmlDevice_t, encoderQueryType:
 let $deviceGetEncoderStats: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEncoderStats`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEncoderStats(device: nvmlDevice_t): { sessionCount: number; averageFps: number; averageLatency: number } {
   const routine = ($deviceGetEncoderStats ??= library.routine("deviceGetEncoderStats"));
@@ -6312,7 +6312,7 @@ export function deviceGetEncoderStats(device: nvmlDevice_t): { sessionCount: num
 let $deviceGetEncoderSessions: $.Routine | undefined;
 /**
  * `nvmlDeviceGetEncoderSessions`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetEncoderSessions(device: nvmlDevice_t): nvmlEncoderSessionInfo_t.Out[] {
   const routine = ($deviceGetEncoderSessions ??= library.routine("deviceGetEncoderSessions"));
@@ -6322,7 +6322,7 @@ export function deviceGetEncoderSessions(device: nvmlDevice_t): nvmlEncoderSessi
 let $deviceGetDecoderUtilization: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDecoderUtilization`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDecoderUtilization(device: nvmlDevice_t): { utilization: number; samplingPeriodUs: number } {
   const routine = ($deviceGetDecoderUtilization ??= library.routine("deviceGetDecoderUtilization"));
@@ -6337,7 +6337,7 @@ export function deviceGetDecoderUtilization(device: nvmlDevice_t): { utilization
 let $deviceGetJpgUtilization: $.Routine | undefined;
 /**
  * `nvmlDeviceGetJpgUtilization`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetJpgUtilization(device: nvmlDevice_t): { utilization: number; samplingPeriodUs: number } {
   const routine = ($deviceGetJpgUtilization ??= library.routine("deviceGetJpgUtilization"));
@@ -6352,7 +6352,7 @@ export function deviceGetJpgUtilization(device: nvmlDevice_t): { utilization: nu
 let $deviceGetOfaUtilization: $.Routine | undefined;
 /**
  * `nvmlDeviceGetOfaUtilization`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetOfaUtilization(device: nvmlDevice_t): { utilization: number; samplingPeriodUs: number } {
   const routine = ($deviceGetOfaUtilization ??= library.routine("deviceGetOfaUtilization"));
@@ -6367,7 +6367,7 @@ export function deviceGetOfaUtilization(device: nvmlDevice_t): { utilization: nu
 let $deviceGetFBCStats: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFBCStats`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFBCStats(device: nvmlDevice_t): nvmlFBCStats_t.Out {
   const routine = ($deviceGetFBCStats ??= library.routine("deviceGetFBCStats"));
@@ -6377,7 +6377,7 @@ export function deviceGetFBCStats(device: nvmlDevice_t): nvmlFBCStats_t.Out {
 let $deviceGetFBCSessions: $.Routine | undefined;
 /**
  * `nvmlDeviceGetFBCSessions`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetFBCSessions(device: nvmlDevice_t): nvmlFBCSessionInfo_t.Out[] {
   const routine = ($deviceGetFBCSessions ??= library.routine("deviceGetFBCSessions"));
@@ -6387,7 +6387,7 @@ export function deviceGetFBCSessions(device: nvmlDevice_t): nvmlFBCSessionInfo_t
 let $deviceGetDriverModel: $.Routine | undefined;
 /**
  * `nvmlDeviceGetDriverModel` (`nvmlDeviceGetDriverModel_v2`).
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetDriverModel(device: nvmlDevice_t): { current: nvmlDriverModel_t; pending: nvmlDriverModel_t } {
   const routine = ($deviceGetDriverModel ??= library.routine("deviceGetDriverModel"));
@@ -6402,7 +6402,7 @@ export function deviceGetDriverModel(device: nvmlDevice_t): { current: nvmlDrive
 let $deviceGetVbiosVersion: $.Routine | undefined;
 /**
  * `nvmlDeviceGetVbiosVersion`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetVbiosVersion(device: nvmlDevice_t): string {
   const routine = ($deviceGetVbiosVersion ??= library.routine("deviceGetVbiosVersion"));
@@ -6412,7 +6412,7 @@ export function deviceGetVbiosVersion(device: nvmlDevice_t): string {
 let $deviceGetBridgeChipInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBridgeChipInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBridgeChipInfo(device: nvmlDevice_t): nvmlBridgeChipHierarchy_t.Out {
   const routine = ($deviceGetBridgeChipInfo ??= library.routine("deviceGetBridgeChipInfo"));
@@ -6422,7 +6422,7 @@ export function deviceGetBridgeChipInfo(device: nvmlDevice_t): nvmlBridgeChipHie
 let $deviceGetComputeRunningProcesses: $.Routine | undefined;
 /**
  * `nvmlDeviceGetComputeRunningProcesses` (`nvmlDeviceGetComputeRunningProcesses_v3`).
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetComputeRunningProcesses(device: nvmlDevice_t): nvmlProcessInfo_t.Out[] {
   const routine = ($deviceGetComputeRunningProcesses ??= library.routine("deviceGetComputeRunningProcesses"));
@@ -6432,7 +6432,7 @@ export function deviceGetComputeRunningProcesses(device: nvmlDevice_t): nvmlProc
 let $deviceGetGraphicsRunningProcesses: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGraphicsRunningProcesses` (`nvmlDeviceGetGraphicsRunningProcesses_v3`).
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGraphicsRunningProcesses(device: nvmlDevice_t): nvmlProcessInfo_t.Out[] {
   const routine = ($deviceGetGraphicsRunningProcesses ??= library.routine("deviceGetGraphicsRunningProcesses"));
@@ -6442,7 +6442,7 @@ export function deviceGetGraphicsRunningProcesses(device: nvmlDevice_t): nvmlPro
 let $deviceGetMPSComputeRunningProcesses: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMPSComputeRunningProcesses` (`nvmlDeviceGetMPSComputeRunningProcesses_v3`).
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMPSComputeRunningProcesses(device: nvmlDevice_t): nvmlProcessInfo_t.Out[] {
   const routine = ($deviceGetMPSComputeRunningProcesses ??= library.routine("deviceGetMPSComputeRunningProcesses"));
@@ -6452,7 +6452,7 @@ export function deviceGetMPSComputeRunningProcesses(device: nvmlDevice_t): nvmlP
 let $deviceGetRunningProcessDetailList: $.Routine | undefined;
 /**
  * `nvmlDeviceGetRunningProcessDetailList`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetRunningProcessDetailList(device: nvmlDevice_t, plist: nvmlProcessDetailList_t): nvmlProcessDetailList_t.Out {
   const routine = ($deviceGetRunningProcessDetailList ??= library.routine("deviceGetRunningProcessDetailList"));
@@ -6462,7 +6462,7 @@ export function deviceGetRunningProcessDetailList(device: nvmlDevice_t, plist: n
 let $deviceOnSameBoard: $.Routine | undefined;
 /**
  * `nvmlDeviceOnSameBoard`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceOnSameBoard(device1: nvmlDevice_t, device2: nvmlDevice_t): number {
   const routine = ($deviceOnSameBoard ??= library.routine("deviceOnSameBoard"));
@@ -6477,7 +6477,7 @@ export function deviceOnSameBoard(device1: nvmlDevice_t, device2: nvmlDevice_t):
 let $deviceGetAPIRestriction: $.Routine | undefined;
 /**
  * `nvmlDeviceGetAPIRestriction`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetAPIRestriction(device: nvmlDevice_t, apiType: nvmlRestrictedAPI_t): nvmlEnableState_t {
   const routine = ($deviceGetAPIRestriction ??= library.routine("deviceGetAPIRestriction"));
@@ -6492,7 +6492,7 @@ export function deviceGetAPIRestriction(device: nvmlDevice_t, apiType: nvmlRestr
 let $deviceGetSamples: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSamples`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSamples(device: nvmlDevice_t, type: nvmlSamplingType_t, lastSeenTimeStamp: number | bigint): { sampleValType: nvmlValueType_t; samples: nvmlSample_t.Out[] } {
   const routine = ($deviceGetSamples ??= library.routine("deviceGetSamples"));
@@ -6502,7 +6502,7 @@ export function deviceGetSamples(device: nvmlDevice_t, type: nvmlSamplingType_t,
 let $deviceGetBAR1MemoryInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBAR1MemoryInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBAR1MemoryInfo(device: nvmlDevice_t): nvmlBAR1Memory_t.Out {
   const routine = ($deviceGetBAR1MemoryInfo ??= library.routine("deviceGetBAR1MemoryInfo"));
@@ -6512,7 +6512,7 @@ export function deviceGetBAR1MemoryInfo(device: nvmlDevice_t): nvmlBAR1Memory_t.
 let $deviceGetViolationStatus: $.Routine | undefined;
 /**
  * `nvmlDeviceGetViolationStatus`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetViolationStatus(device: nvmlDevice_t, perfPolicyType: nvmlPerfPolicyType_t): nvmlViolationTime_t.Out {
@@ -6523,7 +6523,7 @@ export function deviceGetViolationStatus(device: nvmlDevice_t, perfPolicyType: n
 let $deviceGetIrqNum: $.Routine | undefined;
 /**
  * `nvmlDeviceGetIrqNum`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetIrqNum(device: nvmlDevice_t): number {
   const routine = ($deviceGetIrqNum ??= library.routine("deviceGetIrqNum"));
@@ -6537,7 +6537,7 @@ export function deviceGetIrqNum(device: nvmlDevice_t): number {
 let $deviceGetNumGpuCores: $.Routine | undefined;
 /**
  * `nvmlDeviceGetNumGpuCores`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetNumGpuCores(device: nvmlDevice_t): number {
   const routine = ($deviceGetNumGpuCores ??= library.routine("deviceGetNumGpuCores"));
@@ -6551,7 +6551,7 @@ export function deviceGetNumGpuCores(device: nvmlDevice_t): number {
 let $deviceGetPowerSource: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPowerSource`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPowerSource(device: nvmlDevice_t): nvmlPowerSource_t {
   const routine = ($deviceGetPowerSource ??= library.routine("deviceGetPowerSource"));
@@ -6565,7 +6565,7 @@ export function deviceGetPowerSource(device: nvmlDevice_t): nvmlPowerSource_t {
 let $deviceGetMemoryBusWidth: $.Routine | undefined;
 /**
  * `nvmlDeviceGetMemoryBusWidth`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetMemoryBusWidth(device: nvmlDevice_t): number {
   const routine = ($deviceGetMemoryBusWidth ??= library.routine("deviceGetMemoryBusWidth"));
@@ -6579,7 +6579,7 @@ export function deviceGetMemoryBusWidth(device: nvmlDevice_t): number {
 let $deviceGetPcieLinkMaxSpeed: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPcieLinkMaxSpeed`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPcieLinkMaxSpeed(device: nvmlDevice_t): number {
   const routine = ($deviceGetPcieLinkMaxSpeed ??= library.routine("deviceGetPcieLinkMaxSpeed"));
@@ -6593,7 +6593,7 @@ export function deviceGetPcieLinkMaxSpeed(device: nvmlDevice_t): number {
 let $deviceGetPcieSpeed: $.Routine | undefined;
 /**
  * `nvmlDeviceGetPcieSpeed`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetPcieSpeed(device: nvmlDevice_t): number {
   const routine = ($deviceGetPcieSpeed ??= library.routine("deviceGetPcieSpeed"));
@@ -6607,7 +6607,7 @@ export function deviceGetPcieSpeed(device: nvmlDevice_t): number {
 let $deviceGetAdaptiveClockInfoStatus: $.Routine | undefined;
 /**
  * `nvmlDeviceGetAdaptiveClockInfoStatus`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetAdaptiveClockInfoStatus(device: nvmlDevice_t): number {
   const routine = ($deviceGetAdaptiveClockInfoStatus ??= library.routine("deviceGetAdaptiveClockInfoStatus"));
@@ -6621,7 +6621,7 @@ export function deviceGetAdaptiveClockInfoStatus(device: nvmlDevice_t): number {
 let $deviceGetBusType: $.Routine | undefined;
 /**
  * `nvmlDeviceGetBusType`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetBusType(device: nvmlDevice_t): nvmlBusType_t {
   const routine = ($deviceGetBusType ??= library.routine("deviceGetBusType"));
@@ -6635,7 +6635,7 @@ export function deviceGetBusType(device: nvmlDevice_t): nvmlBusType_t {
 let $deviceGetGpuFabricInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuFabricInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  * @deprecated
  */
 export function deviceGetGpuFabricInfo(device: nvmlDevice_t): nvmlGpuFabricInfo_t.Out {
@@ -6646,7 +6646,7 @@ export function deviceGetGpuFabricInfo(device: nvmlDevice_t): nvmlGpuFabricInfo_
 let $deviceGetGpuFabricInfoV: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuFabricInfoV`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuFabricInfoV(device: nvmlDevice_t): nvmlGpuFabricInfoV_t.Out {
   const routine = ($deviceGetGpuFabricInfoV ??= library.routine("deviceGetGpuFabricInfoV"));
@@ -6656,7 +6656,7 @@ export function deviceGetGpuFabricInfoV(device: nvmlDevice_t): nvmlGpuFabricInfo
 let $deviceGetGpuFabricInfoV4: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuFabricInfo_v4`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuFabricInfoV4(device: nvmlDevice_t): nvmlGpuFabricInfo_v4_t.Out {
   const routine = ($deviceGetGpuFabricInfoV4 ??= library.routine("deviceGetGpuFabricInfoV4"));
@@ -6666,7 +6666,7 @@ export function deviceGetGpuFabricInfoV4(device: nvmlDevice_t): nvmlGpuFabricInf
 let $deviceGetGpuFabricInfoV5: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGpuFabricInfo_v5`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGpuFabricInfoV5(device: nvmlDevice_t): nvmlGpuFabricInfo_v5_t.Out {
   const routine = ($deviceGetGpuFabricInfoV5 ??= library.routine("deviceGetGpuFabricInfoV5"));
@@ -6676,7 +6676,7 @@ export function deviceGetGpuFabricInfoV5(device: nvmlDevice_t): nvmlGpuFabricInf
 let $systemGetConfComputeCapabilities: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeCapabilities`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeCapabilities(): nvmlConfComputeSystemCaps_t.Out {
   const routine = ($systemGetConfComputeCapabilities ??= library.routine("systemGetConfComputeCapabilities"));
@@ -6686,7 +6686,7 @@ export function systemGetConfComputeCapabilities(): nvmlConfComputeSystemCaps_t.
 let $systemGetConfComputeState: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeState(): nvmlConfComputeSystemState_t.Out {
   const routine = ($systemGetConfComputeState ??= library.routine("systemGetConfComputeState"));
@@ -6696,7 +6696,7 @@ export function systemGetConfComputeState(): nvmlConfComputeSystemState_t.Out {
 let $deviceGetConfComputeMemSizeInfo: $.Routine | undefined;
 /**
  * `nvmlDeviceGetConfComputeMemSizeInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetConfComputeMemSizeInfo(device: nvmlDevice_t): nvmlConfComputeMemSizeInfo_t.Out {
   const routine = ($deviceGetConfComputeMemSizeInfo ??= library.routine("deviceGetConfComputeMemSizeInfo"));
@@ -6706,7 +6706,7 @@ export function deviceGetConfComputeMemSizeInfo(device: nvmlDevice_t): nvmlConfC
 let $systemGetConfComputeGpusReadyState: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeGpusReadyState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeGpusReadyState(): number {
   const routine = ($systemGetConfComputeGpusReadyState ??= library.routine("systemGetConfComputeGpusReadyState"));
@@ -6719,7 +6719,7 @@ export function systemGetConfComputeGpusReadyState(): number {
 let $deviceGetConfComputeProtectedMemoryUsage: $.Routine | undefined;
 /**
  * `nvmlDeviceGetConfComputeProtectedMemoryUsage`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetConfComputeProtectedMemoryUsage(device: nvmlDevice_t): nvmlMemory_t.Out {
   const routine = ($deviceGetConfComputeProtectedMemoryUsage ??= library.routine("deviceGetConfComputeProtectedMemoryUsage"));
@@ -6729,7 +6729,7 @@ export function deviceGetConfComputeProtectedMemoryUsage(device: nvmlDevice_t): 
 let $deviceGetConfComputeGpuCertificate: $.Routine | undefined;
 /**
  * `nvmlDeviceGetConfComputeGpuCertificate`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetConfComputeGpuCertificate(device: nvmlDevice_t): nvmlConfComputeGpuCertificate_t.Out {
   const routine = ($deviceGetConfComputeGpuCertificate ??= library.routine("deviceGetConfComputeGpuCertificate"));
@@ -6739,7 +6739,7 @@ export function deviceGetConfComputeGpuCertificate(device: nvmlDevice_t): nvmlCo
 let $deviceGetConfComputeGpuAttestationReport: $.Routine | undefined;
 /**
  * `nvmlDeviceGetConfComputeGpuAttestationReport`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetConfComputeGpuAttestationReport(device: nvmlDevice_t, gpuAtstReport: nvmlConfComputeGpuAttestationReport_t): nvmlConfComputeGpuAttestationReport_t.Out {
   const routine = ($deviceGetConfComputeGpuAttestationReport ??= library.routine("deviceGetConfComputeGpuAttestationReport"));
@@ -6749,7 +6749,7 @@ export function deviceGetConfComputeGpuAttestationReport(device: nvmlDevice_t, g
 let $systemGetConfComputeKeyRotationThresholdInfo: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeKeyRotationThresholdInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeKeyRotationThresholdInfo(): nvmlConfComputeGetKeyRotationThresholdInfo_t.Out {
   const routine = ($systemGetConfComputeKeyRotationThresholdInfo ??= library.routine("systemGetConfComputeKeyRotationThresholdInfo"));
@@ -6759,7 +6759,7 @@ export function systemGetConfComputeKeyRotationThresholdInfo(): nvmlConfComputeG
 let $deviceSetConfComputeUnprotectedMemSize: $.Routine | undefined;
 /**
  * `nvmlDeviceSetConfComputeUnprotectedMemSize`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetConfComputeUnprotectedMemSize(device: nvmlDevice_t, sizeKiB: number | bigint): void {
   const routine = ($deviceSetConfComputeUnprotectedMemSize ??= library.routine("deviceSetConfComputeUnprotectedMemSize"));
@@ -6772,7 +6772,7 @@ export function deviceSetConfComputeUnprotectedMemSize(device: nvmlDevice_t, siz
 let $systemSetConfComputeGpusReadyState: $.Routine | undefined;
 /**
  * `nvmlSystemSetConfComputeGpusReadyState`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemSetConfComputeGpusReadyState(isAcceptingWork: number): void {
   const routine = ($systemSetConfComputeGpusReadyState ??= library.routine("systemSetConfComputeGpusReadyState"));
@@ -6784,7 +6784,7 @@ export function systemSetConfComputeGpusReadyState(isAcceptingWork: number): voi
 let $systemSetConfComputeKeyRotationThresholdInfo: $.Routine | undefined;
 /**
  * `nvmlSystemSetConfComputeKeyRotationThresholdInfo`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemSetConfComputeKeyRotationThresholdInfo(pKeyRotationThrInfo: nvmlConfComputeSetKeyRotationThresholdInfo_t): void {
   const routine = ($systemSetConfComputeKeyRotationThresholdInfo ??= library.routine("systemSetConfComputeKeyRotationThresholdInfo"));
@@ -6794,7 +6794,7 @@ export function systemSetConfComputeKeyRotationThresholdInfo(pKeyRotationThrInfo
 let $systemGetConfComputeSettings: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeSettings`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeSettings(): nvmlSystemConfComputeSettings_t.Out {
   const routine = ($systemGetConfComputeSettings ??= library.routine("systemGetConfComputeSettings"));
@@ -6804,7 +6804,7 @@ export function systemGetConfComputeSettings(): nvmlSystemConfComputeSettings_t.
 let $systemGetConfComputeSettingsV2: $.Routine | undefined;
 /**
  * `nvmlSystemGetConfComputeSettings_v2`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function systemGetConfComputeSettingsV2(): nvmlSystemConfComputeSettings_v2_t.Out {
   const routine = ($systemGetConfComputeSettingsV2 ??= library.routine("systemGetConfComputeSettingsV2"));
@@ -6814,7 +6814,7 @@ export function systemGetConfComputeSettingsV2(): nvmlSystemConfComputeSettings_
 let $deviceGetGspFirmwareVersion: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGspFirmwareVersion`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGspFirmwareVersion(device: nvmlDevice_t): string {
   const routine = ($deviceGetGspFirmwareVersion ??= library.routine("deviceGetGspFirmwareVersion"));
@@ -6824,7 +6824,7 @@ export function deviceGetGspFirmwareVersion(device: nvmlDevice_t): string {
 let $deviceGetGspFirmwareMode: $.Routine | undefined;
 /**
  * `nvmlDeviceGetGspFirmwareMode`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetGspFirmwareMode(device: nvmlDevice_t): { isEnabled: number; defaultMode: number } {
   const routine = ($deviceGetGspFirmwareMode ??= library.routine("deviceGetGspFirmwareMode"));
@@ -6839,7 +6839,7 @@ export function deviceGetGspFirmwareMode(device: nvmlDevice_t): { isEnabled: num
 let $deviceGetSramEccErrorStatus: $.Routine | undefined;
 /**
  * `nvmlDeviceGetSramEccErrorStatus`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceGetSramEccErrorStatus(device: nvmlDevice_t): nvmlEccSramErrorStatus_t.Out {
   const routine = ($deviceGetSramEccErrorStatus ??= library.routine("deviceGetSramEccErrorStatus"));
@@ -6849,7 +6849,7 @@ export function deviceGetSramEccErrorStatus(device: nvmlDevice_t): nvmlEccSramEr
 let $deviceSetPowerManagementLimitV2: $.Routine | undefined;
 /**
  * `nvmlDeviceSetPowerManagementLimit_v2`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
  */
 export function deviceSetPowerManagementLimitV2(device: nvmlDevice_t, powerValue: nvmlPowerValue_v2_t): void {
   const routine = ($deviceSetPowerManagementLimitV2 ??= library.routine("deviceSetPowerManagementLimitV2"));
@@ -9430,7 +9430,7 @@ export function gpmSetStreamingEnabled(device: nvmlDevice_t, state: number): voi
 let $deviceGetCapabilities: $.Routine | undefined;
 /**
  * `nvmlDeviceGetCapabilities`.
- * @see https://docs.nvidia.com/deploy/nvml-api/group__GPM.html
+ * @see https://docs.nvidia.com/deploy/nvml-api/index.html
  */
 export function deviceGetCapabilities(device: nvmlDevice_t): nvmlDeviceCapabilities_t.Out {
   const routine = ($deviceGetCapabilities ??= library.routine("deviceGetCapabilities"));
@@ -9577,14 +9577,14 @@ export const promises = {
   },
   /**
    * `nvmlDeviceValidateInforom`.
-   * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+   * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
    */
   async deviceValidateInforom(device: nvmlDevice_t): Promise<void> {
     return (await library.routine("deviceValidateInforom").start([device])) as void;
   },
   /**
    * `nvmlDeviceGetPcieThroughput`.
-   * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlAffinity.html
+   * @see https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceQueries.html
    */
   async deviceGetPcieThroughput(device: nvmlDevice_t, counter: nvmlPcieUtilCounter_t): Promise<number> {
     return (await library.routine("deviceGetPcieThroughput").start([device, counter])) as number;

@@ -6884,7 +6884,7 @@ export function deviceGetExecutionCtx(device: number): cudaExecutionContext_t {
 let $getExportTable: $.Routine | undefined;
 /**
  * `cudaGetExportTable`.
- * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EXECUTION__CONTEXT.html
+ * @see https://docs.nvidia.com/cuda/cuda-runtime-api/index.html
  */
 export function getExportTable(pExportTableId: cudaUUID_t): bigint {
   const routine = ($getExportTable ??= library.routine("getExportTable"));

@@ -114,6 +114,25 @@ export function allocate(size: number, align: number, name: string): number {
   return at;
 }
 
+/** Whether something that could travel outside the frame should be copied into it. */
+export function fitsEasily(size: number): boolean {
+  return size <= 64 * 1024 && top < FRAME_BYTES / 4;
+}
+
+/** Writes a text that {@link fitsEasily} at the stack's top, and takes the memory that it needed. */
+export function pushText(at: number, text: string): number {
+  // A loop beats the call into Node for a short ASCII text.
+  let length = 0;
+  if (text.length <= 48) {
+    for (; length < text.length && text.charCodeAt(length) < 0x80; length++)
+      bytes[at + length] = text.charCodeAt(length);
+  }
+  if (length < text.length) length = bytes.write(text, at);
+  bytes[at + length] = 0;
+  top = at + ((length + 16) & ~15);
+  return length;
+}
+
 /** Takes zeroed memory that C may use after the call. */
 export function takeCell(size: number, name: string): number {
   let at = freeCells.get(size)?.pop();

@@ -40,9 +40,7 @@ export function reach(
 function passCode(at: number, value: unknown, name: string, scope: Scope): number {
   if (typeof value === "string") {
     checkText(value, name);
-    const content = Buffer.from(`${value}\0`);
-    scope.pointAtBytes(at, content, name);
-    return content.length - 1;
+    return scope.pointAtText(at, value, name);
   }
   if (!ArrayBuffer.isView(value)) throw wrongType(name, "a typed array or a string", value);
   const content = bytesOf(value);

@@ -52,7 +52,7 @@ export const string: Codec<string> = {
   ...POINTER,
   write(at, value, name, scope) {
     checkText(value, name);
-    scope.pointAtBytes(at, Buffer.from(`${value}\0`), name);
+    scope.pointAtText(at, value, name);
   },
   read(at, scope) {
     const attached = scope.attachments.find((attachment) => attachment.at === at);

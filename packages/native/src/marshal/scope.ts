@@ -1,5 +1,15 @@
 import { addon } from "../addon.ts";
-import { allocate, bytes, putPointer, setStackTop, stackTop, targetOf, uint64s } from "./frame.ts";
+import {
+  allocate,
+  bytes,
+  fitsEasily,
+  pushText,
+  putPointer,
+  setStackTop,
+  stackTop,
+  targetOf,
+  uint64s,
+} from "./frame.ts";
 
 /** Moves one kind of C value in and out of the frame. The memory at `at` starts as zero. */
 export interface Codec<Value = unknown> {
@@ -80,11 +90,19 @@ export class Scope {
     return count;
   }
 
-  /** Passes bytes that C only reads: a few through the frame, many as they are. */
+  /** Passes bytes that C only reads: through the frame while that has plenty of room, else as they are. */
   pointAtBytes(at: number, content: Uint8Array, name: string): void {
-    if (content.length > 4096)
-      this.attachments.push({ at, view: content, size: content.length, writable: false });
-    else bytes.set(content, this.pointAt(at, content.length, 16, name));
+    if (fitsEasily(content.length)) bytes.set(content, this.pointAt(at, content.length, 16, name));
+    else this.attachments.push({ at, view: content, size: content.length, writable: false });
+  }
+
+  /** Passes a text and a zero byte, and returns the text's length in bytes. */
+  pointAtText(at: number, text: string, name: string): number {
+    // No UTF-16 unit takes more than three bytes.
+    if (fitsEasily(3 * text.length + 1)) return pushText(this.pointAt(at, 0, 16, name), text);
+    const content = Buffer.from(`${text}\0`);
+    this.pointAtBytes(at, content, name);
+    return content.length - 1;
   }
 
   /** Where to read what the pointer at `at` leads to, or -1 for null. C's own memory is copied in. */

@@ -99,7 +99,7 @@ export interface Annotations {
   /** The enum of statuses. */
   readonly statuses: string;
   /** The page for a documentation group. */
-  readonly page: (group: string) => string;
+  readonly page: (group: string | undefined) => string;
   /** Functions that give a status's name and description. */
   readonly nameStatus?: string;
   readonly describeStatus?: string;
@@ -148,3 +148,9 @@ export const filled = (capacity: Amount, count?: Pattern): Room => ({ as: "room"
 export const queried = (count: Pattern, first = 0): Room => ({ as: "room", count, capacity: { first } });
 export const sizedBy = (from: string, count?: Pattern): Room => ({ as: "room", count, capacity: { from } });
 export const binary = (room: Room): Room => ({ ...room, binary: true });
+
+/** The pages of a manual that has one for each group. */
+export const groupPages =
+  (manual: string): Annotations["page"] =>
+  (group) =>
+    `https://docs.nvidia.com/${manual}/${group ? `group__${group.replaceAll("_", "__")}` : "index"}.html`;

@@ -3,6 +3,7 @@ import {
   binary,
   bytes,
   filled,
+  groupPages,
   inout,
   input,
   list,
@@ -24,7 +25,7 @@ export const nvml: Annotations = {
   file: "nvml",
   error: "NvmlError",
   statuses: "nvmlReturn_t",
-  page: (group) => `https://docs.nvidia.com/deploy/nvml-api/group__${group.replaceAll("_", "__")}.html`,
+  page: groupPages("deploy/nvml-api"),
   describeStatus: "ErrorString",
   tooSmall: "NVML_ERROR_INSUFFICIENT_SIZE",
 

@@ -1,6 +1,6 @@
 import { cudaFunctions } from "./cuda-functions.ts";
 import { cudaAttributes, cudaHandles, cudaRecords, cudaUnions } from "./cuda-types.ts";
-import { type Annotations, bytes, host, inout, list, optionalInput, out } from "./notes.ts";
+import { type Annotations, bytes, groupPages, host, inout, list, optionalInput, out } from "./notes.ts";
 
 const rows = (pitch: string) => host(`$.reach([0, 0, 0], [{width}, {height}, 1], {${pitch}}, 0)`);
 
@@ -8,7 +8,7 @@ export const runtime: Annotations = {
   file: "cudart",
   error: "RuntimeError",
   statuses: "cudaError_t",
-  page: (group) => `https://docs.nvidia.com/cuda/cuda-runtime-api/group__${group.replaceAll("_", "__")}.html`,
+  page: groupPages("cuda/cuda-runtime-api"),
   nameStatus: "GetErrorName",
   describeStatus: "GetErrorString",
   usesContext: true,

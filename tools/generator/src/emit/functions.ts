@@ -98,10 +98,7 @@ const versionText = (version: number): string => `${Math.floor(version / 1000)}.
 function comment(plan: LibraryPlan, { cName, declared }: PlannedFunction): string {
   const symbol = declared.symbol ? ` (\`${declared.symbol}\`)` : "";
   const since = declared.since ? `, since CUDA ${versionText(declared.since)}` : "";
-  const lines = [
-    `\`${cName}\`${symbol}${since}.`,
-    `@see ${plan.types.annotations.page(declared.group ?? "")}`,
-  ];
+  const lines = [`\`${cName}\`${symbol}${since}.`, `@see ${plan.types.annotations.page(declared.group)}`];
   if (declared.deprecated) lines.push("@deprecated");
   return `/**\n${lines.map((line) => ` * ${line}\n`).join("")} */`;
 }

@@ -33,14 +33,17 @@ const includes = (headers: readonly string[]): string => headers.map((h) => `#in
 /** nvJitLink declares `__nvJitLinkCreate_12_9`, behind an inline function with the public name. */
 const publicName = (declared: string): string => declared.replace(/^__(\w+)_\d+_\d+$/, "$1");
 
-/** The last documentation group that was opened above each line of a header. */
+/** The documentation group of a function that is declared on each line of a header. */
 function groupsByLine(path: string): (string | undefined)[] {
-  let group: string | undefined;
+  const open: (string | undefined)[] = [];
+  let named: string | undefined;
   return readFileSync(path, "utf8")
     .split("\n")
     .map((line) => {
-      group = /[\\@](?:def|addto|in)group\s+(\w+)/.exec(line)?.[1] ?? group;
-      return group;
+      named = /[\\@](?:def|addto)group\s+(\w+)/.exec(line)?.[1] ?? named;
+      if (line.includes("@{")) open.push(named);
+      if (line.includes("@}")) open.pop();
+      return open.at(-1);
     });
 }
 
