@@ -18,6 +18,7 @@ import type {
 export { listNames } from "./catalogue/index.ts";
 export { LibraryNotFoundError } from "./report.ts";
 export type * from "./types.ts";
+export { shortPath } from "./windows.ts";
 
 /**
  * Finds a shared library, and loads nothing.

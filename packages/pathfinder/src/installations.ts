@@ -6,7 +6,7 @@ import { probe } from "./probe.ts";
 import { versionAt } from "./release.ts";
 import { Search } from "./search.ts";
 import type { Installation, Kind, Toolchain } from "./types.ts";
-import { spellForNvrtc } from "./windows.ts";
+import { shortPath } from "./windows.ts";
 
 type Holdings = Record<Kind, Record<string, string>>;
 
@@ -56,7 +56,7 @@ export function toolchain(context: Context): Toolchain | undefined {
     root: nvrtc.root,
     source: nvrtc.rootSource,
     nvrtc: nvrtc.path,
-    includePaths: [...includePaths].map(spellForNvrtc),
+    includePaths: [...includePaths].map(shortPath),
     libdevice: matching("bitcode", "device"),
     cudadevrt: matching("static", "cudadevrt"),
     nvJitLink: matching("library", "nvJitLink"),

@@ -13,9 +13,12 @@ export function loadedDlls(names: readonly string[]): string[] {
   return [...handles].filter((handle) => handle !== 0n).map((handle) => windows.pathOf(handle));
 }
 
-/** On Windows NVRTC opens only ASCII paths, and a user's name is in most paths. Short names are ASCII. */
-export function spellForNvrtc(folder: string): string {
-  return (/[^ -~]/.test(folder) && windowsAddon()?.shortPath(folder)) || folder;
+/**
+ * An existing path, spelt so that NVRTC can open it. On Windows NVRTC takes only ASCII, so any other
+ * path becomes its 8.3 name, where the volume has those. Elsewhere it is unchanged.
+ */
+export function shortPath(path: string): string {
+  return (/[^ -~]/.test(path) && windowsAddon()?.shortPath(path)) || path;
 }
 
 function windowsAddon(): WindowsAddon | undefined {
