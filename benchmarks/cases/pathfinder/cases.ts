@@ -5,16 +5,11 @@ import { fileURLToPath } from "node:url";
 import type { Cases, Loop } from "../../harness/case.ts";
 import { milliseconds, ratio } from "../../harness/targets.ts";
 
-function firstCall(name: "findLibrary" | "loadLibrary"): () => Loop {
-  const source = `
-    const start = performance.now();
-    const found = (await import("@cuda-node/pathfinder"))[process.argv[1]]("nvrtc");
-    const elapsed = performance.now() - start;
-    if (!found) throw new Error("NVRTC is not installed.");
-    console.log(String(elapsed / 1e3));`;
-  const args = ["--input-type=module", "--eval", source, name];
-  const cwd = fileURLToPath(new URL(".", import.meta.url));
-  return () => () => Number(execFileSync(process.execPath, args, { cwd, encoding: "utf8" }));
+// A file, because under `--eval` the first import would also pay for starting Node's module loader.
+const program = fileURLToPath(new URL("first-call.js", import.meta.url));
+
+function firstCall(call: "find" | "load"): () => Loop {
+  return () => () => Number(execFileSync(process.execPath, [program, call], { encoding: "utf8" }));
 }
 
 export default {
@@ -22,7 +17,7 @@ export default {
     gpu: false,
     once: true,
     targets: [milliseconds("bindings", 20), ratio("bindings", "cuda.bindings", 1)],
-    bindings: firstCall("findLibrary"),
+    bindings: firstCall("find"),
   },
-  load: { gpu: false, once: true, bindings: firstCall("loadLibrary") },
+  load: { gpu: false, once: true, bindings: firstCall("load") },
 } satisfies Cases;
