@@ -17,7 +17,7 @@ export interface Measurement {
 export type Measurements = Partial<Record<Contender, Measurement>>;
 
 /** Enough for V8 to have optimised the loop. */
-const WARM_UP_SLICES = 3;
+const WARM_UP_SLICES = 6;
 const SLOW_CASE_ROUNDS = 5;
 
 export function median(values: readonly number[]): number {
@@ -33,7 +33,10 @@ async function calibrate(worker: Worker, slice: number): Promise<number> {
   for (let spent = 0; spent < WARM_UP_SLICES * slice; ) {
     const seconds = Number(await worker.ask("run", count));
     spent += seconds;
-    count = Math.max(1, Math.min(count * 8, Math.round((count * slice) / seconds)));
+    const each = seconds / count;
+    // One repetition alone would mostly time the waking of threads and clocks.
+    const fewest = each < 2 * slice ? 3 : 1;
+    count = Math.max(fewest, Math.min(count * 8, Math.round(slice / each)));
   }
   return count;
 }
@@ -71,9 +74,11 @@ export async function measure(
   });
   const slow = [...entrants.values()].some(({ count }) => count === 1);
   for (let round = 0; round < (slow ? Math.min(rounds, SLOW_CASE_ROUNDS) : rounds); round++) {
-    await inTurn(round, async ({ worker, count, samples }) =>
-      samples.push(Number(await worker.ask("run", count)) / count),
-    );
+    await inTurn(round, async ({ worker, count, samples }) => {
+      // Another process had the GPU last. The switch back is not part of the case.
+      if (count > 1) await worker.ask("run", 1);
+      samples.push(Number(await worker.ask("run", count)) / count);
+    });
   }
   await inTurn(0, ({ worker }) => worker.ask("release"));
 

@@ -77,5 +77,5 @@ def pointer_attribute():
 
 def pointer_attributes():
     names = ["MEMORY_TYPE", "DEVICE_POINTER", "HOST_POINTER", "BUFFER_ID"]
-    attributes = [driver.CUpointer_attribute[f"CU_POINTER_ATTRIBUTE_{name}"] for name in names]
+    attributes = [getattr(driver.CUpointer_attribute, f"CU_POINTER_ATTRIBUTE_{name}") for name in names]
     return repeat_checked(driver.cuPointerGetAttributes, 4, attributes, allocate(1024))

@@ -3,5 +3,5 @@ from bench import repeat
 
 
 def alloc_free_pooled():
-    # The array returns to the pool as soon as it is dropped.
-    return repeat(cupy.empty, 1024, cupy.uint8)
+    # CuPy's fastest way, with no array around the memory. It returns to the pool as soon as it is dropped.
+    return repeat(cupy.cuda.alloc, 1024)
