@@ -5,14 +5,8 @@ import type { Cases, Loop } from "../../harness/case.ts";
 import { milliseconds } from "../../harness/targets.ts";
 
 function importing(specifier: string): () => Loop {
-  const source = `
-    const start = performance.now();
-    await import(process.argv[1]);
-    const elapsed = performance.now() - start;
-    console.log(String(elapsed / 1e3));`;
-  const args = ["--input-type=module", "--eval", source, specifier];
-  const cwd = fileURLToPath(new URL(".", import.meta.url));
-  return () => () => Number(execFileSync(process.execPath, args, { cwd, encoding: "utf8" }));
+  const child = fileURLToPath(new URL("child.js", import.meta.url));
+  return () => () => Number(execFileSync(process.execPath, [child, specifier], { encoding: "utf8" }));
 }
 
 export default {
