@@ -39,7 +39,7 @@ export function formatPrintf(
     Math.min(MAX_WIDTH, text === "*" ? next(4).getInt32(0, true) : Number(text));
   const field = (conversion: Conversion, size: string): Field => {
     const { letter, precision } = conversion;
-    if (/[fega]/i.test(letter)) return floatField(next(8).getFloat64(0, true), conversion);
+    if (/[fega]/i.test(letter)) return floatField(next(8), conversion);
     if (letter === "c") return { digits: String.fromCharCode(next(4).getUint8(0)) };
     const bits = /[lzjt]/.test(size) || /[sp]/.test(letter) ? 64 : 32 >> size.length;
     const value = bits === 64 ? next(8).getBigUint64(0, true) : BigInt(next(4).getUint32(0, true));
@@ -91,9 +91,9 @@ function integerField(value: bigint, { flags, precision, letter }: Conversion): 
   return { prefix, digits, padsWithZeros: precision === undefined };
 }
 
-function floatField(value: number, { flags, precision, letter }: Conversion): Field {
-  const prefix = signOf(value < 0 || Object.is(value, -0), flags);
-  const size = Math.abs(value);
+function floatField(bits: DataView, { flags, precision, letter }: Conversion): Field {
+  const prefix = signOf(bits.getInt8(7) < 0, flags);
+  const size = Math.abs(bits.getFloat64(0, true));
   if (!Number.isFinite(size)) return { prefix, digits: Number.isNaN(size) ? "nan" : "inf" };
   if (/a/i.test(letter))
     return { prefix: `${prefix}0x`, digits: hexadecimal(size, precision), padsWithZeros: true };

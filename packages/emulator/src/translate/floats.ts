@@ -14,7 +14,12 @@ import { doubles, singles, words } from "../machine/arithmetic/scratch.ts";
 import { type Js, js } from "./js.ts";
 import type { Op, Words } from "./op.ts";
 
-const FORMATS: Readonly<Record<string, Format>> = { f16: F16, bf16: BF16, f32: F32 };
+export const FORMATS: Readonly<Record<string, Format>> = { f16: F16, bf16: BF16, f32: F32 };
+
+/** A result that may be flushed is first rounded as if the exponent went on downward. */
+const WITHOUT_SUBNORMALS: typeof FORMATS = Object.fromEntries(
+  Object.entries(FORMATS).map(([type, format]) => [type, { ...format, bias: format.bias + 1 }]),
+);
 
 export const ROUNDINGS = { rn: Rounding.NEAREST, rz: Rounding.ZERO, rm: Rounding.DOWN, rp: Rounding.UP };
 
@@ -76,7 +81,7 @@ function finished(op: Op, exact: Js, type: string, { mode = Rounding.NEAREST, ft
   let value = exact;
   // Storing to a Float32Array rounds to nearest by itself.
   if (type !== "f64" && (type !== "f32" || mode !== Rounding.NEAREST || ftz)) {
-    value = op.call(roundTo, op.builder.constant(FORMATS[type]), value, mode);
+    value = op.call(roundTo, op.builder.constant((ftz ? WITHOUT_SUBNORMALS : FORMATS)[type]), value, mode);
   }
   if (ftz) value = op.call(flush, value, smallestNormal(type));
   if (sat) value = op.call(saturate, value);

@@ -2,7 +2,7 @@ import { add64, addToOdd } from "../../machine/arithmetic/float.ts";
 import { toInteger64 } from "../../machine/arithmetic/integer.ts";
 import { Rounding, roundToInteger } from "../../machine/arithmetic/rounding.ts";
 import { WORD } from "../../machine/arithmetic/scratch.ts";
-import { decode, encode, ROUNDINGS, takeFinish } from "../floats.ts";
+import { decode, encode, FORMATS, ROUNDINGS, takeFinish } from "../floats.ts";
 import { type Js, js } from "../js.ts";
 import { numeric, type Op, Unsupported, type Words, widen } from "../op.ts";
 import { bitsIn, FLOATS, INTEGERS, isFloat, isSigned, isWide } from "../types.ts";
@@ -22,11 +22,26 @@ export function convert(op: Op): void {
       const [value] = decode(op, source, from, finish.ftz && from === "f32");
       return whole ? op.call(roundToInteger, value, ROUNDINGS[whole]) : value;
     });
-  if (isFloat(to)) op.write(0, to, encode(op, numbers(), to, { ...finish, ftz: finish.ftz && to === "f32" }));
-  else if (isFloat(from)) op.write(0, to, toInteger(op, numbers()[0], from, to));
+  if (from === "bf16" && to === "f32" && !finish.ftz && !finish.sat) op.write(0, to, [js`${sources[0]}<<16`]);
+  else if (isFloat(to)) {
+    const bits = encode(op, numbers(), to, { ...finish, ftz: finish.ftz && to === "f32" });
+    const narrowsDouble = from === "f64" && to in FORMATS && !finish.sat;
+    op.write(0, to, narrowsDouble ? keepingPayload(op, sources[0], to, bits) : bits);
+  } else if (isFloat(from)) op.write(0, to, toInteger(op, numbers()[0], from, to));
   else if (!finish.sat) op.write(0, to, widen(sources[0], from));
   else if (isWide(to)) op.write(0, to, saturate64(widen(sources[0], from), from, to));
   else op.write(0, to, [clamp(numbers()[0], to)]);
+}
+
+/** Unlike other operations, narrowing a double keeps a NaN's sign and as much of its payload as fits. */
+function keepingPayload(op: Op, source: Words, to: string, narrowed: Words): Words {
+  const { fractionBits } = FORMATS[to];
+  const value = op.hold(decode(op, source, "f64")[0]);
+  const payload = js`(${source[1]}<<12|${source[0]}>>>20)>>>${32 - fractionBits}`;
+  const quiet = 2 ** (bitsIn(to) - 1) - 2 ** (fractionBits - 1);
+  return select(js`${value}===${value}`, narrowed, [
+    js`${source[1]}>>>31<<${bitsIn(to) - 1}|${quiet}|${payload}`,
+  ]);
 }
 
 function integerValue(op: Op, [low, upper]: Words, from: string, to: string, mode: Rounding): Js {
