@@ -29,15 +29,17 @@ const LEFT_OUT: readonly (readonly [RegExp, string])[] = [
 export class Imitation {
   readonly driver: Readonly<Record<string, unknown>>;
   readonly resetListeners: (() => void)[] = [];
-  system: System;
+  readonly #bindings: Bindings;
   readonly #major: 12 | 13;
-  #functions: Functions;
+  #settings: Settings;
+  /** Made on first use, so that a reset costs nothing for a driver that is no longer used. */
+  #state: { system: System; functions: Functions } | undefined;
   #started = false;
 
   constructor(bindings: Bindings, major: 12 | 13, settings: Settings) {
     this.#major = major;
-    this.system = new System(bindings, settings);
-    this.#functions = functionsOf(this.system, major);
+    this.#bindings = bindings;
+    this.#settings = settings;
     const members = Object.entries(bindings).map(([name, member]) => {
       // The error classes are functions too, and stay.
       const replaced = typeof member === "function" && /^[a-z]/.test(name);
@@ -50,10 +52,18 @@ export class Imitation {
     this.driver = { ...Object.fromEntries(members), promises: Object.fromEntries(promises) };
   }
 
+  get system(): System {
+    if (this.#state === undefined) {
+      const system = new System(this.#bindings, this.#settings);
+      this.#state = { system, functions: functionsOf(system, this.#major) };
+    }
+    return this.#state.system;
+  }
+
   reset(settings: Settings): void {
-    this.system.pacer.stop();
-    this.system = new System(this.system.bindings, settings);
-    this.#functions = functionsOf(this.system, this.#major);
+    this.#state?.system.pacer.stop();
+    this.#state = undefined;
+    this.#settings = settings;
     for (const listener of this.resetListeners) listener();
   }
 
@@ -86,7 +96,7 @@ export class Imitation {
     const refusal = refusalOf(error);
     if (refusal === undefined) return error;
     const { status: given, reason, details } = refusal;
-    const [name, status] = Object.entries(this.system.bindings.CUresult).find(
+    const [name, status] = Object.entries(this.#bindings.CUresult).find(
       ([member, value]) => value === given || member === `ERROR_${given}`,
     ) ?? ["ERROR_UNKNOWN", 999];
     return new DriverError(`CUDA_${name}`, `${call} failed with CUDA_${name}: ${reason}`, {
@@ -106,7 +116,8 @@ export class Imitation {
         call,
       });
     }
-    const run = this.#functions[name] ?? leftOut(LEFT_OUT.find(([names]) => names.test(name))?.[1] ?? name);
+    const run =
+      this.#state?.functions[name] ?? leftOut(LEFT_OUT.find(([names]) => names.test(name))?.[1] ?? name);
     if (!this.#started && !BEFORE_INIT.has(name)) refuse("NOT_INITIALIZED", "init has not been called.");
     const result = run(...(values as never[]));
     this.#started ||= name === "init";

@@ -3,7 +3,7 @@ import { Graph } from "../graph/graph.ts";
 import { bytesOf } from "../kernel.ts";
 import { type Copy, checkedCopy, checkedFill, linear, type Rows } from "../memory/transfer.ts";
 import { checkInteger } from "../options.ts";
-import { hex, invalid, leftOut } from "../refusal.ts";
+import { hex, invalid, leftOut, refuse } from "../refusal.ts";
 import type { System } from "../system.ts";
 import { type Api, address, checkFlags, nameOf, type Size, size, Wait } from "./shapes.ts";
 
@@ -93,7 +93,7 @@ export function copyFunctions(system: System) {
     if (!handle || handle === system.bindings.CU_STREAM_LEGACY)
       invalid("a batch cannot go on the null stream.");
     const stream = system.target(handle);
-    stream.capture?.spoil("STREAM_CAPTURE_UNSUPPORTED", "a batch of copies cannot be captured.");
+    if (stream.capture) refuse("STREAM_CAPTURE_UNSUPPORTED", "a batch of copies cannot be captured.");
     const graph = new Graph();
     for (const copy of copies) graph.add({ kind: "MEMCPY", copy }, []);
     system.submit(stream, { kind: "GRAPH", graph });

@@ -1,7 +1,9 @@
 import type * as Driver from "@cuda-node/bindings-13/driver";
+import { POISON } from "../memory/allocation.ts";
 import { RangeMap } from "../memory/range-map.ts";
-import { hex, invalid } from "../refusal.ts";
-import type { System } from "../system.ts";
+import { checkedFill } from "../memory/transfer.ts";
+import { hex, invalid, refuse } from "../refusal.ts";
+import type { Bindings, System } from "../system.ts";
 import { type Api, address, checkFlags, deviceAt, lookUp, nameOf, type Size, size } from "./shapes.ts";
 
 /** Advice applies to whole pages. */
@@ -42,6 +44,32 @@ export function managedFunctions(system: System) {
     range.set("prefetched", id);
   }
 
+  const prefetchAll: Bindings["memPrefetchBatchAsync"] = (
+    starts,
+    sizes,
+    locations,
+    firsts,
+    flags,
+    stream,
+  ) => {
+    checkFlags(flags, 0);
+    for (const [index, start] of starts.entries()) {
+      prefetch(start, sizes[index], locations[firsts.findLastIndex((first) => first <= index)], stream);
+    }
+  };
+
+  /** The contents become undefined, so they are poisoned. */
+  const discardAll: Bindings["memDiscardBatchAsync"] = (starts, sizes, flags, handle) => {
+    checkFlags(flags, 0);
+    const stream = system.target(handle);
+    if (stream.capture) refuse("STREAM_CAPTURE_UNSUPPORTED", "a discard cannot be captured.");
+    for (const [index, start] of starts.entries()) {
+      rangeAt(start, sizes[index]);
+      const fill = checkedFill(system.memory, start, 1, POISON, [size(sizes[index]), 1, 0]);
+      system.submit(stream, { kind: "MEMSET", fill });
+    }
+  };
+
   function attributesOf(start: bigint, bytes: Size) {
     const range = rangeAt(start, bytes);
     const [preferred, prefetched] = ["preferred", "prefetched"].map(
@@ -76,11 +104,11 @@ export function managedFunctions(system: System) {
       checkFlags(flags, 0);
       prefetch(start, bytes, location, stream);
     },
-    memPrefetchBatchAsync(starts, sizes, locations, firsts, flags, stream) {
-      checkFlags(flags, 0);
-      for (const [index, start] of starts.entries()) {
-        prefetch(start, sizes[index], locations[firsts.findLastIndex((first) => first <= index)], stream);
-      }
+    memPrefetchBatchAsync: prefetchAll,
+    memDiscardBatchAsync: discardAll,
+    memDiscardAndPrefetchBatchAsync(starts, sizes, locations, firsts, flags, stream) {
+      discardAll(starts, sizes, flags, stream);
+      prefetchAll(starts, sizes, locations, firsts, flags, stream);
     },
     streamAttachMemAsync(stream, start, bytes) {
       rangeAt(start, size(bytes) || 1);

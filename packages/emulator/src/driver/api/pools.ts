@@ -2,7 +2,7 @@ import type * as Driver from "@cuda-node/bindings-13/driver";
 import type { MemoryKind } from "../../machine/index.ts";
 import type { Device } from "../device.ts";
 import { Pool } from "../memory/pool.ts";
-import { invalid, leftOut } from "../refusal.ts";
+import { invalid, leftOut, refuse } from "../refusal.ts";
 import type { System } from "../system.ts";
 import type { Stream } from "../work/stream.ts";
 import { type Api, address, deviceAt, lookUp, nameOf, type Size, size } from "./shapes.ts";
@@ -57,6 +57,7 @@ export function poolFunctions(system: System) {
       capture.add(stream, { kind: "MEM_ALLOC", allocation });
       return allocation.block.address;
     }
+    system.forbidDuringCapture();
     system.pacer.hurry(CATCH_UP_STEPS, () => memory.departing <= MOST_DEPARTING);
     const reserved = memory.reserve(size(bytes), { kind: pool.kind, context: context.check(), pool });
     system.enqueue(stream, { effect: reserved.arrive });
@@ -137,9 +138,11 @@ export function poolFunctions(system: System) {
     memFreeAsync(start, handle) {
       const stream = system.target(handle);
       if (!address(start)) return;
-      const allocation = stream.capture
-        ? memory.ofGraph(start)
-        : memory.toFree(start, ({ origin }) => origin.kind === "device" || origin.pool !== undefined);
+      if (!stream.capture) system.forbidDuringCapture();
+      const allocation = stream.capture ? memory.ofGraph(start) : memory.toFree(start, () => true);
+      const { kind, pool } = allocation.origin;
+      if (kind !== "device" && !pool)
+        refuse("NOT_SUPPORTED", `${kind} memory is freed in a stream's order only if it is a pool's.`);
       system.submit(stream, { kind: "MEM_FREE", allocation });
     },
   } satisfies Api;

@@ -4,7 +4,7 @@ import { hex, invalid, refuse } from "../refusal.ts";
 import type { Pool } from "./pool.ts";
 
 /** All ones: NaN in every floating-point type, and an address that faults. */
-const POISON = 0xff;
+export const POISON = 0xff;
 /** Poisoning takes the host's memory, which a huge and sparsely used buffer must not. */
 const MOST_POISONED = 2 ** 28;
 

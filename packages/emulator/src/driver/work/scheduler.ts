@@ -29,10 +29,14 @@ export class Operation {
   /** Whether the host has asked after it, and is likely to act when it ends. */
   watched = false;
   serial = 0;
+  slices = 0;
+  /** Shared along a stream: the serial of its newest job. */
+  readonly lane: { newest: number };
   unmet = 0;
   readonly dependents: Operation[] = [];
 
-  constructor(owner: Owner, action: Action) {
+  constructor(owner: Owner, action: Action, previous: Operation | undefined) {
+    this.lane = previous?.lane ?? { newest: 0 };
     this.owner = owner;
     this.action = action;
   }
@@ -43,11 +47,14 @@ export class Operation {
   }
 }
 
+/** The first is the operation before it in its stream. */
 export type Dependencies = readonly (Operation | undefined)[];
 
 const NO_ACTION: Action = {};
 const LEAST_SLICE = 2 ** 12;
 const SLICE_DOUBLINGS = 6;
+/** After this many slices a job may be spinning, and must let others run. */
+const HEAD_START = 32;
 
 /** Runs operations one slice at a time, in an order that depends only on the seed and on what was added. */
 export class Scheduler {
@@ -72,11 +79,12 @@ export class Scheduler {
   }
 
   add(owner: Owner, after: Dependencies, action = NO_ACTION): Operation {
-    const operation = new Operation(owner, action);
+    const operation = new Operation(owner, action, after[0]);
     owner.pending.add(operation);
     if (action.slice) {
       this.backlog++;
       operation.serial = ++this.added;
+      operation.lane.newest = this.added;
       // Starting afresh keeps what follows independent of how long an earlier kernel waited for the host.
       this.#random = new Random(this.#seed, this.added);
     }
@@ -98,13 +106,27 @@ export class Scheduler {
   step(): void {
     const ready = this.#ready;
     if (ready.length === 0) return;
-    // A missing wait shows when later work overtakes earlier work, so the newest is the favourite.
-    const index = this.#random.below(4) > 0 ? ready.length - 1 : this.#random.below(ready.length);
+    const index = this.#choose();
     const job = ready[index];
+    job.slices++;
     const work = LEAST_SLICE << this.#random.below(SLICE_DOUBLINGS);
     if (!runSlice(job, work)) return;
     ready.splice(index, 1);
     this.#finish(job);
+  }
+
+  /**
+   * A missing wait shows when later work overtakes earlier work, so the favourite is the stream that was
+   * given work last. Seed 0 always backs it, and other seeds mostly.
+   */
+  #choose(): number {
+    const ready = this.#ready;
+    const favourite = ready.reduce(
+      (best, job, index) => (job.lane.newest >= ready[best].lane.newest ? index : best),
+      0,
+    );
+    const backed = this.#seed === 0 ? ready[favourite].slices < HEAD_START : this.#random.below(3) > 0;
+    return backed ? favourite : this.#random.below(ready.length);
   }
 
   /** Makes a job ready. False means that the operation has nothing to run. */
