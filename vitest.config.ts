@@ -33,9 +33,11 @@ export default defineConfig({
   test: {
     globalSetup: "scripts/lib/scratch-cache.ts",
     projects: [
-      project("packages", "{packages/!(core),tools/*,benchmarks}"),
+      project("packages", "{packages/!(core),tools/!(hardware-tests),benchmarks}"),
       project("core-12", "packages/core", { ...device, CUDA_NODE_MAJOR: "12" }),
       project("core-13", "packages/core", { ...device, CUDA_NODE_MAJOR: "13" }),
+      project("hardware-12", "tools/hardware-tests", { CUDA_NODE_MAJOR: "12" }),
+      project("hardware-13", "tools/hardware-tests", { CUDA_NODE_MAJOR: "13" }),
       project("examples", "examples", device),
       project("repository", "scripts"),
     ],
