@@ -12,6 +12,8 @@ const FEATURES = {
   "Pinned pools": { major: 12, driver: 12020 },
   "Pool size limits": { major: 12, driver: 12020 },
   "Green contexts": { major: 12, driver: 12050 },
+  Checkpoints: { major: 12, driver: 12080 },
+  "Restores onto other GPUs": { major: 13, driver: 13000 },
   "Kernel listings": { major: 12, driver: 12040 },
   "Kernel parameter queries": { major: 12, driver: 12040 },
 } as const satisfies Record<string, { major: Major; driver: number }>;

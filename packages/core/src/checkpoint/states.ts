@@ -1,0 +1,16 @@
+/** Our names for the members of `CUprocessState`. */
+export const STATES = {
+  RUNNING: "running",
+  LOCKED: "locked",
+  CHECKPOINTING: "checkpointing",
+  CHECKPOINTED: "checkpointed",
+  RESTORING: "restoring",
+  FAILED: "failed",
+} as const;
+
+/** "failed" is for good: a checkpoint or restore went wrong, and the process must restart. */
+export type ProcessState = (typeof STATES)[keyof typeof STATES] | "unknown";
+
+export function stateName(members: Readonly<Record<string, number>>, value: number): ProcessState {
+  return Object.entries(STATES).find(([member]) => members[member] === value)?.[1] ?? "unknown";
+}

@@ -1,0 +1,174 @@
+import { misuse } from "../base/misuse.ts";
+import { type Field, type FieldValue, readFields } from "./fields.ts";
+import { type Health, type Modes, readHealth, readModes } from "./health.ts";
+import { type GpuProperties, readProperties } from "./identity.ts";
+import {
+  type Affinity,
+  type NvLink,
+  type Pci,
+  type PciThroughput,
+  readAffinity,
+  readNvLinks,
+  readPci,
+  readPciThroughput,
+  readTopology,
+  type Topology,
+} from "./links.ts";
+import { indexOf, visibleIndexes } from "./lookup.ts";
+import { type Mig, readMig } from "./mig.ts";
+import { type Handle, library, optional } from "./nvml.ts";
+import { type GpuProcess, readProcesses } from "./processes.ts";
+import {
+  type Clocks,
+  type Fan,
+  type Memory,
+  type Power,
+  readClocks,
+  readFans,
+  readMemory,
+  readPower,
+  readTemperature,
+  readUtilization,
+  type Temperature,
+  type Utilization,
+} from "./readings.ts";
+
+/**
+ * One card, as NVML sees it. Each method takes a fresh reading, a plain object in which whatever the card,
+ * the driver or the user's rights cannot give is `null`. They throw only when the card or the driver has failed.
+ *
+ * ```ts
+ * const { draw, limit } = Gpu.get(Device.get()).power();
+ * ```
+ */
+export class Gpu {
+  static readonly #known = new Map<number, Gpu>();
+
+  /** Every GPU that this process may open, whatever `CUDA_VISIBLE_DEVICES` says, in nvidia-smi's order. */
+  static list(): Gpu[] {
+    return visibleIndexes().map((index) => Gpu.#at(index));
+  }
+
+  /**
+   * A GPU by nvidia-smi's index, by UUID or by PCI bus id. To find the card of a `Device`, pass the `Device`:
+   * its index may differ. The UUID of a MIG device gives the card that it is part of.
+   */
+  static get(id: number | string | { readonly uuid: string } = 0): Gpu {
+    return Gpu.#at(indexOf(id));
+  }
+
+  static #at(index: number): Gpu {
+    const gpu = Gpu.#known.get(index) ?? new Gpu(index);
+    Gpu.#known.set(index, gpu);
+    return gpu;
+  }
+
+  /** As nvidia-smi counts. */
+  readonly index: number;
+  #handle: Handle | undefined;
+  #uuid: string | undefined;
+  #name: string | null | undefined;
+  #properties: GpuProperties | undefined;
+
+  private constructor(index: number) {
+    this.index = index;
+  }
+
+  /** The `nvmlDevice_t`, for the bindings' setters and rarer queries. */
+  get handle(): Handle {
+    this.#handle ??= library().deviceGetHandleByIndex(this.index);
+    return this.#handle;
+  }
+
+  /** "GPU-...", the same in every process. */
+  get uuid(): string {
+    this.#uuid ??= library().deviceGetUUID(this.handle);
+    return this.#uuid;
+  }
+
+  get name(): string | null {
+    const { handle } = this;
+    this.#name ??= optional(() => library().deviceGetName(handle));
+    return this.#name;
+  }
+
+  get properties(): GpuProperties {
+    this.#properties ??= readProperties(this.handle);
+    return this.#properties;
+  }
+
+  memory(): Memory {
+    return readMemory(this.handle);
+  }
+
+  utilization(): Utilization {
+    return readUtilization(this.handle);
+  }
+
+  power(): Power {
+    return readPower(this.handle);
+  }
+
+  temperature(): Temperature {
+    return readTemperature(this.handle);
+  }
+
+  /** Empty for a card that its chassis cools. */
+  fans(): Fan[] {
+    return readFans(this.handle);
+  }
+
+  clocks(): Clocks {
+    return readClocks(this.handle);
+  }
+
+  modes(): Modes {
+    return readModes(this.handle);
+  }
+
+  health(): Health {
+    return readHealth(this.handle);
+  }
+
+  /** The processes on this GPU, or `null` where NVML will not list them. */
+  processes(): GpuProcess[] | null {
+    return readProcesses(this.handle);
+  }
+
+  pci(): Pci {
+    return readPci(this.handle);
+  }
+
+  /** Watches the PCI link for some tens of milliseconds. */
+  async pciThroughput(): Promise<PciThroughput> {
+    return readPciThroughput(this.handle);
+  }
+
+  nvlinks(): NvLink[] {
+    return readNvLinks(this.handle);
+  }
+
+  /** How this GPU reaches another. */
+  topology(other: Gpu): Topology {
+    return readTopology(this.handle, checkGpu("topology: other", other).handle);
+  }
+
+  affinity(): Affinity {
+    return readAffinity(this.handle);
+  }
+
+  /** `null` for a card that cannot be divided. */
+  mig(): Mig | null {
+    return readMig(this.handle);
+  }
+
+  /** Any of NVML's field values, in one call: `gpu.fields(["DEV_POWER_INSTANT"])`. */
+  fields(fields: readonly Field[]): FieldValue[] {
+    return readFields(this.handle, fields);
+  }
+}
+
+export function checkGpu(subject: string, value: unknown): Gpu {
+  if (value instanceof Gpu) return value;
+  throw misuse(subject, "a Gpu from Gpu.get()", value);
+}

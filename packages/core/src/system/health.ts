@@ -1,0 +1,63 @@
+import { type Name, nameOf } from "./names.ts";
+import { amount, flag, type Handle, library, measure, optional } from "./nvml.ts";
+
+/** Settings that an administrator chooses. */
+export interface Modes {
+  readonly compute: Name<"nvmlComputeMode_t"> | "unknown" | null;
+  /** Whether the driver stays loaded with no clients. */
+  readonly persistence: boolean | null;
+  readonly ecc: boolean | null;
+  readonly displayAttached: boolean | null;
+  readonly displayActive: boolean | null;
+}
+
+interface ErrorCounts {
+  readonly corrected: number | null;
+  readonly uncorrected: number | null;
+}
+
+/** Memory errors, and what the card has done about them. */
+export interface Health {
+  /** Since the driver loaded. */
+  readonly eccErrors: ErrorCounts;
+  readonly lifetimeEccErrors: ErrorCounts;
+  /** Rows of memory that were replaced, by the kind of error that caused it. */
+  readonly remappedRows: ErrorCounts;
+  /** Whether a row, channel or multiprocessor cluster will be replaced at the next reset. */
+  readonly repairPending: boolean | null;
+  readonly remappingFailed: boolean | null;
+}
+
+export function readModes(handle: Handle): Modes {
+  const nvml = library();
+  return {
+    compute: nameOf(
+      "nvmlComputeMode_t",
+      optional(() => nvml.deviceGetComputeMode(handle)),
+    ),
+    persistence: flag(() => nvml.deviceGetPersistenceMode(handle)),
+    ecc: flag(() => nvml.deviceGetEccMode(handle).current),
+    displayAttached: flag(() => nvml.deviceGetDisplayMode(handle)),
+    displayActive: flag(() => nvml.deviceGetDisplayActive(handle)),
+  };
+}
+
+export function readHealth(handle: Handle): Health {
+  const nvml = library();
+  const { CORRECTED, UNCORRECTED } = nvml.nvmlMemoryErrorType_t;
+  const errors = (counter: number): ErrorCounts => ({
+    corrected: measure(() => nvml.deviceGetTotalEccErrors(handle, CORRECTED, counter)),
+    uncorrected: measure(() => nvml.deviceGetTotalEccErrors(handle, UNCORRECTED, counter)),
+  });
+  const rows = optional(() => nvml.deviceGetRemappedRows(handle));
+  const repair = optional(() => nvml.deviceGetRepairStatus?.(handle));
+  return {
+    eccErrors: errors(nvml.nvmlEccCounterType_t.VOLATILE_ECC),
+    lifetimeEccErrors: errors(nvml.nvmlEccCounterType_t.AGGREGATE_ECC),
+    remappedRows: { corrected: amount(rows?.corrRows), uncorrected: amount(rows?.uncRows) },
+    repairPending:
+      (rows ?? repair) &&
+      Boolean(rows?.isPending || repair?.bChannelRepairPending || repair?.bTpcRepairPending),
+    remappingFailed: flag(() => rows?.failureOccurred),
+  };
+}

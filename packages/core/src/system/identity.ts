@@ -1,0 +1,79 @@
+import { formatVersion } from "../backend/choice.ts";
+import { type Name, nameOf, readEach } from "./names.ts";
+import { flag, type Handle, library, measure, optional } from "./nvml.ts";
+
+export interface Versions {
+  /** Such as "580.95.05". */
+  readonly driver: string;
+  readonly driverBranch: string | null;
+  /** The newest CUDA that the driver supports, such as "13.0". */
+  readonly cuda: string | null;
+  readonly nvml: string;
+}
+
+/** What does not change while the driver runs. */
+export interface GpuProperties {
+  readonly brand: Name<"nvmlBrandType_t"> | "unknown" | null;
+  readonly architecture: Name<"NVML_DEVICE_ARCH_"> | "unknown" | null;
+  readonly computeCapability: { readonly major: number; readonly minor: number } | null;
+  readonly cores: number | null;
+  /** In bits. */
+  readonly memoryBusWidth: number | null;
+  readonly serial: string | null;
+  readonly partNumber: string | null;
+  readonly vbiosVersion: string | null;
+  readonly inforomVersions: Readonly<Record<"image" | Name<"nvmlInforomObject_t">, string | null>>;
+  /** The N of `/dev/nvidiaN`. */
+  readonly minorNumber: number | null;
+  /** Its place on a board of several GPUs. */
+  readonly moduleId: number | null;
+  /** Whether a chip-to-chip link joins it to the CPU. */
+  readonly c2c: boolean | null;
+  /** How it reaches ordinary host memory. It needs bindings-13. */
+  readonly addressingMode: Name<"nvmlDeviceAddressingModeType_t"> | "unknown" | null;
+}
+
+/** The versions of the driver and its parts. */
+export function versions(): Versions {
+  const nvml = library();
+  const cuda = measure(() => nvml.systemGetCudaDriverVersion());
+  return {
+    driver: nvml.systemGetDriverVersion(),
+    driverBranch: optional(() => nvml.systemGetDriverBranch().branch),
+    cuda: cuda === null ? null : formatVersion(cuda),
+    nvml: nvml.systemGetNVMLVersion(),
+  };
+}
+
+export function readProperties(handle: Handle): GpuProperties {
+  const nvml = library();
+  return Object.freeze({
+    brand: nameOf(
+      "nvmlBrandType_t",
+      optional(() => nvml.deviceGetBrand(handle)),
+    ),
+    architecture: nameOf(
+      "NVML_DEVICE_ARCH_",
+      optional(() => nvml.deviceGetArchitecture(handle)),
+    ),
+    computeCapability: optional(() => nvml.deviceGetCudaComputeCapability(handle)),
+    cores: measure(() => nvml.deviceGetNumGpuCores(handle)),
+    memoryBusWidth: measure(() => nvml.deviceGetMemoryBusWidth(handle)),
+    serial: optional(() => nvml.deviceGetSerial(handle)),
+    partNumber: optional(() => nvml.deviceGetBoardPartNumber(handle)),
+    vbiosVersion: optional(() => nvml.deviceGetVbiosVersion(handle)),
+    inforomVersions: {
+      image: optional(() => nvml.deviceGetInforomImageVersion(handle)),
+      ...readEach("nvmlInforomObject_t", (part) =>
+        optional(() => nvml.deviceGetInforomVersion(handle, part)),
+      ),
+    },
+    minorNumber: measure(() => nvml.deviceGetMinorNumber(handle)),
+    moduleId: measure(() => nvml.deviceGetModuleId(handle)),
+    c2c: flag(() => nvml.deviceGetC2cModeInfoV(handle).isC2cEnabled),
+    addressingMode: nameOf(
+      "nvmlDeviceAddressingModeType_t",
+      optional(() => nvml.deviceGetAddressingMode?.(handle).value),
+    ),
+  });
+}
