@@ -18,8 +18,8 @@ const TARGETS = {
 const require = createRequire(import.meta.url);
 const root = fileURLToPath(new URL("..", import.meta.url));
 const cache = fileURLToPath(new URL("../../../.cache/cross", import.meta.url));
-const headers = require("node-api-headers");
-const includes = [headers.include_dir, dirname(require.resolve("node-addon-api/napi.h"))];
+const headers = dirname(require.resolve("node-api-headers/package.json"));
+const includes = [join(headers, "include"), dirname(require.resolve("node-addon-api/napi.h"))];
 
 /** @param {string} prefix @param {string[]} packages */
 function installToolchain(prefix, packages) {
@@ -44,7 +44,7 @@ function build(target) {
     CMAKE_TOOLCHAIN_FILE: join(root, "toolchains", `${target}.cmake`),
     CMAKE_BUILD_TYPE: "Release",
     CMAKE_JS_INC: includes.join(";"),
-    NODE_API_DEF: headers.def_paths.node_api_def,
+    NODE_API_DEF: join(headers, "def/node_api.def"),
   };
   const flags = Object.entries(definitions).map(([name, value]) => `-D${name}=${value}`);
   run("cmake", "-S", root, "-B", out, "--no-warn-unused-cli", ...flags);

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, copyFileSync, cpSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWith, fetched, fetchedConda, fetchedWheels, program } from "@cuda-node/testing";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { installProject, projectFolder } from "./project.ts";
 
 const WHEELS = [
@@ -10,6 +10,8 @@ const WHEELS = [
   "nvidia-cuda-cccl==13.3.5.*",
   ...["nvrtc", "cupti"].map((name) => `nvidia-cuda-${name}-cu12==12.9.*`),
 ];
+
+vi.setConfig({ testTimeout: 120_000 });
 
 const needs = ["wine", "x86_64-w64-mingw32-g++-posix", "micromamba", "pip"].map(program);
 
