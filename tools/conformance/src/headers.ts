@@ -1,0 +1,103 @@
+// NVIDIA's real headers, and the C compilers that read them.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { LIBRARIES, type Library, type Major } from "@cuda-node/generator/src/libraries.ts";
+import { ROOT, readModel } from "@cuda-node/generator/src/store.ts";
+import { cached } from "./cache.ts";
+
+export const GCC = "gcc";
+export const MINGW = "x86_64-w64-mingw32-gcc-posix";
+
+/** The libraries that `cuda-node install` leaves out, and what else pip needs to find their wheels. */
+const FETCHED: Readonly<Record<string, readonly string[]>> = {
+  cudla: ["--platform=manylinux2014_aarch64"],
+  nccl: [],
+};
+
+/** One library's headers in one major, ready for a compiler. */
+export interface Headers {
+  readonly major: Major;
+  readonly library: Library;
+  /** The wheels that they came from, which a cached result depends on. */
+  readonly releases: string;
+  readonly folders: readonly string[];
+  readonly flags: readonly string[];
+  /** The C text that includes them. */
+  readonly source: string;
+}
+
+function includeFolders(root: string): string[] {
+  const parts = readdirSync(join(root, "nvidia")).map((part) => join(root, "nvidia", part));
+  return parts.flatMap((part) => [join(part, "include"), join(part, "nvvm/include")]).filter(existsSync);
+}
+
+function fetchHeaders(major: Major, library: Library): string {
+  const wheel = `${library.wheel[major]}==${readModel(major, library.name).release}`;
+  return cached(`headers-${library.name}-${major}`, [wheel], (folder) => {
+    execFileSync(
+      "pip",
+      [
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--only-binary=:all:",
+        "--target",
+        folder,
+        ...FETCHED[library.name],
+        wheel,
+      ],
+      { stdio: "pipe" },
+    );
+    for (const include of includeFolders(folder))
+      rmSync(join(include, "../lib"), { recursive: true, force: true });
+  });
+}
+
+export function headersOf(major: Major, name: string): Headers {
+  const library = LIBRARIES.find((candidate) => candidate.name === name && major in candidate.wheel);
+  if (!library) throw new Error(`CUDA ${major} has no library called ${name}.`);
+  const roots = [join(ROOT, `.cache/home/cuda-${major}`)];
+  if (name in FETCHED) roots.push(fetchHeaders(major, library));
+  const folders = roots.flatMap(includeFolders);
+  return {
+    major,
+    library,
+    releases: roots.flatMap((root) => readdirSync(root)).join(),
+    folders,
+    flags: [
+      ...[join(ROOT, "tools/generator/shims"), ...folders].map((folder) => `-I${folder}`),
+      ...(library.defines ?? []).map((macro) => `-D${macro}`),
+    ],
+    source: ["vdpau/vdpau.h", ...library.headers].map((header) => `#include <${header}>\n`).join(""),
+  };
+}
+
+export function readHeader({ folders }: Headers, name: string): string {
+  const path = folders.map((folder) => join(folder, name)).find(existsSync);
+  if (!path) throw new Error(`${name} is in none of ${folders.join(", ")}.`);
+  return readFileSync(path, "utf8");
+}
+
+/** Whether a file is one of those that declare this library. */
+export function owns({ library }: Headers, path: string): boolean {
+  return [...library.headers, ...(library.alsoOwns ?? [])].includes(basename(path));
+}
+
+/** Feeds the headers, and `source` after them, to a compiler. */
+export function tryCompile(headers: Headers, flags: readonly string[], source = "", compiler = GCC) {
+  const result = spawnSync(compiler, [...headers.flags, "-x", "c", "-", "-x", "none", ...flags], {
+    input: headers.source + source,
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  if (result.error) throw result.error;
+  return result;
+}
+
+export function compile(headers: Headers, flags: readonly string[], source = "", compiler = GCC): string {
+  const { status, stdout, stderr } = tryCompile(headers, flags, source, compiler);
+  if (status !== 0)
+    throw new Error(`${compiler} failed for ${headers.library.name}:\n${stderr.slice(0, 8000)}`);
+  return stdout;
+}

@@ -1,0 +1,1 @@
+export { buildStandIn, type StandIn, standInNeeds } from "./stand-in.ts";

@@ -1,0 +1,3 @@
+import { testCalls } from "./support/calls.ts";
+
+testCalls(12);
