@@ -121,15 +121,26 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 export function startKernel(memory: Memory, call: KernelCall): Slice {
   const { kernel, context, module } = call.entry;
   let launch: Launch | undefined;
+  let touchedAbsent = false;
   return (work) => {
     if (module.unloaded) refuse("INVALID_PC", `${kernel.name} ran after its module had been unloaded.`);
     launch ??= new Launch(kernel, {
       ...call,
-      canAccess: (block) => memory.isReachable(block, context),
+      canAccess(block) {
+        touchedAbsent = memory.of(block)?.present === false;
+        return !touchedAbsent && memory.isReachable(block, context);
+      },
       print: (text, stream) => process[stream].write(text),
     });
     const done = launch.advance(work);
-    if (launch.fault) throw launch.fault;
+    const { fault } = launch;
+    if (fault && touchedAbsent) {
+      refuse(
+        "ILLEGAL_ADDRESS",
+        `${fault.message} Its stream has not allocated it yet, or a graph has freed it.`,
+      );
+    }
+    if (fault) throw fault;
     return done;
   };
 }

@@ -124,7 +124,7 @@ test("memory that a graph allocates has one address, and exists only between its
   for (let count = 0; count < 3; count++) driver.graphLaunch(executable, null);
   expect([driver.memGetInfo().free, ...read(to)]).toEqual([free, 7]);
   launch("store", null, scratch, 7);
-  expect(outcomeOf(driver.ctxSynchronize)).toBe("ILLEGAL_ADDRESS");
+  expect(driver.ctxSynchronize).toThrow(/ILLEGAL_ADDRESS: store: .*a graph has freed it/);
 });
 
 test("a graph's memory outlives the graph until it is freed", () => {

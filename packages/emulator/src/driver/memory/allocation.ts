@@ -155,7 +155,6 @@ export class Memory {
   /** Whether a kernel that runs in a context may touch a block. */
   isReachable(block: MemoryBlock, { device, peers }: Context): boolean {
     const allocation = this.of(block);
-    if (allocation?.present === false) return false;
     if (allocation?.origin.pool) return allocation.origin.pool.isReachableFrom(device);
     if (block.kind !== "device" || block.device === device.ordinal) return true;
     return [...peers].some(({ ordinal }) => ordinal === block.device);
