@@ -1,6 +1,10 @@
 import { isHandleArgument, WRITE_ARGUMENT } from "./handle-argument.ts";
 import type { BufferSink, Layout } from "./layout.ts";
 import { describe, Mismatch, suggest } from "./misuse.ts";
+import { scalarTypeOf } from "./typed-arrays.ts";
+
+/** From this length, a typed array of the right type is quicker to copy than to check item by item. */
+const WORTH_A_COPY = 16;
 
 /** A C array, or one of CUDA's vectors, which differs only in its alignment. */
 export class SequenceLayout implements Layout {
@@ -33,6 +37,13 @@ export class SequenceLayout implements Layout {
     // Elsewhere a Uint16Array holds the bits of halves. Here they would be taken for their values.
     if (value instanceof Uint16Array && element.name.endsWith("f16")) {
       throw new Mismatch("numbers to convert", "a Uint16Array of bits");
+    }
+    if (length >= WORTH_A_COPY && scalarTypeOf(value) === element.name) {
+      const { buffer, byteOffset } = value as ArrayBufferView;
+      new Uint8Array(view.buffer, view.byteOffset + offset).set(
+        new Uint8Array(buffer, byteOffset, this.size),
+      );
+      return;
     }
     let index = 0;
     try {

@@ -4,7 +4,8 @@ import { elementLayout } from "./element-types.ts";
 import type { Layout } from "./layout.ts";
 import { article, describe, Mismatch, misuse, withSubject } from "./misuse.ts";
 import { StructArray } from "./struct-array.ts";
-import type { ElementType, HostArray, ScalarType, StructType } from "./types.ts";
+import { scalarTypeOf, tagOf } from "./typed-arrays.ts";
+import type { ElementType, HostArray, StructType } from "./types.ts";
 
 interface ArrayClass {
   readonly name: string;
@@ -27,33 +28,13 @@ const CLASSES: Readonly<Record<string, ArrayClass>> = {
   bool: Uint8Array,
 };
 
-const TYPES = new Map<unknown, ScalarType>([
-  ["Int8Array", "i8"],
-  ["Uint8Array", "u8"],
-  ["Uint8ClampedArray", "u8"],
-  ["Int16Array", "i16"],
-  ["Uint16Array", "u16"],
-  ["Int32Array", "i32"],
-  ["Uint32Array", "u32"],
-  ["BigInt64Array", "i64"],
-  ["BigUint64Array", "u64"],
-  ["Float16Array", "f16"],
-  ["Float32Array", "f32"],
-  ["Float64Array", "f64"],
-]);
-
-/** The tag works across realms, where `instanceof` does not. */
-function tagOf(value: unknown): string | undefined {
-  return ArrayBuffer.isView(value) ? (value as Uint8Array)[Symbol.toStringTag] : undefined;
-}
-
 function laneOf(layout: Layout): Layout {
   return layout instanceof SequenceLayout ? layout.element : layout;
 }
 
 /** The element type of a typed array or StructArray, or `undefined` for anything else. */
 export function elementTypeOf(value: unknown): ElementType | undefined {
-  return value instanceof StructArray ? value.type : TYPES.get(tagOf(value));
+  return value instanceof StructArray ? value.type : scalarTypeOf(value);
 }
 
 /** `length` elements of `type` over existing memory. */
@@ -79,7 +60,9 @@ function holdsBitsOf(layout: Layout, value: unknown): value is ArrayBufferView {
   const tag = tagOf(value);
   const lane = laneOf(layout).name;
   return (
-    tag !== undefined && layout.kind !== "struct" && (TYPES.get(tag) === lane || CLASSES[lane].name === tag)
+    tag !== undefined &&
+    layout.kind !== "struct" &&
+    (scalarTypeOf(value) === lane || CLASSES[lane].name === tag)
   );
 }
 

@@ -22,6 +22,7 @@ export interface Region {
 export interface BufferOf<T = unknown> {
   readonly type: T;
   readonly address: bigint;
+  /** @internal */
   readonly [REGION]: Region;
 }
 

@@ -43,12 +43,25 @@ export interface Gpu {
   readonly takesCubin: boolean;
 }
 
+export interface Compiler {
+  readonly name: string;
+  /** The capabilities that it compiles for. */
+  readonly supported: readonly number[];
+}
+
+export function checkSupported(arch: Architecture, { name, supported }: Compiler): void {
+  if (supported.includes(capabilityOf(arch))) return;
+  throw new UnsupportedError(
+    `${name} cannot compile for ${arch}. It knows ${supported.map((each) => `sm_${each}`).join(", ")}.`,
+  );
+}
+
 /** The best of a compiler's architectures for a GPU: its own, its family's, or else PTX. */
-export function chooseArchitecture(gpu: Gpu, supported: readonly number[], compiler: string): Architecture {
+export function chooseArchitecture(gpu: Gpu, { name, supported }: Compiler): Architecture {
   const nearest = Math.max(...supported.filter((capability) => capability <= gpu.capability));
   if (nearest === -Infinity) {
     throw new UnsupportedError(
-      `${compiler} compiles for sm_${Math.min(...supported)} and later, and this GPU is sm_${gpu.capability}. ` +
+      `${name} compiles for sm_${Math.min(...supported)} and later, and this GPU is sm_${gpu.capability}. ` +
         "Use CUDA 12: run `npx cuda-node install --major 12`, and set CUDA_NODE_MAJOR=12.",
     );
   }

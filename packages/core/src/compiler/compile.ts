@@ -1,18 +1,26 @@
 import { checkChoice } from "../base/options.ts";
 import { probeSource } from "../signature/probe.ts";
-import { type Architecture, chooseArchitecture, type Gpu, ownArchitecture } from "./architecture.ts";
+import {
+  type Architecture,
+  checkSupported,
+  chooseArchitecture,
+  type Gpu,
+  ownArchitecture,
+} from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
 import { compileCuda } from "./compile-cuda.ts";
 import { compileNvvm, libdevicePath } from "./compile-nvvm.ts";
 import { foreignImage, type Image } from "./image.ts";
 import { gatherUnit, includableName } from "./includes.ts";
+import { ownTurn } from "./jobs.ts";
 import { linkImages } from "./link.ts";
+import { nvrtcAbilities } from "./nvrtc.ts";
 import { type CompileOptions, type Settings, settingsFor } from "./options.ts";
 import { type Made, makeCode, type Output } from "./outputs.ts";
 import type { Code } from "./saved-code.ts";
 import { cleanText, type ReadSource, readSource } from "./source.ts";
 import type { Target } from "./target.ts";
-import { libraryPath, tool, toolchain } from "./tools.ts";
+import { libraryPath, toolchain } from "./tools.ts";
 
 const EXTENSIONS = { cuda: "cu", ptx: "ptx", nvvm: "ll" };
 
@@ -28,8 +36,10 @@ export async function compileCode(
   ]);
   const settings = settingsFor(language, options);
   const read = await readSource("compile: source", source);
-  const name = settings.name ?? (read.path ? includableName(read.path) : `source.${EXTENSIONS[language]}`);
+  await ownTurn();
+  const name = includableName(settings.name ?? read.path ?? `source.${EXTENSIONS[language]}`);
   const job = await { cuda: cudaJob, ptx: ptxJob, nvvm: nvvmJob }[language](name, read, settings, target);
+  await ownTurn();
   const gpu = settings.archs ? undefined : target.gpu();
 
   const make = async (): Promise<Code> => {
@@ -75,12 +85,11 @@ async function cudaJob(name: string, { path, content }: ReadSource, settings: Se
   ];
   return {
     inputs: unit.hasComputedInclude || nvrtc === undefined ? undefined : inputs,
-    async architectureFor(gpu) {
-      const compiler = await tool("nvrtc");
-      const { major, minor } = compiler.version();
-      return chooseArchitecture(gpu, compiler.getSupportedArchs(), `NVRTC ${major}.${minor}`);
+    architectureFor: async (gpu) => chooseArchitecture(gpu, await nvrtcAbilities()),
+    async make(output) {
+      checkSupported(output.arch, await nvrtcAbilities());
+      return compileCuda(unit, settings, output);
     },
-    make: (output) => compileCuda(unit, settings, output),
   };
 }
 

@@ -4,6 +4,7 @@ const CUDA_MACHINE = 190;
 const RELOCATABLE_FILE = 1;
 const SYMBOL_TABLE = 2;
 const FUNCTION = 2;
+const GLOBAL_BINDING = 1;
 const KERNEL_FLAG = 0x10;
 /** Sections that take no room in the file: ELF's own, and CUDA's global, local, shared and reserved memory. */
 const WITHOUT_CONTENT = new Set([8, 0x70000007, 0x70000009, 0x7000000a, 0x70000015]);
@@ -14,6 +15,8 @@ export interface Cubin {
   readonly kernels: string[];
   /** The symbols in global memory. */
   readonly variables: string[];
+  /** The symbols that other objects can use, and must not define too. */
+  readonly exported: string[];
 }
 
 export function readCubin(file: Buffer): Cubin | "host" | "damaged" {
@@ -44,10 +47,12 @@ export function readCubin(file: Buffer): Cubin | "host" | "damaged" {
   const sectionNames = sections[file.readUInt16LE(62)] ?? names;
   const kernels: string[] = [];
   const variables: string[] = [];
+  const exported: string[] = [];
   for (let at = symbols.start; at + 24 <= symbols.start + symbols.size; at += 24) {
     const home = sections[file.readUInt16LE(at + 6)];
     if (home === undefined || home === sections[0] || wide(at + 16) === 0) continue;
     const name = text(names.start + file.readUInt32LE(at));
+    if (file[at + 4] >> 4 === GLOBAL_BINDING) exported.push(name);
     if ((file[at + 4] & 15) === FUNCTION && file[at + 5] & KERNEL_FLAG) kernels.push(name);
     else if (text(sectionNames.start + home.name).startsWith(".nv.global")) variables.push(name);
   }
@@ -57,5 +62,6 @@ export function readCubin(file: Buffer): Cubin | "host" | "damaged" {
     relocatable: file.readUInt16LE(16) === RELOCATABLE_FILE,
     kernels,
     variables,
+    exported,
   };
 }

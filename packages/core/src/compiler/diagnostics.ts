@@ -1,4 +1,5 @@
 import { CompileError, CudaError, type Diagnostic } from "../base/errors.ts";
+import { builtin } from "./builtin.ts";
 
 const PATTERNS = [
   // NVRTC: k.cu(3): warning #177-D: text
@@ -23,12 +24,17 @@ export function parseDiagnostics(log: string): Diagnostic[] {
       {
         severity: severity === "warning" || severity === "remark" ? severity : "error",
         message: message.trim(),
-        ...(file && { file, line: Number(line) }),
+        ...(file && { file: originalName(file), line: Number(line) }),
         ...(column && { column: Number(column) }),
         ...(number && { number: Number(number) }),
       },
     ];
   });
+}
+
+/** Undoes `includableName` where it changes ordinary names. */
+function originalName(file: string): string {
+  return process.platform === "win32" ? builtin("node:querystring").unescape(file) : file;
 }
 
 const LINES_SHOWN = 40;

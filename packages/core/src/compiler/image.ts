@@ -1,4 +1,5 @@
 import { CudaError } from "../base/errors.ts";
+import type { CType } from "../signature/c-type.ts";
 import { type KernelInfo, kernelFromSymbol, kernelSymbolsIn } from "../signature/kernel-info.ts";
 import { type Architecture, capabilityOf, runsOn } from "./architecture.ts";
 import { readCubin } from "./cubin.ts";
@@ -15,6 +16,8 @@ export interface Image {
   readonly bytes: Uint8Array;
   /** `null` when only the driver can list them. */
   readonly kernels: readonly KernelInfo[] | null;
+  /** The types of the variables that the compiler was asked about, by C++ name. */
+  readonly variables?: Readonly<Record<string, CType>>;
   /** The symbol of each `instantiate` expression. */
   readonly symbols: Readonly<Record<string, string>>;
   /** Whether it must be linked before it is loaded. */
@@ -90,16 +93,20 @@ export function ptxImage(ptx: string): Image {
   };
 }
 
-/** Not a string, a table of the maths library, a virtual table or one of libcu++'s empty objects. */
+/** Not a string, a table of the maths library, a virtual table or a constant of the toolkit's headers. */
 function isUsersVariable(symbol: string): boolean {
-  return !/^(\$|__cudart|__unnamed|__nv_|__const_|__T\d|_ZT[VIS]|_ZN.*(4cuda3std|6thrust|4cuda3?__))/.test(
+  return !/^(\$|__cudart|__unnamed|__nv_|__const_|__T\d|_ZT[VIS]|_ZN(\d+_INTERNAL_\w+?)?(4cuda|3cub|6thrust)\d)/.test(
     symbol,
   );
 }
 
 function usesVariables(ptx: string): boolean {
-  const declarations = ptx.matchAll(/^\s*(?:\.\w+\s+)?\.global\s[^;=[]*?([\w$%]+)\s*[;=[]/gm);
-  return [...declarations].some(([, symbol]) => isUsersVariable(symbol));
+  const declared = new Set<string>();
+  const rest = ptx.replace(/^[ \t]*(?:\.\w+\s+)?\.global\s[^;=[]*\s([\w$%]+)\s*(?=[;=[])/gm, (_, symbol) => {
+    if (isUsersVariable(symbol)) declared.add(symbol);
+    return "";
+  });
+  return [...declared].some((symbol) => rest.includes(symbol));
 }
 
 /** The images that a GPU can run, best first: machine code before what must be compiled, and newer before older. */

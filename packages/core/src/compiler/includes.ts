@@ -78,8 +78,8 @@ class Gatherer {
         continue;
       }
       const name = await this.resolve(quoted.slice(1, -1), quoted[0] === '"' ? origin : {});
-      if (name === undefined) continue;
-      rewritten += `${text.slice(end, index + lead.length)}"${name}"`;
+      // In quotes, the compiler would look in the working directory, which the cache knows nothing of.
+      rewritten += text.slice(end, index + lead.length) + (name ? `"${name}"` : `<${quoted.slice(1, -1)}>`);
       end = index + lead.length + quoted.length;
     }
     return rewritten + text.slice(end);
@@ -91,7 +91,7 @@ class Gatherer {
     const beside = origin.header === undefined ? [] : [posix.join(posix.dirname(origin.header), wanted)];
     for (const header of [...beside, wanted, posix.normalize(wanted)]) {
       const text = this.#options.headers.get(header);
-      if (text !== undefined) return this.#add(header, text, { header });
+      if (text !== undefined) return this.#add(includableName(header), text, { header });
     }
     const folders = [...(origin.path ? [dirname(origin.path)] : []), ...this.#options.includePaths];
     for (const folder of isAbsolute(wanted) ? [""] : folders) {
@@ -128,7 +128,8 @@ class Gatherer {
   }
 }
 
-/** A path as it can stand between the quotes of an `#include`. */
+/** A path as it can stand between the quotes of an `#include`. On Windows NVRTC matches only ASCII names. */
 export function includableName(path: string): string {
-  return path.replaceAll(builtin("node:path").sep, "/").replace(/["\\\n\r]/g, encodeURIComponent);
+  if (process.platform !== "win32") return path.replace(/["\\\n\r]/g, encodeURIComponent);
+  return path.replaceAll("\\", "/").replace(/"|[^ -~]+/g, encodeURIComponent);
 }

@@ -39,3 +39,11 @@ export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
     else running--;
   }
 }
+
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** Resolves in a turn of the event loop that no other compile has, so that their short steps never add up. */
+export function ownTurn(): Promise<unknown> {
+  lastTurn = lastTurn.then(() => builtin("node:timers/promises").setImmediate());
+  return lastTurn;
+}

@@ -4,15 +4,15 @@ import { UnsupportedError } from "../base/errors.ts";
 import { checkList } from "../base/options.ts";
 import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
+import { refuseDuplicates } from "./definitions.ts";
 import { compileError } from "./diagnostics.ts";
 import { asBuffer, foreignImage, imagesFor, invalidCode, listArchs, terminated } from "./image.ts";
-import { inTurn } from "./jobs.ts";
 import { readCode } from "./object-code.ts";
 import { type LinkOptions, type Settings, settingsFor } from "./options.ts";
 import { type Made, makeCode, type Output } from "./outputs.ts";
 import { type Code, saveCode } from "./saved-code.ts";
 import type { Linked, LinkInput, Target } from "./target.ts";
-import { libraryPath, tool } from "./tools.ts";
+import { libraryPath, linker, tool } from "./tools.ts";
 
 export async function linkSources(
   objects: unknown,
@@ -39,10 +39,10 @@ export async function linkCodes(objects: readonly Code[], settings: Settings, ta
         target,
       ),
     );
-  const linker = libraryPath("nvJitLink");
-  if (!settings.cache || linker === undefined) return make();
+  const path = libraryPath("nvJitLink");
+  if (!settings.cache || path === undefined) return make();
   return cached(
-    ["link", name, archs, settings.output, settings.flags, fingerprint(linker), ...codes.map(saveCode)],
+    ["link", name, archs, settings.output, settings.flags, fingerprint(path), ...codes.map(saveCode)],
     make,
   );
 }
@@ -82,6 +82,7 @@ export async function linkImages(
   flags: readonly string[],
   target: Target,
 ): Promise<Made> {
+  refuseDuplicates(inputs);
   const isLto = inputs.map(({ image }) => image.kind === "ltoir");
   if (output.kind !== "cubin" && isLto.includes(false)) {
     throw new UnsupportedError(
@@ -91,14 +92,15 @@ export async function linkImages(
   const { bytes, log } =
     libraryPath("nvJitLink") === undefined
       ? await linkWithDriver(inputs, output, flags, target)
-      : await inTurn(() => runNvjitlink(inputs, output, isLto.includes(true) ? ["-lto", ...flags] : flags));
+      : await runNvjitlink(inputs, output, isLto.includes(true) ? ["-lto", ...flags] : flags);
   const image = foreignImage(bytes);
   const known = inputs.flatMap((input) => input.image.kernels ?? []);
   const kernels = image.kernels?.map(
     (kernel) => known.find(({ symbol, parameters }) => symbol === kernel.symbol && parameters) ?? kernel,
   );
   const symbols = Object.assign({}, ...inputs.map((input) => input.image.symbols));
-  return { image: { ...image, archs: [output.arch], kernels: kernels ?? known, symbols }, log };
+  const variables = Object.assign({}, ...inputs.map((input) => input.image.variables));
+  return { image: { ...image, archs: [output.arch], kernels: kernels ?? known, variables, symbols }, log };
 }
 
 function linkWithDriver(
@@ -129,27 +131,25 @@ async function runNvjitlink(
   { kind, arch }: Output,
   flags: readonly string[],
 ): Promise<Linked> {
-  const nvjitlink = await tool("nvjitlink");
-  const types = nvjitlink.nvJitLinkInputType;
-  const what = `${inputs.map(({ name }) => name).join(", ")} did not link`;
+  const { nvJitLinkInputType: types } = await tool("nvjitlink");
+  const thread = linker();
   const stop = { cubin: [], ptx: ["-ptx"], ltoir: ["-r"] }[kind];
   // As with NVRTC, its own cache would start the driver.
-  const handle = nvjitlink.create([`-arch=${realOf(arch)}`, "-no-cache", ...stop, ...flags]);
+  const handle = await thread.call("create", [`-arch=${realOf(arch)}`, "-no-cache", ...stop, ...flags]);
   try {
     for (const { name, image } of inputs) {
       const type = types[image.kind.toUpperCase() as Uppercase<typeof image.kind>];
-      await nvjitlink.promises.addData(handle, type, terminated(image), name);
+      await thread.call("addData", handle, type, terminated(image), name);
     }
-    await nvjitlink.promises.complete(handle);
-    const log = `${nvjitlink.getErrorLog(handle)}\n${nvjitlink.getInfoLog(handle)}`.trim();
-    if (kind === "ptx") return { bytes: Buffer.from(nvjitlink.getLinkedPtx(handle)), log };
-    return {
-      bytes: kind === "cubin" ? nvjitlink.getLinkedCubin(handle) : nvjitlink.getLinkedLTOIR(handle),
-      log,
-    };
+    await thread.call("complete", handle);
+    const log =
+      `${await thread.call("getErrorLog", handle)}\n${await thread.call("getInfoLog", handle)}`.trim();
+    if (kind === "ptx") return { bytes: Buffer.from(await thread.call("getLinkedPtx", handle)), log };
+    return { bytes: await thread.call(kind === "cubin" ? "getLinkedCubin" : "getLinkedLTOIR", handle), log };
   } catch (cause) {
-    throw compileError(what, nvjitlink.getErrorLog(handle), cause);
+    const names = inputs.map(({ name }) => name).join(", ");
+    throw compileError(`${names} did not link`, await thread.call("getErrorLog", handle), cause);
   } finally {
-    nvjitlink.destroy(handle);
+    await thread.call("destroy", handle);
   }
 }

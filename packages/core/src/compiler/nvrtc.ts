@@ -1,6 +1,7 @@
 import type { nvrtcProgram } from "@cuda-node/bindings-13/nvrtc";
-import { explainSearch } from "@cuda-node/pathfinder";
+import { explainSearch, shortPath } from "@cuda-node/pathfinder";
 import { activeMajor } from "../backend/backend.ts";
+import type { Compiler } from "./architecture.ts";
 import { builtin } from "./builtin.ts";
 import { compileError } from "./diagnostics.ts";
 import type { Unit } from "./includes.ts";
@@ -37,7 +38,7 @@ export function runNvrtc({ unit, appendix, flags, expressions, kind }: NvrtcRequ
       for (const expression of expressions) nvrtc.addNameExpression(program, expression);
       await nvrtc.promises.compileProgram(program, flags).catch((cause: unknown) => {
         const log = nvrtc.getProgramLog(program);
-        throw compileError(`${name} did not compile`, log, cause, adviceFor(log));
+        throw compileError(`${name} did not compile`, log, cause, adviceFor(log, text));
       });
       if (flags.includes("--pch")) await makeRoomForHeaders(program);
       const none = new Uint8Array();
@@ -55,7 +56,9 @@ export function runNvrtc({ unit, appendix, flags, expressions, kind }: NvrtcRequ
   });
 }
 
-function adviceFor(log: string): string {
+function adviceFor(log: string, source: string): string {
+  if (/^[^\n;{]+\.(cu|cuh|ptx)$/.test(source))
+    return `To compile a file, pass { file: ${JSON.stringify(source)} }.`;
   const missing = /cannot open source file "(.*)"/.exec(log)?.[1];
   if (missing === undefined) return "";
   const set = /^(cuda\/|cub\/|thrust\/|nv\/)/.test(missing)
@@ -75,11 +78,16 @@ function adviceFor(log: string): string {
 
 /** The flags of every compile, after the user's own folders. */
 export async function baseFlags(includePaths: readonly string[]): Promise<string[]> {
-  const folders = [...includePaths, ...(toolchain()?.includePaths ?? [])];
-  // Otherwise the working directory is searched, and its files would be missing from the cache's key.
-  const flags = ["--no-source-include", ...folders.map((folder) => `--include-path=${folder}`)];
+  const folders = [...includePaths.map(shortPath), ...(toolchain()?.includePaths ?? [])];
+  const flags = folders.map((folder) => `--include-path=${folder}`);
   // NVRTC's own cache starts the driver, and stores what ours already does.
   return (await isAtLeast(12, 9)) ? [...flags, "--no-cache"] : flags;
+}
+
+export async function nvrtcAbilities(): Promise<Compiler> {
+  const nvrtc = await tool("nvrtc");
+  const { major, minor } = nvrtc.version();
+  return { name: `NVRTC ${major}.${minor}`, supported: nvrtc.getSupportedArchs() };
 }
 
 async function isAtLeast(major: number, minor: number): Promise<boolean> {
@@ -106,7 +114,7 @@ export async function precompiledHeaderFlags(): Promise<string[]> {
     process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
     headerFolder = folder;
   }
-  return ["--pch", `--pch-dir=${headerFolder}`];
+  return ["--pch", `--pch-dir=${shortPath(headerFolder)}`];
 }
 
 /** When the headers did not fit NVRTC's heap for them, they will at the next compile. */

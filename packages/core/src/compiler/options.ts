@@ -86,8 +86,7 @@ export interface CompileOptions extends CodeOptions {
 }
 
 export interface LinkOptions extends CodeOptions {
-  /** From 0 to 3. */
-  readonly optimizationLevel?: number;
+  readonly optimizationLevel?: 0 | 3;
   /** With LTO, the symbols of the only kernels to keep. */
   readonly kernelsUsed?: readonly string[];
   /** With LTO, the symbols of the variables that the host uses. */
@@ -124,7 +123,7 @@ const count =
   (flag: string, min: number, max: number): Flag =>
   (subject, value) => [flag + checkInteger(subject, value, min, max)];
 const choice =
-  (flag: string, choices: string[]): Flag =>
+  (flag: string, choices: unknown[]): Flag =>
   (subject, value) => [flag + checkChoice(subject, value, choices)];
 const each =
   (flag: string, check: (subject: string, item: unknown) => unknown = checkText): Flag =>
@@ -199,7 +198,7 @@ const LINKER: Partial<Record<keyof LinkOptions, Flag>> = {
   ...ASSEMBLER,
   ...ARITHMETIC,
   splitCompile: count("-split-compile=", 0, 1024),
-  optimizationLevel: count("-O", 0, 3),
+  optimizationLevel: choice("-O", [0, 3]),
   kernelsUsed: each("-kernels-used="),
   variablesUsed: each("-variables-used="),
   removeUnusedVariables: when("-optimize-unused-variables"),

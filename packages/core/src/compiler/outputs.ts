@@ -43,14 +43,16 @@ async function fatbinOf(name: string, images: readonly Image[]): Promise<Image> 
   try {
     for (const image of images) {
       const arch = image.archs[0].replace(/\w+_/, "");
-      if (image.kind === "ptx") await nvfatbin.promises.addPTX(handle, terminated(image), arch, name, "");
-      else await nvfatbin.promises.addCubin(handle, image.bytes, arch, name);
+      if (image.kind === "ptx") nvfatbin.addPTX(handle, terminated(image), arch, name, "");
+      else nvfatbin.addCubin(handle, image.bytes, arch, name);
     }
     return {
       kind: "fatbin",
       archs: images.flatMap((image) => image.archs),
       bytes: nvfatbin.get(handle),
       kernels: agreedKernels(images),
+      variables:
+        new Set(images.map((image) => JSON.stringify(image.variables))).size === 1 ? images[0].variables : {},
       symbols: images[0].symbols,
       relocatable: images[0].relocatable,
       hasVariables: images.some((image) => image.hasVariables),

@@ -95,5 +95,7 @@ const HEADERS = new Map<string, () => string>([
 export function standardHeader(name: string): { name: string; text: string } | undefined {
   const stem = name.endsWith(".h") ? name.slice(0, -2) : name.startsWith("c") ? name.slice(1) : "";
   const text = HEADERS.get(stem)?.();
-  return text === undefined ? undefined : { name: `cuda-node/${stem}.h`, text: `#pragma once\n${text}\n` };
+  if (text === undefined) return undefined;
+  // libcu++ gives the same limits other spellings, which is diagnostic 47.
+  return { name: `cuda-node/${stem}.h`, text: `#pragma once\n#pragma nv_diag_suppress 47\n${text}\n` };
 }

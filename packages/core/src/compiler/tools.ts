@@ -4,7 +4,10 @@ import type * as Nvrtc from "@cuda-node/bindings-13/nvrtc";
 import type * as Nvvm from "@cuda-node/bindings-13/nvvm";
 import { findLibrary, findToolchain, type Toolchain } from "@cuda-node/pathfinder";
 import { activeMajor } from "../backend/backend.ts";
-import { requireBindings } from "../backend/packages.ts";
+import { bindingsPath, requireBindings } from "../backend/packages.ts";
+import { ownTurn } from "./jobs.ts";
+import { OneThread } from "./one-thread.ts";
+import { preload } from "./preload.ts";
 
 interface Tools {
   readonly nvfatbin: typeof Nvfatbin;
@@ -13,9 +16,29 @@ interface Tools {
   readonly nvvm: typeof Nvvm;
 }
 
+const loading = new Map<keyof Tools, Promise<unknown>>();
+
 /** The bindings of one of the compiler's libraries. What core uses of them is the same in both majors. */
-export async function tool<Name extends keyof Tools>(name: Name): Promise<Tools[Name]> {
-  return requireBindings(activeMajor(), name);
+export function tool<Name extends keyof Tools>(name: Name): Promise<Tools[Name]> {
+  if (!loading.has(name)) loading.set(name, loadTool(name));
+  return loading.get(name) as Promise<Tools[Name]>;
+}
+
+async function loadTool(name: keyof Tools): Promise<unknown> {
+  const path = name === "nvrtc" ? toolchain()?.nvrtc : name === "nvvm" ? libraryPath(name) : undefined;
+  const preloading = path && preload(path);
+  await ownTurn();
+  const bindings = requireBindings(activeMajor(), name);
+  await preloading;
+  await ownTurn();
+  return bindings;
+}
+
+let linkerThread: OneThread<typeof Nvjitlink> | undefined;
+
+export function linker(): OneThread<typeof Nvjitlink> {
+  linkerThread ??= new OneThread(bindingsPath(activeMajor(), "nvjitlink"));
+  return linkerThread;
 }
 
 let found: Toolchain | undefined;
@@ -26,6 +49,10 @@ export function toolchain(): Toolchain | undefined {
   return found;
 }
 
+const paths = new Map<string, string | undefined>();
+
+/** Only a find is remembered, since the library may be installed later. */
 export function libraryPath(name: string): string | undefined {
-  return findLibrary(name, { major: activeMajor() })?.path;
+  if (paths.get(name) === undefined) paths.set(name, findLibrary(name, { major: activeMajor() })?.path);
+  return paths.get(name);
 }

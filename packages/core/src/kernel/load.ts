@@ -64,7 +64,7 @@ async function load<S extends Signatures>(
     const functions = await loadFunctions(loaded, handle, image);
     if (signal?.aborted) throw new Error("Nobody waits for this module.");
     const find = (symbol: string): KernelFunction | undefined => findFunction(loaded, handle, symbol);
-    return new Module(new ObjectCode<S>(code), { loaded, handle, functions, symbols: image.symbols, find });
+    return new Module(new ObjectCode<S>(code), { loaded, handle, functions, image, find });
   } catch (error) {
     loaded.resource.close();
     throw context.explain(error);

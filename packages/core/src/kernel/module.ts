@@ -1,13 +1,17 @@
 import type { CUmodule } from "@cuda-node/bindings-13/driver";
+import type { DeviceAddress } from "../backend/port.ts";
+import { pointeeDifference } from "../base/compatibility.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { CudaError } from "../base/errors.ts";
 import type { Layout } from "../base/layout.ts";
 import { describe, suggest } from "../base/misuse.ts";
 import { checkString } from "../base/options.ts";
 import type { ElementType, FieldType, InputOf } from "../base/types.ts";
+import type { Image } from "../compiler/image.ts";
 import type { ObjectCode } from "../compiler/object-code.ts";
 import { DeviceBuffer } from "../memory/device-buffer.ts";
 import { Extent } from "../memory/extent.ts";
+import { layoutOfCType } from "../signature/c-type.ts";
 import { type KernelInfo, kernelsByName } from "../signature/kernel-info.ts";
 import type { Signatures } from "../signature/literal.ts";
 import type { KernelFunction, LoadedModule } from "./function.ts";
@@ -24,7 +28,7 @@ export interface ModuleParts {
   readonly loaded: LoadedModule;
   readonly handle: CUmodule;
   readonly functions: readonly KernelFunction[];
-  readonly symbols: Readonly<Record<string, string>>;
+  readonly image: Image;
   /** Finds a kernel of code whose kernels could not be listed. */
   readonly find: (symbol: string) => KernelFunction | undefined;
 }
@@ -53,7 +57,7 @@ export class Module<S extends Signatures = Signatures> {
     for (const each of parts.functions) this.#add(each);
     this.#names = kernelsByName(
       parts.functions.map(({ info }) => info),
-      parts.symbols,
+      parts.image.symbols,
     );
     const kernels = {};
     for (const [name, [first, ...overloads]] of this.#names) {
@@ -99,9 +103,12 @@ export class Module<S extends Signatures = Signatures> {
   /** A `__device__`, `__constant__` or `__managed__` variable, as a buffer that lasts until the module is closed. */
   global<T extends ElementType>(name: string, type: T): DeviceBuffer<T> {
     this.#checkOpen();
-    const { loaded } = this.#parts;
+    const { loaded, image } = this.#parts;
     const layout = elementLayout(type, "global: type");
     const { dptr, bytes } = this.#findGlobal(checkString("global: name", name));
+    const known = Object.entries(image.variables ?? {}).find(([key]) => key === name.replace(/^::/, ""));
+    const problem = known && pointeeDifference(layoutOfCType(known[1]), layout);
+    if (problem) throw new TypeError(`global: ${name} is declared differently: ${problem}.`);
     if (bytes % layout.size !== 0 || dptr % BigInt(layout.alignment) !== 0n) {
       throw new TypeError(
         `global: ${name} has ${bytes} bytes, which cannot be elements of ${layout.name} (${layout.size} each).`,
@@ -159,8 +166,9 @@ export class Module<S extends Signatures = Signatures> {
     );
   }
 
-  #findGlobal(name: string): ReturnType<KernelFunction["context"]["driver"]["moduleGetGlobal"]> {
-    const { loaded, handle, symbols } = this.#parts;
+  #findGlobal(name: string): { dptr: DeviceAddress; bytes: number } {
+    const { loaded, handle } = this.#parts;
+    const { symbols } = this.#parts.image;
     const { context } = loaded.resource;
     const path = name.replace(/^::/, "").split("::");
     const mangled = path.length === 1 ? path[0] : `_ZN${path.map((part) => part.length + part).join("")}E`;

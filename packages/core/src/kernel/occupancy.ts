@@ -54,10 +54,14 @@ export class Occupancy {
     const threads = this.#threadsIn(options?.block);
     const most = this.blocksPerMultiprocessor({ block: threads });
     const blocks = checkInteger("availableSharedMemory: blocks", options.blocks, 1, most);
-    kernel.allowSharedMemory(kernel.mostSharedMemory);
-    return kernel.ask((driver, handle) =>
-      driver.occupancyAvailableDynamicSMemPerBlock(handle, blocks, threads),
-    );
+    // A search, so that the answer agrees with `blocksPerMultiprocessor` to the byte.
+    let [fits, tooMuch] = [0, kernel.mostSharedMemory + 1];
+    while (tooMuch - fits > 1) {
+      const sharedMemory = (fits + tooMuch) >> 1;
+      if (this.blocksPerMultiprocessor({ block: threads, sharedMemory }) >= blocks) fits = sharedMemory;
+      else tooMuch = sharedMemory;
+    }
+    return fits;
   }
 
   /** The most blocks that a cluster of this launch can have. 0 on a device without clusters. */

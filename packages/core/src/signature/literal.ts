@@ -1,7 +1,6 @@
 // Reads kernels' parameters from CUDA source in the type system. The compiler decides at run time;
 // whatever could make this parser disagree with it is typed loosely instead.
-import type { BufferOf } from "../base/region.ts";
-import type { ElementType, InputOf, PointerTo } from "../base/types.ts";
+import type { InputOf, PointerTo } from "../base/types.ts";
 
 /** The arguments of each kernel, by its name. */
 export interface Signatures {
@@ -150,21 +149,23 @@ type EachParameter<List, Done extends unknown[] = []> = Done extends { readonly 
     : Done;
 
 /** One argument's type in a tuple, or `Unsure` for what may be a macro that holds several. */
-type Parameter<W> = W extends [...infer Type, "*"] | [...infer Type, "*", string]
-  ? [Join<Type> extends keyof Types ? PointerTo<Types[Join<Type>]> : AnyPointer]
-  : W extends [...infer Type, infer Name]
-    ? Name extends `${string}${"[" | "]"}${string}`
-      ? [unknown]
-      : Join<W> extends keyof Types
-        ? [Value<Types[Join<W>]>]
-        : Join<Type> extends keyof Types
-          ? [Value<Types[Join<Type>]>]
-          : Type extends [Exclude<string, keyof Types>]
-            ? [unknown]
-            : Unsure
-    : Unsure;
+type Parameter<W> = W extends [...infer Type, "*"]
+  ? [Pointer<Join<Type>>]
+  : W extends [...infer Type, "*", string]
+    ? [Pointer<Join<Type>>]
+    : W extends [...infer Type, infer Name]
+      ? Name extends `${string}${"[" | "]"}${string}`
+        ? [unknown]
+        : Join<W> extends keyof Types
+          ? [Value<Types[Join<W>]>]
+          : Join<Type> extends keyof Types
+            ? [Value<Types[Join<Type>]>]
+            : Type extends [Exclude<string, keyof Types>]
+              ? [unknown]
+              : Unsure
+      : Unsure;
 
-type AnyPointer = BufferOf<ElementType> | bigint | null;
+type Pointer<Name> = PointerTo<Name extends keyof Types ? Types[Name] : "void">;
 type Value<T> = T extends "void" ? unknown : InputOf<T>;
 
 type Space = " " | "\n" | "\t" | "\r";

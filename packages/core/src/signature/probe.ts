@@ -76,8 +76,8 @@ export function probeSource(fieldNames: readonly string[], absent: readonly stri
         expand(`namespace $absent { __global__ void ${path.at(-1)}(); } using namespace $absent;`),
       ),
   );
-  // 1427 warns of offsets in classes with bases, which the compiler knows all the same.
-  const head = `\n\n#line 1 "${PROBE_FILE}"\n#pragma nv_diag_suppress 1427`;
+  // These warn of offsets in classes with bases, deprecated fields, and that a PCH ends at #line.
+  const head = `\n\n#pragma nv_diag_suppress 1427, 1215, 1444, 20283\n#line 1 "${PROBE_FILE}"`;
   return [head, expand(TRAITS), ...fields, expand(REPORT).replace("@", list), ...standIns, ""].join("\n");
 }
 

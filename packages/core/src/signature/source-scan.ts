@@ -18,27 +18,56 @@ function tokensOf(code: string): string[] {
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 
-/** The kernels that seem to be defined once and are no templates, each as its namespaces and then its name. */
-export function guessKernels(codes: readonly string[]): string[][] {
-  const found = new Map<string, string[] | undefined>();
+/** Names, each as its namespaces and then itself. */
+export interface Guesses {
+  readonly kernels: readonly string[][];
+  readonly variables: readonly string[][];
+}
+
+/** The kernels and device variables that seem to be defined once and are no templates. */
+export function guessDefinitions(codes: readonly string[]): Guesses {
+  const kernels = new Map<string, string[] | undefined>();
+  const variables = new Map<string, string[]>();
   for (const code of codes) {
     const scopes: (string[] | undefined)[] = [];
     let statement: string[] = [];
     for (const token of tokensOf(code.replace(DIRECTIVE, ""))) {
-      if (token === "{") {
-        const name = statement.includes("__global__") ? declaredName(statement) : undefined;
-        if (name !== undefined && !scopes.includes(undefined)) {
-          const path = [...(scopes as string[][]).flat(), name];
-          const key = path.join("::");
-          found.set(key, found.has(key) || statement.includes("template") ? undefined : path);
-        }
-        scopes.push(namespacesOpenedBy(statement));
-      } else if (token === "}") scopes.pop();
-      if ("{};".includes(token)) statement = [];
-      else statement.push(token);
+      if (!"{};".includes(token)) {
+        statement.push(token);
+        continue;
+      }
+      const scope = scopes.includes(undefined) ? undefined : (scopes as string[][]).flat();
+      const kernel = token === "{" && statement.includes("__global__") && declaredName(statement);
+      if (scope && kernel) {
+        const key = [...scope, kernel].join("::");
+        kernels.set(key, kernels.has(key) || statement.includes("template") ? undefined : [...scope, kernel]);
+      } else if (scope) {
+        for (const name of variableNames(statement))
+          variables.set([...scope, name].join("::"), [...scope, name]);
+      }
+      if (token === "{") scopes.push(namespacesOpenedBy(statement));
+      else if (token === "}") scopes.pop();
+      statement = [];
     }
   }
-  return [...found.values()].filter((path) => path !== undefined);
+  return {
+    kernels: [...kernels.values()].filter((path) => path !== undefined),
+    variables: [...variables.values()],
+  };
+}
+
+/** The names in `__constant__ float a[4], b = 1`. A declaration with parentheses may be a function's, and gives none. */
+function variableNames(statement: string[]): string[] {
+  if (!statement.some((token) => /^__(device|constant|managed)__$/.test(token))) return [];
+  const declarators = statement
+    .join(" ")
+    .replace(/\[[^\]]*\]|<[^=]*>/g, "")
+    .replace(/=.*/, "");
+  if (/[(]|\b(template|operator|extern|__shared__)\b/.test(declarators)) return [];
+  return declarators
+    .split(",")
+    .flatMap((each) => /(?<!:: )\b([A-Za-z]\w*)\s*$/.exec(each)?.[1] ?? [])
+    .filter((name) => !KEYWORDS.has(name));
 }
 
 function namespacesOpenedBy(statement: string[]): string[] | undefined {

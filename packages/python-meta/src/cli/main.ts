@@ -55,6 +55,33 @@ program
   .addOption(new Option("--check <name>").hideHelp())
   .action(async (options) => (await import("./doctor/command.ts")).doctor(version, options));
 
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+program
+  .command("compile")
+  .description("compile kernels to a typed module that runs with only the driver")
+  .argument("<files...>", "CUDA C++, PTX or NVVM IR; several are linked")
+  .requiredOption("--arch <list>", "the architectures, such as sm_80,sm_90,compute_80", collect)
+  .option(
+    "-o, --output <file>",
+    "a .ts, .mts, .bin, .cubin, .ptx, .fatbin or .ltoir file (default: the source's name, .ts)",
+  )
+  .option("-D, --define <name[=value]>", "define a macro", collect)
+  .option("-I, --include <folder>", "search a folder for headers", collect)
+  .option(
+    "--instantiate <name>",
+    'make code for a template of the first file, such as "fill<double>"',
+    collect,
+  )
+  .option("--std <standard>", "such as c++20")
+  .option("--fast-math", "trade precision for speed")
+  .option("--line-info", "keep source lines for profilers and sanitizers")
+  .option("--debug", "make code for a debugger")
+  .option("--max-registers <count>", "limit each thread's registers")
+  .option("--import-from <package>", "what the module imports (default: cuda-node)")
+  .option("-w, --watch", "compile again when a source or header changes")
+  .action(async (files, options) => (await import("./compile.ts")).compileFiles(files, options));
+
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

@@ -1,0 +1,169 @@
+import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { afterEach, expect, test, vi } from "vitest";
+import * as tools from "../../src/compiler/tools.ts";
+import { CompileError, compile, Device, link, pointer } from "../../src/index.ts";
+
+afterEach(() => vi.restoreAllMocks());
+
+const CALLER = `struct Step { int by; };
+  __device__ int triple(int);
+  extern "C" __global__ void run(int* x, Step step) { *x = triple(*x) + step.by; }`;
+const CALLEE = "__device__ int triple(int x) { return 3 * x; }";
+const both = (options) => Promise.all([CALLER, CALLEE].map((source) => compile(source, options)));
+
+const IR = `target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+declare float @__nv_fabsf(float)
+define void @absolute(float* %x) {
+  %old = load float, float* %x
+  %new = call float @__nv_fabsf(float %old)
+  store float %new, float* %x
+  ret void
+}
+!nvvm.annotations = !{!0}
+!0 = !{void (float*)* @absolute, !"kernel", i32 1}
+!nvvmir.version = !{!1}
+!1 = !{i32 2, i32 0}`;
+
+async function resultOf(code) {
+  using module = await Device.get().load(code);
+  using x = Device.get().from(Int32Array.of(5));
+  module.kernels.run.launch({ threads: 1 }, x, { by: 2 });
+  return (await x.read())[0];
+}
+
+function hideNvjitlink() {
+  const { libraryPath } = tools;
+  vi.spyOn(tools, "libraryPath").mockImplementation((name) =>
+    name === "nvJitLink" ? undefined : libraryPath(name),
+  );
+}
+
+test("relocatable objects link for their own architectures, and keep their signatures", async () => {
+  const linked = await link(await both({ arch: ["sm_80", "sm_90"], relocatable: true }));
+  expect(linked.images.map(({ kind, archs }) => `${kind} ${archs}`)).toEqual(["cubin sm_80", "cubin sm_90"]);
+  expect(linked.kernels).toEqual([{ name: "run", symbol: "run", parameters: ["int*", "Step"] }]);
+});
+
+test.each([{ relocatable: true }, { output: "ltoir" }])(
+  "objects compiled with %o link and run",
+  async (options) => {
+    expect(await resultOf(await link(await both(options)))).toBe(17);
+  },
+);
+
+test("LTO inlines across objects", async () => {
+  const linked = await link(await both({ arch: "sm_80", output: "ltoir" }), { output: "ptx" });
+  expect(Buffer.from(linked.bytes()).toString()).not.toContain("call");
+});
+
+test("load links what needs it", async () => {
+  expect(await resultOf(await compile(CALLER + CALLEE, { output: "ltoir" }))).toBe(17);
+  expect(await resultOf(await compile(CALLER + CALLEE, { relocatable: true }))).toBe(17);
+});
+
+test("nvJitLink accepts every flag that we spell", async () => {
+  const options = {
+    lineInfo: true,
+    maxRegisters: 32,
+    flushToZero: true,
+    preciseDivision: false,
+    preciseSqrt: false,
+    fma: false,
+    splitCompile: 2,
+    optimizationLevel: 3,
+    kernelsUsed: ["run"],
+    variablesUsed: ["none"],
+    removeUnusedVariables: true,
+    verbose: true,
+    ptxasOptions: ["-v"],
+    deviceRuntime: true,
+  };
+  const linked = await link(await both({ arch: "sm_80", output: "ltoir" }), options);
+  expect(linked.log).toMatch(/\d+ registers/);
+});
+
+test("a failed link names what is wrong", async () => {
+  const [caller, callee] = await both({ arch: "sm_80", relocatable: true });
+  const error = await link([caller]).catch((caught) => caught);
+  expect(error).toBeInstanceOf(CompileError);
+  expect(error.diagnostics[0].message).toContain("triple");
+  await expect(link([caller, callee], { arch: "sm_90" })).rejects.toThrow(
+    "has code for sm_80, and none for sm_90",
+  );
+  await expect(link([caller, callee], { output: "ptx" })).rejects.toThrow("needs every object to be LTO-IR");
+  await expect(link([caller, callee], { flags: ["-nonsense"] })).rejects.toThrow(
+    /UNRECOGNIZED_OPTION|nonsense/,
+  );
+  await expect(link([])).rejects.toThrow("at least one object");
+});
+
+test.each([
+  { arch: "sm_80", relocatable: true },
+  { arch: "compute_80", relocatable: true },
+  { arch: "sm_80", output: "ltoir" },
+])("with %o, a function may be defined twice only if it is inline", async (options) => {
+  const [caller, callee] = await both(options);
+  await expect(link([caller, callee, callee], { arch: "sm_80" })).rejects.toThrow(/multipl[ey] defin/i);
+  const shared =
+    "inline __device__ __noinline__ int one() { return clock(); } static __device__ int own; __global__ void NAME() { own = one(); }";
+  const objects = await Promise.all(
+    ["a", "b"].map((NAME) => compile(shared, { ...options, defines: { NAME } })),
+  );
+  expect((await link(objects, { arch: "sm_80" })).kernels).toHaveLength(2);
+});
+
+test("PTX is assembled, and its errors have lines", async () => {
+  const ptx = Buffer.from((await compile(CALLER + CALLEE, { arch: "compute_80" })).bytes()).toString();
+  const code = await compile(ptx, { language: "ptx", arch: "sm_90" });
+  expect(code.images).toMatchObject([{ kind: "cubin", archs: ["sm_90"] }]);
+  const error = await compile(ptx.replace("ret;", "nonsense;"), { language: "ptx", arch: "sm_90" }).catch(
+    (e) => e,
+  );
+  expect(error.diagnostics[0]).toMatchObject({ line: ptx.split("ret;")[0].split("\n").length });
+});
+
+test("NVVM IR becomes each kind of code, and runs", async () => {
+  for (const output of ["cubin", "ptx", "ltoir", "fatbin"]) {
+    expect((await compile(IR, { language: "nvvm", arch: "sm_80", output, fma: false })).images[0].kind).toBe(
+      output,
+    );
+  }
+  using module = await Device.get().compile(IR, { language: "nvvm" });
+  using x = Device.get().from(Float32Array.of(-4));
+  module.kernel("absolute", [pointer("f32")]).launch({ threads: 1 }, x);
+  expect((await x.read())[0]).toBe(4);
+});
+
+test("bad NVVM IR is a CompileError with a line", async () => {
+  const error = await compile(IR.replace("store", "stow"), { language: "nvvm", arch: "sm_80" }).catch(
+    (e) => e,
+  );
+  expect(error.diagnostics).toMatchObject([{ file: "source.ll", line: 7 }]);
+});
+
+test("without nvJitLink, what the driver cannot link is explained", async () => {
+  const objects = await both({ arch: "sm_80", output: "ltoir" });
+  hideNvjitlink();
+  await expect(link(objects)).rejects.toThrow("This needs nvJitLink, since the driver's linker has no LTO.");
+});
+
+describeWith(realGpu, "on hardware", () => {
+  test("the driver links where nvJitLink is missing", async () => {
+    const objects = await both({ relocatable: true });
+    hideNvjitlink();
+    expect(await resultOf(await link(objects, { maxRegisters: 32 }))).toBe(17);
+    await expect(link(objects.slice(0, 1))).rejects.toThrow(CompileError);
+  });
+
+  test.each(["cubin", "ptx", "fatbin"])("%s runs", async (output) => {
+    expect(await resultOf(await compile(CALLER + CALLEE, { output }))).toBe(17);
+  });
+
+  test("a kernel launches a kernel", async () => {
+    const source = `struct Step { int by; };
+      __global__ void child(int* x, int by) { *x += by; }
+      __global__ void run(int* x, Step step) { child<<<1, 1>>>(x, step.by); }`;
+    expect(await resultOf(await compile(source, { relocatable: true }))).toBe(7);
+  });
+});
