@@ -1,5 +1,5 @@
+import { driverGetVersion } from "@cuda-node/bindings-13/driver";
 import { checkDriverMajor } from "@cuda-node/native/marshal";
-import { driverGetVersion } from "./generated/driver.ts";
 
 export { cudaVersionForPtx, ptxVersion } from "@cuda-node/native/marshal";
 

@@ -1,4 +1,4 @@
-import { signatureOf } from "./emit/functions.ts";
+import { signatureOf } from "./emit/signatures.ts";
 import type { LibraryPlan } from "./plan/index.ts";
 
 /** Everything that a module exports, each with the text that describes it. */

@@ -136,6 +136,7 @@ describeWith([program("clang"), program("castxml")], "extraction", () => {
        #define MY_MASK (1ULL << 63)
        #define MY_NOTHING not a value
        typedef struct { char flag; _Alignas(64) double value; } myPair;
+       typedef union { struct myInner { int a, b; } inner; } myOuter;
        typedef enum { MY_LAST = 0xFFFFFFFF } myKind;
        int myGet(const myPair *pair);
        typedef int (*PFN_myGet_v2000)(int old);
@@ -153,6 +154,7 @@ describeWith([program("clang"), program("castxml")], "extraction", () => {
       align: 64,
       fields: [{ offset: 0 }, { offset: 64 }],
     });
+    expect(resolve(model, "struct myInner").fields.map(({ name }) => name)).toEqual(["a", "b"]);
     expect(resolve(model, "myKind").members).toEqual({ MY_LAST: 4294967295 });
   });
 });

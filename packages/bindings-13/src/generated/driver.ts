@@ -1873,34 +1873,34 @@ export declare namespace CUipcMemHandle_v1 {
   interface Out { reserved: Uint8Array }
 }
 
-export interface CUstreamMemOpWaitValueParams_st {  }
+export interface CUstreamMemOpWaitValueParams_st { operation?: CUstreamBatchMemOpType; address?: CUdeviceptr; value?: number; value64?: number | bigint; flags?: number; alias?: CUdeviceptr }
 export declare namespace CUstreamMemOpWaitValueParams_st {
   /** As C returns it. */
-  interface Out {  }
+  interface Out { operation: CUstreamBatchMemOpType; address: CUdeviceptr; value: number; value64: bigint; flags: number; alias: CUdeviceptr }
 }
 
-export interface CUstreamMemOpWriteValueParams_st {  }
+export interface CUstreamMemOpWriteValueParams_st { operation?: CUstreamBatchMemOpType; address?: CUdeviceptr; value?: number; value64?: number | bigint; flags?: number; alias?: CUdeviceptr }
 export declare namespace CUstreamMemOpWriteValueParams_st {
   /** As C returns it. */
-  interface Out {  }
+  interface Out { operation: CUstreamBatchMemOpType; address: CUdeviceptr; value: number; value64: bigint; flags: number; alias: CUdeviceptr }
 }
 
-export interface CUstreamMemOpFlushRemoteWritesParams_st {  }
+export interface CUstreamMemOpFlushRemoteWritesParams_st { operation?: CUstreamBatchMemOpType; flags?: number }
 export declare namespace CUstreamMemOpFlushRemoteWritesParams_st {
   /** As C returns it. */
-  interface Out {  }
+  interface Out { operation: CUstreamBatchMemOpType; flags: number }
 }
 
-export interface CUstreamMemOpMemoryBarrierParams_st {  }
+export interface CUstreamMemOpMemoryBarrierParams_st { operation?: CUstreamBatchMemOpType; flags?: number }
 export declare namespace CUstreamMemOpMemoryBarrierParams_st {
   /** As C returns it. */
-  interface Out {  }
+  interface Out { operation: CUstreamBatchMemOpType; flags: number }
 }
 
-export interface CUstreamMemOpAtomicReductionParams_st {  }
+export interface CUstreamMemOpAtomicReductionParams_st { operation?: CUstreamBatchMemOpType; flags?: number; reductionOp?: CUstreamAtomicReductionOpType; dataType?: CUstreamAtomicReductionDataType; address?: CUdeviceptr; value?: number | bigint; alias?: CUdeviceptr }
 export declare namespace CUstreamMemOpAtomicReductionParams_st {
   /** As C returns it. */
-  interface Out {  }
+  interface Out { operation: CUstreamBatchMemOpType; flags: number; reductionOp: CUstreamAtomicReductionOpType; dataType: CUstreamAtomicReductionDataType; address: CUdeviceptr; value: bigint; alias: CUdeviceptr }
 }
 
 export interface CUstreamBatchMemOpParams_v1 { operation?: CUstreamBatchMemOpType; waitValue?: CUstreamMemOpWaitValueParams_st; writeValue?: CUstreamMemOpWriteValueParams_st; flushRemoteWrites?: CUstreamMemOpFlushRemoteWritesParams_st; memoryBarrier?: CUstreamMemOpMemoryBarrierParams_st; atomicReduction?: CUstreamMemOpAtomicReductionParams_st }
@@ -2960,11 +2960,11 @@ const _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1 = $.lazy(() => $.record("CUDA_EXTE
 const _CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1 = $.lazy(() => $.record("CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1", 144, 8, { fields: [["params", 0, $.record("EXTERNALSEMAPHORESIGNALPARAMS.params", 72, 8, { fields: [["fence", 0, $.record("EXTERNALSEMAPHORESIGNALPARAMS.params.fence", 8, 8, { fields: [["value", 0, $.u64]] })], ["nvSciSync", 8, $.record("EXTERNALSEMAPHORESIGNALPARAMS.params.nvSciSync", 8, 8, { fields: [["fence", 0, $.address]], union: {"fence":null} })], ["keyedMutex", 16, $.record("EXTERNALSEMAPHORESIGNALPARAMS.params.keyedMutex", 8, 8, { fields: [["key", 0, $.u64]] })]] })], ["flags", 72, $.u32]] }));
 const _CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1 = $.lazy(() => $.record("CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1", 144, 8, { fields: [["params", 0, $.record("EXTERNALSEMAPHOREWAITPARAMS.params", 72, 8, { fields: [["fence", 0, $.record("EXTERNALSEMAPHOREWAITPARAMS.params.fence", 8, 8, { fields: [["value", 0, $.u64]] })], ["nvSciSync", 8, $.record("EXTERNALSEMAPHOREWAITPARAMS.params.nvSciSync", 8, 8, { fields: [["fence", 0, $.address]], union: {"fence":null} })], ["keyedMutex", 16, $.record("EXTERNALSEMAPHOREWAITPARAMS.params.keyedMutex", 16, 8, { fields: [["key", 0, $.u64], ["timeoutMs", 8, $.u32]] })]] })], ["flags", 72, $.u32]] }));
 const _CUstreamBatchMemOpParams_v1 = $.lazy(() => $.record("CUstreamBatchMemOpParams_v1", 48, 8, { fields: [["operation", 0, $.u32], ["waitValue", 0, _CUstreamMemOpWaitValueParams_st()], ["writeValue", 0, _CUstreamMemOpWriteValueParams_st()], ["flushRemoteWrites", 0, _CUstreamMemOpFlushRemoteWritesParams_st()], ["memoryBarrier", 0, _CUstreamMemOpMemoryBarrierParams_st()], ["atomicReduction", 0, _CUstreamMemOpAtomicReductionParams_st()]], union: {"operation":null,"waitValue":[1,4],"writeValue":[2,5],"flushRemoteWrites":[3],"memoryBarrier":[6],"atomicReduction":[8]}, tag: 0 }));
-const _CUstreamMemOpWaitValueParams_st = $.lazy(() => $.record("CUstreamMemOpWaitValueParams_st", 40, 8, { fields: [] }));
-const _CUstreamMemOpWriteValueParams_st = $.lazy(() => $.record("CUstreamMemOpWriteValueParams_st", 40, 8, { fields: [] }));
-const _CUstreamMemOpFlushRemoteWritesParams_st = $.lazy(() => $.record("CUstreamMemOpFlushRemoteWritesParams_st", 8, 4, { fields: [] }));
-const _CUstreamMemOpMemoryBarrierParams_st = $.lazy(() => $.record("CUstreamMemOpMemoryBarrierParams_st", 8, 4, { fields: [] }));
-const _CUstreamMemOpAtomicReductionParams_st = $.lazy(() => $.record("CUstreamMemOpAtomicReductionParams_st", 40, 8, { fields: [] }));
+const _CUstreamMemOpWaitValueParams_st = $.lazy(() => $.record("CUstreamMemOpWaitValueParams_st", 40, 8, { fields: [["operation", 0, $.u32], ["address", 8, $.address], ["value", 16, $.u32], ["value64", 16, $.u64], ["flags", 24, $.u32], ["alias", 32, $.address]], union: {"value":null,"value64":null} }));
+const _CUstreamMemOpWriteValueParams_st = $.lazy(() => $.record("CUstreamMemOpWriteValueParams_st", 40, 8, { fields: [["operation", 0, $.u32], ["address", 8, $.address], ["value", 16, $.u32], ["value64", 16, $.u64], ["flags", 24, $.u32], ["alias", 32, $.address]], union: {"value":null,"value64":null} }));
+const _CUstreamMemOpFlushRemoteWritesParams_st = $.lazy(() => $.record("CUstreamMemOpFlushRemoteWritesParams_st", 8, 4, { fields: [["operation", 0, $.u32], ["flags", 4, $.u32]] }));
+const _CUstreamMemOpMemoryBarrierParams_st = $.lazy(() => $.record("CUstreamMemOpMemoryBarrierParams_st", 8, 4, { fields: [["operation", 0, $.u32], ["flags", 4, $.u32]] }));
+const _CUstreamMemOpAtomicReductionParams_st = $.lazy(() => $.record("CUstreamMemOpAtomicReductionParams_st", 40, 8, { fields: [["operation", 0, $.u32], ["flags", 4, $.u32], ["reductionOp", 8, $.u32], ["dataType", 12, $.u32], ["address", 16, $.address], ["value", 24, $.u64], ["alias", 32, $.address]] }));
 const _CUlaunchConfig = $.lazy(() => $.record("CUlaunchConfig", 56, 8, { fields: [["gridDimX", 0, $.u32], ["gridDimY", 4, $.u32], ["gridDimZ", 8, $.u32], ["blockDimX", 12, $.u32], ["blockDimY", 16, $.u32], ["blockDimZ", 20, $.u32], ["sharedMemBytes", 24, $.u32], ["hStream", 32, $.address], ["attrs", 40, $.list(_CUlaunchAttribute(), $.sibling(8, $.u32))]] }));
 const _CUlaunchAttribute = $.lazy(() => $.record("CUlaunchAttribute", 72, 8, { fields: [["id", 0, $.u32], ["value", 8, $.tagged($.sibling(-8, $.u32), _CUlaunchAttributeValue())]] }));
 const _CUDA_LAUNCH_PARAMS_v1 = $.lazy(() => $.record("CUDA_LAUNCH_PARAMS_v1", 56, 8, { fields: [["function", 0, $.address], ["gridDimX", 8, $.u32], ["gridDimY", 12, $.u32], ["gridDimZ", 16, $.u32], ["blockDimX", 20, $.u32], ["blockDimY", 24, $.u32], ["blockDimZ", 28, $.u32], ["sharedMemBytes", 32, $.u32], ["hStream", 40, $.address], ["kernelParams", 48, $.kernelArguments(false)]] }));
@@ -3022,9 +3022,9 @@ function plans(): Record<FunctionName, $.Plan> {
     deviceGet: { c: "cuDeviceGet", shape: "i(i,i)", since: 2000 },
     deviceGetCount: { c: "cuDeviceGetCount", shape: "i(i)", since: 2000 },
     deviceGetName: { c: "cuDeviceGetName", shape: "i(i,i,i)", since: 2000, arguments: () => [[1, $.constant($.i32, 256), null], [2, $.i32, "dev"], [0, $.textRoom($.formula([], () => 256)), null, "name"]] },
-    deviceGetUuid: { c: "cuDeviceGetUuid", shape: "i(i,i)", since: 11040, arguments: () => [[0, $.output(_CUuuid()), null, "uuid"], [1, $.i32, "dev"]] },
+    deviceGetUuid: { c: "cuDeviceGetUuid", shape: "i(i,i)", symbols: ["cuDeviceGetUuid","cuDeviceGetUuid_v2"], since: 11040, arguments: () => [[0, $.output(_CUuuid()), null, "uuid"], [1, $.i32, "dev"]] },
     deviceGetLuid: { c: "cuDeviceGetLuid", shape: "i(i,i,i)", since: 10000, arguments: () => [[1, $.output($.u32), null, "deviceNodeMask"], [2, $.i32, "dev"], [0, $.byteRoom($.formula([], () => 8)), null, "luid"]] },
-    deviceTotalMem: { c: "cuDeviceTotalMem", shape: "i(i,i)", since: 3020 },
+    deviceTotalMem: { c: "cuDeviceTotalMem", shape: "i(i,i)", symbols: ["cuDeviceTotalMem","cuDeviceTotalMem_v2"], since: 3020 },
     deviceGetTexture1DLinearMaxWidth: { c: "cuDeviceGetTexture1DLinearMaxWidth", shape: "i(i,i,i,i)", since: 11010 },
     deviceGetAttribute: { c: "cuDeviceGetAttribute", shape: "i(i,i,i)", since: 2000 },
     deviceGetHostAtomicCapabilities: { c: "cuDeviceGetHostAtomicCapabilities", shape: "i(i,i,i,i)", since: 13000, arguments: () => [[2, $.u32, null], [3, $.i32, "dev"], [1, $.list($.u32, $.sibling(8, $.u32)), "operations"], [0, $.listRoom($.u32, $.sibling(16, $.u32)), null, "capabilities"]] },
@@ -3037,23 +3037,23 @@ function plans(): Record<FunctionName, $.Plan> {
     deviceGetProperties: { c: "cuDeviceGetProperties", shape: "i(i,i)", since: 2000, arguments: () => [[0, $.output(_CUdevprop_v1()), null, "prop"], [1, $.i32, "dev"]] },
     deviceComputeCapability: { c: "cuDeviceComputeCapability", shape: "i(i,i,i)", since: 2000 },
     devicePrimaryCtxRetain: { c: "cuDevicePrimaryCtxRetain", shape: "i(i,i)", since: 7000, arguments: () => [[0, $.output($.address), null, "ctx"], [1, $.i32, "dev"]] },
-    devicePrimaryCtxRelease: { c: "cuDevicePrimaryCtxRelease", shape: "i(i)", since: 11000, arguments: () => [[0, $.i32, "dev"]] },
-    devicePrimaryCtxSetFlags: { c: "cuDevicePrimaryCtxSetFlags", shape: "i(i,i)", since: 11000 },
+    devicePrimaryCtxRelease: { c: "cuDevicePrimaryCtxRelease", shape: "i(i)", symbols: ["cuDevicePrimaryCtxRelease","cuDevicePrimaryCtxRelease_v2"], since: 11000, arguments: () => [[0, $.i32, "dev"]] },
+    devicePrimaryCtxSetFlags: { c: "cuDevicePrimaryCtxSetFlags", shape: "i(i,i)", symbols: ["cuDevicePrimaryCtxSetFlags","cuDevicePrimaryCtxSetFlags_v2"], since: 11000 },
     devicePrimaryCtxGetState: { c: "cuDevicePrimaryCtxGetState", shape: "i(i,i,i)", since: 7000 },
-    devicePrimaryCtxReset: { c: "cuDevicePrimaryCtxReset", shape: "i(i)", since: 11000, arguments: () => [[0, $.i32, "dev"]] },
-    ctxCreate: { c: "cuCtxCreate", shape: "i(i,i,i,i)", since: 12050, arguments: () => [[0, $.output($.address), null, "ctx"], [1, $.nullable($.pointer(_CUctxCreateParams())), "ctxCreateParams"], [2, $.u32, "flags"], [3, $.i32, "dev"]] },
-    ctxDestroy: { c: "cuCtxDestroy", shape: "i(i)", since: 4000 },
-    ctxPushCurrent: { c: "cuCtxPushCurrent", shape: "i(i)", since: 4000 },
-    ctxPopCurrent: { c: "cuCtxPopCurrent", shape: "i(i)", since: 4000 },
+    devicePrimaryCtxReset: { c: "cuDevicePrimaryCtxReset", shape: "i(i)", symbols: ["cuDevicePrimaryCtxReset","cuDevicePrimaryCtxReset_v2"], since: 11000, arguments: () => [[0, $.i32, "dev"]] },
+    ctxCreate: { c: "cuCtxCreate", shape: "i(i,i,i,i)", symbols: ["cuCtxCreate","cuCtxCreate_v4"], since: 12050, arguments: () => [[0, $.output($.address), null, "ctx"], [1, $.nullable($.pointer(_CUctxCreateParams())), "ctxCreateParams"], [2, $.u32, "flags"], [3, $.i32, "dev"]] },
+    ctxDestroy: { c: "cuCtxDestroy", shape: "i(i)", symbols: ["cuCtxDestroy","cuCtxDestroy_v2"], since: 4000 },
+    ctxPushCurrent: { c: "cuCtxPushCurrent", shape: "i(i)", symbols: ["cuCtxPushCurrent","cuCtxPushCurrent_v2"], since: 4000 },
+    ctxPopCurrent: { c: "cuCtxPopCurrent", shape: "i(i)", symbols: ["cuCtxPopCurrent","cuCtxPopCurrent_v2"], since: 4000 },
     ctxSetCurrent: { c: "cuCtxSetCurrent", shape: "i(i)", since: 4000 },
     ctxGetCurrent: { c: "cuCtxGetCurrent", shape: "i(i)", since: 4000 },
     ctxGetDevice: { c: "cuCtxGetDevice", shape: "i(i)", since: 2000 },
-    ctxGetDeviceV2: { c: "cuCtxGetDevice_v2", shape: "i(i,i)", symbols: ["cuCtxGetDevice"], since: 13000 },
+    ctxGetDeviceV2: { c: "cuCtxGetDevice_v2", shape: "i(i,i)", symbols: ["cuCtxGetDevice","cuCtxGetDevice_v2"], since: 13000 },
     ctxGetFlags: { c: "cuCtxGetFlags", shape: "i(i)", since: 7000 },
     ctxSetFlags: { c: "cuCtxSetFlags", shape: "i(i)", since: 12010 },
     ctxGetId: { c: "cuCtxGetId", shape: "i(i,i)", since: 12000 },
     ctxSynchronize: { c: "cuCtxSynchronize", shape: "i()", since: 2000, arguments: () => [] },
-    ctxSynchronizeV2: { c: "cuCtxSynchronize_v2", shape: "i(i)", symbols: ["cuCtxSynchronize"], since: 13000, arguments: () => [[0, $.address, "ctx"]] },
+    ctxSynchronizeV2: { c: "cuCtxSynchronize_v2", shape: "i(i)", symbols: ["cuCtxSynchronize","cuCtxSynchronize_v2"], since: 13000, arguments: () => [[0, $.address, "ctx"]] },
     ctxSetLimit: { c: "cuCtxSetLimit", shape: "i(i,i)", since: 3010 },
     ctxGetLimit: { c: "cuCtxGetLimit", shape: "i(i,i)", since: 3010 },
     ctxGetCacheConfig: { c: "cuCtxGetCacheConfig", shape: "i(i)", since: 3020 },
@@ -3077,10 +3077,10 @@ function plans(): Record<FunctionName, $.Plan> {
     moduleGetFunction: { c: "cuModuleGetFunction", shape: "i(i,i,i)", since: 2000, arguments: () => [[0, $.output($.address), null, "hfunc"], [1, $.address, "hmod"], [2, $.string, "name"]] },
     moduleGetFunctionCount: { c: "cuModuleGetFunctionCount", shape: "i(i,i)", since: 12040 },
     moduleEnumerateFunctions: { c: "cuModuleEnumerateFunctions", shape: "i(i,i,i)", since: 12040, arguments: () => [[1, $.u32, "numFunctions"], [2, $.address, "mod"], [0, $.listRoom($.address, $.sibling(8, $.u32)), null, "functions"]] },
-    moduleGetGlobal: { c: "cuModuleGetGlobal", shape: "i(i,i,i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.output($.size), null, "bytes"], [2, $.address, "hmod"], [3, $.string, "name"]] },
-    linkCreate: { c: "cuLinkCreate", shape: "i(i,i,i,i)", since: 6050, keptUntil: ["linkDestroy",3], arguments: () => [[0, $.u32, null], [2, $.address, null], [3, $.output($.address), null, "state"], [1, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6},"kept":true}), "options"]] },
-    linkAddData: { c: "cuLinkAddData", shape: "i(i,i,i,i,i,i,i,i)", since: 6050, arguments: () => [[0, $.address, "state"], [1, $.u32, "type"], [3, $.size, null], [4, $.nullable($.string), "name"], [5, $.u32, null], [7, $.address, null], [2, $.sizedImage($.sibling(8, $.size), true), "data"], [6, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6}}), "options"]] },
-    linkAddFile: { c: "cuLinkAddFile", shape: "i(i,i,i,i,i,i)", since: 6050, arguments: () => [[0, $.address, "state"], [1, $.u32, "type"], [2, $.string, "path"], [3, $.u32, null], [5, $.address, null], [4, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6}}), "options"]] },
+    moduleGetGlobal: { c: "cuModuleGetGlobal", shape: "i(i,i,i,i)", symbols: ["cuModuleGetGlobal","cuModuleGetGlobal_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.output($.size), null, "bytes"], [2, $.address, "hmod"], [3, $.string, "name"]] },
+    linkCreate: { c: "cuLinkCreate", shape: "i(i,i,i,i)", symbols: ["cuLinkCreate","cuLinkCreate_v2"], since: 6050, keptUntil: ["linkDestroy",3], arguments: () => [[0, $.u32, null], [2, $.address, null], [3, $.output($.address), null, "state"], [1, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6},"kept":true}), "options"]] },
+    linkAddData: { c: "cuLinkAddData", shape: "i(i,i,i,i,i,i,i,i)", symbols: ["cuLinkAddData","cuLinkAddData_v2"], since: 6050, arguments: () => [[0, $.address, "state"], [1, $.u32, "type"], [3, $.size, null], [4, $.nullable($.string), "name"], [5, $.u32, null], [7, $.address, null], [2, $.sizedImage($.sibling(8, $.size), true), "data"], [6, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6}}), "options"]] },
+    linkAddFile: { c: "cuLinkAddFile", shape: "i(i,i,i,i,i,i)", symbols: ["cuLinkAddFile","cuLinkAddFile_v2"], since: 6050, arguments: () => [[0, $.address, "state"], [1, $.u32, "type"], [2, $.string, "path"], [3, $.u32, null], [5, $.address, null], [4, $.options(8, $.sibling(-8, $.u32), {"buffers":{"3":4,"5":6}}), "options"]] },
     linkComplete: { c: "cuLinkComplete", shape: "i(i,i,i)", since: 5050, arguments: () => [[0, $.address, "state"], [1, $.lentBytes($.sibling(8, $.output($.size))), null, "cubin"], [2, $.output($.size), null]] },
     linkDestroy: { c: "cuLinkDestroy", shape: "i(i)", since: 5050, releases: 0, arguments: () => [[0, $.address, "state"]] },
     moduleGetTexRef: { c: "cuModuleGetTexRef", shape: "i(i,i,i)", since: 2000, arguments: () => [[0, $.output($.address), null, "texRef"], [1, $.address, "hmod"], [2, $.string, "name"]] },
@@ -3103,15 +3103,15 @@ function plans(): Record<FunctionName, $.Plan> {
     kernelGetName: { c: "cuKernelGetName", shape: "i(i,i)", since: 12030, arguments: () => [[0, $.output($.string), null, "name"], [1, $.address, "hfunc"]] },
     kernelGetParamInfo: { c: "cuKernelGetParamInfo", shape: "i(i,i,i,i)", since: 12040 },
     kernelGetParamCount: { c: "cuKernelGetParamCount", shape: "i(i,i)", since: 13020 },
-    memGetInfo: { c: "cuMemGetInfo", shape: "i(i,i)", since: 3020 },
-    memAlloc: { c: "cuMemAlloc", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.size, "bytesize"]] },
-    memAllocPitch: { c: "cuMemAllocPitch", shape: "i(i,i,i,i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.output($.size), null, "pitch"], [2, $.size, "WidthInBytes"], [3, $.size, "Height"], [4, $.u32, "ElementSizeBytes"]] },
-    memFree: { c: "cuMemFree", shape: "i(i)", since: 3020, arguments: () => [[0, $.address, "dptr"]] },
-    memGetAddressRange: { c: "cuMemGetAddressRange", shape: "i(i,i,i)", since: 3020 },
-    memAllocHost: { c: "cuMemAllocHost", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "pp"], [1, $.size, "bytesize"]] },
+    memGetInfo: { c: "cuMemGetInfo", shape: "i(i,i)", symbols: ["cuMemGetInfo","cuMemGetInfo_v2"], since: 3020 },
+    memAlloc: { c: "cuMemAlloc", shape: "i(i,i)", symbols: ["cuMemAlloc","cuMemAlloc_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.size, "bytesize"]] },
+    memAllocPitch: { c: "cuMemAllocPitch", shape: "i(i,i,i,i,i)", symbols: ["cuMemAllocPitch","cuMemAllocPitch_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.output($.size), null, "pitch"], [2, $.size, "WidthInBytes"], [3, $.size, "Height"], [4, $.u32, "ElementSizeBytes"]] },
+    memFree: { c: "cuMemFree", shape: "i(i)", symbols: ["cuMemFree","cuMemFree_v2"], since: 3020, arguments: () => [[0, $.address, "dptr"]] },
+    memGetAddressRange: { c: "cuMemGetAddressRange", shape: "i(i,i,i)", symbols: ["cuMemGetAddressRange","cuMemGetAddressRange_v2"], since: 3020 },
+    memAllocHost: { c: "cuMemAllocHost", shape: "i(i,i)", symbols: ["cuMemAllocHost","cuMemAllocHost_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "pp"], [1, $.size, "bytesize"]] },
     memFreeHost: { c: "cuMemFreeHost", shape: "i(i)", since: 2000, arguments: () => [[0, $.address, "p"]] },
     memHostAlloc: { c: "cuMemHostAlloc", shape: "i(i,i,i)", since: 2020, arguments: () => [[0, $.output($.address), null, "pp"], [1, $.size, "bytesize"], [2, $.u32, "Flags"]] },
-    memHostGetDevicePointer: { c: "cuMemHostGetDevicePointer", shape: "i(i,i,i)", since: 3020 },
+    memHostGetDevicePointer: { c: "cuMemHostGetDevicePointer", shape: "i(i,i,i)", symbols: ["cuMemHostGetDevicePointer","cuMemHostGetDevicePointer_v2"], since: 3020 },
     memHostGetFlags: { c: "cuMemHostGetFlags", shape: "i(i,i)", since: 2030 },
     memAllocManaged: { c: "cuMemAllocManaged", shape: "i(i,i,i)", since: 6000, arguments: () => [[0, $.output($.address), null, "dptr"], [1, $.size, "bytesize"], [2, $.u32, "flags"]] },
     deviceRegisterAsyncNotification: { c: "cuDeviceRegisterAsyncNotification", shape: "i(i,i,i,i)", since: 12040, keptUntil: ["deviceUnregisterAsyncNotification",3], arguments: () => [[0, $.i32, "device"], [2, $.address, null], [3, $.output($.address), null, "callback"], [1, $.notification(8, [{ target: _CUasyncNotificationInfo() }, null, { value: $.address }], () => $.UNTIL_RELEASED), "callbackFunc"]] },
@@ -3121,60 +3121,60 @@ function plans(): Record<FunctionName, $.Plan> {
     ipcGetEventHandle: { c: "cuIpcGetEventHandle", shape: "i(i,i)", since: 4010, arguments: () => [[0, $.output(_CUipcEventHandle_v1()), null, "handle"], [1, $.address, "event"]] },
     ipcOpenEventHandle: { c: "cuIpcOpenEventHandle", shape: "i(i,s64)", since: 4010, arguments: () => [[0, $.output($.address), null, "event"], [1, $.pointer(_CUipcEventHandle_v1()), "handle"]] },
     ipcGetMemHandle: { c: "cuIpcGetMemHandle", shape: "i(i,i)", since: 4010, arguments: () => [[0, $.output(_CUipcMemHandle_v1()), null, "handle"], [1, $.address, "dptr"]] },
-    ipcOpenMemHandle: { c: "cuIpcOpenMemHandle", shape: "i(i,s64,i)", since: 11000, arguments: () => [[0, $.output($.address), null, "pdptr"], [1, $.pointer(_CUipcMemHandle_v1()), "handle"], [2, $.u32, "Flags"]] },
+    ipcOpenMemHandle: { c: "cuIpcOpenMemHandle", shape: "i(i,s64,i)", symbols: ["cuIpcOpenMemHandle","cuIpcOpenMemHandle_v2"], since: 11000, arguments: () => [[0, $.output($.address), null, "pdptr"], [1, $.pointer(_CUipcMemHandle_v1()), "handle"], [2, $.u32, "Flags"]] },
     ipcCloseMemHandle: { c: "cuIpcCloseMemHandle", shape: "i(i)", since: 4010, arguments: () => [[0, $.address, "dptr"]] },
-    memHostRegister: { c: "cuMemHostRegister", shape: "i(i,i,i)", since: 6050, arguments: () => [[0, $.address, "p"], [1, $.size, "bytesize"], [2, $.u32, "Flags"]] },
+    memHostRegister: { c: "cuMemHostRegister", shape: "i(i,i,i)", symbols: ["cuMemHostRegister","cuMemHostRegister_v2"], since: 6050, arguments: () => [[0, $.address, "p"], [1, $.size, "bytesize"], [2, $.u32, "Flags"]] },
     memHostUnregister: { c: "cuMemHostUnregister", shape: "i(i)", since: 4000, arguments: () => [[0, $.address, "p"]] },
     memcpy: { c: "cuMemcpy", shape: "i(i,i,i)", since: 4000, perThreadSince: 7000, arguments: () => [[0, $.address, "dst"], [1, $.address, "src"], [2, $.size, "ByteCount"]] },
     memcpyPeer: { c: "cuMemcpyPeer", shape: "i(i,i,i,i,i)", since: 4000, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.address, "dstContext"], [2, $.address, "srcDevice"], [3, $.address, "srcContext"], [4, $.size, "ByteCount"]] },
-    memcpyHtoD: { c: "cuMemcpyHtoD", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.address, "dstDevice"], [2, $.size, "ByteCount"], [1, $.hostMemory($.sibling(8, $.size), false), "srcHost"]] },
-    memcpyDtoH: { c: "cuMemcpyDtoH", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[1, $.address, "srcDevice"], [2, $.size, "ByteCount"], [0, $.hostMemory($.sibling(16, $.size), true), "dstHost"]] },
-    memcpyDtoD: { c: "cuMemcpyDtoD", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.address, "srcDevice"], [2, $.size, "ByteCount"]] },
-    memcpyDtoA: { c: "cuMemcpyDtoA", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [2, $.address, "srcDevice"], [3, $.size, "ByteCount"]] },
-    memcpyAtoD: { c: "cuMemcpyAtoD", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.address, "srcArray"], [2, $.size, "srcOffset"], [3, $.size, "ByteCount"]] },
-    memcpyHtoA: { c: "cuMemcpyHtoA", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [3, $.size, "ByteCount"], [2, $.hostMemory($.sibling(8, $.size), false), "srcHost"]] },
-    memcpyAtoH: { c: "cuMemcpyAtoH", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[1, $.address, "srcArray"], [2, $.size, "srcOffset"], [3, $.size, "ByteCount"], [0, $.hostMemory($.sibling(24, $.size), true), "dstHost"]] },
-    memcpyAtoA: { c: "cuMemcpyAtoA", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [2, $.address, "srcArray"], [3, $.size, "srcOffset"], [4, $.size, "ByteCount"]] },
-    memcpy2D: { c: "cuMemcpy2D", shape: "i(i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"]] },
-    memcpy2DUnaligned: { c: "cuMemcpy2DUnaligned", shape: "i(i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"]] },
-    memcpy3D: { c: "cuMemcpy3D", shape: "i(i)", since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_v2()), "pCopy"]] },
+    memcpyHtoD: { c: "cuMemcpyHtoD", shape: "i(i,i,i)", symbols: ["cuMemcpyHtoD","cuMemcpyHtoD_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.address, "dstDevice"], [2, $.size, "ByteCount"], [1, $.hostMemory($.sibling(8, $.size), false), "srcHost"]] },
+    memcpyDtoH: { c: "cuMemcpyDtoH", shape: "i(i,i,i)", symbols: ["cuMemcpyDtoH","cuMemcpyDtoH_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[1, $.address, "srcDevice"], [2, $.size, "ByteCount"], [0, $.hostMemory($.sibling(16, $.size), true), "dstHost"]] },
+    memcpyDtoD: { c: "cuMemcpyDtoD", shape: "i(i,i,i)", symbols: ["cuMemcpyDtoD","cuMemcpyDtoD_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.address, "srcDevice"], [2, $.size, "ByteCount"]] },
+    memcpyDtoA: { c: "cuMemcpyDtoA", shape: "i(i,i,i,i)", symbols: ["cuMemcpyDtoA","cuMemcpyDtoA_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [2, $.address, "srcDevice"], [3, $.size, "ByteCount"]] },
+    memcpyAtoD: { c: "cuMemcpyAtoD", shape: "i(i,i,i,i)", symbols: ["cuMemcpyAtoD","cuMemcpyAtoD_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.address, "srcArray"], [2, $.size, "srcOffset"], [3, $.size, "ByteCount"]] },
+    memcpyHtoA: { c: "cuMemcpyHtoA", shape: "i(i,i,i,i)", symbols: ["cuMemcpyHtoA","cuMemcpyHtoA_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [3, $.size, "ByteCount"], [2, $.hostMemory($.sibling(8, $.size), false), "srcHost"]] },
+    memcpyAtoH: { c: "cuMemcpyAtoH", shape: "i(i,i,i,i)", symbols: ["cuMemcpyAtoH","cuMemcpyAtoH_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[1, $.address, "srcArray"], [2, $.size, "srcOffset"], [3, $.size, "ByteCount"], [0, $.hostMemory($.sibling(24, $.size), true), "dstHost"]] },
+    memcpyAtoA: { c: "cuMemcpyAtoA", shape: "i(i,i,i,i,i)", symbols: ["cuMemcpyAtoA","cuMemcpyAtoA_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstArray"], [1, $.size, "dstOffset"], [2, $.address, "srcArray"], [3, $.size, "srcOffset"], [4, $.size, "ByteCount"]] },
+    memcpy2D: { c: "cuMemcpy2D", shape: "i(i)", symbols: ["cuMemcpy2D","cuMemcpy2D_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"]] },
+    memcpy2DUnaligned: { c: "cuMemcpy2DUnaligned", shape: "i(i)", symbols: ["cuMemcpy2DUnaligned","cuMemcpy2DUnaligned_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"]] },
+    memcpy3D: { c: "cuMemcpy3D", shape: "i(i)", symbols: ["cuMemcpy3D","cuMemcpy3D_v2"], since: 3020, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_v2()), "pCopy"]] },
     memcpy3DPeer: { c: "cuMemcpy3DPeer", shape: "i(i)", since: 4000, perThreadSince: 7000, borrows: true, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_PEER_v1()), "pCopy"]] },
     memcpyAsync: { c: "cuMemcpyAsync", shape: "i(i,i,i,i)", since: 4000, perThreadSince: 7000 },
     memcpyPeerAsync: { c: "cuMemcpyPeerAsync", shape: "i(i,i,i,i,i,i)", since: 4000, perThreadSince: 7000 },
-    memcpyHtoDAsync: { c: "cuMemcpyHtoDAsync", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    memcpyDtoHAsync: { c: "cuMemcpyDtoHAsync", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    memcpyDtoDAsync: { c: "cuMemcpyDtoDAsync", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    memcpyHtoAAsync: { c: "cuMemcpyHtoAAsync", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    memcpyAtoHAsync: { c: "cuMemcpyAtoHAsync", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    memcpy2DAsync: { c: "cuMemcpy2DAsync", shape: "i(i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"], [1, $.address, "hStream"]] },
-    memcpy3DAsync: { c: "cuMemcpy3DAsync", shape: "i(i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_v2()), "pCopy"], [1, $.address, "hStream"]] },
+    memcpyHtoDAsync: { c: "cuMemcpyHtoDAsync", shape: "i(i,i,i,i)", symbols: ["cuMemcpyHtoDAsync","cuMemcpyHtoDAsync_v2"], since: 3020, perThreadSince: 7000 },
+    memcpyDtoHAsync: { c: "cuMemcpyDtoHAsync", shape: "i(i,i,i,i)", symbols: ["cuMemcpyDtoHAsync","cuMemcpyDtoHAsync_v2"], since: 3020, perThreadSince: 7000 },
+    memcpyDtoDAsync: { c: "cuMemcpyDtoDAsync", shape: "i(i,i,i,i)", symbols: ["cuMemcpyDtoDAsync","cuMemcpyDtoDAsync_v2"], since: 3020, perThreadSince: 7000 },
+    memcpyHtoAAsync: { c: "cuMemcpyHtoAAsync", shape: "i(i,i,i,i,i)", symbols: ["cuMemcpyHtoAAsync","cuMemcpyHtoAAsync_v2"], since: 3020, perThreadSince: 7000 },
+    memcpyAtoHAsync: { c: "cuMemcpyAtoHAsync", shape: "i(i,i,i,i,i)", symbols: ["cuMemcpyAtoHAsync","cuMemcpyAtoHAsync_v2"], since: 3020, perThreadSince: 7000 },
+    memcpy2DAsync: { c: "cuMemcpy2DAsync", shape: "i(i,i)", symbols: ["cuMemcpy2DAsync","cuMemcpy2DAsync_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.pointer(_CUDA_MEMCPY2D_v2()), "pCopy"], [1, $.address, "hStream"]] },
+    memcpy3DAsync: { c: "cuMemcpy3DAsync", shape: "i(i,i)", symbols: ["cuMemcpy3DAsync","cuMemcpy3DAsync_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_v2()), "pCopy"], [1, $.address, "hStream"]] },
     memcpy3DPeerAsync: { c: "cuMemcpy3DPeerAsync", shape: "i(i,i)", since: 4000, perThreadSince: 7000, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_PEER_v1()), "pCopy"], [1, $.address, "hStream"]] },
-    memcpyBatchAsync: { c: "cuMemcpyBatchAsync", shape: "i(i,i,i,i,i,i,i,i)", since: 13000, perThreadSince: 13000, arguments: () => [[3, $.size, null], [6, $.size, null], [7, $.address, "hStream"], [0, $.list($.address, $.sibling(24, $.size)), "dsts"], [1, $.sizedList($.address, $.sibling(16, $.size)), "srcs"], [2, $.sizedList($.size, $.sibling(8, $.size)), "sizes"], [4, $.list(_CUmemcpyAttributes_v1(), $.sibling(16, $.size)), "attrs"], [5, $.sizedList($.size, $.sibling(8, $.size)), "attrsIdxs"]] },
-    memcpy3DBatchAsync: { c: "cuMemcpy3DBatchAsync", shape: "i(i,i,i,i)", since: 13000, perThreadSince: 13000, arguments: () => [[0, $.size, null], [2, $.u64, "flags"], [3, $.address, "hStream"], [1, $.list(_CUDA_MEMCPY3D_BATCH_OP_v1(), $.sibling(-8, $.size)), "opList"]] },
+    memcpyBatchAsync: { c: "cuMemcpyBatchAsync", shape: "i(i,i,i,i,i,i,i,i)", symbols: ["cuMemcpyBatchAsync","cuMemcpyBatchAsync_v2"], since: 13000, perThreadSince: 13000, arguments: () => [[3, $.size, null], [6, $.size, null], [7, $.address, "hStream"], [0, $.list($.address, $.sibling(24, $.size)), "dsts"], [1, $.sizedList($.address, $.sibling(16, $.size)), "srcs"], [2, $.sizedList($.size, $.sibling(8, $.size)), "sizes"], [4, $.list(_CUmemcpyAttributes_v1(), $.sibling(16, $.size)), "attrs"], [5, $.sizedList($.size, $.sibling(8, $.size)), "attrsIdxs"]] },
+    memcpy3DBatchAsync: { c: "cuMemcpy3DBatchAsync", shape: "i(i,i,i,i)", symbols: ["cuMemcpy3DBatchAsync","cuMemcpy3DBatchAsync_v2"], since: 13000, perThreadSince: 13000, arguments: () => [[0, $.size, null], [2, $.u64, "flags"], [3, $.address, "hStream"], [1, $.list(_CUDA_MEMCPY3D_BATCH_OP_v1(), $.sibling(-8, $.size)), "opList"]] },
     memcpyWithAttributesAsync: { c: "cuMemcpyWithAttributesAsync", shape: "i(i,i,i,i,i)", since: 13020, perThreadSince: 13020, arguments: () => [[0, $.address, "dst"], [1, $.address, "src"], [2, $.size, "size"], [3, $.pointer(_CUmemcpyAttributes_v1()), "attr"], [4, $.address, "hStream"]] },
     memcpy3DWithAttributesAsync: { c: "cuMemcpy3DWithAttributesAsync", shape: "i(i,i,i)", since: 13020, perThreadSince: 13020, arguments: () => [[0, $.pointer(_CUDA_MEMCPY3D_BATCH_OP_v1()), "op"], [1, $.u64, "flags"], [2, $.address, "hStream"]] },
-    memsetD8: { c: "cuMemsetD8", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u8, "uc"], [2, $.size, "N"]] },
-    memsetD16: { c: "cuMemsetD16", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u16, "us"], [2, $.size, "N"]] },
-    memsetD32: { c: "cuMemsetD32", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000 },
-    memsetD2D8: { c: "cuMemsetD2D8", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u8, "uc"], [3, $.size, "Width"], [4, $.size, "Height"]] },
-    memsetD2D16: { c: "cuMemsetD2D16", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u16, "us"], [3, $.size, "Width"], [4, $.size, "Height"]] },
-    memsetD2D32: { c: "cuMemsetD2D32", shape: "i(i,i,i,i,i)", since: 3020, perThreadSince: 7000 },
+    memsetD8: { c: "cuMemsetD8", shape: "i(i,i,i)", symbols: ["cuMemsetD8","cuMemsetD8_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u8, "uc"], [2, $.size, "N"]] },
+    memsetD16: { c: "cuMemsetD16", shape: "i(i,i,i)", symbols: ["cuMemsetD16","cuMemsetD16_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u16, "us"], [2, $.size, "N"]] },
+    memsetD32: { c: "cuMemsetD32", shape: "i(i,i,i)", symbols: ["cuMemsetD32","cuMemsetD32_v2"], since: 3020, perThreadSince: 7000 },
+    memsetD2D8: { c: "cuMemsetD2D8", shape: "i(i,i,i,i,i)", symbols: ["cuMemsetD2D8","cuMemsetD2D8_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u8, "uc"], [3, $.size, "Width"], [4, $.size, "Height"]] },
+    memsetD2D16: { c: "cuMemsetD2D16", shape: "i(i,i,i,i,i)", symbols: ["cuMemsetD2D16","cuMemsetD2D16_v2"], since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u16, "us"], [3, $.size, "Width"], [4, $.size, "Height"]] },
+    memsetD2D32: { c: "cuMemsetD2D32", shape: "i(i,i,i,i,i)", symbols: ["cuMemsetD2D32","cuMemsetD2D32_v2"], since: 3020, perThreadSince: 7000 },
     memsetD8Async: { c: "cuMemsetD8Async", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u8, "uc"], [2, $.size, "N"], [3, $.address, "hStream"]] },
     memsetD16Async: { c: "cuMemsetD16Async", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.u16, "us"], [2, $.size, "N"], [3, $.address, "hStream"]] },
     memsetD32Async: { c: "cuMemsetD32Async", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000 },
     memsetD2D8Async: { c: "cuMemsetD2D8Async", shape: "i(i,i,i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u8, "uc"], [3, $.size, "Width"], [4, $.size, "Height"], [5, $.address, "hStream"]] },
     memsetD2D16Async: { c: "cuMemsetD2D16Async", shape: "i(i,i,i,i,i,i)", since: 3020, perThreadSince: 7000, arguments: () => [[0, $.address, "dstDevice"], [1, $.size, "dstPitch"], [2, $.u16, "us"], [3, $.size, "Width"], [4, $.size, "Height"], [5, $.address, "hStream"]] },
     memsetD2D32Async: { c: "cuMemsetD2D32Async", shape: "i(i,i,i,i,i,i)", since: 3020, perThreadSince: 7000 },
-    arrayCreate: { c: "cuArrayCreate", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "handle"], [1, $.pointer(_CUDA_ARRAY_DESCRIPTOR_v2()), "pAllocateArray"]] },
-    arrayGetDescriptor: { c: "cuArrayGetDescriptor", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output(_CUDA_ARRAY_DESCRIPTOR_v2()), null, "arrayDescriptor"], [1, $.address, "hArray"]] },
+    arrayCreate: { c: "cuArrayCreate", shape: "i(i,i)", symbols: ["cuArrayCreate","cuArrayCreate_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "handle"], [1, $.pointer(_CUDA_ARRAY_DESCRIPTOR_v2()), "pAllocateArray"]] },
+    arrayGetDescriptor: { c: "cuArrayGetDescriptor", shape: "i(i,i)", symbols: ["cuArrayGetDescriptor","cuArrayGetDescriptor_v2"], since: 3020, arguments: () => [[0, $.output(_CUDA_ARRAY_DESCRIPTOR_v2()), null, "arrayDescriptor"], [1, $.address, "hArray"]] },
     arrayGetSparseProperties: { c: "cuArrayGetSparseProperties", shape: "i(i,i)", since: 11010, arguments: () => [[0, $.output(_CUDA_ARRAY_SPARSE_PROPERTIES_v1()), null, "sparseProperties"], [1, $.address, "array"]] },
     mipmappedArrayGetSparseProperties: { c: "cuMipmappedArrayGetSparseProperties", shape: "i(i,i)", since: 11010, arguments: () => [[0, $.output(_CUDA_ARRAY_SPARSE_PROPERTIES_v1()), null, "sparseProperties"], [1, $.address, "mipmap"]] },
     arrayGetMemoryRequirements: { c: "cuArrayGetMemoryRequirements", shape: "i(i,i,i)", since: 11060, arguments: () => [[0, $.output(_CUDA_ARRAY_MEMORY_REQUIREMENTS_v1()), null, "memoryRequirements"], [1, $.address, "array"], [2, $.i32, "device"]] },
     mipmappedArrayGetMemoryRequirements: { c: "cuMipmappedArrayGetMemoryRequirements", shape: "i(i,i,i)", since: 11060, arguments: () => [[0, $.output(_CUDA_ARRAY_MEMORY_REQUIREMENTS_v1()), null, "memoryRequirements"], [1, $.address, "mipmap"], [2, $.i32, "device"]] },
     arrayGetPlane: { c: "cuArrayGetPlane", shape: "i(i,i,i)", since: 11020 },
     arrayDestroy: { c: "cuArrayDestroy", shape: "i(i)", since: 2000, arguments: () => [[0, $.address, "hArray"]] },
-    array3DCreate: { c: "cuArray3DCreate", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output($.address), null, "handle"], [1, $.pointer(_CUDA_ARRAY3D_DESCRIPTOR_v2()), "pAllocateArray"]] },
-    array3DGetDescriptor: { c: "cuArray3DGetDescriptor", shape: "i(i,i)", since: 3020, arguments: () => [[0, $.output(_CUDA_ARRAY3D_DESCRIPTOR_v2()), null, "arrayDescriptor"], [1, $.address, "hArray"]] },
+    array3DCreate: { c: "cuArray3DCreate", shape: "i(i,i)", symbols: ["cuArray3DCreate","cuArray3DCreate_v2"], since: 3020, arguments: () => [[0, $.output($.address), null, "handle"], [1, $.pointer(_CUDA_ARRAY3D_DESCRIPTOR_v2()), "pAllocateArray"]] },
+    array3DGetDescriptor: { c: "cuArray3DGetDescriptor", shape: "i(i,i)", symbols: ["cuArray3DGetDescriptor","cuArray3DGetDescriptor_v2"], since: 3020, arguments: () => [[0, $.output(_CUDA_ARRAY3D_DESCRIPTOR_v2()), null, "arrayDescriptor"], [1, $.address, "hArray"]] },
     mipmappedArrayCreate: { c: "cuMipmappedArrayCreate", shape: "i(i,i,i)", since: 5000, arguments: () => [[0, $.output($.address), null, "handle"], [1, $.pointer(_CUDA_ARRAY3D_DESCRIPTOR_v2()), "pMipmappedArrayDesc"], [2, $.u32, "numMipmapLevels"]] },
     mipmappedArrayGetLevel: { c: "cuMipmappedArrayGetLevel", shape: "i(i,i,i)", since: 5000 },
     mipmappedArrayDestroy: { c: "cuMipmappedArrayDestroy", shape: "i(i)", since: 5000, arguments: () => [[0, $.address, "hMipmappedArray"]] },
@@ -3214,9 +3214,9 @@ function plans(): Record<FunctionName, $.Plan> {
     multicastCreate: { c: "cuMulticastCreate", shape: "i(i,i)", since: 12010, arguments: () => [[0, $.output($.address), null, "mcHandle"], [1, $.pointer(_CUmulticastObjectProp_v1()), "prop"]] },
     multicastAddDevice: { c: "cuMulticastAddDevice", shape: "i(i,i)", since: 12010 },
     multicastBindMem: { c: "cuMulticastBindMem", shape: "i(i,i,i,i,i,i)", since: 12010, arguments: () => [[0, $.address, "mcHandle"], [1, $.size, "mcOffset"], [2, $.address, "memHandle"], [3, $.size, "memOffset"], [4, $.size, "size"], [5, $.u64, "flags"]] },
-    multicastBindMemV2: { c: "cuMulticastBindMem_v2", shape: "i(i,i,i,i,i,i,i)", symbols: ["cuMulticastBindMem"], since: 13010, arguments: () => [[0, $.address, "mcHandle"], [1, $.i32, "dev"], [2, $.size, "mcOffset"], [3, $.address, "memHandle"], [4, $.size, "memOffset"], [5, $.size, "size"], [6, $.u64, "flags"]] },
+    multicastBindMemV2: { c: "cuMulticastBindMem_v2", shape: "i(i,i,i,i,i,i,i)", symbols: ["cuMulticastBindMem","cuMulticastBindMem_v2"], since: 13010, arguments: () => [[0, $.address, "mcHandle"], [1, $.i32, "dev"], [2, $.size, "mcOffset"], [3, $.address, "memHandle"], [4, $.size, "memOffset"], [5, $.size, "size"], [6, $.u64, "flags"]] },
     multicastBindAddr: { c: "cuMulticastBindAddr", shape: "i(i,i,i,i,i)", since: 12010, arguments: () => [[0, $.address, "mcHandle"], [1, $.size, "mcOffset"], [2, $.address, "memptr"], [3, $.size, "size"], [4, $.u64, "flags"]] },
-    multicastBindAddrV2: { c: "cuMulticastBindAddr_v2", shape: "i(i,i,i,i,i,i)", symbols: ["cuMulticastBindAddr"], since: 13010, arguments: () => [[0, $.address, "mcHandle"], [1, $.i32, "dev"], [2, $.size, "mcOffset"], [3, $.address, "memptr"], [4, $.size, "size"], [5, $.u64, "flags"]] },
+    multicastBindAddrV2: { c: "cuMulticastBindAddr_v2", shape: "i(i,i,i,i,i,i)", symbols: ["cuMulticastBindAddr","cuMulticastBindAddr_v2"], since: 13010, arguments: () => [[0, $.address, "mcHandle"], [1, $.i32, "dev"], [2, $.size, "mcOffset"], [3, $.address, "memptr"], [4, $.size, "size"], [5, $.u64, "flags"]] },
     multicastUnbind: { c: "cuMulticastUnbind", shape: "i(i,i,i,i)", since: 12010 },
     multicastGetGranularity: { c: "cuMulticastGetGranularity", shape: "i(i,i,i)", since: 12010, arguments: () => [[0, $.output($.size), null, "granularity"], [1, $.pointer(_CUmulticastObjectProp_v1()), "prop"], [2, $.u32, "option"]] },
     deviceGetFabricClusterUuid: { c: "cuDeviceGetFabricClusterUuid", shape: "i(i,i)", since: 13040, arguments: () => [[0, $.output(_CUuuid()), null, "uuid"], [1, $.i32, "dev"]] },
@@ -3236,8 +3236,8 @@ function plans(): Record<FunctionName, $.Plan> {
     logicalEndpointQuery: { c: "cuLogicalEndpointQuery", shape: "i(i,i,i)", since: 13030 },
     fabricCpyBatchAsync: { c: "cuFabricCpyBatchAsync", shape: "i(i,i,i,i)", since: 13050, perThreadSince: 13050, arguments: () => [[0, $.size, null], [2, $.u64, "flags"], [3, $.address, "hStream"], [1, $.list(_CUDA_FABRIC_COPY_BATCH_OP_v1(), $.sibling(-8, $.size)), "opList"]] },
     pointerGetAttribute: { c: "cuPointerGetAttribute", shape: "i(i,i,i)", since: 4000, arguments: () => [[1, $.u32, "attribute"], [2, $.address, "ptr"], [0, $.tagged($.sibling(8, $.u32), $.output($.attribute(_CUpointer_attribute_Outputs()))), null, "data"]] },
-    memPrefetchAsync: { c: "cuMemPrefetchAsync", shape: "i(i,i,s8,i,i)", since: 12020, perThreadSince: 12020, arguments: () => [[0, $.address, "devPtr"], [1, $.size, "count"], [2, $.pointer(_CUmemLocation_v1()), "location"], [3, $.u32, "flags"], [4, $.address, "hStream"]] },
-    memAdvise: { c: "cuMemAdvise", shape: "i(i,i,i,s8)", since: 12020, arguments: () => [[0, $.address, "devPtr"], [1, $.size, "count"], [2, $.u32, "advice"], [3, $.pointer(_CUmemLocation_v1()), "location"]] },
+    memPrefetchAsync: { c: "cuMemPrefetchAsync", shape: "i(i,i,s8,i,i)", symbols: ["cuMemPrefetchAsync","cuMemPrefetchAsync_v2"], since: 12020, perThreadSince: 12020, arguments: () => [[0, $.address, "devPtr"], [1, $.size, "count"], [2, $.pointer(_CUmemLocation_v1()), "location"], [3, $.u32, "flags"], [4, $.address, "hStream"]] },
+    memAdvise: { c: "cuMemAdvise", shape: "i(i,i,i,s8)", symbols: ["cuMemAdvise","cuMemAdvise_v2"], since: 12020, arguments: () => [[0, $.address, "devPtr"], [1, $.size, "count"], [2, $.u32, "advice"], [3, $.pointer(_CUmemLocation_v1()), "location"]] },
     memPrefetchBatchAsync: { c: "cuMemPrefetchBatchAsync", shape: "i(i,i,i,i,i,i,i,i)", since: 13000, perThreadSince: 13000, arguments: () => [[2, $.size, null], [5, $.size, null], [6, $.u64, "flags"], [7, $.address, "hStream"], [0, $.list($.address, $.sibling(16, $.size)), "dptrs"], [1, $.sizedList($.size, $.sibling(8, $.size)), "sizes"], [3, $.list(_CUmemLocation_v1(), $.sibling(16, $.size)), "prefetchLocs"], [4, $.sizedList($.size, $.sibling(8, $.size)), "prefetchLocIdxs"]] },
     memDiscardBatchAsync: { c: "cuMemDiscardBatchAsync", shape: "i(i,i,i,i,i)", since: 13000, perThreadSince: 13000, arguments: () => [[2, $.size, null], [3, $.u64, "flags"], [4, $.address, "hStream"], [0, $.list($.address, $.sibling(16, $.size)), "dptrs"], [1, $.sizedList($.size, $.sibling(8, $.size)), "sizes"]] },
     memDiscardAndPrefetchBatchAsync: { c: "cuMemDiscardAndPrefetchBatchAsync", shape: "i(i,i,i,i,i,i,i,i)", since: 13000, perThreadSince: 13000, arguments: () => [[2, $.size, null], [5, $.size, null], [6, $.u64, "flags"], [7, $.address, "hStream"], [0, $.list($.address, $.sibling(16, $.size)), "dptrs"], [1, $.sizedList($.size, $.sibling(8, $.size)), "sizes"], [3, $.list(_CUmemLocation_v1(), $.sibling(16, $.size)), "prefetchLocs"], [4, $.sizedList($.size, $.sibling(8, $.size)), "prefetchLocIdxs"]] },
@@ -3255,21 +3255,21 @@ function plans(): Record<FunctionName, $.Plan> {
     streamGetFlags: { c: "cuStreamGetFlags", shape: "i(i,i)", since: 5050, perThreadSince: 7000 },
     streamGetId: { c: "cuStreamGetId", shape: "i(i,i)", since: 12000, perThreadSince: 12000 },
     streamGetCtx: { c: "cuStreamGetCtx", shape: "i(i,i)", since: 9020, perThreadSince: 9020 },
-    streamGetCtxV2: { c: "cuStreamGetCtx_v2", shape: "i(i,i,i)", symbols: ["cuStreamGetCtx"], since: 12050, perThreadSince: 12050 },
+    streamGetCtxV2: { c: "cuStreamGetCtx_v2", shape: "i(i,i,i)", symbols: ["cuStreamGetCtx","cuStreamGetCtx_v2"], since: 12050, perThreadSince: 12050 },
     streamWaitEvent: { c: "cuStreamWaitEvent", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000 },
     streamAddCallback: { c: "cuStreamAddCallback", shape: "i(i,i,i,i)", since: 5000, perThreadSince: 7000, arguments: () => [[0, $.address, "hStream"], [2, $.address, null], [3, $.u32, "flags"], [1, $.notification(8, [{ value: $.address }, { value: $.u32 }, null], (at) => (streamIsCapturing($.address.read(at + -8) as CUstream) === 0 ? $.ONCE_AWAITED : $.UNTIL_RELEASED)), "callback"]] },
-    streamBeginCapture: { c: "cuStreamBeginCapture", shape: "i(i,i)", since: 10010, perThreadSince: 10010 },
+    streamBeginCapture: { c: "cuStreamBeginCapture", shape: "i(i,i)", symbols: ["cuStreamBeginCapture","cuStreamBeginCapture_v2"], since: 10010, perThreadSince: 10010 },
     streamBeginRecaptureToGraph: { c: "cuStreamBeginRecaptureToGraph", shape: "i(i,i,i,i,i)", since: 13030, perThreadSince: 13030, arguments: () => [[0, $.address, "hStream"], [1, $.u32, "mode"], [2, $.address, "hGraph"], [3, $.nullable($.nativeCallback(8)), "callbackFunc"], [4, $.address, null]] },
     streamBeginCaptureToGraph: { c: "cuStreamBeginCaptureToGraph", shape: "i(i,i,i,i,i,i)", since: 12030, perThreadSince: 12030, arguments: () => [[0, $.address, "hStream"], [1, $.address, "hGraph"], [4, $.size, null], [5, $.u32, "mode"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
     threadExchangeStreamCaptureMode: { c: "cuThreadExchangeStreamCaptureMode", shape: "i(i)", since: 10010, arguments: () => [[0, $.output($.u32), "mode", "mode"]] },
     streamEndCapture: { c: "cuStreamEndCapture", shape: "i(i,i)", since: 10000, perThreadSince: 10000 },
     streamIsCapturing: { c: "cuStreamIsCapturing", shape: "i(i,i)", since: 10000, perThreadSince: 10000 },
-    streamGetCaptureInfo: { c: "cuStreamGetCaptureInfo", shape: "i(i,i,i,i,i,i,i)", since: 12030, perThreadSince: 12030, arguments: () => [[0, $.address, "hStream"], [1, $.output($.u32), null, "captureStatus"], [2, $.output($.u64), null, "id"], [3, $.output($.address), null, "graph"], [4, $.lentList($.address, $.sibling(16, $.output($.size))), null, "dependencies"], [5, $.lentList(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"], [6, $.output($.size), null]] },
-    streamUpdateCaptureDependencies: { c: "cuStreamUpdateCaptureDependencies", shape: "i(i,i,i,i,i)", since: 12030, perThreadSince: 12030, arguments: () => [[0, $.address, "hStream"], [3, $.size, null], [4, $.u32, "flags"], [1, $.list($.address, $.sibling(16, $.size)), "dependencies"], [2, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
+    streamGetCaptureInfo: { c: "cuStreamGetCaptureInfo", shape: "i(i,i,i,i,i,i,i)", symbols: ["cuStreamGetCaptureInfo","cuStreamGetCaptureInfo_v3"], since: 12030, perThreadSince: 12030, arguments: () => [[0, $.address, "hStream"], [1, $.output($.u32), null, "captureStatus"], [2, $.output($.u64), null, "id"], [3, $.output($.address), null, "graph"], [4, $.lentList($.address, $.sibling(16, $.output($.size))), null, "dependencies"], [5, $.lentList(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"], [6, $.output($.size), null]] },
+    streamUpdateCaptureDependencies: { c: "cuStreamUpdateCaptureDependencies", shape: "i(i,i,i,i,i)", symbols: ["cuStreamUpdateCaptureDependencies","cuStreamUpdateCaptureDependencies_v2"], since: 12030, perThreadSince: 12030, arguments: () => [[0, $.address, "hStream"], [3, $.size, null], [4, $.u32, "flags"], [1, $.list($.address, $.sibling(16, $.size)), "dependencies"], [2, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
     streamAttachMemAsync: { c: "cuStreamAttachMemAsync", shape: "i(i,i,i,i)", since: 6000, perThreadSince: 7000 },
     streamQuery: { c: "cuStreamQuery", shape: "i(i)", since: 2000, perThreadSince: 7000, notReady: 600 },
     streamSynchronize: { c: "cuStreamSynchronize", shape: "i(i)", since: 2000, perThreadSince: 7000, arguments: () => [[0, $.address, "hStream"]] },
-    streamDestroy: { c: "cuStreamDestroy", shape: "i(i)", since: 4000 },
+    streamDestroy: { c: "cuStreamDestroy", shape: "i(i)", symbols: ["cuStreamDestroy","cuStreamDestroy_v2"], since: 4000 },
     streamCopyAttributes: { c: "cuStreamCopyAttributes", shape: "i(i,i)", since: 11000, perThreadSince: 11000 },
     streamGetAttribute: { c: "cuStreamGetAttribute", shape: "i(i,i,i)", since: 11000, perThreadSince: 11000, arguments: () => [[0, $.address, "hStream"], [1, $.u32, "attr"], [2, $.tagged($.sibling(-8, $.u32), $.output(_CUlaunchAttributeValue())), null, "value"]] },
     streamSetAttribute: { c: "cuStreamSetAttribute", shape: "i(i,i,i)", since: 11000, perThreadSince: 11000, arguments: () => [[0, $.address, "hStream"], [1, $.u32, "attr"], [2, $.tagged($.sibling(-8, $.u32), $.pointer(_CUlaunchAttributeValue())), "value"]] },
@@ -3278,8 +3278,8 @@ function plans(): Record<FunctionName, $.Plan> {
     eventRecordWithFlags: { c: "cuEventRecordWithFlags", shape: "i(i,i,i)", since: 11010, perThreadSince: 11010 },
     eventQuery: { c: "cuEventQuery", shape: "i(i)", since: 2000, notReady: 600 },
     eventSynchronize: { c: "cuEventSynchronize", shape: "i(i)", since: 2000, arguments: () => [[0, $.address, "hEvent"]] },
-    eventDestroy: { c: "cuEventDestroy", shape: "i(i)", since: 4000 },
-    eventElapsedTime: { c: "cuEventElapsedTime", shape: "i(i,i,i)", since: 12080 },
+    eventDestroy: { c: "cuEventDestroy", shape: "i(i)", symbols: ["cuEventDestroy","cuEventDestroy_v2"], since: 4000 },
+    eventElapsedTime: { c: "cuEventElapsedTime", shape: "i(i,i,i)", symbols: ["cuEventElapsedTime","cuEventElapsedTime_v2"], since: 12080 },
     importExternalMemory: { c: "cuImportExternalMemory", shape: "i(i,i)", since: 10000, arguments: () => [[0, $.output($.address), null, "extMem"], [1, $.pointer(_CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1()), "memHandleDesc"]] },
     externalMemoryGetMappedBuffer: { c: "cuExternalMemoryGetMappedBuffer", shape: "i(i,i,i)", since: 10000, arguments: () => [[0, $.output($.address), null, "devPtr"], [1, $.address, "extMem"], [2, $.pointer(_CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1()), "bufferDesc"]] },
     externalMemoryGetMappedMipmappedArray: { c: "cuExternalMemoryGetMappedMipmappedArray", shape: "i(i,i,i)", since: 10000, arguments: () => [[0, $.output($.address), null, "mipmap"], [1, $.address, "extMem"], [2, $.pointer(_CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1()), "mipmapDesc"]] },
@@ -3288,11 +3288,11 @@ function plans(): Record<FunctionName, $.Plan> {
     signalExternalSemaphoresAsync: { c: "cuSignalExternalSemaphoresAsync", shape: "i(i,i,i,i)", since: 10000, perThreadSince: 10000, arguments: () => [[2, $.u32, null], [3, $.address, "stream"], [0, $.list($.address, $.sibling(16, $.u32)), "extSemArray"], [1, $.sizedList(_CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1(), $.sibling(8, $.u32)), "paramsArray"]] },
     waitExternalSemaphoresAsync: { c: "cuWaitExternalSemaphoresAsync", shape: "i(i,i,i,i)", since: 10000, perThreadSince: 10000, arguments: () => [[2, $.u32, null], [3, $.address, "stream"], [0, $.list($.address, $.sibling(16, $.u32)), "extSemArray"], [1, $.sizedList(_CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1(), $.sibling(8, $.u32)), "paramsArray"]] },
     destroyExternalSemaphore: { c: "cuDestroyExternalSemaphore", shape: "i(i)", since: 10000 },
-    streamWaitValue32: { c: "cuStreamWaitValue32", shape: "i(i,i,i,i)", since: 11070, perThreadSince: 11070 },
-    streamWaitValue64: { c: "cuStreamWaitValue64", shape: "i(i,i,i,i)", since: 11070, perThreadSince: 11070 },
-    streamWriteValue32: { c: "cuStreamWriteValue32", shape: "i(i,i,i,i)", since: 11070, perThreadSince: 11070 },
-    streamWriteValue64: { c: "cuStreamWriteValue64", shape: "i(i,i,i,i)", since: 11070, perThreadSince: 11070 },
-    streamBatchMemOp: { c: "cuStreamBatchMemOp", shape: "i(i,i,i,i)", since: 11070, perThreadSince: 11070, arguments: () => [[0, $.address, "stream"], [1, $.u32, null], [3, $.u32, "flags"], [2, $.list(_CUstreamBatchMemOpParams_v1(), $.sibling(-8, $.u32)), "paramArray"]] },
+    streamWaitValue32: { c: "cuStreamWaitValue32", shape: "i(i,i,i,i)", symbols: ["cuStreamWaitValue32","cuStreamWaitValue32_v2"], since: 11070, perThreadSince: 11070 },
+    streamWaitValue64: { c: "cuStreamWaitValue64", shape: "i(i,i,i,i)", symbols: ["cuStreamWaitValue64","cuStreamWaitValue64_v2"], since: 11070, perThreadSince: 11070 },
+    streamWriteValue32: { c: "cuStreamWriteValue32", shape: "i(i,i,i,i)", symbols: ["cuStreamWriteValue32","cuStreamWriteValue32_v2"], since: 11070, perThreadSince: 11070 },
+    streamWriteValue64: { c: "cuStreamWriteValue64", shape: "i(i,i,i,i)", symbols: ["cuStreamWriteValue64","cuStreamWriteValue64_v2"], since: 11070, perThreadSince: 11070 },
+    streamBatchMemOp: { c: "cuStreamBatchMemOp", shape: "i(i,i,i,i)", symbols: ["cuStreamBatchMemOp","cuStreamBatchMemOp_v2"], since: 11070, perThreadSince: 11070, arguments: () => [[0, $.address, "stream"], [1, $.u32, null], [3, $.u32, "flags"], [2, $.list(_CUstreamBatchMemOpParams_v1(), $.sibling(-8, $.u32)), "paramArray"]] },
     funcGetAttribute: { c: "cuFuncGetAttribute", shape: "i(i,i,i)", since: 2020 },
     funcSetAttribute: { c: "cuFuncSetAttribute", shape: "i(i,i,i)", since: 9000 },
     funcSetCacheConfig: { c: "cuFuncSetCacheConfig", shape: "i(i,i)", since: 3000 },
@@ -3306,7 +3306,7 @@ function plans(): Record<FunctionName, $.Plan> {
     launchKernelEx: { c: "cuLaunchKernelEx", shape: "i(i,i,i,i)", since: 11060, perThreadSince: 11060, arguments: () => [[0, $.pointer(_CUlaunchConfig()), "config"], [1, $.address, "f"], [2, $.kernelArguments(true), "args"], [3, $.address, null]] },
     launchCooperativeKernel: { c: "cuLaunchCooperativeKernel", shape: "i(i,i,i,i,i,i,i,i,i,i)", since: 9000, perThreadSince: 9000, arguments: () => [[0, $.address, "f"], [1, $.u32, "gridDimX"], [2, $.u32, "gridDimY"], [3, $.u32, "gridDimZ"], [4, $.u32, "blockDimX"], [5, $.u32, "blockDimY"], [6, $.u32, "blockDimZ"], [7, $.u32, "sharedMemBytes"], [8, $.address, "hStream"], [9, $.kernelArguments(false), "args"]] },
     launchHostFunc: { c: "cuLaunchHostFunc", shape: "i(i,i,i)", since: 10000, perThreadSince: 10000, arguments: () => [[0, $.address, "hStream"], [2, $.address, null], [1, $.notification(8, [null], (at) => (streamIsCapturing($.address.read(at + -8) as CUstream) === 0 ? $.ONCE_AWAITED : $.UNTIL_RELEASED)), "fn"]] },
-    launchHostFuncV2: { c: "cuLaunchHostFunc_v2", shape: "i(i,i,i,i)", symbols: ["cuLaunchHostFunc"], since: 13010, perThreadSince: 13010, arguments: () => [[0, $.address, "hStream"], [2, $.address, null], [3, $.u32, "syncMode"], [1, $.notification(8, [null], (at) => (streamIsCapturing($.address.read(at + -8) as CUstream) === 0 ? $.ONCE_AWAITED : $.UNTIL_RELEASED)), "fn"]] },
+    launchHostFuncV2: { c: "cuLaunchHostFunc_v2", shape: "i(i,i,i,i)", symbols: ["cuLaunchHostFunc","cuLaunchHostFunc_v2"], since: 13010, perThreadSince: 13010, arguments: () => [[0, $.address, "hStream"], [2, $.address, null], [3, $.u32, "syncMode"], [1, $.notification(8, [null], (at) => (streamIsCapturing($.address.read(at + -8) as CUstream) === 0 ? $.ONCE_AWAITED : $.UNTIL_RELEASED)), "fn"]] },
     funcSetBlockShape: { c: "cuFuncSetBlockShape", shape: "i(i,i,i,i)", since: 2000 },
     funcSetSharedSize: { c: "cuFuncSetSharedSize", shape: "i(i,i)", since: 2000 },
     paramSetSize: { c: "cuParamSetSize", shape: "i(i,i)", since: 2000 },
@@ -3320,9 +3320,9 @@ function plans(): Record<FunctionName, $.Plan> {
     paramSetTexRef: { c: "cuParamSetTexRef", shape: "i(i,i,i)", since: 2000 },
     funcSetSharedMemConfig: { c: "cuFuncSetSharedMemConfig", shape: "i(i,i)", since: 4020 },
     graphCreate: { c: "cuGraphCreate", shape: "i(i,i)", since: 10000 },
-    graphAddKernelNode: { c: "cuGraphAddKernelNode", shape: "i(i,i,i,i,i)", since: 12000, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [3, $.size, null], [4, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"], [2, $.list($.address, $.sibling(8, $.size)), "dependencies"]] },
-    graphKernelNodeGetParams: { c: "cuGraphKernelNodeGetParams", shape: "i(i,i)", since: 12000, arguments: () => [[0, $.address, "hNode"], [1, $.output(_CUDA_KERNEL_NODE_PARAMS_v2()), null, "nodeParams"]] },
-    graphKernelNodeSetParams: { c: "cuGraphKernelNodeSetParams", shape: "i(i,i)", since: 12000, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"]] },
+    graphAddKernelNode: { c: "cuGraphAddKernelNode", shape: "i(i,i,i,i,i)", symbols: ["cuGraphAddKernelNode","cuGraphAddKernelNode_v2"], since: 12000, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [3, $.size, null], [4, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"], [2, $.list($.address, $.sibling(8, $.size)), "dependencies"]] },
+    graphKernelNodeGetParams: { c: "cuGraphKernelNodeGetParams", shape: "i(i,i)", symbols: ["cuGraphKernelNodeGetParams","cuGraphKernelNodeGetParams_v2"], since: 12000, arguments: () => [[0, $.address, "hNode"], [1, $.output(_CUDA_KERNEL_NODE_PARAMS_v2()), null, "nodeParams"]] },
+    graphKernelNodeSetParams: { c: "cuGraphKernelNodeSetParams", shape: "i(i,i)", symbols: ["cuGraphKernelNodeSetParams","cuGraphKernelNodeSetParams_v2"], since: 12000, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"]] },
     graphAddMemcpyNode: { c: "cuGraphAddMemcpyNode", shape: "i(i,i,i,i,i,i)", since: 10000, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [3, $.size, null], [4, $.pointer(_CUDA_MEMCPY3D_v2()), "copyParams"], [5, $.address, "ctx"], [2, $.list($.address, $.sibling(8, $.size)), "dependencies"]] },
     graphMemcpyNodeGetParams: { c: "cuGraphMemcpyNodeGetParams", shape: "i(i,i)", since: 10000, arguments: () => [[0, $.address, "hNode"], [1, $.output(_CUDA_MEMCPY3D_v2()), null, "nodeParams"]] },
     graphMemcpyNodeSetParams: { c: "cuGraphMemcpyNodeSetParams", shape: "i(i,i)", since: 10000, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUDA_MEMCPY3D_v2()), "nodeParams"]] },
@@ -3368,17 +3368,17 @@ function plans(): Record<FunctionName, $.Plan> {
     graphExecGetId: { c: "cuGraphExecGetId", shape: "i(i,i)", since: 13010 },
     graphGetNodes: { c: "cuGraphGetNodes", shape: "i(i,i,i)", since: 10000, arguments: () => [[0, $.address, "hGraph"], [2, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(8, $.output($.size))), null, "nodes"]] },
     graphGetRootNodes: { c: "cuGraphGetRootNodes", shape: "i(i,i,i)", since: 10000, arguments: () => [[0, $.address, "hGraph"], [2, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(8, $.output($.size))), null, "rootNodes"]] },
-    graphGetEdges: { c: "cuGraphGetEdges", shape: "i(i,i,i,i,i)", since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(24, $.output($.size))), null, "from"], [2, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "to"], [3, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
-    graphNodeGetDependencies: { c: "cuGraphNodeGetDependencies", shape: "i(i,i,i,i)", since: 12030, arguments: () => [[0, $.address, "hNode"], [3, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "dependencies"], [2, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
-    graphNodeGetDependentNodes: { c: "cuGraphNodeGetDependentNodes", shape: "i(i,i,i,i)", since: 12030, arguments: () => [[0, $.address, "hNode"], [3, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "dependentNodes"], [2, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
-    graphAddDependencies: { c: "cuGraphAddDependencies", shape: "i(i,i,i,i,i)", since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.size, null], [1, $.list($.address, $.sibling(24, $.size)), "from"], [2, $.sizedList($.address, $.sibling(16, $.size)), "to"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "edgeData"]] },
-    graphRemoveDependencies: { c: "cuGraphRemoveDependencies", shape: "i(i,i,i,i,i)", since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.size, null], [1, $.list($.address, $.sibling(24, $.size)), "from"], [2, $.sizedList($.address, $.sibling(16, $.size)), "to"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "edgeData"]] },
+    graphGetEdges: { c: "cuGraphGetEdges", shape: "i(i,i,i,i,i)", symbols: ["cuGraphGetEdges","cuGraphGetEdges_v2"], since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(24, $.output($.size))), null, "from"], [2, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "to"], [3, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
+    graphNodeGetDependencies: { c: "cuGraphNodeGetDependencies", shape: "i(i,i,i,i)", symbols: ["cuGraphNodeGetDependencies","cuGraphNodeGetDependencies_v2"], since: 12030, arguments: () => [[0, $.address, "hNode"], [3, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "dependencies"], [2, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
+    graphNodeGetDependentNodes: { c: "cuGraphNodeGetDependentNodes", shape: "i(i,i,i,i)", symbols: ["cuGraphNodeGetDependentNodes","cuGraphNodeGetDependentNodes_v2"], since: 12030, arguments: () => [[0, $.address, "hNode"], [3, $.negotiated($.output($.size), 0), null], [1, $.listRoom($.address, $.sibling(16, $.output($.size))), null, "dependentNodes"], [2, $.listRoom(_CUgraphEdgeData(), $.sibling(8, $.output($.size))), null, "edgeData"]] },
+    graphAddDependencies: { c: "cuGraphAddDependencies", shape: "i(i,i,i,i,i)", symbols: ["cuGraphAddDependencies","cuGraphAddDependencies_v2"], since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.size, null], [1, $.list($.address, $.sibling(24, $.size)), "from"], [2, $.sizedList($.address, $.sibling(16, $.size)), "to"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "edgeData"]] },
+    graphRemoveDependencies: { c: "cuGraphRemoveDependencies", shape: "i(i,i,i,i,i)", symbols: ["cuGraphRemoveDependencies","cuGraphRemoveDependencies_v2"], since: 12030, arguments: () => [[0, $.address, "hGraph"], [4, $.size, null], [1, $.list($.address, $.sibling(24, $.size)), "from"], [2, $.sizedList($.address, $.sibling(16, $.size)), "to"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "edgeData"]] },
     graphDestroyNode: { c: "cuGraphDestroyNode", shape: "i(i)", since: 10000 },
     graphInstantiate: { c: "cuGraphInstantiate", shape: "i(i,i,i)", symbols: ["cuGraphInstantiateWithFlags"], since: 11040, arguments: () => [[0, $.output($.address), null, "graphExec"], [1, $.address, "hGraph"], [2, $.u64, "flags"]] },
     graphInstantiateWithFlags: { c: "cuGraphInstantiateWithFlags", shape: "i(i,i,i)", since: 11040, arguments: () => [[0, $.output($.address), null, "graphExec"], [1, $.address, "hGraph"], [2, $.u64, "flags"]] },
     graphInstantiateWithParams: { c: "cuGraphInstantiateWithParams", shape: "i(i,i,i)", since: 12000, perThreadSince: 12000, explains: ["instantiateParams"], arguments: () => [[0, $.output($.address), null, "graphExec"], [1, $.address, "hGraph"], [2, $.output(_CUDA_GRAPH_INSTANTIATE_PARAMS()), "instantiateParams", "instantiateParams"]] },
     graphExecGetFlags: { c: "cuGraphExecGetFlags", shape: "i(i,i)", since: 12000 },
-    graphExecKernelNodeSetParams: { c: "cuGraphExecKernelNodeSetParams", shape: "i(i,i,i)", since: 12000, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"]] },
+    graphExecKernelNodeSetParams: { c: "cuGraphExecKernelNodeSetParams", shape: "i(i,i,i)", symbols: ["cuGraphExecKernelNodeSetParams","cuGraphExecKernelNodeSetParams_v2"], since: 12000, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUDA_KERNEL_NODE_PARAMS_v2()), "nodeParams"]] },
     graphExecMemcpyNodeSetParams: { c: "cuGraphExecMemcpyNodeSetParams", shape: "i(i,i,i,i)", since: 10020, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUDA_MEMCPY3D_v2()), "copyParams"], [3, $.address, "ctx"]] },
     graphExecMemsetNodeSetParams: { c: "cuGraphExecMemsetNodeSetParams", shape: "i(i,i,i,i)", since: 10020, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUDA_MEMSET_NODE_PARAMS_v1()), "memsetParams"], [3, $.address, "ctx"]] },
     graphExecHostNodeSetParams: { c: "cuGraphExecHostNodeSetParams", shape: "i(i,i,i)", since: 10020, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUDA_HOST_NODE_PARAMS_v1()), "nodeParams"]] },
@@ -3393,7 +3393,7 @@ function plans(): Record<FunctionName, $.Plan> {
     graphLaunch: { c: "cuGraphLaunch", shape: "i(i,i)", since: 10000, perThreadSince: 10000 },
     graphExecDestroy: { c: "cuGraphExecDestroy", shape: "i(i)", since: 10000 },
     graphDestroy: { c: "cuGraphDestroy", shape: "i(i)", since: 10000 },
-    graphExecUpdate: { c: "cuGraphExecUpdate", shape: "i(i,i,i)", since: 12000, explains: ["resultInfo"], arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hGraph"], [2, $.output(_CUgraphExecUpdateResultInfo_v1()), null, "resultInfo"]] },
+    graphExecUpdate: { c: "cuGraphExecUpdate", shape: "i(i,i,i)", symbols: ["cuGraphExecUpdate","cuGraphExecUpdate_v2"], since: 12000, explains: ["resultInfo"], arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hGraph"], [2, $.output(_CUgraphExecUpdateResultInfo_v1()), null, "resultInfo"]] },
     graphKernelNodeCopyAttributes: { c: "cuGraphKernelNodeCopyAttributes", shape: "i(i,i)", since: 11000 },
     graphKernelNodeGetAttribute: { c: "cuGraphKernelNodeGetAttribute", shape: "i(i,i,i)", since: 11000, arguments: () => [[0, $.address, "hNode"], [1, $.u32, "attr"], [2, $.tagged($.sibling(-8, $.u32), $.output(_CUlaunchAttributeValue())), null, "value"]] },
     graphKernelNodeSetAttribute: { c: "cuGraphKernelNodeSetAttribute", shape: "i(i,i,i)", since: 11000, arguments: () => [[0, $.address, "hNode"], [1, $.u32, "attr"], [2, $.tagged($.sibling(-8, $.u32), $.pointer(_CUlaunchAttributeValue())), "value"]] },
@@ -3403,10 +3403,10 @@ function plans(): Record<FunctionName, $.Plan> {
     userObjectRelease: { c: "cuUserObjectRelease", shape: "i(i,i)", since: 11030 },
     graphRetainUserObject: { c: "cuGraphRetainUserObject", shape: "i(i,i,i,i)", since: 11030 },
     graphReleaseUserObject: { c: "cuGraphReleaseUserObject", shape: "i(i,i,i)", since: 11030 },
-    graphAddNode: { c: "cuGraphAddNode", shape: "i(i,i,i,i,i,i)", since: 12030, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [4, $.size, null], [5, $.output(_CUgraphNodeParams()), "nodeParams", "nodeParams"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
-    graphAddNodeV3: { c: "cuGraphAddNode_v3", shape: "i(i,i,i,i,i,i)", symbols: ["cuGraphAddNode"], since: 13040, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [4, $.size, null], [5, $.output(_CUgraphNodeParams()), "nodeParams", "nodeParams"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
+    graphAddNode: { c: "cuGraphAddNode", shape: "i(i,i,i,i,i,i)", symbols: ["cuGraphAddNode","cuGraphAddNode_v2"], since: 12030, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [4, $.size, null], [5, $.output(_CUgraphNodeParams()), "nodeParams", "nodeParams"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
+    graphAddNodeV3: { c: "cuGraphAddNode_v3", shape: "i(i,i,i,i,i,i)", symbols: ["cuGraphAddNode","cuGraphAddNode_v3"], since: 13040, arguments: () => [[0, $.output($.address), null, "graphNode"], [1, $.address, "hGraph"], [4, $.size, null], [5, $.output(_CUgraphNodeParams()), "nodeParams", "nodeParams"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_CUgraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
     graphNodeSetParams: { c: "cuGraphNodeSetParams", shape: "i(i,i)", since: 12020, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUgraphNodeParams()), "nodeParams"]] },
-    graphNodeSetParamsV2: { c: "cuGraphNodeSetParams_v2", shape: "i(i,i)", symbols: ["cuGraphNodeSetParams"], since: 13040, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUgraphNodeParams()), "nodeParams"]] },
+    graphNodeSetParamsV2: { c: "cuGraphNodeSetParams_v2", shape: "i(i,i)", symbols: ["cuGraphNodeSetParams","cuGraphNodeSetParams_v2"], since: 13040, arguments: () => [[0, $.address, "hNode"], [1, $.pointer(_CUgraphNodeParams()), "nodeParams"]] },
     graphNodeGetParams: { c: "cuGraphNodeGetParams", shape: "i(i,i)", since: 13020, arguments: () => [[0, $.address, "hNode"], [1, $.output(_CUgraphNodeParams()), null, "nodeParams"]] },
     graphExecNodeSetParams: { c: "cuGraphExecNodeSetParams", shape: "i(i,i,i)", since: 12020, arguments: () => [[0, $.address, "hGraphExec"], [1, $.address, "hNode"], [2, $.pointer(_CUgraphNodeParams()), "nodeParams"]] },
     graphConditionalHandleCreate: { c: "cuGraphConditionalHandleCreate", shape: "i(i,i,i,i,i)", since: 12030 },
@@ -3419,8 +3419,8 @@ function plans(): Record<FunctionName, $.Plan> {
     occupancyMaxActiveClusters: { c: "cuOccupancyMaxActiveClusters", shape: "i(i,i,i)", since: 11070, arguments: () => [[0, $.output($.i32), null, "numClusters"], [1, $.address, "func"], [2, $.pointer(_CUlaunchConfig()), "config"]] },
     texRefSetArray: { c: "cuTexRefSetArray", shape: "i(i,i,i)", since: 2000 },
     texRefSetMipmappedArray: { c: "cuTexRefSetMipmappedArray", shape: "i(i,i,i)", since: 5000 },
-    texRefSetAddress: { c: "cuTexRefSetAddress", shape: "i(i,i,i,i)", since: 3020 },
-    texRefSetAddress2D: { c: "cuTexRefSetAddress2D", shape: "i(i,i,i,i)", since: 4010, arguments: () => [[0, $.address, "hTexRef"], [1, $.pointer(_CUDA_ARRAY_DESCRIPTOR_v2()), "desc"], [2, $.address, "dptr"], [3, $.size, "Pitch"]] },
+    texRefSetAddress: { c: "cuTexRefSetAddress", shape: "i(i,i,i,i)", symbols: ["cuTexRefSetAddress","cuTexRefSetAddress_v2"], since: 3020 },
+    texRefSetAddress2D: { c: "cuTexRefSetAddress2D", shape: "i(i,i,i,i)", symbols: ["cuTexRefSetAddress2D","cuTexRefSetAddress2D_v3"], since: 4010, arguments: () => [[0, $.address, "hTexRef"], [1, $.pointer(_CUDA_ARRAY_DESCRIPTOR_v2()), "desc"], [2, $.address, "dptr"], [3, $.size, "Pitch"]] },
     texRefSetFormat: { c: "cuTexRefSetFormat", shape: "i(i,i,i)", since: 2000 },
     texRefSetAddressMode: { c: "cuTexRefSetAddressMode", shape: "i(i,i,i)", since: 2000 },
     texRefSetFilterMode: { c: "cuTexRefSetFilterMode", shape: "i(i,i)", since: 2000 },
@@ -3430,7 +3430,7 @@ function plans(): Record<FunctionName, $.Plan> {
     texRefSetMaxAnisotropy: { c: "cuTexRefSetMaxAnisotropy", shape: "i(i,i)", since: 5000 },
     texRefSetBorderColor: { c: "cuTexRefSetBorderColor", shape: "i(i,i)", since: 8000, arguments: () => [[0, $.address, "hTexRef"], [1, $.sizedList($.f32, $.formula([], () => 4)), "pBorderColor"]] },
     texRefSetFlags: { c: "cuTexRefSetFlags", shape: "i(i,i)", since: 2000 },
-    texRefGetAddress: { c: "cuTexRefGetAddress", shape: "i(i,i)", since: 3020 },
+    texRefGetAddress: { c: "cuTexRefGetAddress", shape: "i(i,i)", symbols: ["cuTexRefGetAddress","cuTexRefGetAddress_v2"], since: 3020 },
     texRefGetArray: { c: "cuTexRefGetArray", shape: "i(i,i)", since: 2000 },
     texRefGetMipmappedArray: { c: "cuTexRefGetMipmappedArray", shape: "i(i,i)", since: 5000 },
     texRefGetAddressMode: { c: "cuTexRefGetAddressMode", shape: "i(i,i,i)", since: 2000 },
@@ -3454,9 +3454,9 @@ function plans(): Record<FunctionName, $.Plan> {
     surfObjectCreate: { c: "cuSurfObjectCreate", shape: "i(i,i)", since: 5000, arguments: () => [[0, $.output($.address), null, "surfObject"], [1, $.pointer(_CUDA_RESOURCE_DESC_v1()), "pResDesc"]] },
     surfObjectDestroy: { c: "cuSurfObjectDestroy", shape: "i(i)", since: 5000 },
     surfObjectGetResourceDesc: { c: "cuSurfObjectGetResourceDesc", shape: "i(i,i)", since: 5000, arguments: () => [[0, $.output(_CUDA_RESOURCE_DESC_v1()), null, "resDesc"], [1, $.address, "surfObject"]] },
-    tensorMapEncodeTiled: { c: "cuTensorMapEncodeTiled", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i)", since: 12000, arguments: () => [[0, $.output(_CUtensorMap()), null, "tensorMap"], [1, $.u32, "tensorDataType"], [2, $.u32, null], [3, $.address, "globalAddress"], [8, $.u32, "interleave"], [9, $.u32, "swizzle"], [10, $.u32, "l2Promotion"], [11, $.u32, "oobFill"], [4, $.list($.u64, $.sibling(-16, $.u32)), "globalDim"], [6, $.sizedList($.u32, $.sibling(-32, $.u32)), "boxDim"], [7, $.sizedList($.u32, $.sibling(-40, $.u32)), "elementStrides"], [5, $.sizedList($.u64, $.formula([$.sibling(-24, $.u32)], (tensorRank) => tensorRank - 1)), "globalStrides"]] },
-    tensorMapEncodeIm2col: { c: "cuTensorMapEncodeIm2col", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", since: 12000, arguments: () => [[0, $.output(_CUtensorMap()), null, "tensorMap"], [1, $.u32, "tensorDataType"], [2, $.u32, null], [3, $.address, "globalAddress"], [8, $.u32, "channelsPerPixel"], [9, $.u32, "pixelsPerColumn"], [11, $.u32, "interleave"], [12, $.u32, "swizzle"], [13, $.u32, "l2Promotion"], [14, $.u32, "oobFill"], [4, $.list($.u64, $.sibling(-16, $.u32)), "globalDim"], [10, $.sizedList($.u32, $.sibling(-64, $.u32)), "elementStrides"], [5, $.sizedList($.u64, $.formula([$.sibling(-24, $.u32)], (tensorRank) => tensorRank - 1)), "globalStrides"], [6, $.sizedList($.i32, $.formula([$.sibling(-32, $.u32)], (tensorRank) => tensorRank - 2)), "pixelBoxLowerCorner"], [7, $.sizedList($.i32, $.formula([$.sibling(-40, $.u32)], (tensorRank) => tensorRank - 2)), "pixelBoxUpperCorner"]] },
-    tensorMapEncodeIm2colWide: { c: "cuTensorMapEncodeIm2colWide", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", since: 12080, arguments: () => [[0, $.output(_CUtensorMap()), null, "tensorMap"], [1, $.u32, "tensorDataType"], [2, $.u32, null], [3, $.address, "globalAddress"], [6, $.i32, "pixelBoxLowerCornerWidth"], [7, $.i32, "pixelBoxUpperCornerWidth"], [8, $.u32, "channelsPerPixel"], [9, $.u32, "pixelsPerColumn"], [11, $.u32, "interleave"], [12, $.u32, "mode"], [13, $.u32, "swizzle"], [14, $.u32, "l2Promotion"], [15, $.u32, "oobFill"], [4, $.list($.u64, $.sibling(-16, $.u32)), "globalDim"], [10, $.sizedList($.u32, $.sibling(-64, $.u32)), "elementStrides"], [5, $.sizedList($.u64, $.formula([$.sibling(-24, $.u32)], (tensorRank) => tensorRank - 1)), "globalStrides"]] },
+    tensorMapEncodeTiled: { c: "cuTensorMapEncodeTiled", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i)", since: 12000 },
+    tensorMapEncodeIm2col: { c: "cuTensorMapEncodeIm2col", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", since: 12000 },
+    tensorMapEncodeIm2colWide: { c: "cuTensorMapEncodeIm2colWide", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", since: 12080 },
     tensorMapReplaceAddress: { c: "cuTensorMapReplaceAddress", shape: "i(i,i)", since: 12000, arguments: () => [[0, $.output(_CUtensorMap()), "tensorMap", "tensorMap"], [1, $.address, "globalAddress"]] },
     tensorMapSetAllocationClass: { c: "cuTensorMapSetAllocationClass", shape: "i(i,i,i)", since: 13050, arguments: () => [[0, $.output(_CUtensorMap()), "tensorMap", "tensorMap"], [1, $.u32, "allocClass"], [2, $.output($.u32), null, "outAllocClass"]] },
     deviceCanAccessPeer: { c: "cuDeviceCanAccessPeer", shape: "i(i,i,i)", since: 4000 },
@@ -3467,11 +3467,11 @@ function plans(): Record<FunctionName, $.Plan> {
     graphicsUnregisterResource: { c: "cuGraphicsUnregisterResource", shape: "i(i)", since: 3000 },
     graphicsSubResourceGetMappedArray: { c: "cuGraphicsSubResourceGetMappedArray", shape: "i(i,i,i,i)", since: 3000 },
     graphicsResourceGetMappedMipmappedArray: { c: "cuGraphicsResourceGetMappedMipmappedArray", shape: "i(i,i)", since: 5000 },
-    graphicsResourceGetMappedPointer: { c: "cuGraphicsResourceGetMappedPointer", shape: "i(i,i,i)", since: 3020 },
-    graphicsResourceSetMapFlags: { c: "cuGraphicsResourceSetMapFlags", shape: "i(i,i)", since: 6050 },
+    graphicsResourceGetMappedPointer: { c: "cuGraphicsResourceGetMappedPointer", shape: "i(i,i,i)", symbols: ["cuGraphicsResourceGetMappedPointer","cuGraphicsResourceGetMappedPointer_v2"], since: 3020 },
+    graphicsResourceSetMapFlags: { c: "cuGraphicsResourceSetMapFlags", shape: "i(i,i)", symbols: ["cuGraphicsResourceSetMapFlags","cuGraphicsResourceSetMapFlags_v2"], since: 6050 },
     graphicsMapResources: { c: "cuGraphicsMapResources", shape: "i(i,i,i)", since: 3000, perThreadSince: 7000, arguments: () => [[0, $.u32, null], [2, $.address, "hStream"], [1, $.list($.address, $.sibling(-8, $.u32)), "resources"]] },
     graphicsUnmapResources: { c: "cuGraphicsUnmapResources", shape: "i(i,i,i)", since: 3000, perThreadSince: 7000, arguments: () => [[0, $.u32, null], [2, $.address, "hStream"], [1, $.list($.address, $.sibling(-8, $.u32)), "resources"]] },
-    getProcAddress: { c: "cuGetProcAddress", shape: "i(i,i,i,i,i)", since: 12000, arguments: () => [[0, $.string, "symbol"], [1, $.output($.address), null, "pfn"], [2, $.i32, "cudaVersion"], [3, $.u64, "flags"], [4, $.output($.u32), null, "symbolStatus"]] },
+    getProcAddress: { c: "cuGetProcAddress", shape: "i(i,i,i,i,i)", symbols: ["cuGetProcAddress","cuGetProcAddress_v2"], since: 12000, arguments: () => [[0, $.string, "symbol"], [1, $.output($.address), null, "pfn"], [2, $.i32, "cudaVersion"], [3, $.searchFlags(library), "flags"], [4, $.output($.u32), null, "symbolStatus"]] },
     coredumpGetAttribute: { c: "cuCoredumpGetAttribute", shape: "i(i,i,i)", since: 12010, arguments: () => [[0, $.u32, "attrib"], [1, $.tagged($.sibling(-8, $.u32), $.output($.attribute(_CUcoredumpSettings_Outputs()))), null, "value"], [2, $.tagged($.sibling(-16, $.u32), $.output($.attributeSize(_CUcoredumpSettings_Outputs()))), null]] },
     coredumpGetAttributeGlobal: { c: "cuCoredumpGetAttributeGlobal", shape: "i(i,i,i)", since: 12010, arguments: () => [[0, $.u32, "attrib"], [1, $.tagged($.sibling(-8, $.u32), $.output($.attribute(_CUcoredumpSettings_Outputs()))), null, "value"], [2, $.tagged($.sibling(-16, $.u32), $.output($.attributeSize(_CUcoredumpSettings_Outputs()))), null]] },
     coredumpSetAttribute: { c: "cuCoredumpSetAttribute", shape: "i(i,i,i)", since: 12010, arguments: () => [[0, $.u32, "attrib"], [1, $.tagged($.sibling(-8, $.u32), $.pointer($.attribute(_CUcoredumpSettings_Inputs()))), "value"], [2, $.tagged($.sibling(-16, $.u32), $.output($.attributeSize(_CUcoredumpSettings_Inputs()))), null]] },
@@ -3513,15 +3513,15 @@ function plans(): Record<FunctionName, $.Plan> {
     profilerStop: { c: "cuProfilerStop", shape: "i()", since: 4000 },
     graphicsGLRegisterBuffer: { c: "cuGraphicsGLRegisterBuffer", shape: "i(i,i,i)", since: 3000 },
     graphicsGLRegisterImage: { c: "cuGraphicsGLRegisterImage", shape: "i(i,i,i,i)", since: 3000 },
-    glGetDevices: { c: "cuGLGetDevices", shape: "i(i,i,i,i)", since: 6050, arguments: () => [[0, $.output($.u32), null], [2, $.constant($.u32, 128), null], [3, $.u32, "deviceList"], [1, $.listRoom($.i32, $.formula([], () => 128), $.sibling(-8, $.output($.u32))), null, "cudaDevices"]] },
-    glCtxCreate: { c: "cuGLCtxCreate", shape: "i(i,i,i)", since: 3020 },
+    glGetDevices: { c: "cuGLGetDevices", shape: "i(i,i,i,i)", symbols: ["cuGLGetDevices","cuGLGetDevices_v2"], since: 6050, arguments: () => [[0, $.output($.u32), null], [2, $.constant($.u32, 128), null], [3, $.u32, "deviceList"], [1, $.listRoom($.i32, $.formula([], () => 128), $.sibling(-8, $.output($.u32))), null, "cudaDevices"]] },
+    glCtxCreate: { c: "cuGLCtxCreate", shape: "i(i,i,i)", symbols: ["cuGLCtxCreate","cuGLCtxCreate_v2"], since: 3020 },
     glInit: { c: "cuGLInit", shape: "i()", since: 2000 },
     glRegisterBufferObject: { c: "cuGLRegisterBufferObject", shape: "i(i)", since: 2000 },
-    glMapBufferObject: { c: "cuGLMapBufferObject", shape: "i(i,i,i)", since: 3020, perThreadSince: 7000 },
+    glMapBufferObject: { c: "cuGLMapBufferObject", shape: "i(i,i,i)", symbols: ["cuGLMapBufferObject","cuGLMapBufferObject_v2"], since: 3020, perThreadSince: 7000 },
     glUnmapBufferObject: { c: "cuGLUnmapBufferObject", shape: "i(i)", since: 2000 },
     glUnregisterBufferObject: { c: "cuGLUnregisterBufferObject", shape: "i(i)", since: 2000 },
     glSetBufferObjectMapFlags: { c: "cuGLSetBufferObjectMapFlags", shape: "i(i,i)", since: 2030 },
-    glMapBufferObjectAsync: { c: "cuGLMapBufferObjectAsync", shape: "i(i,i,i,i)", since: 3020, perThreadSince: 7000 },
+    glMapBufferObjectAsync: { c: "cuGLMapBufferObjectAsync", shape: "i(i,i,i,i)", symbols: ["cuGLMapBufferObjectAsync","cuGLMapBufferObjectAsync_v2"], since: 3020, perThreadSince: 7000 },
     glUnmapBufferObjectAsync: { c: "cuGLUnmapBufferObjectAsync", shape: "i(i,i)", since: 2030 },
     graphicsEGLRegisterImage: { c: "cuGraphicsEGLRegisterImage", shape: "i(i,i,i)", since: 7000 },
     eglStreamConsumerConnect: { c: "cuEGLStreamConsumerConnect", shape: "i(i,i)", since: 7000 },
@@ -3536,7 +3536,7 @@ function plans(): Record<FunctionName, $.Plan> {
     graphicsResourceGetMappedEglFrame: { c: "cuGraphicsResourceGetMappedEglFrame", shape: "i(i,i,i,i)", since: 7000, arguments: () => [[0, $.output(_CUeglFrame_v1()), null, "eglFrame"], [1, $.address, "resource"], [2, $.u32, "index"], [3, $.u32, "mipLevel"]] },
     eventCreateFromEGLSync: { c: "cuEventCreateFromEGLSync", shape: "i(i,i,i)", since: 9000 },
     vdpauGetDevice: { c: "cuVDPAUGetDevice", shape: "i(i,i,i)", since: 3010 },
-    vdpauCtxCreate: { c: "cuVDPAUCtxCreate", shape: "i(i,i,i,i,i)", since: 3020 },
+    vdpauCtxCreate: { c: "cuVDPAUCtxCreate", shape: "i(i,i,i,i,i)", symbols: ["cuVDPAUCtxCreate","cuVDPAUCtxCreate_v2"], since: 3020 },
     graphicsVDPAURegisterVideoSurface: { c: "cuGraphicsVDPAURegisterVideoSurface", shape: "i(i,i,i)", since: 3010 },
     graphicsVDPAURegisterOutputSurface: { c: "cuGraphicsVDPAURegisterOutputSurface", shape: "i(i,i,i)", since: 3010 },
   };
@@ -9510,7 +9510,32 @@ let $tensorMapEncodeTiled: $.Routine | undefined;
  */
 export function tensorMapEncodeTiled(tensorDataType: CUtensorMapDataType, globalAddress: bigint | null, globalDim: readonly (number | bigint)[], globalStrides: readonly (number | bigint)[], boxDim: readonly number[], elementStrides: readonly number[], interleave: CUtensorMapInterleave, swizzle: CUtensorMapSwizzle, l2Promotion: CUtensorMapL2promotion, oobFill: CUtensorMapFloatOOBfill): CUtensorMap.Out {
   const routine = ($tensorMapEncodeTiled ??= library.routine("tensorMapEncodeTiled"));
-  return routine.run([tensorDataType, globalAddress, interleave, swizzle, l2Promotion, oobFill, globalDim, boxDim, elementStrides, globalStrides]) as CUtensorMap.Out;
+  const top = $.stackTop();
+  try {
+    const tensorRank = $.lengthOf(globalDim, "tensorMapEncodeTiled: globalDim");
+    const globalDimAt = $.pushU64(globalDim, tensorRank, "tensorMapEncodeTiled: globalDim");
+    const boxDimAt = $.pushU32(boxDim, tensorRank, "tensorMapEncodeTiled: boxDim");
+    const elementStridesAt = $.pushU32(elementStrides, tensorRank, "tensorMapEncodeTiled: elementStrides");
+    const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeTiled: globalStrides");
+    const tensorMapAt = $.pushTensorMap();
+    $.putPointer(0, tensorMapAt);
+    $.u32.write(8, tensorDataType, "tensorMapEncodeTiled: tensorDataType");
+    $.u32.write(16, tensorRank, "tensorMapEncodeTiled: tensorRank");
+    $.address.write(24, globalAddress, "tensorMapEncodeTiled: globalAddress");
+    $.putPointer(32, globalDimAt);
+    $.putPointer(40, globalStridesAt);
+    $.putPointer(48, boxDimAt);
+    $.putPointer(56, elementStridesAt);
+    $.u32.write(64, interleave, "tensorMapEncodeTiled: interleave");
+    $.u32.write(72, swizzle, "tensorMapEncodeTiled: swizzle");
+    $.u32.write(80, l2Promotion, "tensorMapEncodeTiled: l2Promotion");
+    $.u32.write(88, oobFill, "tensorMapEncodeTiled: oobFill");
+    const status = routine.call();
+    if (status !== 0) routine.check(status);
+    return $.readTensorMap(tensorMapAt);
+  } finally {
+    $.setStackTop(top);
+  }
 }
 
 let $tensorMapEncodeIm2col: $.Routine | undefined;
@@ -9520,7 +9545,36 @@ let $tensorMapEncodeIm2col: $.Routine | undefined;
  */
 export function tensorMapEncodeIm2col(tensorDataType: CUtensorMapDataType, globalAddress: bigint | null, globalDim: readonly (number | bigint)[], globalStrides: readonly (number | bigint)[], pixelBoxLowerCorner: readonly number[], pixelBoxUpperCorner: readonly number[], channelsPerPixel: number, pixelsPerColumn: number, elementStrides: readonly number[], interleave: CUtensorMapInterleave, swizzle: CUtensorMapSwizzle, l2Promotion: CUtensorMapL2promotion, oobFill: CUtensorMapFloatOOBfill): CUtensorMap.Out {
   const routine = ($tensorMapEncodeIm2col ??= library.routine("tensorMapEncodeIm2col"));
-  return routine.run([tensorDataType, globalAddress, channelsPerPixel, pixelsPerColumn, interleave, swizzle, l2Promotion, oobFill, globalDim, elementStrides, globalStrides, pixelBoxLowerCorner, pixelBoxUpperCorner]) as CUtensorMap.Out;
+  const top = $.stackTop();
+  try {
+    const tensorRank = $.lengthOf(globalDim, "tensorMapEncodeIm2col: globalDim");
+    const globalDimAt = $.pushU64(globalDim, tensorRank, "tensorMapEncodeIm2col: globalDim");
+    const elementStridesAt = $.pushU32(elementStrides, tensorRank, "tensorMapEncodeIm2col: elementStrides");
+    const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeIm2col: globalStrides");
+    const pixelBoxLowerCornerAt = $.pushI32(pixelBoxLowerCorner, Math.max(0, tensorRank - 2), "tensorMapEncodeIm2col: pixelBoxLowerCorner");
+    const pixelBoxUpperCornerAt = $.pushI32(pixelBoxUpperCorner, Math.max(0, tensorRank - 2), "tensorMapEncodeIm2col: pixelBoxUpperCorner");
+    const tensorMapAt = $.pushTensorMap();
+    $.putPointer(0, tensorMapAt);
+    $.u32.write(8, tensorDataType, "tensorMapEncodeIm2col: tensorDataType");
+    $.u32.write(16, tensorRank, "tensorMapEncodeIm2col: tensorRank");
+    $.address.write(24, globalAddress, "tensorMapEncodeIm2col: globalAddress");
+    $.putPointer(32, globalDimAt);
+    $.putPointer(40, globalStridesAt);
+    $.putPointer(48, pixelBoxLowerCornerAt);
+    $.putPointer(56, pixelBoxUpperCornerAt);
+    $.u32.write(64, channelsPerPixel, "tensorMapEncodeIm2col: channelsPerPixel");
+    $.u32.write(72, pixelsPerColumn, "tensorMapEncodeIm2col: pixelsPerColumn");
+    $.putPointer(80, elementStridesAt);
+    $.u32.write(88, interleave, "tensorMapEncodeIm2col: interleave");
+    $.u32.write(96, swizzle, "tensorMapEncodeIm2col: swizzle");
+    $.u32.write(104, l2Promotion, "tensorMapEncodeIm2col: l2Promotion");
+    $.u32.write(112, oobFill, "tensorMapEncodeIm2col: oobFill");
+    const status = routine.call();
+    if (status !== 0) routine.check(status);
+    return $.readTensorMap(tensorMapAt);
+  } finally {
+    $.setStackTop(top);
+  }
 }
 
 let $tensorMapEncodeIm2colWide: $.Routine | undefined;
@@ -9530,7 +9584,35 @@ let $tensorMapEncodeIm2colWide: $.Routine | undefined;
  */
 export function tensorMapEncodeIm2colWide(tensorDataType: CUtensorMapDataType, globalAddress: bigint | null, globalDim: readonly (number | bigint)[], globalStrides: readonly (number | bigint)[], pixelBoxLowerCornerWidth: number, pixelBoxUpperCornerWidth: number, channelsPerPixel: number, pixelsPerColumn: number, elementStrides: readonly number[], interleave: CUtensorMapInterleave, mode: CUtensorMapIm2ColWideMode, swizzle: CUtensorMapSwizzle, l2Promotion: CUtensorMapL2promotion, oobFill: CUtensorMapFloatOOBfill): CUtensorMap.Out {
   const routine = ($tensorMapEncodeIm2colWide ??= library.routine("tensorMapEncodeIm2colWide"));
-  return routine.run([tensorDataType, globalAddress, pixelBoxLowerCornerWidth, pixelBoxUpperCornerWidth, channelsPerPixel, pixelsPerColumn, interleave, mode, swizzle, l2Promotion, oobFill, globalDim, elementStrides, globalStrides]) as CUtensorMap.Out;
+  const top = $.stackTop();
+  try {
+    const tensorRank = $.lengthOf(globalDim, "tensorMapEncodeIm2colWide: globalDim");
+    const globalDimAt = $.pushU64(globalDim, tensorRank, "tensorMapEncodeIm2colWide: globalDim");
+    const elementStridesAt = $.pushU32(elementStrides, tensorRank, "tensorMapEncodeIm2colWide: elementStrides");
+    const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeIm2colWide: globalStrides");
+    const tensorMapAt = $.pushTensorMap();
+    $.putPointer(0, tensorMapAt);
+    $.u32.write(8, tensorDataType, "tensorMapEncodeIm2colWide: tensorDataType");
+    $.u32.write(16, tensorRank, "tensorMapEncodeIm2colWide: tensorRank");
+    $.address.write(24, globalAddress, "tensorMapEncodeIm2colWide: globalAddress");
+    $.putPointer(32, globalDimAt);
+    $.putPointer(40, globalStridesAt);
+    $.i32.write(48, pixelBoxLowerCornerWidth, "tensorMapEncodeIm2colWide: pixelBoxLowerCornerWidth");
+    $.i32.write(56, pixelBoxUpperCornerWidth, "tensorMapEncodeIm2colWide: pixelBoxUpperCornerWidth");
+    $.u32.write(64, channelsPerPixel, "tensorMapEncodeIm2colWide: channelsPerPixel");
+    $.u32.write(72, pixelsPerColumn, "tensorMapEncodeIm2colWide: pixelsPerColumn");
+    $.putPointer(80, elementStridesAt);
+    $.u32.write(88, interleave, "tensorMapEncodeIm2colWide: interleave");
+    $.u32.write(96, mode, "tensorMapEncodeIm2colWide: mode");
+    $.u32.write(104, swizzle, "tensorMapEncodeIm2colWide: swizzle");
+    $.u32.write(112, l2Promotion, "tensorMapEncodeIm2colWide: l2Promotion");
+    $.u32.write(120, oobFill, "tensorMapEncodeIm2colWide: oobFill");
+    const status = routine.call();
+    if (status !== 0) routine.check(status);
+    return $.readTensorMap(tensorMapAt);
+  } finally {
+    $.setStackTop(top);
+  }
 }
 
 let $tensorMapReplaceAddress: $.Routine | undefined;

@@ -1,5 +1,4 @@
-import { addon } from "../addon.ts";
-import { type RegisteredCallback, registerCallback } from "../callbacks.ts";
+import { addon, type RegisteredCallback, registerCallback } from "@cuda-node/native";
 import { checkObject, wrongType } from "./checks.ts";
 import { allocate, bytes, textOf, uint64s } from "./frame.ts";
 import { POINTER, string } from "./pointers.ts";
@@ -84,9 +83,7 @@ export function notification(
       uint64s[(at + distance) >> 3] = registered.token;
     },
     read: (at) => ({ address: uint64s[at >> 3], userData: uint64s[(at + distance) >> 3] }),
-    blank(_at, name) {
-      throw wrongType(name, "a function or the address of a C function", undefined);
-    },
+    required: true,
   };
 }
 

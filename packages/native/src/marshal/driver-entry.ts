@@ -11,11 +11,14 @@ import {
   putWide,
   uint64s,
 } from "./frame.ts";
+import { u64 } from "./scalars.ts";
+import type { Codec } from "./scope.ts";
 
 /** The place of a direct launch's arguments is free between calls. */
 const NAME = DIRECT_LAUNCH + EXTRA_BLOCK;
 const NOT_FOUND = 500;
 const PER_THREAD_FLAG = 2;
+const STREAM_FLAGS = 3;
 
 export class DriverEntry {
   readonly #handle: bigint;
@@ -33,8 +36,16 @@ export class DriverEntry {
     return { status: call?.() ?? NOT_FOUND, version: int32s[DIRECT_OUTPUTS >> 2] };
   }
 
-  /** The address of the signature that a function had at `version`, or 0n. */
-  find(name: string, version: number, perThread: boolean): bigint {
+  /** The address of the signature that a function had at `version`, or 0n. `names` end with its exact symbol. */
+  find(names: readonly string[], version: number, perThread: boolean): bigint {
+    const address = this.#ask(names[0], version, perThread);
+    // The driver exports cuEventCreateFromEGLSync, and yet cuGetProcAddress does not know it.
+    return address === 0n && !perThread
+      ? framedAddon().symbol(this.#handle, names[names.length - 1])
+      : address;
+  }
+
+  #ask(name: string, version: number, perThread: boolean): bigint {
     const call = this.#bind("cuGetProcAddress_v2", "i(i,i,i,i,i)");
     bytes.write(`${name}\0`, NAME);
     putPointer(0, NAME);
@@ -61,4 +72,15 @@ export class DriverEntry {
     }
     return this.#bound.get(symbol);
   }
+}
+
+/** The flags of `cuGetProcAddress`. As in C, those that name no stream follow the program's default. */
+export function searchFlags(library: { readonly perThread: boolean }): Codec {
+  return {
+    ...u64,
+    write(at, value, name) {
+      u64.write(at, value, name);
+      if (library.perThread && (int32s[at >> 2] & STREAM_FLAGS) === 0) int32s[at >> 2] |= PER_THREAD_FLAG;
+    },
+  };
 }

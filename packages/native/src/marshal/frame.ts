@@ -1,7 +1,7 @@
 // The memory through which every call passes. From the bottom: argument slots, the outputs and kernel
 // arguments of calls that need no scratch memory, then a stack of scratch memory. Cells that C may
 // keep are taken from the top.
-import { type Addon, addon } from "../addon.ts";
+import { type Addon, addon } from "@cuda-node/native";
 
 /** The system maps a page only when it is first written. */
 export const FRAME_BYTES = 8 * 2 ** 20;
@@ -154,6 +154,16 @@ export function releaseCell(at: number, size: number): void {
 /** A view's bytes, without a copy. */
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return view instanceof Uint8Array ? view : new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+/** Copies a view to an aligned place. Making a view of its bytes would cost more than a short copy. */
+export function copyIn(at: number, view: ArrayBufferView): void {
+  if (view instanceof Uint8Array) bytes.set(view, at);
+  else if (view instanceof Int32Array) int32s.set(view, at >> 2);
+  else if (view instanceof Float32Array) float32s.set(view, at >> 2);
+  else if (view instanceof Uint32Array) uint32s.set(view, at >> 2);
+  else if (view instanceof Float64Array) float64s.set(view, at >> 3);
+  else bytes.set(bytesOf(view), at);
 }
 
 /** A copy of part of the frame. */

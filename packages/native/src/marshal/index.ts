@@ -1,6 +1,8 @@
 // What generated bindings are made of. It is not for direct use.
+// This folder imports the rest of the package by its name, which spares every program a shared chunk to load.
 export * from "./attributes.ts";
 export * from "./callbacks.ts";
+export { searchFlags } from "./driver-entry.ts";
 export { putOutput } from "./frame.ts";
 export * from "./host-memory.ts";
 export * from "./kernel-arguments.ts";
@@ -11,4 +13,5 @@ export { constant, fixedArray, fixedBytes, fixedText, lazy, readOnly, record, ta
 export type { Plan, Routine } from "./routine.ts";
 export * from "./scalars.ts";
 export { type Codec, formula, sibling } from "./scope.ts";
+export * from "./tensor-maps.ts";
 export { checkDriverMajor, cudaVersionForPtx, ptxVersion } from "./versions.ts";

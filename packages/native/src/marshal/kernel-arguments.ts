@@ -2,6 +2,7 @@ import { checkObject, namesOfItems, wrongLength, wrongType } from "./checks.ts";
 import {
   bytes,
   bytesOf,
+  copyIn,
   DIRECT_LAUNCH,
   EXTRA_BLOCK,
   EXTRA_SIZE,
@@ -63,10 +64,7 @@ function writeList(at: number, values: readonly unknown[], name: string, scope: 
     if (typeof value === "bigint")
       address.write(scope.pointAt(pointers + 8 * index, 8, 8, label), value, label);
     else if (ArrayBuffer.isView(value)) {
-      bytes.set(
-        bytesOf(value),
-        scope.pointAt(pointers + 8 * index, checkLength(value.byteLength, label), 16, label),
-      );
+      copyIn(scope.pointAt(pointers + 8 * index, checkLength(value.byteLength, label), 16, label), value);
     } else throw wrongType(label, "a typed array that holds the argument, or a bigint", value);
   }
 }

@@ -1,4 +1,4 @@
-import { type CudaError, type CudaErrorOptions, FunctionNotFoundError } from "../errors.ts";
+import { type CudaError, type CudaErrorOptions, FunctionNotFoundError } from "@cuda-node/native";
 import { abandonAwaited } from "./callbacks.ts";
 import { wrongType } from "./checks.ts";
 import { DriverEntry } from "./driver-entry.ts";
@@ -127,7 +127,7 @@ export class Library {
     const needed = wantsPerThread ? (plan.perThreadSince as number) : since;
     // An older driver might answer with an older signature, so it is not asked.
     const address =
-      version < needed ? 0n : this.driver.find(plan.symbols?.[0] ?? plan.c, needed, wantsPerThread);
+      version < needed ? 0n : this.driver.find(plan.symbols ?? [plan.c], needed, wantsPerThread);
     if (address !== 0n) return address;
     const installed = `the installed driver supports CUDA ${versionText(version)}`;
     // Every function is found through cuGetProcAddress as CUDA 12.0 has it.

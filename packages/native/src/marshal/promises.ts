@@ -1,6 +1,7 @@
 // Moves an encoded call to a background thread, which must not touch JavaScript's memory.
+
+import { callInBackground } from "@cuda-node/native";
 import type { BackgroundRequest } from "../addon.ts";
-import { callInBackground } from "../background.ts";
 import { bytes, bytesOf, putPointer, setStackTop, stackTop, targetOf } from "./frame.ts";
 import type { Scope } from "./scope.ts";
 

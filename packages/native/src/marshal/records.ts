@@ -36,7 +36,7 @@ class RecordCodec implements Codec<Fields> {
   }
 
   blank(at: number, name: string, scope: Scope): void {
-    this.#fill(at, {}, name, scope);
+    this.#fill(at, undefined, name, scope);
   }
 
   write(at: number, value: unknown, name: string, scope: Scope): void {
@@ -62,7 +62,7 @@ class RecordCodec implements Codec<Fields> {
     return value;
   }
 
-  #fill(at: number, value: Fields, name: string, scope: Scope): void {
+  #fill(at: number, value: Fields | undefined, name: string, scope: Scope): void {
     const { fields, union, defaults } = this.#layout;
     if (defaults) bytes.write(defaults, at, "hex");
     let members: [Field, unknown][] | undefined;
@@ -70,9 +70,9 @@ class RecordCodec implements Codec<Fields> {
     for (let index = 0; index < fields.length; index++) {
       const field = fields[index];
       const key = field[0];
-      const given = key === null ? undefined : value[key];
+      const given = key === null ? undefined : value?.[key];
       const overlaps = union !== undefined && key !== null && key in union;
-      if (given !== undefined) {
+      if (given !== undefined || (value !== undefined && field[2].required)) {
         field[2].write(at + field[1], given, names[index], scope);
         if (overlaps) members = [...(members ?? []), [field, given]];
       } else if (!overlaps) field[2].blank?.(at + field[1], names[index], scope);

@@ -1,4 +1,4 @@
-import { addon } from "../addon.ts";
+import { addon } from "@cuda-node/native";
 import {
   allocate,
   bytes,
@@ -15,6 +15,8 @@ import {
 export interface Codec<Value = unknown> {
   readonly size: number;
   readonly align: number;
+  /** Whether a struct that is an input must have this field. */
+  readonly required?: boolean;
   /** `name` is what an error calls the value. */
   write(at: number, value: unknown, name: string, scope: Scope): void;
   read(at: number, scope: Scope): Value;

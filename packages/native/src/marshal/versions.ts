@@ -1,4 +1,4 @@
-import { CudaError } from "../errors.ts";
+import { CudaError } from "@cuda-node/native";
 import { wrongType } from "./checks.ts";
 
 export const versionText = (version: number): string =>

@@ -60,6 +60,7 @@ export const driver: Annotations = {
     StreamBeginCaptureToCig: { streamCigCaptureParams: input },
     StreamBeginRecaptureToGraph: { callbackFunc: { as: "nativeCallback", nullable: true } },
     StreamBatchMemOp: { paramArray: list("count") },
+    GetProcAddress: { flags: { as: "searchFlags" } },
     ParamSetv: { ptr: host("numbytes") },
     TexRefSetBorderColor: { pBorderColor: sized(4) },
     TexRefGetBorderColor: { pBorderColor: filled(4) },

@@ -28,6 +28,8 @@ type Crossing =
   | { readonly as: "hidden"; readonly value?: Amount }
   /** A field that looks like padding or a version, and is data. */
   | { readonly as: "shown" }
+  /** The flags of `cuGetProcAddress`, which follow the per-thread default stream. */
+  | { readonly as: "searchFlags" }
   /** A fixed array of binary data. */
   | { readonly as: "bytes" }
   /** An array that sets its count. Later arrays with the same count must be as long. */

@@ -29,8 +29,12 @@ export class Declarations {
   readonly nodes: readonly Node[];
   readonly #byId: Map<string, Node>;
 
-  constructor(unit: Unit) {
-    const xml = run("castxml", unit, ["--castxml-output=1", "-o", "-"]);
+  readonly #unit: Unit;
+  #asCpp: Declarations | undefined;
+
+  constructor(unit: Unit, language: "c" | "c++" = "c") {
+    this.#unit = unit;
+    const xml = run("castxml", unit, ["-x", language, "--castxml-output=1", "-o", "-"]);
     const options = { preserveOrder: true, ignoreAttributes: false, attributeNamePrefix: "" };
     const document = new XMLParser({ ...options, ignoreDeclaration: true, processEntities: false }).parse(
       xml,
@@ -101,6 +105,7 @@ export class Declarations {
       return { members: Object.fromEntries(values) };
     }
     if (incomplete) return { opaque: true };
+    if (members === "") return this.#nested(node.attributes.name);
     const fields = members
       .split(" ")
       .map((id) => this.#node(id))
@@ -112,6 +117,14 @@ export class Declarations {
       align: Number(align) / 8,
       fields,
     };
+  }
+
+  /** In C, castxml lists no members for a named struct that is defined inside another. In C++ it does. */
+  #nested(name: string): CType {
+    this.#asCpp ??= new Declarations(this.#unit, "c++");
+    const twin = this.#asCpp.nodes.find(({ attributes }) => attributes.name === name && attributes.members);
+    if (!twin) throw new Error(`castxml gave no members for struct ${name}.`);
+    return this.#asCpp.#body(twin);
   }
 
   #field({ attributes: { name, type, offset, bits } }: Node): CField {

@@ -19,7 +19,9 @@ export class Wheels {
   }
 
   get includeFolders(): string[] {
-    return this.#paths.filter((path) => basename(path) === "include");
+    const all = this.#paths.filter((path) => basename(path) === "include");
+    // CCCL has one inside its own, whose headers would hide the system's.
+    return all.filter((path) => !all.some((outer) => path.startsWith(`${outer}/`)));
   }
 
   release(wheel: string): string | undefined {

@@ -56,7 +56,21 @@ function list(group: Group, member: Member, note: NoteOf<"list">): Crossing {
     return { ...value, rank: 1 };
   }
   const value = arrayOf(item, `$.${follows ? "sizedList" : "list"}(${item.codec}, ${count})`);
-  return { ...given(group, value, note.returned), rank: 1 };
+  return {
+    ...given(group, value, note.returned),
+    rank: 1,
+    items: { codec: item.codec, length: group.find(note.count).name },
+  };
+}
+
+function sized(group: Group, member: Member, { length }: NoteOf<"sized">): Crossing {
+  const item = itemOf(group, member);
+  const value = arrayOf(item, `$.sizedList(${item.codec}, ${group.amount(member, length)})`);
+  return {
+    ...given(group, value),
+    rank: 2,
+    items: { codec: item.codec, length: `${length}`.replace(/[{}]/g, "") },
+  };
 }
 
 /** Arranges for C to be told how much room it has, and returns the expression for that amount. */
@@ -143,17 +157,14 @@ function untaggedCrossing(group: Group, member: Member, note: Note): Crossing {
       const codec = group.numberCodec(member);
       return { codec: note.value === undefined ? codec : `$.constant(${codec}, ${note.value})` };
     }
+    case "searchFlags":
+      return { codec: "$.searchFlags(library)", input: "number | bigint" };
     case "bytes":
       return fixedBytes(group, member);
     case "list":
       return list(group, member, note);
-    case "sized": {
-      const item = itemOf(group, member);
-      return {
-        ...given(group, arrayOf(item, `$.sizedList(${item.codec}, ${group.amount(member, note.length)})`)),
-        rank: 2,
-      };
-    }
+    case "sized":
+      return sized(group, member, note);
     case "room":
       return room(group, member, note);
     case "lent":

@@ -22,6 +22,8 @@ export interface Crossing {
   readonly from?: string;
   /** The function that ends C's use of what this passes, without its prefix. */
   readonly until?: string;
+  /** For an array: its items' codec, and its length as arithmetic on the parameters. */
+  readonly items?: { readonly codec: string; readonly length: string };
   /** The type parameter that its types mention. */
   readonly generic?: string;
 }
@@ -33,7 +35,7 @@ function applies(types: Types, note: Note, type: CType): boolean {
   if (note.only === "record*") return isPointer(type) && isRecord(types.resolve(type.pointer));
   // A pattern may also fit a plain value, in a function that has no such pointer.
   const aboutValues =
-    note.as === "hidden" || note.as === "shown" || (note.as === "in" && note.tag !== undefined);
+    ["hidden", "shown", "searchFlags"].includes(note.as) || (note.as === "in" && note.tag !== undefined);
   return aboutValues || isArray(real) || !types.isValue(type);
 }
 

@@ -1,0 +1,99 @@
+// The statements of a blocking function.
+import type { PlannedArgument, PlannedFunction } from "../plan/functions.ts";
+import type { LibraryPlan } from "../plan/index.ts";
+import { bySlot, inputList, outputsOf, parameterName, releasedSlot, resultType } from "./signatures.ts";
+
+/** How far above its slot a direct call's output lies, as in the marshalling layer's frame. */
+const DIRECT_OUTPUTS = 256;
+const DIRECT_INPUT = /^\$\.(i32|u32|i64|u64|size|address|f32|f64)$/;
+const DIRECT_OUTPUT = /^\$\.output\((\$\.(?:i32|u32|i64|u64|size|address|f32|f64))\)$/;
+const ATTRIBUTE = /^\$\.tagged\(\$\.sibling\((-?\d+), [$.\w]+\), \$\.output\(\$\.attribute\((\w+\(\))\)\)\)$/;
+const CALL = ["const status = routine.call();", "if (status !== 0) routine.check(status);"];
+const PACKED = "$.kernelArguments(true)";
+
+/** Whether the function can fill the frame itself: nothing in it needs scratch memory or runs the caller's code. */
+function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
+  const packs = fn.arguments.some(({ codec }) => codec === PACKED);
+  const simple = ({ name, codec, input, output, explains }: PlannedArgument): boolean => {
+    if (packs && (codec === PACKED || name === "extra")) return true;
+    if (input !== undefined) return output === undefined && DIRECT_INPUT.test(codec);
+    return output !== undefined && !explains && (DIRECT_OUTPUT.test(codec) || ATTRIBUTE.test(codec));
+  };
+  return !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
+}
+
+/** The lines that send a direct function's less usual inputs through its plan. */
+function guards(fn: PlannedFunction): string[] {
+  const planned = `return routine.run(${inputList(fn)}) as ${resultType(fn)};`;
+  return fn.arguments.flatMap(({ codec, slot }) => {
+    if (codec === PACKED) return `if (!ArrayBuffer.isView(args)) ${planned}`;
+    const [, distance, table] = ATTRIBUTE.exec(codec) ?? [];
+    if (!table) return [];
+    const tag = parameterName(bySlot(fn)[slot + Number(distance) / 8]);
+    return [`const scalar = $.scalarAttribute(${table}, ${tag});`, `if (!scalar) ${planned}`];
+  });
+}
+
+function directBody(fn: PlannedFunction): string[] {
+  const label = (argument: PlannedArgument): string => `"${fn.name}: ${parameterName(argument)}"`;
+  const packed = fn.arguments.find(({ codec }) => codec === PACKED);
+  const lines = guards(fn);
+  if (packed) lines.push(`$.putPacked(${8 * packed.slot}, args, ${label(packed)});`);
+  for (const argument of bySlot(fn)) {
+    const { codec, input, output, slot } = argument;
+    if (output !== undefined) lines.push(`$.putOutput(${8 * slot});`);
+    else if (input !== undefined && argument !== packed) {
+      lines.push(`${codec}.write(${8 * slot}, ${parameterName(argument)}, ${label(argument)});`);
+    }
+  }
+  lines.push(...CALL);
+  const outputs = outputsOf(fn);
+  const read = ({ codec, slot, output }: PlannedArgument): string =>
+    `${DIRECT_OUTPUT.exec(codec)?.[1] ?? "scalar"}.read(${DIRECT_OUTPUTS + 8 * slot}) as ${output}`;
+  if (outputs.length === 1) lines.push(`return ${read(outputs[0])};`);
+  else if (outputs.length > 1)
+    lines.push(`return { ${outputs.map((o) => `${o.outputName}: ${read(o)}`).join(", ")} };`);
+  else if (fn.notReady !== undefined) lines.push("return status === 0;");
+  return lines;
+}
+
+const encodesTensorMap = (fn: PlannedFunction): boolean => fn.name.startsWith("tensorMapEncode");
+
+/** Reads the arrays first, since reading one may run the caller's code, which may use the slots. */
+function tensorMapBody(fn: PlannedFunction): string[] {
+  const label = ({ name }: PlannedArgument): string => `"${fn.name}: ${name}"`;
+  const arrays = fn.arguments.filter(({ items }) => items);
+  const push = (array: PlannedArgument): string => {
+    const { codec, length } = array.items as NonNullable<PlannedArgument["items"]>;
+    const wanted = /^\w+$/.test(length) ? length : `Math.max(0, ${length})`;
+    return `const ${array.name}At = $.push${codec.slice(2).toUpperCase()}(${array.name}, ${wanted}, ${label(array)});`;
+  };
+  const put = (argument: PlannedArgument): string => {
+    const { items, output, slot, name, codec } = argument;
+    return items || output
+      ? `$.putPointer(${8 * slot}, ${name}At);`
+      : `${codec}.write(${8 * slot}, ${name}, ${label(argument)});`;
+  };
+  const [{ name: map }] = outputsOf(fn);
+  const steps = [
+    `const ${arrays[0].items?.length} = $.lengthOf(${arrays[0].name}, ${label(arrays[0])});`,
+    ...arrays.map(push),
+    `const ${map}At = $.pushTensorMap();`,
+    ...bySlot(fn).map(put),
+    ...CALL,
+    `return $.readTensorMap(${map}At);`,
+  ];
+  return [
+    "const top = $.stackTop();",
+    "try {",
+    ...steps.map((step) => `  ${step}`),
+    "} finally {",
+    "  $.setStackTop(top);",
+    "}",
+  ];
+}
+
+export function bodyOf(plan: LibraryPlan, fn: PlannedFunction): string[] {
+  if (encodesTensorMap(fn)) return tensorMapBody(fn);
+  return isDirect(plan, fn) ? directBody(fn) : [`return routine.run(${inputList(fn)}) as ${resultType(fn)};`];
+}
