@@ -1,5 +1,6 @@
+import { runNode } from "@cuda-node/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { outcomeOf, start } from "./support.ts";
+import { outcomeOf, PTX, start } from "./support.ts";
 
 test("arguments are copied at the call, whether packed or listed", () => {
   const { driver, kernel, upload, read } = start();
@@ -66,4 +67,17 @@ test("occupancy follows the card's threads, blocks and shared memory", () => {
     minGridSize: 8,
   });
   expect(driver.occupancyAvailableDynamicSMemPerBlock(kernel("tile"), 4, 64)).toBe(23 * 1024);
+});
+
+test("PTX runs in a process that may load no addon", async () => {
+  const program = `
+    import * as bindings from "@cuda-node/bindings-13/driver";
+    import { emulate } from "@cuda-node/emulator";
+    const { driver } = emulate(bindings, { major: 13 });
+    driver.init(0);
+    driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(0));
+    const greet = driver.moduleGetFunction(driver.moduleLoadData(${JSON.stringify(PTX)}), "greet");
+    driver.launchKernel(greet, 1, 1, 1, 1, 1, 1, 0, null, Int32Array.of(7));
+    await driver.promises.ctxSynchronize();`;
+  expect(await runNode(program, { flags: ["--no-addons"] })).toMatchObject({ code: 0, stdout: "hello 7\n" });
 });
