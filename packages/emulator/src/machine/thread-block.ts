@@ -60,6 +60,7 @@ export class ThreadBlock {
     this.#barriers.reset();
     for (const thread of this.#threads) thread.ended = false;
     if (this.shared.byteLength === 0) return;
+    this.#charge(this.shared.byteLength >> 5);
     const bytes = new Uint8Array(this.shared.buffer).fill(POISON);
     const reserved = this.launch.kernel.shared.offsets.get(RESERVED_SHARED);
     if (reserved !== undefined) bytes.fill(0, reserved, reserved + RESERVED_SHARED.size);
@@ -80,6 +81,12 @@ export class ThreadBlock {
     return "paused";
   }
 
+  /** The scheduler's own work counts as well, or a slice with few instructions could still take long. */
+  #charge(work: number): void {
+    this.launch.clock += work;
+    this.#turnUsed += work;
+  }
+
   #newTurn(): void {
     this.#turnUsed = 0;
     this.polled = false;
@@ -95,9 +102,7 @@ export class ThreadBlock {
       this.#anyRan = true;
       thread.fuel = THREAD_TURN;
       this.#resume(thread);
-      const spent = THREAD_TURN - thread.fuel + SWITCH_COST;
-      this.launch.clock += spent;
-      this.#turnUsed += spent;
+      this.#charge(THREAD_TURN - thread.fuel + SWITCH_COST);
     }
     this.#cursor = 0;
     return true;
@@ -128,6 +133,7 @@ export class ThreadBlock {
   #settle(): void {
     if (!this.#anyRan) throw this.#deadlock();
     this.#anyRan = false;
+    this.#charge(this.#threads.length);
     for (const warp of this.#warps) warp.settle();
     this.#barriers.settle(this.#warps);
   }

@@ -40,8 +40,20 @@ export function parse(text: string): Program {
 
 function parseFile(tokens: Tokens, files: Map<number, string>): void {
   const index = parseCount(tokens);
-  files.set(index, tokens.take("string").slice(1, -1).replaceAll("\\\\", "\\"));
+  files.set(index, unquote(tokens.take("string")));
   while (tokens.accept(",")) tokens.take("number");
+}
+
+/** The compiler spells each byte outside ASCII in octal. */
+function unquote(text: string): string {
+  const decode = (run: string) =>
+    Buffer.from(
+      run
+        .split("\\")
+        .slice(1)
+        .map((byte) => Number.parseInt(byte, 8)),
+    ).toString();
+  return text.slice(1, -1).replace(/(?:\\[0-7]{3})+|\\(["\\])/g, (run, mark) => mark ?? decode(run));
 }
 
 function parseAlias(tokens: Tokens, scope: Scope): void {

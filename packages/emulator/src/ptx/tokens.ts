@@ -8,7 +8,7 @@ const PATTERNS: readonly (readonly [TokenKind, RegExp])[] = [
   ["number", /0[fF][\da-fA-F]{8}|0[dD][\da-fA-F]{16}|0[xX][\da-fA-F]{1,32}U?|0[bB][01]{1,64}U?/y],
   ["number", /\d{1,40}(?:\.\d{0,400})?(?:[eE][-+]?\d{1,4})?U?/y],
   ["directive", /\.[a-zA-Z_]\w*(?:::\w+){0,4}/y],
-  ["string", /"[^"\n]*"/y],
+  ["string", /"[^"\\\n]*(?:\\.[^"\\\n]*){0,16384}"/y],
 ];
 const BLANK = /\s+|\/\/[^\n]*/y;
 const MAX_DEPTH = 100;

@@ -58,6 +58,12 @@ export class Linkage {
     return CODE_STRIDE * (this.#pointedTo.indexOf(code) + 1 || this.#pointedTo.push(code));
   }
 
+  isConstant(address: number): boolean {
+    return [...this.#blocks].some(
+      ([{ space }, { base, size }]) => space === "const" && address >= base && address < base + size,
+    );
+  }
+
   codeAt(low: number, high: number): Code | undefined {
     return high === 0 ? this.#pointedTo[low / CODE_STRIDE - 1] : undefined;
   }

@@ -1,3 +1,4 @@
+import { WORD } from "../../machine/arithmetic/scratch.ts";
 import { AccessSite, locate, WINDOW_WORDS, type WindowName, windows } from "../../machine/memory-access.ts";
 import type { Operand } from "../../ptx/syntax.ts";
 import { type Js, js, ZERO } from "../js.ts";
@@ -149,11 +150,13 @@ export const MEMORY: Translators = {
     else op.write(0, type, [low, js`${upper}+${WINDOW_WORDS[space] * (toSpace ? -1 : 1)}`]);
   },
   isspacep(op) {
-    const space = op.choice(["global", "shared", "local"]);
-    const [[, upper]] = op.sources("u64");
-    const test =
-      space === "global" ? js`${upper}>${WINDOW_WORDS.param}` : js`${upper}===${WINDOW_WORDS[space]}`;
-    op.write(0, "pred", [test]);
+    const space = op.choice(["global", "const", "shared", "local"]);
+    const [[low, upper]] = op.sources("u64");
+    const isConstant = (at: number, top: number) => op.builder.linkage.isConstant(top * WORD + (at >>> 0));
+    // A GPU keeps constants and parameters in global memory, so they count as that too.
+    if (space === "global") op.write(0, "pred", [js`${upper}>=${WINDOW_WORDS.param}`]);
+    else if (space === "const") op.write(0, "pred", [op.call(isConstant, low, upper)]);
+    else op.write(0, "pred", [js`${upper}===${WINDOW_WORDS[space]}`]);
   },
   prefetch(op) {
     takeSpace(op);

@@ -1,0 +1,84 @@
+// Runs the corpus on a real GPU of compute capability 9.0, and writes what the emulator's tests replay.
+// node --import tsx packages/emulator/scripts/record-corpus.ts [group...] [--out FOLDER]
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual, parseArgs, promisify } from "node:util";
+import * as driver from "@cuda-node/bindings-13/driver";
+import { DriverError } from "@cuda-node/native";
+import type { Case, Result } from "../test/corpus/case.ts";
+import { CORPUS } from "../test/corpus/cases.ts";
+import { type Major, NVRTC, perSource, toPtx } from "../test/corpus/compile.ts";
+import { FOLDER, type Recordings, record, writeRecordings } from "../test/corpus/recordings.ts";
+
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { out: { type: "string", default: fileURLToPath(FOLDER) }, alone: { type: "string" } },
+});
+const SEPARATOR = "\n-- result --\n";
+
+driver.init(0);
+const device = driver.deviceGet(0);
+driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(device));
+const loader = (major: Major) => perSource((source) => driver.moduleLoadData(toPtx(source, major)));
+const modules = { 12: loader(12), 13: loader(13) };
+
+function run(subject: Case, major: Major): Result {
+  const kernel = driver.moduleGetFunction(modules[major](subject.source), subject.kernel);
+  const list = subject.arguments().map(({ role, values }) => {
+    const address = role === "value" ? undefined : driver.memAlloc(values.byteLength);
+    if (address) driver.memcpyHtoD(address, values, values.byteLength);
+    return { role, values, address };
+  });
+  const passed = list.map(({ values, address }) => address ?? values);
+  driver.launchKernel(kernel, ...subject.grid, ...subject.block, subject.shared ?? 0, null, passed);
+  try {
+    driver.ctxSynchronize();
+  } catch (error) {
+    if (!subject.isolated || !(error instanceof DriverError) || !error.status) throw error;
+    return { status: error.status, printed: "", outputs: [] };
+  }
+  for (const { values, address } of list) {
+    if (!address) continue;
+    driver.memcpyDtoH(values, address, values.byteLength);
+    driver.memFree(address);
+  }
+  const outputs = list.filter(({ role }) => role === "output").map(({ values }) => values);
+  return { status: 0, printed: "", outputs };
+}
+
+/** A fault spoils the whole process, and the driver prints straight to its standard output. */
+async function recordAlone({ name }: Case): Promise<Recordings> {
+  const command = [...process.execArgv, process.argv[1], "--alone", name];
+  const [printed, json] = (await promisify(execFile)(process.execPath, command)).stdout.split(SEPARATOR);
+  return { [name]: { ...JSON.parse(json), printed: printed || undefined } };
+}
+
+function recordBothMajors(subject: Case): Recordings {
+  const newer = record(subject, run(subject, 13));
+  const older = subject.source.language === "cuda" ? record(subject, run(subject, 12)) : newer;
+  return {
+    [subject.name]: newer,
+    ...(isDeepStrictEqual(older, newer) ? {} : { [`${subject.name} @12`]: older }),
+  };
+}
+
+function describeMachine(): string {
+  const compilers = Object.values(NVRTC).map((nvrtc) => Object.values(nvrtc.version()).join("."));
+  return `${driver.deviceGetName(device)}, driver ${driver.driverGetVersion()}, NVRTC ${compilers.join(" and ")}`;
+}
+
+const alone = CORPUS.kernels.find(({ name }) => name === flags.alone);
+if (alone) {
+  const recording = record(alone, run(alone, 13));
+  process.stdout.write(SEPARATOR + JSON.stringify(recording));
+} else {
+  for (const group of positionals.length > 0 ? positionals : Object.keys(CORPUS)) {
+    const parts = CORPUS[group].map((subject) =>
+      (subject.isolated ? recordAlone : recordBothMajors)(subject),
+    );
+    const results = Object.assign({}, ...(await Promise.all(parts)));
+    writeRecordings(join(flags.out, `${group}.json`), describeMachine(), results);
+    console.log(`Recorded ${CORPUS[group].length} ${group}.`);
+  }
+}
