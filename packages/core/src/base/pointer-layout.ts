@@ -26,15 +26,6 @@ export class PointerLayout implements Layout {
     this.alignmentMask = (target?.alignment ?? 1) - 1;
   }
 
-  /** The quick check, for a buffer like the last one. When it fails, `write` decides. */
-  takesAsBefore(region: Region, context: object): boolean {
-    return (
-      region.layout === this.accepted &&
-      (region.addressLow & this.alignmentMask) === 0 &&
-      region.obstacle(context) === undefined
-    );
-  }
-
   write(view: DataView, offset: number, value: unknown, sink: BufferSink | undefined): void {
     const region = regionOf(value);
     if (region === undefined) {

@@ -1,3 +1,4 @@
+import { runNode } from "@cuda-node/testing";
 import { beforeAll, describe, expect, test } from "vitest";
 import { array, Device, pointer, StructArray, struct } from "../../src/index.ts";
 
@@ -218,6 +219,30 @@ test("a struct with hidden fields takes bytes or a declared type", async () => {
   bits.set(0, { f: -8 });
   module.kernels.bits.launch(ONE, bits.bytes, out);
   expect((await out.read())[0]).toBe(-8);
+});
+
+test("every one of many arguments arrives", async () => {
+  const names = Array.from({ length: 50 }, (_, i) => `a${i}`);
+  const parameters = names.map(
+    (name, i) => `${["int", "double", "unsigned char", "long long"][i % 4]} ${name}`,
+  );
+  using many = await gpu.compile(
+    `__global__ void k(${parameters}, double* out) { ${names.map((name, i) => `out[${i}] = ${name};`).join("")} }`,
+  );
+  using out = gpu.zeros("f64", 50);
+  const values = names.map((_, i) => (i % 4 === 2 ? 5 * i : -i - 1));
+  many.kernels.k.launch(ONE, ...values, out);
+  expect([...(await out.read())]).toEqual(values);
+});
+
+test("arguments are checked where code cannot be made from text", async () => {
+  const { stdout, stderr } = await runNode(
+    `import { Device } from "@cuda-node/core";
+     const { k } = (await Device.get().compile("__global__ void k(float* x, int n) {}")).kernels;
+     globalThis.Function = function () { throw new EvalError("Code generation from strings is disallowed."); };
+     try { k.launch({ threads: 0 }, null, 0.5); } catch (error) { console.log(error.message); }`,
+  );
+  expect(stdout + stderr).toMatch(/^k: parameter 2 \(int\) needs an integer/);
 });
 
 describe("a getter in an argument", () => {
