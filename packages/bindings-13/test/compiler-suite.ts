@@ -131,14 +131,14 @@ export function testCompilers(major, { nvrtc, nvjitlink, nvvm, nvfatbin, utils }
       return handle;
     }
 
-    test("optimises across two pieces of LTO-IR, which the caller may overwrite once they are added", async () => {
+    test("optimises across two pieces of LTO-IR, which the caller may overwrite once they are added", () => {
       const handle = linker("-lto", "-ptx");
       const first = ltoir(caller);
       nvjitlink.addData(handle, nvjitlink.nvJitLinkInputType.LTOIR, first, "caller");
       first.fill(0);
       const second = ltoir("__device__ int helper(int x) { return x + 12345; }");
-      await nvjitlink.promises.addData(handle, nvjitlink.nvJitLinkInputType.LTOIR, second, null);
-      await nvjitlink.promises.complete(handle);
+      nvjitlink.addData(handle, nvjitlink.nvJitLinkInputType.LTOIR, second, null);
+      nvjitlink.complete(handle);
       expect(nvjitlink.getLinkedPtx(handle)).toMatch(/\.entry entry\([^}]*12345/);
     });
 

@@ -58,7 +58,7 @@ function plans(): Record<FunctionName, $.Plan> {
     destroy: { c: "nvJitLinkDestroy", shape: "i(i)", symbols: ["nvJitLinkDestroy","__nvJitLinkDestroy_13_0"], arguments: () => [[0, $.pointer($.address), "handle"]] },
     addData: { c: "nvJitLinkAddData", shape: "i(i,i,i,i,i)", symbols: ["nvJitLinkAddData","__nvJitLinkAddData_13_0"], arguments: () => [[0, $.address, "handle"], [1, $.u32, "inputType"], [3, $.size, null], [4, $.nullable($.string), "name"], [2, $.sizedImage($.sibling(8, $.size), true), "data"]] },
     addFile: { c: "nvJitLinkAddFile", shape: "i(i,i,i)", symbols: ["nvJitLinkAddFile","__nvJitLinkAddFile_13_0"], arguments: () => [[0, $.address, "handle"], [1, $.u32, "inputType"], [2, $.string, "fileName"]] },
-    complete: { c: "nvJitLinkComplete", shape: "i(i)", symbols: ["nvJitLinkComplete","__nvJitLinkComplete_13_0"], arguments: () => [[0, $.address, "handle"]] },
+    complete: { c: "nvJitLinkComplete", shape: "i(i)", symbols: ["nvJitLinkComplete","__nvJitLinkComplete_13_0"] },
     getLinkedCubinSize: { c: "nvJitLinkGetLinkedCubinSize", shape: "i(i,i)", symbols: ["nvJitLinkGetLinkedCubinSize","__nvJitLinkGetLinkedCubinSize_13_0"] },
     getLinkedCubin: { c: "nvJitLinkGetLinkedCubin", shape: "i(i,i)", symbols: ["nvJitLinkGetLinkedCubin","__nvJitLinkGetLinkedCubin_13_0"], arguments: () => [[0, $.address, "handle"], [2, $.size, "capacity"], [1, $.byteRoom($.sibling(8, $.size)), null, "cubin"]] },
     getLinkedPtxSize: { c: "nvJitLinkGetLinkedPtxSize", shape: "i(i,i)", symbols: ["nvJitLinkGetLinkedPtxSize","__nvJitLinkGetLinkedPtxSize_13_0"] },
@@ -295,25 +295,5 @@ export function version(): { major: number; minor: number } {
 
 /** The functions that can block, run on a background thread. */
 export const promises = {
-  /**
-   * `nvJitLinkAddData`.
-   * @see https://docs.nvidia.com/cuda/nvjitlink/index.html
-   */
-  async addData(handle: nvJitLinkHandle, inputType: nvJitLinkInputType, data: string | ArrayBufferView, name: string | null): Promise<void> {
-    return (await library.routine("addData").start([handle, inputType, name, data])) as void;
-  },
-  /**
-   * `nvJitLinkAddFile`.
-   * @see https://docs.nvidia.com/cuda/nvjitlink/index.html
-   */
-  async addFile(handle: nvJitLinkHandle, inputType: nvJitLinkInputType, fileName: string): Promise<void> {
-    return (await library.routine("addFile").start([handle, inputType, fileName])) as void;
-  },
-  /**
-   * `nvJitLinkComplete`.
-   * @see https://docs.nvidia.com/cuda/nvjitlink/index.html
-   */
-  async complete(handle: nvJitLinkHandle): Promise<void> {
-    return (await library.routine("complete").start([handle])) as void;
-  },
+
 };

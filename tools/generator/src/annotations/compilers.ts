@@ -45,7 +45,7 @@ export const nvjitlink: Annotations = {
     GetErrorLog: { log: sizedBy("GetErrorLogSize") },
     GetInfoLog: { log: sizedBy("GetInfoLogSize") },
   },
-  blocking: ["Add(Data|File)|Complete"],
+  // No promise forms: nvJitLink crashes when one linker's calls come from several threads.
 };
 
 export const nvvm: Annotations = {
