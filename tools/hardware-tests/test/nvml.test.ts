@@ -18,6 +18,9 @@ import { askPython, cudaPython } from "../src/witnesses.ts";
 const MOVING =
   /Handle|Utilization|Throughput|Samples|PowerUsage|Energy|Temperature$|TemperatureV|Margin|Thermal|Memory(Info|Usage)|Process|Clock(Info|Freqs)?$|Current|Violation|Pstates|PerformanceState$|PowerState|FieldValues|Curr|PcieSpeed|BBX/;
 
+/** cuda.bindings 13.3 gives a MIG profile no name, fails on no instances, and accepts a vGPU that does not exist. */
+const DISPUTED = /ProfileInfo(ById)?V\.name$|^(deviceGetGpuInstances|vgpuInstanceGetMetadata) status$/;
+
 /** Pairs the scalars that two spellings of one value both have. */
 function pairs(ours: unknown, theirs: unknown, path: string): [string, string, string][] {
   if (typeof ours !== "object" || ours === null) {
@@ -82,7 +85,7 @@ describeWith(gpu, "NVML", () => {
         ...(MOVING.test(name) ? [] : pairs(ours[name]?.value, answer.value ?? null, name)),
       ]);
       expect(compared.length).toBeGreaterThan(200);
-      expect(compared.filter(([, mine, other]) => mine !== other)).toEqual([]);
+      expect(compared.filter(([path, mine, other]) => mine !== other && !DISPUTED.test(path))).toEqual([]);
     });
   });
 

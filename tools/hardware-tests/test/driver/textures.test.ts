@@ -68,6 +68,7 @@ describeOnGpu("the driver's textures, surfaces and tensor maps", () => {
     driver.launchKernel(kernel("sample"), 1, 1, 1, 4, 1, 1, 0, null, [out, texture]);
     expect(download(out, 4, Float32Array)).toEqual([1, 3, 6, 54]);
     expect(driver.texObjectGetResourceDesc(texture)).toMatchObject(resource);
+    // The driver gives no border colour back.
     expect(driver.texObjectGetTextureDesc(texture)).toMatchObject(sampling);
     driver.texObjectDestroy(texture);
   });

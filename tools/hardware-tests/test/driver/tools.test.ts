@@ -23,7 +23,7 @@ describeOnGpu("the driver's entry points and tools", () => {
     const [declared, installed] = [declaredFunctions(major, "driver"), driver.driverGetVersion()];
     const wrong = Object.keys(driver).flatMap((name) => {
       const found = declared.get(plainName(name));
-      // Only the drivers of Tegra boards have EGL sync objects.
+      // The x64 driver neither exports this one nor gives it through cuGetProcAddress.
       if (!found || name === "eventCreateFromEGLSync") return [];
       const outcome = outcomeOf(() => driver.functionAddress(name as "init"));
       const expected = (found.since ?? 0) > installed ? "ERR_FUNCTION_NOT_FOUND" : "success";

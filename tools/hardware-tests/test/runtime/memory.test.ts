@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { covers, driver, runtime } from "../../src/bindings.ts";
+import { covers, driver, major, runtime, runtime12 } from "../../src/bindings.ts";
 import {
   DEVICE,
   describeOnGpu,
@@ -13,6 +13,7 @@ import {
   sequence,
   upload,
 } from "../../src/gpu.ts";
+import { inNewProcess } from "../../src/witnesses.ts";
 
 const { HostToDevice, DeviceToHost, DeviceToDevice, Default } = runtime.cudaMemcpyKind;
 const FLOAT = { x: 32, y: 0, z: 0, w: 0, f: runtime.cudaChannelFormatKind.Float };
@@ -143,5 +144,49 @@ describeOnGpu("the runtime's memory", () => {
     expect(hostInts(target, 2)).toEqual([3, 4]);
     await promises.free(address);
     await expect(promises.malloc(2 ** 50)).rejects.toMatchObject({ code: "cudaErrorMemoryAllocation" });
+  });
+
+  covers("CUDART_MEMORY", "an extent passed by value shapes a mipmap", () => {
+    const mipmap = runtime.mallocMipmappedArray(FLOAT, { width: 16, height: 8, depth: 4 }, 3, 0);
+    expect(runtime.arrayGetInfo(runtime.getMipmappedArrayLevel(mipmap, 2)).extent).toEqual({
+      width: 4,
+      height: 2,
+      depth: 1,
+    });
+    runtime.freeMipmappedArray(mipmap);
+  });
+
+  covers("CUDART_MEMORY", "a location passed by value advises and moves managed memory", () => {
+    const { PreferredLocation, LastPrefetchLocation } = runtime.cudaMemRangeAttribute;
+    const { Host, Device } = runtime.cudaMemLocationType;
+    const address = runtime.mallocManaged(4096, 1);
+    (major === 12 ? runtime12.memAdviseV2 : runtime.memAdvise)(
+      address,
+      4096,
+      runtime.cudaMemoryAdvise.SetPreferredLocation,
+      { type: Host },
+    );
+    (major === 12 ? runtime12.memPrefetchAsyncV2 : runtime.memPrefetchAsync)(
+      address,
+      4096,
+      { type: Device, id: DEVICE },
+      0,
+      null,
+    );
+    runtime.deviceSynchronize();
+    expect(runtime.memRangeGetAttributes([PreferredLocation, LastPrefetchLocation], address, 4096)).toEqual([
+      -1,
+      DEVICE,
+    ]);
+  });
+
+  covers("CUDART_DEVICE", "a 64-byte IPC handle is passed by value in another process", async () => {
+    const { reserved } = runtime.ipcGetMemHandle(upload([4, 5]));
+    const script = `
+      const address = runtime.ipcOpenMemHandle({ reserved: Uint8Array.of(${reserved}) }, 1);
+      const seen = new Int32Array(2);
+      runtime.memcpy(seen, address, 8, runtime.cudaMemcpyKind.DeviceToHost);
+      console.log(JSON.stringify([...seen]))`;
+    expect(await inNewProcess(script)).toEqual([4, 5]);
   });
 });

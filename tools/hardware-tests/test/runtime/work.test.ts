@@ -121,4 +121,26 @@ describeOnGpu("the runtime's kernels, streams and graphs", () => {
     runtime.graphExecDestroy(executable);
     runtime.graphDestroy(graph);
   });
+
+  covers("CUDART_STREAM", "a capture holds an allocation, a kernel, a copy and a free", () => {
+    const [stream, add, out] = [newStream(), named("add"), upload([0, 0])];
+    runtime.streamBeginCapture(stream, runtime.cudaStreamCaptureMode.Relaxed);
+    const values = runtime.mallocAsync(8, stream);
+    runtime.memsetAsync(values, 0, 8, stream);
+    runtime.launchKernel(add, row(1), row(2), [values, ints(6)], 0, stream);
+    runtime.memcpyAsync(out, values, 8, runtime.cudaMemcpyKind.Default, stream);
+    runtime.freeAsync(values, stream);
+    const { dependencies, graph } = runtime.streamGetCaptureInfo(stream);
+    expect(runtime.streamEndCapture(stream)).toBe(graph);
+    const [allocation, , launch, copy] = runtime.graphGetNodes(graph);
+    expect(dependencies.map((node) => runtime.graphMemFreeNodeGetParams(node))).toEqual([values]);
+    expect(runtime.graphMemAllocNodeGetParams(allocation)).toMatchObject({ bytesize: 8, dptr: values });
+    expect(runtime.graphKernelNodeGetParams(launch)).toMatchObject({ gridDim: row(1), blockDim: row(2) });
+    expect(runtime.graphMemcpyNodeGetParams(copy)).toMatchObject({
+      dstPtr: { ptr: out },
+      extent: { width: 8 },
+    });
+    runtime.graphLaunch(runtime.graphInstantiateWithParams(graph, {}).graphExec, stream);
+    expect(download(out, 2)).toEqual([6, 6]);
+  });
 });
