@@ -34,6 +34,8 @@ export type LaunchConfig = LaunchOptions &
     | { readonly grid: Dimensions; readonly block: Dimensions; readonly threads?: undefined }
   );
 
+export const SIDES = ["x", "y", "z"] as const;
+
 /** Three sizes, kept between launches. */
 export class Size {
   x = 1;

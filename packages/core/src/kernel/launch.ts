@@ -1,13 +1,18 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { CudaError } from "../base/errors.ts";
 import { Mismatch, misuse } from "../base/misuse.ts";
 import { checkList } from "../base/options.ts";
 import { regionOf } from "../base/region.ts";
 import type { Resource } from "../queue/resource.ts";
 import { submit } from "../queue/submit.ts";
+import type { Timeline } from "../queue/timeline.ts";
 import { Packer, type Slot } from "../signature/packer.ts";
 import { timelineOf } from "../stream/stream.ts";
 import type { KernelFunction } from "./function.ts";
+import { noteIfInOrder } from "./in-order.ts";
 import { Shape } from "./shape.ts";
+
+const WRONG_CONTEXT = /_(INVALID_CONTEXT|INVALID_HANDLE|INVALID_VALUE|CONTEXT_IS_DESTROYED)$/;
 
 /** A checked and packed launch. A kernel fills the same one again and again; a graph's node keeps its own. */
 export class Launch {
@@ -39,20 +44,40 @@ export class Launch {
     const { kernel, shape, packer } = this;
     const { context } = kernel;
     const timeline = timelineOf(context, shape.stream, kernel.name);
-    if (shape.grid.total === 0) return;
+    if (shape.isEmpty) return;
     try {
-      submit(
-        timeline,
-        packer.reads as Resource[],
-        packer.writes as Resource[],
-        this.#enqueue,
-        packer.readCount,
-        packer.writeCount,
-      );
+      if (!this.#launchAtOnce(timeline))
+        submit(
+          timeline,
+          packer.reads as Resource[],
+          packer.writes as Resource[],
+          this.#enqueue,
+          packer.readCount,
+          packer.writeCount,
+        );
     } catch (error) {
       throw shape.explain(error);
     }
     context.noteKernel(kernel.name);
+  }
+
+  /**
+   * The usual launch waits for no other stream, and finds its context current. Asking the driver about
+   * that would cost more than all the checks, and a launch in the wrong context fails and does nothing.
+   */
+  #launchAtOnce(timeline: Timeline): boolean {
+    const { reads, writes, readCount, writeCount } = this.packer;
+    if (timeline.context.fault !== undefined) return false;
+    const position = ++timeline.submitted;
+    if (!noteIfInOrder(timeline, position, reads as Resource[], readCount, false)) return false;
+    if (!noteIfInOrder(timeline, position, writes as Resource[], writeCount, true)) return false;
+    try {
+      this.#enqueue(timeline.handle);
+      return true;
+    } catch (error) {
+      if (error instanceof CudaError && WRONG_CONTEXT.test(error.code)) return false;
+      throw timeline.context.explain(error);
+    }
   }
 
   /** Lets go of the user's objects. */
@@ -77,10 +102,10 @@ export class Launch {
         block.z,
         shape.sharedMemory,
         stream,
-        packer.block,
+        packer.bytes,
       );
     } else {
-      driver.launchKernelEx(shape.toDriver(stream), kernel.handle, packer.block);
+      driver.launchKernelEx(shape.toDriver(stream), kernel.handle, packer.bytes);
     }
   };
 

@@ -1,11 +1,12 @@
 import type { CUlaunchAttribute, CUlaunchConfig } from "@cuda-node/bindings-13/driver";
 import type { StreamHandle } from "../backend/port.ts";
-import { CudaError, LaunchError, UnsupportedError } from "../base/errors.ts";
+import { CudaError, UnsupportedError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkChoice, checkInteger, checkOptions, unknownOption } from "../base/options.ts";
 import { hasClusters, requiredClusterOf } from "./attributes.ts";
-import { checkSide, chooseBlock, type LaunchOptions, Size } from "./config.ts";
+import { checkSide, chooseBlock, type LaunchOptions, SIDES, Size } from "./config.ts";
 import type { KernelFunction } from "./function.ts";
+import { refusal, tooLong, tooManyThreads } from "./refusals.ts";
 
 /** The options that take the slower path through `cuLaunchKernelEx`, or name other buffers. */
 const RARE = [
@@ -22,12 +23,23 @@ const OPTIONS = ["threads", "grid", "block", "stream", "sharedMemory", ...RARE];
 /** Larger clusters need an opt-in, and not every GPU has them. */
 const PORTABLE_CLUSTER = 8;
 
+/** The sizes as the user gave them. Launches in a loop repeat them, and are then not checked again. */
+interface Sizes {
+  threads: unknown;
+  blocks: unknown;
+  blockSize: unknown;
+  sharedMemory: unknown;
+  isReusable: boolean;
+}
+
 /** A launch's configuration, checked against one kernel. Reading the usual ones again allocates nothing. */
 export class Shape {
   readonly kernel: KernelFunction;
   readonly grid = new Size();
   readonly block = new Size();
   sharedMemory = 0;
+  isEmpty = false;
+  readonly #last: Sizes = { threads: 0, blocks: 0, blockSize: 0, sharedMemory: 0, isReusable: false };
   stream: unknown = undefined;
   /** The whole configuration, when it has a rare option. */
   rare: LaunchOptions | undefined = undefined;
@@ -52,8 +64,7 @@ export class Shape {
   }
 
   read(config: unknown): void {
-    const { kernel, grid, block } = this;
-    const { name } = kernel;
+    const { name } = this.kernel;
     if (typeof config !== "object" || config === null || config.constructor !== Object)
       checkUnusual(name, config);
     const given = config as Record<string, unknown>;
@@ -74,6 +85,25 @@ export class Shape {
       else throw unknownOption(name, key, OPTIONS);
     }
     this.stream = stream;
+    const last = this.#last;
+    const isSame =
+      threads === last.threads &&
+      blocks === last.blocks &&
+      blockSize === last.blockSize &&
+      sharedMemory === last.sharedMemory;
+    if (isSame && last.isReusable && !isRare) return;
+    last.threads = threads;
+    last.blocks = blocks;
+    last.blockSize = blockSize;
+    last.sharedMemory = sharedMemory;
+    last.isReusable = false;
+    this.#settle(given, last, isRare);
+  }
+
+  #settle(given: Record<string, unknown>, sizes: Sizes, isRare: boolean): void {
+    const { kernel, grid, block } = this;
+    const { name } = kernel;
+    const { threads, blocks, blockSize, sharedMemory } = sizes;
     this.sharedMemory = sharedMemory === undefined ? 0 : checkSide(sharedMemory, 0, name, "sharedMemory");
     this.rare = isRare ? given : undefined;
     this.attributes = undefined;
@@ -92,6 +122,9 @@ export class Shape {
       throw new TypeError(`${name} needs { threads } or { grid, block }, got { ${keys.join(", ")} }.`);
     }
     this.#checkLimits();
+    this.isEmpty = grid.total === 0;
+    // An array may hold other numbers next time.
+    sizes.isReusable = !isRare && typeof (threads ?? blocks) === "number" && typeof blockSize !== "object";
   }
 
   /** Turns the threads in `grid` into whole blocks, and whole clusters. */
@@ -107,44 +140,12 @@ export class Shape {
 
   #checkLimits(): void {
     const { kernel, grid, block } = this;
-    if (block.total > kernel.mostThreads) throw this.#tooManyThreads();
-    if (exceeds(block, this.#mostBlock)) throw this.#tooLong("block", block, this.#mostBlock, "threads");
-    if (exceeds(grid, this.#mostGrid)) throw this.#tooLong("grid", grid, this.#mostGrid, "blocks");
+    if (block.total > kernel.mostThreads) throw tooManyThreads(kernel, block);
+    if (exceeds(block, this.#mostBlock)) throw tooLong(kernel, "block", block, this.#mostBlock, "threads");
+    if (exceeds(grid, this.#mostGrid)) throw tooLong(kernel, "grid", grid, this.#mostGrid, "blocks");
     if (this.sharedMemory > kernel.sharedMemoryLimit) kernel.allowSharedMemory(this.sharedMemory);
     if (this.#cluster !== undefined) this.#checkCluster(this.#cluster);
     if (this.rare?.cooperative) this.#checkCooperative();
-  }
-
-  #refuse(problem: string, cause?: CudaError): LaunchError {
-    return new LaunchError(
-      this.kernel.name,
-      problem,
-      cause && { cause, status: cause.status, call: cause.call },
-    );
-  }
-
-  #tooManyThreads(): LaunchError {
-    const { kernel, block } = this;
-    const { context, mostThreads } = kernel;
-    const has =
-      block.total === block.x
-        ? `a block has ${block.x} threads`
-        : `a block of ${block} has ${block.total} threads`;
-    if (mostThreads === context.attribute("MAX_THREADS_PER_BLOCK"))
-      return this.#refuse(`${has}; this device allows ${mostThreads}.`);
-    const registers = kernel.attribute("NUM_REGS");
-    // Registers are handed out in eights, to four warps at a time.
-    const fit =
-      Math.floor(context.attribute("MAX_REGISTERS_PER_BLOCK") / (Math.ceil(registers / 8) * 8 * 128)) * 128;
-    const reason = fit <= mostThreads ? `it uses ${registers} registers` : "by its __launch_bounds__";
-    return this.#refuse(`${has}; this kernel allows ${mostThreads} (${reason}).`);
-  }
-
-  #tooLong(what: string, size: Size, most: Size, unit: string): LaunchError {
-    const side = SIDES.find((each) => size[each] > most[each]) ?? "x";
-    return this.#refuse(
-      `the ${what} has ${size[side]} ${unit} in ${side}; this device allows ${most[side]}.`,
-    );
   }
 
   #readAttributes({
@@ -203,7 +204,8 @@ export class Shape {
       );
     }
     if (this.#requiredCluster && `${this.#requiredCluster}` !== `${cluster}`) {
-      throw this.#refuse(
+      throw refusal(
+        this.kernel,
         `the cluster is ${cluster}; this kernel's __cluster_dims__ are ${this.#requiredCluster}.`,
       );
     }
@@ -214,7 +216,7 @@ export class Shape {
   #checkCluster(cluster: Size): void {
     const { kernel, grid } = this;
     if (SIDES.some((side) => grid[side] % cluster[side] !== 0)) {
-      throw this.#refuse(`a grid of ${grid} blocks is not a whole number of clusters of ${cluster}.`);
+      throw refusal(this.kernel, `a grid of ${grid} blocks is not a whole number of clusters of ${cluster}.`);
     }
     if (cluster.total > PORTABLE_CLUSTER) kernel.setAttribute("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1);
   }
@@ -230,7 +232,8 @@ export class Shape {
     );
     const count = context.attribute("MULTIPROCESSOR_COUNT");
     if (grid.total <= each * count) return;
-    throw this.#refuse(
+    throw refusal(
+      this.kernel,
       `a cooperative grid has ${grid.total} blocks; this device runs ${each * count} at once (${each} on each of ${count} multiprocessors).`,
     );
   }
@@ -265,22 +268,27 @@ export class Shape {
     if (!(error instanceof CudaError) || !REFUSALS.test(error.code) || kernel.context.fault) return error;
     const cluster = this.#cluster;
     if (cluster === undefined && hasClusters(kernel) && kernel.attribute("CLUSTER_SIZE_MUST_BE_SET")) {
-      return this.#refuse("this kernel runs only in clusters, and the launch has no `cluster`.", error);
+      return refusal(
+        this.kernel,
+        "this kernel runs only in clusters, and the launch has no `cluster`.",
+        error,
+      );
     }
     if (cluster !== undefined && cluster.total > this.largestCluster()) {
-      return this.#refuse(
+      return refusal(
+        this.kernel,
         `a cluster has ${cluster.total} blocks; this device allows ${this.largestCluster()} of this size.`,
         error,
       );
     }
-    return this.#refuse(
+    return refusal(
+      this.kernel,
       `the driver refused a grid of ${this.grid} blocks of ${this.block} threads. ${error.message}`,
       error,
     );
   }
 }
 
-const SIDES = ["x", "y", "z"] as const;
 const REFUSALS =
   /_(INVALID_VALUE|INVALID_CLUSTER_SIZE|LAUNCH_OUT_OF_RESOURCES|COOPERATIVE_LAUNCH_TOO_LARGE)$/;
 

@@ -25,8 +25,6 @@ export class Packer implements BufferSink {
   readonly context: object;
   readonly slots: readonly Slot[];
   readonly bytes: Uint8Array;
-  /** The same memory, in the form that the bindings copy fastest. */
-  readonly block: Uint8Array | Int32Array;
   /** The resources that the arguments lead to. Only the first `readCount` and `writeCount` are in use. */
   readonly reads: (object | undefined)[] = [];
   readonly writes: (object | undefined)[] = [];
@@ -43,7 +41,6 @@ export class Packer implements BufferSink {
     this.context = context;
     this.slots = slots;
     this.bytes = new Uint8Array(memory, 0, size);
-    this.block = size % 4 === 0 && size <= 128 ? new Int32Array(memory, 0, size / 4) : this.bytes;
     this.#kernel = kernel;
     this.#view = new DataView(memory);
     this.#packs = packsFor(this);

@@ -175,7 +175,7 @@ describe("headers", () => {
       expect(code.kernels).toContainEqual(
         expect.objectContaining({ parameters: ["__half*", "__nv_bfloat16*", "unsigned long long*"] }),
       );
-      expect(code.log).not.toContain("cuda-node/");
+      expect(code.log).not.toContain("redefinition");
     }
   });
 

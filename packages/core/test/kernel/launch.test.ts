@@ -52,6 +52,27 @@ test.each([
   expect(await shapeOf(config)).toEqual(expected);
 });
 
+test("a configuration that is used again is read again", async () => {
+  const config = { grid: [2], block: 3 };
+  await shapeOf(config);
+  config.grid[0] = 5;
+  expect((await shapeOf(config))[0]).toBe(5);
+  for (let i = 0; i < 2; i++)
+    expect(() => kernels.shape.launch({ grid: 1, block: 2000 }, null)).toThrow(LaunchError);
+});
+
+test("a repeated launch runs whatever context other code has left current", async () => {
+  const { driver } = gpu.context;
+  using out = gpu.zeros("u32", 1);
+  for (const [index, context] of [null, ...Device.list().map((each) => each.contextHandle)].entries()) {
+    kernels.bounded.launch({ grid: 1, block: 90 }, out);
+    driver.ctxSetCurrent(context);
+    kernels.bounded.launch({ grid: 1, block: index + 1 }, out);
+    if (context) expect(driver.ctxGetCurrent()).toBe(context);
+    expect((await out.read())[0]).toBe(index + 1);
+  }
+});
+
 test("the chosen block respects the kernel's bounds", async () => {
   expect((await shapeOf({ threads: 1000 }, kernels.bounded))[0]).toBe(64);
 });
@@ -149,6 +170,19 @@ describe("order between streams", () => {
     expect(await staysPending(reading)).toBe(true);
     release();
     expect((await reading)[0]).toBe(7);
+  });
+
+  test("a repeated launch waits for what another stream has since been given to read", async () => {
+    using stream = gpu.createStream();
+    using x = gpu.from(Int32Array.of(1));
+    using seen = gpu.zeros("i32", 1);
+    kernels.get.launch({ threads: 1 }, x, x);
+    const release = await holdStream(stream);
+    kernels.get.launch({ threads: 1, stream }, x, seen);
+    kernels.putThrough.launch({ threads: 1 }, { to: x });
+    expect(await staysPending(gpu.stream.synchronize())).toBe(true);
+    release();
+    expect([(await seen.read())[0], (await x.read())[0]]).toEqual([1, 7]);
   });
 
   test("kernels that only read a buffer do not wait for each other", async () => {
