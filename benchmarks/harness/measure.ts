@@ -18,7 +18,9 @@ export type Measurements = Partial<Record<Contender, Measurement>>;
 
 /** Enough for V8 to have optimised the loop. */
 const WARM_UP_SLICES = 6;
-const SLOW_CASE_ROUNDS = 5;
+/** A slow case stops early: after this many slices for each round asked for, but not before the fewest rounds. */
+const BUDGET_SLICES = 12;
+const FEWEST_ROUNDS = 3;
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -72,8 +74,8 @@ export async function measure(
     if (reply === "absent") entrants.delete(contender);
     else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice);
   });
-  const slow = [...entrants.values()].some(({ count }) => count === 1);
-  for (let round = 0; round < (slow ? Math.min(rounds, SLOW_CASE_ROUNDS) : rounds); round++) {
+  const deadline = performance.now() + BUDGET_SLICES * rounds * slice * 1e3;
+  for (let round = 0; round < rounds && (round < FEWEST_ROUNDS || performance.now() < deadline); round++) {
     await inTurn(round, async ({ worker, count, samples }) => {
       // Another process had the GPU last. The switch back is not part of the case.
       if (count > 1) await worker.ask("run", 1);

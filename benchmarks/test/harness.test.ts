@@ -23,15 +23,15 @@ test("each contender gets its own time, and one that dies or lacks the case leav
     ["CuPy", fakeWorker(1, "absent")],
   ]);
   const failed: string[] = [];
-  const measured = await measure(workers, ["folder", "name", {}], { rounds: 7, slice: 0.01 }, (name) =>
+  const measured = await measure(workers, ["folder", "name", {}], { rounds: 7, slice: 10 }, (name) =>
     failed.push(name),
   );
   for (const worker of workers.values()) worker.close();
 
   expect(failed).toEqual(["bindings"]);
   expect(Object.keys(measured)).toEqual(["C++", "core"]);
-  expect(measured["C++"]).toMatchObject({ repetitions: 10_000, median: expect.closeTo(1e-6, 12) });
-  expect(measured.core).toMatchObject({ repetitions: 2500, median: expect.closeTo(4e-6, 12) });
+  expect(measured["C++"]).toMatchObject({ repetitions: 10_000_000, median: expect.closeTo(1e-6, 12) });
+  expect(measured.core).toMatchObject({ repetitions: 2_500_000, median: expect.closeTo(4e-6, 12) });
   expect(measured.core?.samples).toHaveLength(7);
 });
 

@@ -48,7 +48,8 @@ function faultOf(file: string, specifier: string): string | undefined {
   const own = file.split("/")[1];
   if (!specifier.startsWith(".")) {
     const other = packageOf(specifier);
-    if (other === undefined || (rowOf(other) >= 0 && rowOf(other) < rowOf(own))) return undefined;
+    if (other === undefined || other === own || (rowOf(other) >= 0 && rowOf(other) < rowOf(own)))
+      return undefined;
     return `${own} may not import ${other}`;
   }
   const target = posix.join(posix.dirname(file), specifier);
