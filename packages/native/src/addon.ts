@@ -35,6 +35,8 @@ export interface BackgroundRequest {
   readonly context: bigint;
   /** Whether an exiting process waits for the call, for a bounded time, or abandons it. */
   readonly drain: boolean;
+  /** A status that means "not yet": the call is repeated, after pauses of at most 1 ms, while it gives it. */
+  readonly repeatWhile?: number;
 }
 
 /** What a thread reports: a finished call's status and block, or a callback's arguments. */
@@ -168,11 +170,11 @@ function load(): Addon {
   const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
   const target = `${process.platform}-${process.arch}`;
   try {
+    // Found by name, since a bundler may have moved this code away from its package.
+    const home = require.resolve("@cuda-node/native/package.json").replace(/package\.json$/, "");
     // A checkout has its own build. A published package has only the prebuilt ones.
-    const built = `../build/${target}/cuda_node.node`;
-    const path = require.resolve(
-      existsSync(new URL(built, import.meta.url)) ? built : `../prebuilds/${target}/cuda_node.node`,
-    );
+    const built = `${home}build/${target}/cuda_node.node`;
+    const path = require.resolve(existsSync(built) ? built : `${home}prebuilds/${target}/cuda_node.node`);
     const native: Addon = require(path);
     // A loader such as tsx may evaluate this package twice, and each copy needs a frame and a listener of its own.
     delete require.cache[path];

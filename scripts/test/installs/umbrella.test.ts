@@ -54,7 +54,6 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
       platform: "node",
       format: "esm",
       target: "node20",
-      external: ["@cuda-node/*"],
     });
     expect(await project.run(process.execPath, outfile)).toEqual(RIGHT);
   });
