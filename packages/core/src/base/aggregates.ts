@@ -87,8 +87,8 @@ export class StructLayout implements Layout {
   }
 
   write(view: DataView, offset: number, value: unknown, sink: BufferSink | undefined): void {
-    if (this.complete) this.#writeFields(view, offset, value, sink);
-    else if (isHandleArgument(value)) value[WRITE_ARGUMENT](view, offset, this, sink);
+    if (isHandleArgument(value)) value[WRITE_ARGUMENT](view, offset, this, sink);
+    else if (this.complete) this.#writeFields(view, offset, value, sink);
     else this.#writeBytes(view, offset, value);
   }
 

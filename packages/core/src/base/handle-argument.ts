@@ -5,7 +5,7 @@ export const WRITE_ARGUMENT: unique symbol = Symbol("cuda-node.writeArgument");
 
 /**
  * A resource other than a buffer that a kernel takes by value: a texture, a surface or a graph condition
- * for a 64-bit handle, and a tensor map for a struct without visible fields.
+ * for a 64-bit handle, and a tensor map for a struct.
  */
 export interface HandleArgument {
   /** Stores the handle and tells `sink` of all that it leads to. Throws a `Mismatch` if `layout` does not suit. */

@@ -3,12 +3,12 @@ import { builtin } from "./builtin.ts";
 
 const PATTERNS = [
   // NVRTC: k.cu(3): warning #177-D: text
-  /^(?<file>\S.*?)\((?<line>\d+)\): (?:catastrophic |internal )?(?<severity>error|warning|remark)(?: #(?<number>\d+)(?:-D)?)?: (?<message>.*)/,
+  /^(?<file>\S.*?)\((?<line>\d+)\): (?:catastrophic |internal )?(?<severity>[Ee]rror|warning|remark)(?: #(?<number>\d+)(?:-D)?)?: (?<message>.*)/,
   // The assembler and linker: ptxas application ptx input, line 31; error   : text
   /^(?:ptxas|nvlink|ERROR\b.*?:)?\s*(?:(?<file>.*?), line (?<line>\d+); )?(?<severity>error|warning|fatal)\s*: (?<message>.*)/,
   // libNVVM: k.ll (3, 12): parse text
   /^(?<file>\S.*?) \((?<line>\d+), (?<column>\d+)\): (?<message>.*)/,
-  /^(?:nvrtc: |.*\b(?=Error:)|Command-line )(?<severity>[Ee]rror|warning)(?: #\d+)?: (?<message>.*)/,
+  /^(?:nvrtc: |At end of source: |.*\b(?=Error:)|Command-line )(?<severity>[Ee]rror|warning)(?: #\d+)?: (?<message>.*)/,
 ];
 
 export function parseDiagnostics(log: string): Diagnostic[] {

@@ -59,6 +59,7 @@ export function runNvrtc({ unit, appendix, flags, expressions, kind }: NvrtcRequ
 function adviceFor(log: string, source: string): string {
   if (/^[^\n;{]+\.(cu|cuh|ptx)$/.test(source))
     return `To compile a file, pass { file: ${JSON.stringify(source)} }.`;
+  if (log.includes("__nv_name_map")) return "The lines of __nv_name_map are the names in `instantiate`.";
   const missing = /cannot open source file "(.*)"/.exec(log)?.[1];
   if (missing === undefined) return "";
   const set = /^(cuda\/|cub\/|thrust\/|nv\/)/.test(missing)

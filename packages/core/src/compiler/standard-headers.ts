@@ -60,6 +60,8 @@ const HEADERS = new Map<string, () => string>([
   ["stdio", () => ""],
   ["stdlib", () => ""],
   ["string", () => ""],
+  // The driver's own header declares host functions, which NVRTC refuses. Kernels include it for one type.
+  ["cuda", () => "typedef struct CUtensorMap_st { alignas(64) unsigned char bytes[128]; } CUtensorMap;"],
   ["stdint", stdint],
   ["math", math],
   [

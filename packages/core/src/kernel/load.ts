@@ -29,9 +29,11 @@ export function compileModule<const S extends Source, const O extends CompileOpt
   options?: O,
 ): Promise<Module<SignaturesOf<S, O>>> {
   return onBehalfOfCaller("compile", options?.signal, async () => {
+    // A program that names its real GPUs still runs on a device that takes only PTX.
+    const needsPtx = options?.arch && !options.output && !options.relocatable && !gpuOf(context).takesCubin;
     const code = await compileCode(
       source,
-      options,
+      needsPtx ? { ...options, output: "ptx" } : options,
       targetOf(() => context),
     );
     return load<SignaturesOf<S, O>>(context, code, options?.signal);

@@ -1,19 +1,21 @@
 // Guesses about C++ source. The compiler confirms each one, so a wrong guess costs only time.
 
 const COMMENT_OR_LITERAL =
-  /\/\/(?:[^\\\n]|\\.)*|\/\*.*?(?:\*\/|$)|\bR"([^\s(]{0,16})\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'/gs;
+  /\/\/[^\\\n]*(?:\\.[^\\\n]*)*|\/\*.*?(?:\*\/|$)|\bR"([^\s(]{0,16})\(.*?\)\1"|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|(?<![0-9a-fA-F])'[^'\\\n]*(?:\\.[^'\\\n]*)*'/gs;
 
 /** The text with comments and raw strings turned to spaces, so that every offset and line stays. */
 export function withoutComments(text: string): string {
   return text.replace(COMMENT_OR_LITERAL, (found) =>
-    found[0] === "/" || found[0] === "R" ? found.replace(/[^\n]/g, " ") : found,
+    found[0] === "/" || found[0] === "R"
+      ? found.replace(/[^\n]+/g, (line) => " ".repeat(line.length))
+      : found,
   );
 }
 
-const DIRECTIVE = /^[ \t]*#(?:[^\\\n]|\\.)*/gms;
+const DIRECTIVE = /^[ \t]*#[^\\\n]*(?:\\.[^\\\n]*)*/gms;
 
 function tokensOf(code: string): string[] {
-  return code.match(/"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|::|\w+|\S/g) ?? [];
+  return code.match(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'(?:[^'\\\n]|\\.)'|::|\w+|\S/g) ?? [];
 }
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { chooseArchitecture } from "../../src/compiler/architecture.ts";
 import { isVersionAtLeast } from "../../src/compiler/nvrtc.ts";
 import { CompileError, compile, UnsupportedError } from "../../src/index.ts";
+import { withoutComments } from "../../src/signature/source-scan.ts";
 
 const EMPTY = "__global__ void k() {}";
 
@@ -177,6 +178,18 @@ describe("headers", () => {
       );
       expect(code.log).not.toContain("redefinition");
     }
+  });
+
+  test("the driver's header gives tensor maps their size and alignment", async () => {
+    const source =
+      "#include <cuda.h>\n#include <cstdint>\n__global__ void k(const __grid_constant__ CUtensorMap map) {}";
+    const [kernel] = (await compile(source, { arch: "sm_90" })).code.images[0].kernels;
+    expect(kernel.parameters[0].type).toMatchObject({ size: 128, alignment: 64 });
+  });
+
+  test("a very long line is scanned", () => {
+    const long = "x".repeat(2e7);
+    expect(withoutComments(`"${long}" //${long}`).trim()).toHaveLength(long.length + 2);
   });
 
   test("headers in memory include each other, and can come first", async () => {

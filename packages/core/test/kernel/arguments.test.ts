@@ -1,5 +1,7 @@
 import { runNode } from "@cuda-node/testing";
 import { beforeAll, describe, expect, test } from "vitest";
+import { WRITE_ARGUMENT } from "../../src/base/handle-argument.ts";
+import { REGION } from "../../src/base/region.ts";
 import { array, Device, pointer, StructArray, struct } from "../../src/index.ts";
 
 const range = (bits, signed) => {
@@ -219,6 +221,21 @@ test("a struct with hidden fields takes bytes or a declared type", async () => {
   bits.set(0, { f: -8 });
   module.kernels.bits.launch(ONE, bits.bytes, out);
   expect((await out.read())[0]).toBe(-8);
+});
+
+test("a resource that writes its own handle is asked to, and is checked before the launch", async () => {
+  const target = gpu.zeros("u8", 1);
+  const { resource } = target[REGION];
+  const handle = {
+    [WRITE_ARGUMENT](view, offset, _layout, sink) {
+      view.setBigUint64(offset, 77n, true);
+      sink.use(resource, false);
+    },
+  };
+  expect((await echo("size_t", "u64", handle)).value).toBe(77n);
+  await expect(echo("long long", "i64", handle)).rejects.toThrow(TypeError);
+  target.close();
+  await expect(echo("size_t", "u64", handle)).rejects.toThrow("closed");
 });
 
 test("every one of many arguments arrives", async () => {

@@ -34,6 +34,12 @@ test("kernels go by their C++ names, and by bare ones where those are unique", a
   expect(() => module.kernel("constant<7>")).toThrow("`instantiate`");
 });
 
+test("a list of real architectures suits the emulator too", async () => {
+  const { major, minor } = Device.get().properties.computeCapability;
+  using module = await Device.get().compile(PUT, { arch: ["sm_75", `sm_${major}${minor}`] });
+  expect(await stored(module.kernels.put, 3)).toBe(3);
+});
+
 describe("foreign code", () => {
   test("needs a declared signature, which is checked against the driver's sizes", async () => {
     using module = await Device.get().load((await compile(PUT)).bytes());
