@@ -27,12 +27,14 @@ const CODE_STRIDE = 16;
 export class Linkage {
   readonly #program: Program;
   readonly #blocks: ReadonlyMap<Variable, MemoryBlock>;
+  readonly #constants: readonly MemoryBlock[];
   readonly #codes = new Map<Routine, Code>();
   readonly #pointedTo: Code[] = [];
 
   constructor(program: Program, blocks: ReadonlyMap<Variable, MemoryBlock>) {
     this.#program = program;
     this.#blocks = blocks;
+    this.#constants = [...blocks].filter(([{ space }]) => space === "const").map(([, block]) => block);
   }
 
   codeOf(routine: Routine): Code {
@@ -59,9 +61,7 @@ export class Linkage {
   }
 
   isConstant(address: number): boolean {
-    return [...this.#blocks].some(
-      ([{ space }, { base, size }]) => space === "const" && address >= base && address < base + size,
-    );
+    return this.#constants.some(({ base, size }) => address >= base && address < base + size);
   }
 
   codeAt(low: number, high: number): Code | undefined {

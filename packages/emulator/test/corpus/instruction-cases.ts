@@ -5,7 +5,6 @@ import { Random } from "./random.ts";
 
 /** Approximate results are stored whole, so there are fewer of them. */
 const THREADS = { exact: 1024, approximate: 128 };
-const POOL_SIZE = 8192;
 const TYPE = /^(pred|[bsuf]\d+(x2)?|bf16(x2)?)$/;
 
 function expand(pattern: string): string[] {
@@ -67,23 +66,13 @@ function resultsFor(type: string, count: number): Values {
   return new Uint16Array((count * registerBits(type)) / 16);
 }
 
-const pools = new Map<string, BigUint64Array>();
-
-/** Making values is slow, so each operand takes a run from one long list for its type. */
-function drawn(type: string, count: number, random: Random): BigUint64Array {
-  const pool = pools.get(type) ?? edgeValues(type, POOL_SIZE, new Random(type));
-  const start = random.below(POOL_SIZE - count);
-  pools.set(type, pool);
-  return pool.subarray(start, start + count);
-}
-
 function operandsFor(types: readonly string[], threads: number, random: Random): BigUint64Array {
   const all = new BigUint64Array(types.length * threads);
   for (const [at, type] of types.entries()) {
     if (type === "angle") {
       const angles = new Uint32Array(random.floats(threads).map((each) => each * 3.14).buffer);
       all.set(Array.from(angles, BigInt), at * threads);
-    } else if (!type.startsWith("0x")) all.set(drawn(type, threads, random), at * threads);
+    } else if (!type.startsWith("0x")) all.set(edgeValues(type, threads, random), at * threads);
   }
   // Some lanes get equal operands, which chance alone would not give to wide types.
   if (types[0] === types[1]) all.copyWithin(threads, 0, threads / 32);

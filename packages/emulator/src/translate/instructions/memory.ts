@@ -150,12 +150,17 @@ export const MEMORY: Translators = {
     else op.write(0, type, [low, js`${upper}+${WINDOW_WORDS[space] * (toSpace ? -1 : 1)}`]);
   },
   isspacep(op) {
-    const space = op.choice(["global", "const", "shared", "local"]);
+    const space = op.choice(["global", "const", "shared", "local", "param"]);
     const [[low, upper]] = op.sources("u64");
-    const isConstant = (at: number, top: number) => op.builder.linkage.isConstant(top * WORD + (at >>> 0));
-    // A GPU keeps constants and parameters in global memory, so they count as that too.
-    if (space === "global") op.write(0, "pred", [js`${upper}>=${WINDOW_WORDS.param}`]);
-    else if (space === "const") op.write(0, "pred", [op.call(isConstant, low, upper)]);
+    const { linkage } = op.builder;
+    const isConstant = op.call(
+      (at: number, top: number) => linkage.isConstant(top * WORD + (at >>> 0)),
+      low,
+      upper,
+    );
+    // A GPU keeps parameters in global memory, so they count as that too.
+    if (space === "global") op.write(0, "pred", [js`${upper}>=${WINDOW_WORDS.param}&&!${isConstant}`]);
+    else if (space === "const") op.write(0, "pred", [isConstant]);
     else op.write(0, "pred", [js`${upper}===${WINDOW_WORDS[space]}`]);
   },
   prefetch(op) {
