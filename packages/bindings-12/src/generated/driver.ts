@@ -3081,7 +3081,7 @@ function plans(): Record<FunctionName, $.Plan> {
     deviceGetDevResource: { c: "cuDeviceGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.i32, "device"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
     ctxGetDevResource: { c: "cuCtxGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.address, "hCtx"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
     greenCtxGetDevResource: { c: "cuGreenCtxGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.address, "hCtx"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
-    devSmResourceSplitByCount: { c: "cuDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", since: 12040, arguments: () => [[1, $.pointer($.u32), "nbGroups"], [2, $.pointer(_CUdevResource_v1()), "input"], [3, $.output(_CUdevResource_v1()), null, "remainder"], [4, $.u32, "useFlags"], [5, $.u32, "minCount"], [0, $.listRoom(_CUdevResource_v1(), $.sibling(8, $.output($.u32))), null, "result"]] },
+    devSmResourceSplitByCount: { c: "cuDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", since: 12040, arguments: () => [[1, $.output($.u32), "nbGroups", "nbGroups"], [2, $.pointer(_CUdevResource_v1()), "input"], [3, $.output(_CUdevResource_v1()), null, "remainder"], [4, $.u32, "useFlags"], [5, $.u32, "minCount"], [0, $.listRoom(_CUdevResource_v1(), $.sibling(8, $.output($.u32))), null, "result"]] },
     devResourceGenerateDesc: { c: "cuDevResourceGenerateDesc", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.output($.address), null, "desc"], [2, $.u32, null], [1, $.list(_CUdevResource_v1(), $.sibling(8, $.u32)), "resources"]] },
     greenCtxRecordEvent: { c: "cuGreenCtxRecordEvent", shape: "i(i,i)", since: 12040 },
     greenCtxWaitEvent: { c: "cuGreenCtxWaitEvent", shape: "i(i,i)", since: 12040 },
@@ -6868,8 +6868,9 @@ let $launchKernel: $.Routine | undefined;
  */
 export function launchKernel(f: CUfunction, gridDimX: number, gridDimY: number, gridDimZ: number, blockDimX: number, blockDimY: number, blockDimZ: number, sharedMemBytes: number, hStream: CUstream | null, args: KernelArguments): void {
   const routine = ($launchKernel ??= library.routine("launchKernel"));
-  if (!ArrayBuffer.isView(args)) return routine.run([f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, args]) as void;
-  $.putPacked(72, args, "launchKernel: args");
+  if (ArrayBuffer.isView(args)) $.putPacked(72, args, "launchKernel: args");
+  else if (Array.isArray(args)) $.putListed(72, args, "launchKernel: args");
+  else return routine.run([f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, args]) as void;
   $.address.write(0, f, "launchKernel: f");
   $.u32.write(8, gridDimX, "launchKernel: gridDimX");
   $.u32.write(16, gridDimY, "launchKernel: gridDimY");
@@ -9090,9 +9091,9 @@ let $devSmResourceSplitByCount: $.Routine | undefined;
  * `cuDevSmResourceSplitByCount`, since CUDA 12.4.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GREEN__CONTEXTS.html
  */
-export function devSmResourceSplitByCount(nbGroups: number, input: CUdevResource, useFlags: number, minCount: number): { result: CUdevResource.Out[]; remainder: CUdevResource.Out } {
+export function devSmResourceSplitByCount(nbGroups: number, input: CUdevResource, useFlags: number, minCount: number): { result: CUdevResource.Out[]; nbGroups: number; remainder: CUdevResource.Out } {
   const routine = ($devSmResourceSplitByCount ??= library.routine("devSmResourceSplitByCount"));
-  return routine.run([nbGroups, input, useFlags, minCount]) as { result: CUdevResource.Out[]; remainder: CUdevResource.Out };
+  return routine.run([nbGroups, input, useFlags, minCount]) as { result: CUdevResource.Out[]; nbGroups: number; remainder: CUdevResource.Out };
 }
 
 let $devResourceGenerateDesc: $.Routine | undefined;

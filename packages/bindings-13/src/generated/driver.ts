@@ -3487,7 +3487,7 @@ function plans(): Record<FunctionName, $.Plan> {
     deviceGetDevResource: { c: "cuDeviceGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.i32, "device"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
     ctxGetDevResource: { c: "cuCtxGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.address, "hCtx"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
     greenCtxGetDevResource: { c: "cuGreenCtxGetDevResource", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.address, "hCtx"], [1, $.output(_CUdevResource_v1()), null, "resource"], [2, $.u32, "type"]] },
-    devSmResourceSplitByCount: { c: "cuDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", since: 12040, arguments: () => [[1, $.pointer($.u32), "nbGroups"], [2, $.pointer(_CUdevResource_v1()), "input"], [3, $.output(_CUdevResource_v1()), null, "remainder"], [4, $.u32, "flags"], [5, $.u32, "minCount"], [0, $.listRoom(_CUdevResource_v1(), $.sibling(8, $.output($.u32))), null, "result"]] },
+    devSmResourceSplitByCount: { c: "cuDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", since: 12040, arguments: () => [[1, $.output($.u32), "nbGroups", "nbGroups"], [2, $.pointer(_CUdevResource_v1()), "input"], [3, $.output(_CUdevResource_v1()), null, "remainder"], [4, $.u32, "flags"], [5, $.u32, "minCount"], [0, $.listRoom(_CUdevResource_v1(), $.sibling(8, $.output($.u32))), null, "result"]] },
     devSmResourceSplit: { c: "cuDevSmResourceSplit", shape: "i(i,i,i,i,i,i)", since: 13010, arguments: () => [[1, $.u32, null], [2, $.pointer(_CUdevResource_v1()), "input"], [3, $.output(_CUdevResource_v1()), null, "remainder"], [4, $.u32, "flags"], [5, $.list(_CU_DEV_SM_RESOURCE_GROUP_PARAMS(), $.sibling(-32, $.u32)), "groupParams", "groupParams"], [0, $.listRoom(_CUdevResource_v1(), $.sibling(8, $.u32)), null, "result"]] },
     devResourceGenerateDesc: { c: "cuDevResourceGenerateDesc", shape: "i(i,i,i)", since: 12040, arguments: () => [[0, $.output($.address), null, "desc"], [2, $.u32, null], [1, $.list(_CUdevResource_v1(), $.sibling(8, $.u32)), "resources"]] },
     greenCtxRecordEvent: { c: "cuGreenCtxRecordEvent", shape: "i(i,i)", since: 12040 },
@@ -7636,8 +7636,9 @@ let $launchKernel: $.Routine | undefined;
  */
 export function launchKernel(f: CUfunction, gridDimX: number, gridDimY: number, gridDimZ: number, blockDimX: number, blockDimY: number, blockDimZ: number, sharedMemBytes: number, hStream: CUstream | null, args: KernelArguments): void {
   const routine = ($launchKernel ??= library.routine("launchKernel"));
-  if (!ArrayBuffer.isView(args)) return routine.run([f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, args]) as void;
-  $.putPacked(72, args, "launchKernel: args");
+  if (ArrayBuffer.isView(args)) $.putPacked(72, args, "launchKernel: args");
+  else if (Array.isArray(args)) $.putListed(72, args, "launchKernel: args");
+  else return routine.run([f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, args]) as void;
   $.address.write(0, f, "launchKernel: f");
   $.u32.write(8, gridDimX, "launchKernel: gridDimX");
   $.u32.write(16, gridDimY, "launchKernel: gridDimY");
@@ -9968,9 +9969,9 @@ let $devSmResourceSplitByCount: $.Routine | undefined;
  * `cuDevSmResourceSplitByCount`, since CUDA 12.4.
  * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GREEN__CONTEXTS.html
  */
-export function devSmResourceSplitByCount(nbGroups: number, input: CUdevResource, flags: number, minCount: number): { result: CUdevResource.Out[]; remainder: CUdevResource.Out } {
+export function devSmResourceSplitByCount(nbGroups: number, input: CUdevResource, flags: number, minCount: number): { result: CUdevResource.Out[]; nbGroups: number; remainder: CUdevResource.Out } {
   const routine = ($devSmResourceSplitByCount ??= library.routine("devSmResourceSplitByCount"));
-  return routine.run([nbGroups, input, flags, minCount]) as { result: CUdevResource.Out[]; remainder: CUdevResource.Out };
+  return routine.run([nbGroups, input, flags, minCount]) as { result: CUdevResource.Out[]; nbGroups: number; remainder: CUdevResource.Out };
 }
 
 let $devSmResourceSplit: $.Routine | undefined;

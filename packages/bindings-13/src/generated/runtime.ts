@@ -2386,7 +2386,7 @@ function plans(): Record<FunctionName, $.Plan> {
     libraryEnumerateKernels: { c: "cudaLibraryEnumerateKernels", shape: "i(i,i,i)", arguments: () => [[1, $.u32, "numKernels"], [2, $.address, "lib"], [0, $.listRoom($.address, $.sibling(8, $.u32)), null, "kernels"]] },
     kernelSetAttributeForDevice: { c: "cudaKernelSetAttributeForDevice", shape: "i(i,i,i,i)" },
     deviceGetDevResource: { c: "cudaDeviceGetDevResource", shape: "i(i,i,i)", arguments: () => [[0, $.i32, "device"], [1, $.output(_cudaDevResource()), null, "resource"], [2, $.u32, "type"]] },
-    devSmResourceSplitByCount: { c: "cudaDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", arguments: () => [[1, $.pointer($.u32), "nbGroups"], [2, $.pointer(_cudaDevResource()), "input"], [3, $.output(_cudaDevResource()), null, "remainder"], [4, $.u32, "flags"], [5, $.u32, "minCount"], [0, $.listRoom(_cudaDevResource(), $.sibling(8, $.output($.u32))), null, "result"]] },
+    devSmResourceSplitByCount: { c: "cudaDevSmResourceSplitByCount", shape: "i(i,i,i,i,i,i)", arguments: () => [[1, $.output($.u32), "nbGroups", "nbGroups"], [2, $.pointer(_cudaDevResource()), "input"], [3, $.output(_cudaDevResource()), null, "remainder"], [4, $.u32, "flags"], [5, $.u32, "minCount"], [0, $.listRoom(_cudaDevResource(), $.sibling(8, $.output($.u32))), null, "result"]] },
     devSmResourceSplit: { c: "cudaDevSmResourceSplit", shape: "i(i,i,i,i,i,i)", arguments: () => [[1, $.u32, null], [2, $.pointer(_cudaDevResource()), "input"], [3, $.output(_cudaDevResource()), null, "remainder"], [4, $.u32, "flags"], [5, $.list(_cudaDevSmResourceGroupParams(), $.sibling(-32, $.u32)), "groupParams", "groupParams"], [0, $.listRoom(_cudaDevResource(), $.sibling(8, $.u32)), null, "result"]] },
     devResourceGenerateDesc: { c: "cudaDevResourceGenerateDesc", shape: "i(i,i,i)", arguments: () => [[0, $.output($.address), null, "desc"], [2, $.u32, null], [1, $.list(_cudaDevResource(), $.sibling(8, $.u32)), "resources"]] },
     greenCtxCreate: { c: "cudaGreenCtxCreate", shape: "i(i,i,i,i)" },
@@ -6712,9 +6712,9 @@ let $devSmResourceSplitByCount: $.Routine | undefined;
  * `cudaDevSmResourceSplitByCount`.
  * @see https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__EXECUTION__CONTEXT.html
  */
-export function devSmResourceSplitByCount(nbGroups: number, input: cudaDevResource, flags: number, minCount: number): { result: cudaDevResource.Out[]; remainder: cudaDevResource.Out } {
+export function devSmResourceSplitByCount(nbGroups: number, input: cudaDevResource, flags: number, minCount: number): { result: cudaDevResource.Out[]; nbGroups: number; remainder: cudaDevResource.Out } {
   const routine = ($devSmResourceSplitByCount ??= library.routine("devSmResourceSplitByCount"));
-  return routine.run([nbGroups, input, flags, minCount]) as { result: cudaDevResource.Out[]; remainder: cudaDevResource.Out };
+  return routine.run([nbGroups, input, flags, minCount]) as { result: cudaDevResource.Out[]; nbGroups: number; remainder: cudaDevResource.Out };
 }
 
 let $devSmResourceSplit: $.Routine | undefined;

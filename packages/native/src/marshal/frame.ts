@@ -97,20 +97,29 @@ export function setStackTop(at: number): void {
   top = at;
 }
 
-/** Takes zeroed scratch memory, which lasts until the stack's top is set back. */
-export function allocate(size: number, align: number, name: string): number {
+function tooLarge(name: string): RangeError {
+  return new RangeError(
+    `${name} is too large: a call's structs and arrays may take ${FRAME_BYTES >> 20} MiB.`,
+  );
+}
+
+/** Takes scratch memory, which lasts until the stack's top is set back. The caller must write all of it. */
+export function reserve(size: number, align: number, name: string): number {
   // The buffer itself is aligned to 16 at best, so alignment goes by the real address.
   const at = top + ((0 - baseLow - top) & (align - 1));
-  const end = at + ((size + 15) & ~15);
-  if (!(size >= 0 && size <= limit - at)) {
-    throw new RangeError(
-      `${name} is too large: a call's structs and arrays may take ${FRAME_BYTES >> 20} MiB.`,
-    );
-  }
-  top = end;
+  if (!(size >= 0 && size <= limit - at)) throw tooLarge(name);
+  top = at + ((size + 15) & ~15);
+  return at;
+}
+
+/** The same, zeroed. */
+export function allocate(size: number, align: number, name: string): number {
+  const at = reserve(size, align, name);
+  const words = int32s;
+  const end = top;
   // A call to `fill` costs more than clearing a small struct.
-  if (size > 256) bytes.fill(0, at, end);
-  else for (let word = at >> 2; word < end >> 2; word++) int32s[word] = 0;
+  if (size > 256) words.fill(0, at >> 2, end >> 2);
+  else for (let word = at >> 2; word < end >> 2; word++) words[word] = 0;
   return at;
 }
 

@@ -1,5 +1,6 @@
-import { checkObject, namesOfItems, wrongLength, wrongType } from "./checks.ts";
+import { checkObject, wrongLength, wrongValue } from "./checks.ts";
 import {
+  allocate,
   bytes,
   bytesOf,
   copyIn,
@@ -10,6 +11,9 @@ import {
   putExtra,
   putNull,
   putPointer,
+  reserve,
+  setStackTop,
+  stackTop,
   targetOf,
   uint64s,
 } from "./frame.ts";
@@ -53,19 +57,43 @@ function writePacked(at: number, packed: ArrayBufferView, name: string, scope: S
   bytes.set(content, extra + EXTRA_BLOCK);
 }
 
+/** Writes the arguments and an array of their addresses, and returns the place of that array. */
+function pushList(values: readonly unknown[], length: number, name: string, scope?: Scope): number {
+  const pointers = reserve(8 * length, 8, name);
+  for (let index = 0; index < length; index++) {
+    const value = values[index];
+    const isView = ArrayBuffer.isView(value);
+    if (!isView && (typeof value !== "bigint" || BigInt.asUintN(64, value) !== value)) {
+      const wanted = "a typed array that holds the argument, or an unsigned 64-bit bigint";
+      throw wrongValue(`${name}[${index}]`, wanted, value, typeof value === "bigint");
+    }
+    const place = allocate(isView ? checkLength(value.byteLength, name) : 8, 16, name);
+    if (isView) copyIn(place, value);
+    else uint64s[place >> 3] = value as bigint;
+    putPointer(pointers + 8 * index, place);
+    scope?.notePointer(pointers + 8 * index);
+  }
+  return pointers;
+}
+
 function writeList(at: number, values: readonly unknown[], name: string, scope: Scope): void {
   const { length } = values;
   if (length === 0) return;
-  const names = namesOfItems(name);
-  const pointers = scope.pointAt(at, 8 * length, 8, name);
-  for (let index = 0; index < length; index++) {
-    const value = values[index];
-    const label = names[index] ?? `${name}[${index}]`;
-    if (typeof value === "bigint")
-      address.write(scope.pointAt(pointers + 8 * index, 8, 8, label), value, label);
-    else if (ArrayBuffer.isView(value)) {
-      copyIn(scope.pointAt(pointers + 8 * index, checkLength(value.byteLength, label), 16, label), value);
-    } else throw wrongType(label, "a typed array that holds the argument, or a bigint", value);
+  putPointer(at, pushList(values, length, name, scope));
+  scope.notePointer(at);
+}
+
+/** Fills the same slots as {@link putPacked}, from a list. Its scratch memory is given back at once: nothing runs before the call. */
+export function putListed(at: number, values: readonly unknown[], name: string): void {
+  const top = stackTop();
+  try {
+    const { length } = values;
+    const pointers = pushList(values, length, name);
+    if (length === 0) putNull(at);
+    else putPointer(at, pointers);
+    putNull(at + 8);
+  } finally {
+    setStackTop(top);
   }
 }
 

@@ -124,7 +124,9 @@ export class Routine {
   }
 
   #invoke({ start, attachments }: Scope): number {
-    for (let word = 0; word < 2 * this.#slots; word++) int32s[word] = int32s[(start >> 2) + word];
+    const words = int32s;
+    const count = 2 * this.#slots;
+    for (let word = 0; word < count; word++) words[word] = words[(start >> 2) + word];
     if (attachments.length === 0) return this.call();
     const views: (ArrayBufferView | number)[] = [];
     for (const { view, at, size } of attachments)

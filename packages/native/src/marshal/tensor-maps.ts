@@ -1,12 +1,12 @@
 // The straight-line path of the tensor-map encoders, which programs call for every tile shape.
 import { checkList, wrongLength } from "./checks.ts";
-import { allocate, int32s } from "./frame.ts";
+import { allocate, reserve, uint64s } from "./frame.ts";
 import { i32, u32, u64 } from "./scalars.ts";
 
 export { putPointer, setStackTop, stackTop } from "./frame.ts";
 
 const MAP_BYTES = 128;
-const SLAB_BYTES = 64 * MAP_BYTES;
+const SLAB_BYTES = 256 * MAP_BYTES;
 
 export function lengthOf(values: unknown, name: string): number {
   checkList(values, name);
@@ -16,7 +16,7 @@ export function lengthOf(values: unknown, name: string): number {
 function roomFor(values: unknown, wanted: number, width: number, name: string): number {
   checkList(values, name);
   if (values.length !== wanted) throw wrongLength(name, wanted, "items", values.length);
-  return allocate(wanted * width, 8, name);
+  return reserve(wanted * width, 8, name);
 }
 
 // One function for each type, so that its codec is inlined. Each returns the place of the array.
@@ -43,20 +43,25 @@ export function pushTensorMap(): number {
   return allocate(MAP_BYTES, MAP_BYTES, "A tensor map");
 }
 
-let slab = new Int32Array(0);
+let slab = new BigUint64Array(0);
 let slabBuffer = slab.buffer;
-let used = 0;
+let used = SLAB_BYTES;
+
+function renewSlab(): void {
+  slabBuffer = new ArrayBuffer(SLAB_BYTES);
+  // Transferring it with one map would empty the others.
+  process.getBuiltinModule("node:worker_threads").markAsUntransferable(slabBuffer);
+  slab = new BigUint64Array(slabBuffer);
+  used = 0;
+}
 
 /** Maps share an ArrayBuffer, as small Buffers do: one of its own would cost more than the rest of the call. */
 export function readTensorMap(at: number): { opaque: Uint8Array } {
-  if (used >= 4 * slab.length) {
-    slabBuffer = new ArrayBuffer(SLAB_BYTES);
-    // Transferring it with one map would empty the others.
-    process.getBuiltinModule("node:worker_threads").markAsUntransferable(slabBuffer);
-    slab = new Int32Array(slabBuffer);
-    used = 0;
-  }
-  for (let word = 0; word < MAP_BYTES >> 2; word++) slab[(used >> 2) + word] = int32s[(at >> 2) + word];
+  if (used === SLAB_BYTES) renewSlab();
+  const from = uint64s;
+  const to = slab;
+  const start = used;
+  for (let word = 0; word < MAP_BYTES >> 3; word++) to[(start >> 3) + word] = from[(at >> 3) + word];
   used += MAP_BYTES;
-  return { opaque: new Uint8Array(slabBuffer, used - MAP_BYTES, MAP_BYTES) };
+  return { opaque: new Uint8Array(slabBuffer, start, MAP_BYTES) };
 }

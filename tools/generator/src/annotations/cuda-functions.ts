@@ -116,7 +116,7 @@ export const cudaFunctions: Notes = {
 
   // Green contexts
   DevSmResourceSplitByCount: {
-    nbGroups: { as: "in" },
+    nbGroups: inout,
     result: filled("nbGroups"),
     "remainder|remaining": { as: "out", rename: "remainder" },
     input,

@@ -22,11 +22,18 @@ function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
   return !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
 }
 
-/** The lines that send a direct function's less usual inputs through its plan. */
+/** A direct function's first lines, which send its less usual inputs through its plan. */
 function guards(fn: PlannedFunction): string[] {
   const planned = `return routine.run(${inputList(fn)}) as ${resultType(fn)};`;
   return fn.arguments.flatMap(({ codec, slot }) => {
-    if (codec === PACKED) return `if (!ArrayBuffer.isView(args)) ${planned}`;
+    if (codec === PACKED) {
+      const given = `${8 * slot}, args, "${fn.name}: args"`;
+      return [
+        `if (ArrayBuffer.isView(args)) $.putPacked(${given});`,
+        `else if (Array.isArray(args)) $.putListed(${given});`,
+        `else ${planned}`,
+      ];
+    }
     const [, distance, table] = ATTRIBUTE.exec(codec) ?? [];
     if (!table) return [];
     const tag = parameterName(bySlot(fn)[slot + Number(distance) / 8]);
@@ -38,7 +45,7 @@ function directBody(fn: PlannedFunction): string[] {
   const label = (argument: PlannedArgument): string => `"${fn.name}: ${parameterName(argument)}"`;
   const packed = fn.arguments.find(({ codec }) => codec === PACKED);
   const lines = guards(fn);
-  if (packed) lines.push(`$.putPacked(${8 * packed.slot}, args, ${label(packed)});`);
+
   for (const argument of bySlot(fn)) {
     const { codec, input, output, slot } = argument;
     if (output !== undefined) lines.push(`$.putOutput(${8 * slot});`);
