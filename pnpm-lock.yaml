@@ -241,9 +241,6 @@ importers:
       '@cuda-node/native':
         specifier: workspace:*
         version: link:../../packages/native
-      '@cuda-node/pathfinder':
-        specifier: workspace:*
-        version: link:../../packages/pathfinder
       '@cuda-node/testing':
         specifier: workspace:*
         version: link:../testing

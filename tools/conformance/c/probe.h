@@ -4,12 +4,13 @@
 #include "stand_in.h"
 
 /* A long double holds every 64-bit integer, of either sign, and every double. */
-static inline void same(const char *place, size_t size, size_t wanted_size, long double got, long double wanted) {
+static inline void same(const char* place, size_t size, size_t wanted_size, long double got,
+                        long double wanted) {
   if (size != wanted_size) note("%s has %zu bytes, not %zu", place, size, wanted_size);
   if (got != wanted) note("%s is %.21Lg, not %.21Lg", place, got, wanted);
 }
 
-#define WRITABLE(place) (*(__typeof__((void)0, (place)) *)&(place))
+#define WRITABLE(place) (*(__typeof__((void)0, (place))*)&(place))
 
 #define HOLDS(condition) ((condition) ? (void)0 : note("not so: %s", #condition))
 #define SAME(place, size, value) same(#place, sizeof(place), size, place, value)
@@ -26,24 +27,24 @@ static inline unsigned char pattern(int text, size_t seed, size_t index) {
   return text ? 'a' + (seed + index) % 26 : index == 1 ? 0 : (seed + 7 * index) % 251 + 1;
 }
 
-static inline int has_pattern(const void *place, size_t size, int text, size_t seed) {
+static inline int has_pattern(const void* place, size_t size, int text, size_t seed) {
   for (size_t i = 0; i < size; i++) {
-    if (((const unsigned char *)place)[i] != pattern(text, seed, i)) return 0;
+    if (((const unsigned char*)place)[i] != pattern(text, seed, i)) return 0;
   }
-  return !text || ((const char *)place)[size] == 0;
+  return !text || ((const char*)place)[size] == 0;
 }
 
-static inline void put_pattern(const void *place, size_t size, int text, size_t seed) {
-  for (size_t i = 0; i < size; i++) ((unsigned char *)place)[i] = pattern(text, seed, i);
-  if (text) ((char *)place)[size] = 0;
+static inline void put_pattern(const void* place, size_t size, int text, size_t seed) {
+  for (size_t i = 0; i < size; i++) ((unsigned char*)place)[i] = pattern(text, seed, i);
+  if (text) ((char*)place)[size] = 0;
 }
 
 /* The value of one of the JIT's or a library's options. */
-#define OPTION(keys, values, count, key)                  \
-  ({                                                      \
-    void *found = NULL;                                   \
-    for (size_t i = 0; i < (count); i++) {                \
-      if ((keys)[i] == (key)) found = (values)[i];        \
-    }                                                     \
-    found;                                                \
+#define OPTION(keys, values, count, key)           \
+  ({                                               \
+    void* found = NULL;                            \
+    for (size_t i = 0; i < (count); i++) {         \
+      if ((keys)[i] == (key)) found = (values)[i]; \
+    }                                              \
+    found;                                         \
   })

@@ -9,7 +9,7 @@
 char stand_in_log[1 << 22];
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void note(const char *format, ...) {
+void note(const char* format, ...) {
   static size_t used;
   char line[1024];
   va_list arguments;
@@ -23,8 +23,8 @@ void note(const char *format, ...) {
   if (setting("STAND_IN_PRINT", 0)) dprintf(STDOUT_FILENO, "%s\n", line);
 }
 
-long long setting(const char *name, long long otherwise) {
-  const char *text = getenv(name);
+long long setting(const char* name, long long otherwise) {
+  const char* text = getenv(name);
   return text && *text ? atoll(text) : otherwise;
 }
 
@@ -32,17 +32,17 @@ int on_main_thread(void) { return gettid() == getpid(); }
 
 struct call {
   void (*function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-  const uintptr_t *arguments;
+  const uintptr_t* arguments;
 };
 
-static void *make_call(void *data) {
-  const struct call *call = data;
-  const uintptr_t *a = call->arguments;
+static void* make_call(void* data) {
+  const struct call* call = data;
+  const uintptr_t* a = call->arguments;
   call->function(a[0], a[1], a[2], a[3], a[4], a[5]);
   return NULL;
 }
 
-void call_from_thread(void *function, const uintptr_t arguments[6]) {
+void call_from_thread(void* function, const uintptr_t arguments[6]) {
   struct call call = {function, arguments};
   pthread_t thread;
   if (pthread_create(&thread, NULL, make_call, &call) != 0) abort();

@@ -102,6 +102,17 @@ describeWith(standInNeeds, "finding driver functions", () => {
       },
     );
 
+    test.each([
+      ["0", [0, 1, 2]],
+      ["1", [2, 1, 2]],
+    ])("with the per-thread setting at %s, getProcAddress passes the flags %j", async (setting, passed) => {
+      const log = await run(
+        { CUDA_NODE_PER_THREAD_DEFAULT_STREAM: setting },
+        'for (const flags of [0, 1, 2]) driver.getProcAddress("cuMemcpy", 12000, flags); print(readLog().slice(1));',
+      );
+      expect(log).toEqual(passed.map((flags) => `request cuMemcpy 12000 ${flags}`));
+    });
+
     test("a promise waits for the caller's per-thread stream, in the caller's context", async () => {
       const log = await run(
         { CUDA_NODE_PER_THREAD_DEFAULT_STREAM: "1", STAND_IN_REQUESTS: "0" },

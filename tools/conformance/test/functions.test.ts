@@ -20,14 +20,14 @@ const letters = (name) => name.replaceAll("_", "").toLowerCase();
 /** Each name that a C programmer can call, and the symbol that it reaches. */
 function callableNames(headers, flags) {
   const declared = prototypes(headers, flags);
-  const expansions = expand(headers, [...macroNames(headers), ...prototypes(headers).keys()], flags);
-  const names = [...expansions].filter(([name, symbol]) => declared.has(symbol) && !isProfilingTwin(name));
+  const macros = macroNames(headers);
+  const plain = expand(headers, macros);
   // A symbol such as cuMemAlloc_v2 goes by the name that a macro gives it.
-  const plain = expand(
-    headers,
-    names.map(([name]) => name),
+  const symbols = [...prototypes(headers).keys()].filter(
+    (symbol) => plain.get(symbol.replace(/_v\d+$/, "")) !== symbol,
   );
-  return names.filter(([name]) => plain.get(name.replace(/_v\d+$/, "")) !== name || !/_v\d+$/.test(name));
+  const expansions = expand(headers, [...macros, ...symbols], flags);
+  return [...expansions].filter(([name, symbol]) => declared.has(symbol) && !isProfilingTwin(name));
 }
 
 /** NCCL declares each function a second time, for profilers to wrap. */

@@ -72,7 +72,7 @@ describeWith(standInNeeds, "against the real headers", () => {
   });
 
   describe.each(EVERY_LIBRARY)("%s %i", (name, major) => {
-    let conditions;
+    let conditions: string[] | undefined;
     function refutedBy(compiler) {
       const headers = headersOf(major, name);
       conditions ??= [

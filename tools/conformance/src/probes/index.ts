@@ -26,7 +26,7 @@ export function probeMaker({ records, tables }: Types): (codec: string) => Probe
     if (!made.has(codec)) {
       const untyped = codec.replace(/ as [\w| ]+|: number(?= =>)/g, "");
       const expression = untyped.replace(/\b_(\w+)\(\)/g, 'named("$1")');
-      made.set(codec, new Function("$", "named", `return (${expression});`)(twins, named));
+      made.set(codec, new Function("$", "named", "library", `return (${expression});`)(twins, named));
     }
     return made.get(codec);
   }

@@ -49,6 +49,7 @@ export function nullable(probe: Probe): Probe {
   return {
     ...probe,
     give(place, script) {
+      script.nullable.add(place.path.join());
       if (!script.sparse) return probe.give(place, script);
       script.check(`HOLDS(${place} == NULL)`);
       return null;

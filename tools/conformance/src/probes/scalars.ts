@@ -67,6 +67,7 @@ export const [i8, i16, i32, i64] = [1, 2, 4, 8].map((size) => integer(size, true
 export const [u8, u16, u32, u64] = [1, 2, 4, 8].map((size) => integer(size, false));
 export const signedLong = i64;
 export const unsignedLong = u64;
+export const searchFlags = (): Probe => u64;
 export const size = count("size_t", misuse.NEGATIVE);
 export const signedSize = count("int64_t");
 export const f32 = floating("float", 4, 24);

@@ -64,6 +64,8 @@ export class Script {
   /** The places of counts that C may raise, and of pointers to the bindings' memory. */
   readonly negotiated = new Set<string>();
   readonly provided = new Set<string>();
+  /** The paths at which `null` is no misuse. */
+  readonly nullable = new Set<string>();
   readonly functionName: string;
   readonly borrows: boolean;
   readonly tooSmall: number;

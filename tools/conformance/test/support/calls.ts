@@ -3,9 +3,9 @@ import { inspect } from "node:util";
 import { describeWith } from "@cuda-node/testing";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { casesOf, planOf } from "../../src/cases.ts";
+import { type Case, casesOf, planOf } from "../../src/cases.ts";
 import { headersOf } from "../../src/headers.ts";
-import { standInNeeds } from "../../src/stand-in.ts";
+import { type StandIn, standInNeeds } from "../../src/stand-in.ts";
 import { buildTestLibrary } from "../../src/test-library.ts";
 import { bindings, libraryNames, withSettings } from "./bindings.ts";
 
@@ -49,7 +49,9 @@ async function checkAll(cases, check) {
 }
 
 function testLibrary(major, name) {
-  let module, standIn, cases;
+  let module: Record<string, unknown>;
+  let standIn: StandIn;
+  let cases: Case[];
 
   beforeAll(() => {
     const headers = headersOf(major, name);
@@ -90,6 +92,13 @@ function testLibrary(major, name) {
     await checkAll(direct, checkCall);
   });
 
+  test("the test library notices an argument that is off by one", async () => {
+    const handleOf = ({ inputs }) => Object.keys(inputs).find((key) => typeof inputs[key] === "bigint");
+    const played = cases.find(handleOf);
+    const inputs = replaced(played.inputs, [handleOf(played)], (handle) => handle ^ 1n);
+    await expect(checkCall({ ...played, inputs })).rejects.toThrow(/ is \d+, not \d+/);
+  });
+
   test("every promise form does the same on another thread", async () => {
     const promised = cases.filter((played) => played.promised);
     expect(new Set(promised.map(({ fn }) => fn.name))).toEqual(new Set(Object.keys(module.promises)));
@@ -107,10 +116,11 @@ function testLibrary(major, name) {
     });
   });
 
-  async function checkMisuse({ fn, promised, inputs }, { path, misuse }, seed) {
+  async function checkMisuse({ fn, promised, inputs, script }, { path, misuse }, seed) {
     const names = path.filter((key) => typeof key === "string");
     for (const spoil of fc.sample(misuse.spoil, { seed, numRuns: path.length === 1 ? 4 : 1 })) {
-      const values = Object.values(replaced(inputs, path, spoil));
+      const wrong = (good) => spoil(good) ?? (script.nullable.has(path.join()) ? Symbol("wrong") : null);
+      const values = Object.values(replaced(inputs, path, wrong));
       const error = await outcomeOf(() => (promised ? module.promises : module)[fn.name](...values));
       const isMisuse = error instanceof TypeError || error instanceof RangeError;
       const named =

@@ -1,0 +1,3 @@
+import { testPitfalls } from "./support/pitfalls.ts";
+
+testPitfalls(12);
