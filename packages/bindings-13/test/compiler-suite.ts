@@ -1,5 +1,7 @@
 // The real compiler libraries. Each major runs this in a process of its own, as both name NVVM alike.
 import { readFileSync } from "node:fs";
+import { addon } from "@cuda-node/native";
+import { image, Library } from "@cuda-node/native/marshal";
 import { findBitcode, findLibrary } from "@cuda-node/pathfinder";
 import { describeWith, gpu, runNode } from "@cuda-node/testing";
 import { expect, onTestFinished, test } from "vitest";
@@ -207,6 +209,26 @@ export function testCompilers(major, { nvrtc, nvjitlink, nvvm, nvfatbin, utils }
       expect(fatbin.readUInt32LE(0)).toBe(FATBIN);
       expect(fatbin.includes(".entry scale(")).toBe(true);
       expect(fatbin.includes(cubin)).toBe(true);
+    });
+
+    test("a whole cubin or fatbin may go where C takes no size, and one that is cut short may not", () => {
+      const cubin = nvrtc.getCUBIN(compile(SCALE, "-arch=sm_90"));
+      const handle = nvfatbin.create([]);
+      nvfatbin.addCubin(handle, cubin, "90", "scale");
+      const fatbin = nvfatbin.get(handle);
+      nvfatbin.destroy(handle);
+      const plan = { c: "strlen", shape: "v(i)", borrows: true, arguments: () => [[0, image, "code"]] };
+      const libc = new Library({
+        load: () => ({ handle: addon().open("libc.so.6", {}) }),
+        plans: () => ({ load: plan }),
+      });
+      const load = (code) => libc.routine("load").run([code]);
+      for (const code of [cubin, fatbin]) {
+        load(code);
+        for (const length of [4, 15, 63, code.length - 1]) {
+          expect(() => load(code.subarray(0, length))).toThrow("load: code is cut short");
+        }
+      }
     });
 
     test("refuses an option that it does not know", () => {

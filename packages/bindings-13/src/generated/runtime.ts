@@ -2124,7 +2124,7 @@ function plans(): Record<FunctionName, $.Plan> {
     streamQuery: { c: "cudaStreamQuery", shape: "i(i)", perThreadSymbol: "cudaStreamQuery_ptsz", notReady: 600 },
     streamAttachMemAsync: { c: "cudaStreamAttachMemAsync", shape: "i(i,i,i,i)", perThreadSymbol: "cudaStreamAttachMemAsync_ptsz" },
     streamBeginCapture: { c: "cudaStreamBeginCapture", shape: "i(i,i)", perThreadSymbol: "cudaStreamBeginCapture_ptsz" },
-    streamBeginRecaptureToGraph: { c: "cudaStreamBeginRecaptureToGraph", shape: "i(i,i,i,i)", perThreadSymbol: "cudaStreamBeginRecaptureToGraph_ptsz", arguments: () => [[0, $.address, "stream"], [1, $.u32, "mode"], [2, $.address, "graph"], [3, $.nullable($.pointer(_cudaGraphRecaptureCallbackData())), "callbackData"]] },
+    streamBeginRecaptureToGraph: { c: "cudaStreamBeginRecaptureToGraph", shape: "i(i,i,i,i)", perThreadSymbol: "cudaStreamBeginRecaptureToGraph_ptsz", arguments: () => [[0, $.address, "stream"], [1, $.u32, "mode"], [2, $.address, "graph"], [3, $.nullable($.lastingPointer(_cudaGraphRecaptureCallbackData())), "callbackData"]] },
     streamBeginCaptureToGraph: { c: "cudaStreamBeginCaptureToGraph", shape: "i(i,i,i,i,i,i)", perThreadSymbol: "cudaStreamBeginCaptureToGraph_ptsz", arguments: () => [[0, $.address, "stream"], [1, $.address, "graph"], [4, $.size, null], [5, $.u32, "mode"], [2, $.list($.address, $.sibling(16, $.size)), "dependencies"], [3, $.nullable($.sizedList(_cudaGraphEdgeData(), $.sibling(8, $.size))), "dependencyData"]] },
     threadExchangeStreamCaptureMode: { c: "cudaThreadExchangeStreamCaptureMode", shape: "i(i)", arguments: () => [[0, $.output($.u32), "mode", "mode"]] },
     streamEndCapture: { c: "cudaStreamEndCapture", shape: "i(i,i)", perThreadSymbol: "cudaStreamEndCapture_ptsz" },

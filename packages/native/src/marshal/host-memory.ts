@@ -5,19 +5,22 @@ import { POINTER } from "./pointers.ts";
 import { address } from "./scalars.ts";
 import { type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
 
-function checkBorrowed(value: unknown, name: string, scope: Scope): void {
-  if (!scope.borrows) throw wrongType(name, "an address, because C uses this memory after the call", value);
+function checkBorrowed(value: unknown, name: string, borrows: boolean): void {
+  if (!borrows) throw wrongType(name, "an address, because C uses this memory after the call", value);
 }
 
-/** Memory that C uses during the call: a typed array of at least `extent` bytes, or an address. */
+/**
+ * Memory that C uses during the call: a typed array of at least `extent` bytes, or an address.
+ * An infinite extent means that, with these arguments, C keeps the pointer.
+ */
 export function hostMemory(extent: Quantity, writable: boolean): Codec<bigint> {
   return {
     ...address,
     write(at, value, name, scope) {
       if (typeof value === "bigint" || value === null) return address.write(at, value, name);
       if (!ArrayBuffer.isView(value)) throw wrongType(name, "a typed array or an address", value);
-      checkBorrowed(value, name, scope);
       const size = extent.get(at, scope);
+      checkBorrowed(value, name, scope.borrows && size !== Infinity);
       if (!(value.byteLength >= size)) throw wrongLength(name, `at least ${size}`, "bytes", value.byteLength);
       scope.attachments.push({ at, view: value, size, writable });
     },
@@ -48,12 +51,34 @@ function passCode(at: number, value: unknown, name: string, scope: Scope): numbe
   return content.length;
 }
 
+const ELF = 0x464c457f;
+const FATBIN = 0xba55ed50;
+
+/** How many bytes a cubin or fatbin says that it has. Anything else makes no claim. */
+function claimedLength(code: ArrayBufferView): number {
+  const header = new DataView(code.buffer, code.byteOffset, code.byteLength);
+  const magic = header.byteLength >= 4 ? header.getUint32(0, true) : 0;
+  const short = (at: number): number => header.getUint16(at, true);
+  const wide = (at: number): number => Number(header.getBigUint64(at, true));
+  if (magic === FATBIN) return header.byteLength < 16 ? 16 : short(6) + wide(8);
+  if (magic !== ELF) return 0;
+  if (header.byteLength < 64) return 64;
+  const programTableEnd = wide(32) + short(54) * short(56);
+  const sectionTableEnd = wide(40) + short(58) * short(60);
+  return Math.max(programTableEnd, sectionTableEnd);
+}
+
 /** Code whose end C finds by itself: text, bytes or an address. */
 export const image: Codec = {
   ...POINTER,
   write(at, value, name, scope) {
     if (typeof value === "bigint") return address.write(at, value, name);
-    checkBorrowed(value, name, scope);
+    checkBorrowed(value, name, scope.borrows);
+    if (ArrayBuffer.isView(value) && claimedLength(value) > value.byteLength) {
+      throw new RangeError(
+        `${name} is cut short: its header says ${claimedLength(value)} bytes, and it has ${value.byteLength}.`,
+      );
+    }
     passCode(at, value, name, scope);
   },
   read: unused,

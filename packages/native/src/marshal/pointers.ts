@@ -32,9 +32,16 @@ export function output(target: Codec): Codec {
   };
 }
 
-/** An output that C may set again after the call has returned, so its memory is never reused. */
-export function lastingOutput(target: Codec): Codec {
-  return { ...pointer(target), blank: (at, name) => putPointer(at, takeCell(target.size, name)) };
+/** A pointer to one value that C may use after the call has returned, so its memory is never reused. */
+export function lastingPointer(target: Codec): Codec {
+  return {
+    ...pointer(target),
+    blank: (at, name) => putPointer(at, takeCell(target.size, name)),
+    write(at, value, name, scope) {
+      putPointer(at, takeCell(target.size, name));
+      target.write(targetOf(at), value, name, scope);
+    },
+  };
 }
 
 /** A pointer that `null` or `undefined` leaves null. */

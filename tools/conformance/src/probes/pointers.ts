@@ -43,7 +43,7 @@ export function output(target: Probe): Probe {
   };
 }
 
-export const lastingOutput = output;
+export const lastingPointer = output;
 
 export function nullable(probe: Probe): Probe {
   return {

@@ -14,6 +14,8 @@ import {
 /** The size of each `ncclDataType_t`. */
 const ELEMENT_BYTES = [1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1];
 
+const ON_DEVICE = 0;
+
 export const nccl: Annotations = {
   file: "nccl",
   error: "NcclError",
@@ -35,7 +37,13 @@ export const nccl: Annotations = {
     CommGrow: { uniqueId: optionalInput },
     WaitSignal: { signalDescs: list("nDesc") },
     GroupSimulateEnd: { simInfo: out },
-    RedOpCreatePreMulSum: { op: out, scalar: { as: "host", extent: `[${ELEMENT_BYTES}][{datatype}] ?? 8` } },
+    RedOpCreatePreMulSum: {
+      op: out,
+      scalar: {
+        as: "host",
+        extent: `{residence} === ${ON_DEVICE} ? Infinity : ([${ELEMENT_BYTES}][{datatype}] ?? 8)`,
+      },
+    },
     ParamGet: { out: { ...filled(4096, "maxLen"), length: "len" } },
     ParamGetParameter: { valueLen: { as: "out" } },
     ParamGetAllParameterKeys: { table: { as: "lent", count: "tableLen" } },

@@ -28,7 +28,7 @@ export const runtime: Annotations = {
     "SetDoubleFor(Device|Host)": { d: inout },
     Malloc3D: { pitchedDevPtr: out },
     CreateTextureObject: { pResViewDesc: optionalInput },
-    StreamBeginRecaptureToGraph: { callbackData: optionalInput },
+    StreamBeginRecaptureToGraph: { callbackData: { ...optionalInput, lasting: true } },
     GraphMemFreeNodeGetParams: { dptr_out: { as: "out", target: "void*" } },
   },
 

@@ -34,8 +34,9 @@ export function single(group: Group, member: Member, as: "in" | "out" | "inout",
     return given(group, lasting ? { ...STRING, codec: "$.lastingString" } : STRING);
   }
   const target = isArray(real) ? types.value(real) : types.value(group.targetOf(member));
-  if (as === "in") return given(group, { ...target, codec: `$.pointer(${target.codec})` });
-  const codec = `$.${lasting ? "lastingOutput" : "output"}(${target.codec})`;
+  if (as === "in")
+    return given(group, { ...target, codec: `$.${lasting ? "lastingPointer" : "pointer"}(${target.codec})` });
+  const codec = `$.${lasting ? "lastingPointer" : "output"}(${target.codec})`;
   return { codec, input: as === "inout" ? target.input : undefined, output: target.output };
 }
 
