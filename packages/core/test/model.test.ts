@@ -54,7 +54,7 @@ async function agrees(gpu, length, steps) {
     checks.push(
       buffer.read({ stream }).then(
         (got) => sameBytes(got, expected),
-        () => false,
+        (error) => error,
       ),
     );
   };
@@ -122,7 +122,10 @@ async function agrees(gpu, length, steps) {
     slot.buffer.close();
   }
   for (const stream of streams) stream.close();
-  return (await Promise.all(checks)).every(Boolean);
+  const outcomes = await Promise.all(checks);
+  const failure = outcomes.find((outcome) => outcome instanceof Error);
+  if (failure) throw failure;
+  return outcomes.every(Boolean);
 }
 
 test("random work on several streams gives the results of doing it one step at a time", async () => {

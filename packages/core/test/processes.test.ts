@@ -123,7 +123,8 @@ describeWith(realGpu, "between threads", () => {
        await once(hoarder, "message");
        console.log(gpu.pool.statistics().used - before);
        await hoarder.terminate();
-       while (gpu.pool.statistics().used > before) await new Promise((resolve) => setTimeout(resolve, 20));`,
-      `${2 ** 30}\n`,
+       for (let i = 0; i < 200 && gpu.pool.statistics().used > before; i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       console.log(gpu.pool.statistics().used - before);`,
+      `${2 ** 30}\n0\n`,
     ));
 });

@@ -1,4 +1,5 @@
 // Calls on the addon's threads. Each works on its own copy of the arguments, never on JavaScript's memory.
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -55,6 +56,20 @@ class Block {
   std::vector<uint32_t> relocations_;
 };
 
+// Repeats a query until it gives another status, or nobody is left to hear. Unlike a thread that sleeps
+// inside the driver, this one can stop when the process exits, and it is quicker to notice the end.
+template <typename Query>
+int32_t Poll(Gate& gate, int32_t unfinished, Query query) {
+  using std::chrono::microseconds;
+  const auto start = std::chrono::steady_clock::now();
+  int32_t status;
+  while ((status = query()) == unfinished && gate.IsOpen()) {
+    const auto waited = std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start);
+    Pause(std::clamp(waited / 128, microseconds(10), microseconds(1000)));
+  }
+  return status;
+}
+
 void CallInBackground(const Napi::CallbackInfo& info) {
   const auto env = info.Env();
   const auto gate = Environment::Of(env).gate;
@@ -65,6 +80,7 @@ void CallInBackground(const Napi::CallbackInfo& info) {
   const auto set_context = ToPointer<Call1>(request["setContext"]);
   const auto context = ToAddress(request["context"]);
   const bool drain = request.Get("drain").ToBoolean();
+  const int32_t unfinished = request.Get("repeatWhile").ToNumber();
   const auto bytes = request.Get("block");
   const auto relocations = request.Get("relocations");
   const auto block = std::make_shared<Block>(env, ToBytes(bytes), ToBytes(relocations));
@@ -75,7 +91,8 @@ void CallInBackground(const Napi::CallbackInfo& info) {
   if (drain) gate->BeginDrainedCall();
   const bool started = RunOnThread([=] {
     int32_t status = set_context != nullptr ? set_context(context) : 0;
-    if (status == 0) status = invoke(target, block->data());
+    const auto call = [&] { return invoke(target, block->data()); };
+    if (status == 0) status = unfinished != 0 ? Poll(*gate, unfinished, call) : call();
     if (drain) gate->EndDrainedCall();
     gate->Post([=](Napi::Env env, Napi::Object listener) {
       listener.Get("finished")

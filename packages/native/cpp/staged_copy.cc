@@ -71,9 +71,12 @@ class StagedCopy {
   }
 
   Span Claim() {
-    const size_t offset = next_.fetch_add(chunk_bytes_);
+    // Chunks follow the host's addresses, so that two threads seldom fault in the same large page.
+    const size_t skew = reinterpret_cast<uint64_t>(host_.data) % chunk_bytes_;
+    const size_t boundary = next_.fetch_add(chunk_bytes_);
+    const size_t offset = std::max(boundary, skew) - skew;
     if (offset >= host_.size || status_ != 0) return {};
-    return {offset, std::min(chunk_bytes_, host_.size - offset)};
+    return {offset, std::min(boundary + chunk_bytes_ - skew, host_.size) - offset};
   }
 
   // Returns the span that is now in flight, if any.

@@ -7,6 +7,10 @@
 #include <system_error>
 #include <thread>
 
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
 namespace cuda_node {
 namespace {
 
@@ -60,6 +64,20 @@ bool RunOnThread(std::function<void()> task) {
   }
   shared.wake.notify_one();
   return true;
+}
+
+void Pause(std::chrono::microseconds duration) {
+#ifdef _WIN32
+  // An ordinary sleep lasts a whole tick of 15 ms. The flag asks for a high-resolution timer.
+  if (HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, 2, TIMER_ALL_ACCESS)) {
+    LARGE_INTEGER due;
+    due.QuadPart = -10 * duration.count();
+    if (SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE)) WaitForSingleObject(timer, INFINITE);
+    CloseHandle(timer);
+    return;
+  }
+#endif
+  std::this_thread::sleep_for(duration);
 }
 
 }  // namespace cuda_node

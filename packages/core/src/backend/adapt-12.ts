@@ -7,14 +7,11 @@ export function adapt12(bindings: Bindings12): Driver {
     deviceGetUuid: bindings.deviceGetUuidV2,
     // Core only passes these records back, and reads the one field that both majors have.
     deviceGetDevResource: bindings.deviceGetDevResource as Driver["deviceGetDevResource"],
+    devSmResourceSplitByCount: bindings.devSmResourceSplitByCount as Driver["devSmResourceSplitByCount"],
     // The same functions, typed over a longer list of attributes.
     memPoolGetAttribute: bindings.memPoolGetAttribute as Driver["memPoolGetAttribute"],
     memPoolSetAttribute: bindings.memPoolSetAttribute as Driver["memPoolSetAttribute"],
     memAdvise: bindings.memAdviseV2,
     memPrefetchAsync: bindings.memPrefetchAsyncV2,
-    devSmResourceSplitByCount(groups, input, flags, least) {
-      const { result, remaining } = bindings.devSmResourceSplitByCount(groups, input, flags, least);
-      return { result, remainder: remaining } as ReturnType<Driver["devSmResourceSplitByCount"]>;
-    },
   };
 }

@@ -11,7 +11,7 @@ const HUGE_PAGES_FROM = 4 << 20;
 export function nativeServices(driver: Bindings13): Services {
   function inBackground(
     context: ContextHandle,
-    name: Releaser | "eventSynchronize",
+    name: Releaser | "eventQuery",
     handle: bigint,
   ): BackgroundCall {
     return callInBackground({
@@ -21,7 +21,8 @@ export function nativeServices(driver: Bindings13): Services {
       relocations: NO_RELOCATIONS,
       setContext: driver.functionAddress("ctxSetCurrent"),
       context,
-      drain: name !== "eventSynchronize",
+      drain: true,
+      repeatWhile: driver.CUresult.ERROR_NOT_READY,
     });
   }
 
@@ -42,7 +43,7 @@ export function nativeServices(driver: Bindings13): Services {
   return {
     codeKinds: ["cubin", "fatbin", "ptx"],
     custody,
-    waitForEvent: (context, event) => inBackground(context, "eventSynchronize", event),
+    waitForEvent: (context, event) => inBackground(context, "eventQuery", event),
     async releaseInBackground(context, releaser, handle) {
       const call = inBackground(context, releaser, handle);
       call.unref();
@@ -53,11 +54,15 @@ export function nativeServices(driver: Bindings13): Services {
     readHost: (address, into) => addon().readMemory(address, into),
     writeHost: (address, source) => addon().writeMemory(address, source),
     viewHost: externalView,
-    allocateArray(byteLength) {
-      const buffer = new ArrayBuffer(byteLength);
-      if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));
-      return buffer;
-    },
+    allocateArray,
     reportMemory: (change) => addon().adjustExternalMemory(change),
   };
+}
+
+function allocateArray(byteLength: number): ArrayBuffer {
+  // Clearing costs most for middling sizes: the largest come from the system already cleared.
+  const uncleared = byteLength >= 4096 && byteLength <= 2 ** 30;
+  const buffer = uncleared ? Buffer.allocUnsafeSlow(byteLength).buffer : new ArrayBuffer(byteLength);
+  if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));
+  return buffer;
 }

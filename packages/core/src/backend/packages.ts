@@ -17,19 +17,28 @@ function versionOf(name: string): string | undefined {
   }
 }
 
+function rank(version: string): number {
+  return version.split(".", 3).reduce((sum, part) => sum * 1e4 + Number.parseInt(part, 10), 0);
+}
+
 /** Why a major's bindings cannot be used, with the fix, or `undefined` when they can. */
 export function bindingsProblem(major: Major): string | undefined {
   const name = `@cuda-node/bindings-${major}` as const;
   const floor = manifest.peerDependencies[name].slice(1);
   const version = versionOf(name);
   if (version === undefined) return `${name} is not installed: npm install ${name}`;
-  if (version.localeCompare(floor, "en", { numeric: true }) >= 0) return undefined;
+  if (rank(version) >= rank(floor)) return undefined;
   return `${name} is ${version}, and core needs ${floor} or later: npm install ${name}@^${floor}`;
 }
 
 /** One module of a major's bindings, such as `"nvrtc"`. The caller knows its type. */
 export function requireBindings<Module>(major: Major, library: string): Module {
   return require(`@cuda-node/bindings-${major}/${library}`);
+}
+
+/** The file of such a module, for a worker to load. */
+export function bindingsPath(major: Major, library: string): string {
+  return require.resolve(`@cuda-node/bindings-${major}/${library}`);
 }
 
 export function requireEmulator(): typeof Emulator {

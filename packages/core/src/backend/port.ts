@@ -67,6 +67,8 @@ type Shared =
   | "memAllocFromPoolAsync"
   | "memAllocManaged"
   | "memcpyAsync"
+  | "memcpyDtoHAsync"
+  | "memcpyHtoDAsync"
   | "memcpyPeerAsync"
   | "memFree"
   | "memFreeAsync"
@@ -119,7 +121,6 @@ type Shared =
   | "moduleEnumerateFunctions"
   | "moduleGetFunction"
   | "moduleGetGlobal"
-  | "occupancyAvailableDynamicSMemPerBlock"
   | "occupancyMaxActiveBlocksPerMultiprocessor"
   | "occupancyMaxActiveClusters"
   | "occupancyMaxPotentialClusterSize"
@@ -136,7 +137,7 @@ export type Driver = { readonly [Name in Shared]: Common<Bindings13[Name], Bindi
 /** A function as it is, and of an enum the members that both majors have. */
 type Common<New, Old> = New extends number | CallableFunction
   ? New
-  : Pick<New, Exclude<keyof New & keyof Old, "MAX">>;
+  : Pick<New, Exclude<keyof New & keyof Old, "MAX" | "NUM_OPTIONS" | "NUM_INPUT_TYPES">>;
 
 /** What core uses where `supports` says that it may. */
 export type NewerDriver = Pick<
@@ -207,7 +208,7 @@ export interface Services {
   writeHost(address: bigint, source: ArrayBufferView): void;
   /** `unreachable` runs once, when the buffer has been revoked or collected and no alias of it is left. */
   viewHost(address: bigint, byteLength: number, unreachable: () => void): HostView;
-  /** A zeroed array that is about to be filled. */
+  /** An array that is about to be filled, holding anything until then. */
   allocateArray(byteLength: number): ArrayBuffer;
   /** Tells the garbage collector of a change in the memory that JavaScript objects keep alive. */
   reportMemory(change: number): void;

@@ -9,9 +9,9 @@ const MIB = 1024 * KIB;
 
 export const TUNING = {
   /** Below this, waking threads costs more than the driver's own staging. */
-  stagedFrom: 2 * MIB,
+  stagedFrom: 4 * MIB,
   bytesPerThread: 1 * MIB,
-  maxThreads: Math.min(availableParallelism(), 12),
+  maxThreads: Math.min(availableParallelism(), 8),
   /** The driver downloads faster than fewer threads than this. */
   downloadThreads: 3,
   maxChunk: 1 * MIB,

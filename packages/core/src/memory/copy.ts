@@ -49,6 +49,10 @@ function copyDirectly(
         attributesOf(newer, hints),
         stream,
       );
+    else if (from.kind === "pinned" && to.kind === "device")
+      driver.memcpyHtoDAsync(to.address, from.address, byteLength, stream);
+    else if (from.kind === "device" && to.kind === "pinned")
+      driver.memcpyDtoHAsync(to.address, from.address, byteLength, stream);
     else driver.memcpyAsync(to.address, from.address, byteLength, stream);
   });
 }

@@ -2,9 +2,10 @@ import { perContext } from "../queue/context.ts";
 import type { Place } from "./extent.ts";
 
 const FIRST_SLICE = 16 << 20;
-const SMALLEST_SLICE = 1 << 20;
+/** A smaller slice would get fewer threads, and so be slower still. */
+const SMALLEST_SLICE = 8 << 20;
 const LARGEST_SLICE = 64 << 20;
-const SLICE_MS = 3;
+const SLICE_MS = 5;
 
 const copierOf = perContext((context) => context.port.services.createCopier(context.handle));
 

@@ -1,4 +1,5 @@
 import type { DeviceAddress, PoolHandle } from "../backend/port.ts";
+import { CudaError } from "../base/errors.ts";
 import { type Context, perContext } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { NOTHING, reserve, submit } from "../queue/submit.ts";
@@ -14,6 +15,7 @@ import { Spares } from "./spares.ts";
 export const KEEP_EVERYTHING = 2n ** 64n - 1n;
 
 const LARGEST_SPARE = 1 << 20;
+const CHECKED_FROM = 1 << 30;
 const SPARE_BYTES = 32 << 20;
 
 /** A stream that only allocates and frees, so it is never behind the user's work. */
@@ -68,6 +70,7 @@ export class PoolAllocator extends Resource {
     let address = 0n as DeviceAddress;
     const position = allocateOrReclaim(context, byteLength, () =>
       submit(timeline, NOTHING, NOTHING, (stream) => {
+        if (byteLength >= CHECKED_FROM && this.kind === "device") this.#checkRoom(byteLength);
         address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
       }),
     );
@@ -75,6 +78,18 @@ export class PoolAllocator extends Resource {
     this.hold();
     allocation.uses.push({ timeline, touchedAt: position, wroteAt: position });
     return allocation;
+  }
+
+  /** The driver would map all of the device's free memory, which takes seconds, before it gave up. */
+  #checkRoom(byteLength: number): void {
+    const { driver } = this.context;
+    const { RESERVED_MEM_CURRENT, USED_MEM_CURRENT } = driver.CUmemPool_attribute;
+    const [reserved, used] = [RESERVED_MEM_CURRENT, USED_MEM_CURRENT].map((name) =>
+      Number(driver.memPoolGetAttribute(this.handle, name)),
+    );
+    if (byteLength > reserved - used && byteLength > reserved - used + driver.memGetInfo().free) {
+      throw new CudaError("CUDA_ERROR_OUT_OF_MEMORY", "The device has too little free memory.");
+    }
   }
 
   /** Gives the pool's unused memory back to the driver. */

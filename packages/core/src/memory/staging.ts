@@ -3,7 +3,7 @@ import { type Context, perContext } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { offsetBy, type Place } from "./extent.ts";
 
-const SIZES = [1 << 10, 16 << 10, 128 << 10, 1 << 20];
+const SIZES = [1 << 10, 16 << 10, 128 << 10];
 const SLAB_BYTES = 256 << 10;
 const BYTE_LIMIT = 32 << 20;
 
@@ -31,11 +31,10 @@ class Staging {
 
   #grow(free: DeviceAddress[], size: number): void {
     const context = this.#context;
-    const bytes = Math.max(size, SLAB_BYTES);
-    const slab = context.run(() => context.driver.memHostAlloc(bytes, 0));
+    const slab = context.run(() => context.driver.memHostAlloc(SLAB_BYTES, 0));
     context.own("memFreeHost", slab);
-    this.#pinned += bytes;
-    for (let offset = 0; offset < bytes; offset += size) free.push(offsetBy(slab, offset));
+    this.#pinned += SLAB_BYTES;
+    for (let offset = 0; offset < SLAB_BYTES; offset += size) free.push(offsetBy(slab, offset));
   }
 }
 

@@ -138,12 +138,11 @@ export class Context {
     return handle;
   }
 
-  /** An event for a mark. A thread that waits on it sleeps rather than spins. */
+  /** An event for a mark. */
   takeEvent(): EventHandle {
     const spare = this.#spareEvents.pop();
     if (spare !== undefined) return spare;
-    const { BLOCKING_SYNC, DISABLE_TIMING } = this.driver.CUevent_flags;
-    const event = this.run(() => this.driver.eventCreate(BLOCKING_SYNC | DISABLE_TIMING));
+    const event = this.run(() => this.driver.eventCreate(this.driver.CUevent_flags.DISABLE_TIMING));
     this.own("eventDestroy", event);
     return event;
   }

@@ -38,7 +38,9 @@ export function submit(
 
 /** Takes a place in the order for something that the host does, and returns its position. */
 export function reserve(timeline: Timeline, reads = NOTHING, writes = NOTHING): number {
-  return submit(timeline, reads, writes, doNothing);
+  if (reads !== NOTHING || writes !== NOTHING || timeline.closed)
+    return submit(timeline, reads, writes, doNothing);
+  return ++timeline.submitted;
 }
 
 function doNothing(): void {}

@@ -58,17 +58,18 @@ export function spin(timeline: Timeline, position: number): boolean {
   const pushed = context.enter();
   try {
     if (position <= timeline.completed) return true;
-    // Behind an earlier mark that is still pending, a burst of waits would each spin in vain.
     timeline.retireMarks();
     if (position <= timeline.completed) return true;
     const mark = timeline.isMarked(position) ? timeline.mark(position) : undefined;
-    const deadline = timeline.hasMarkBefore(position) ? 0 : performance.now() + SPIN_MS;
     const { driver } = context;
+    let deadline: number | undefined;
     do {
       if (mark === undefined ? driver.streamQuery(timeline.handle) : driver.eventQuery(mark.event)) {
         timeline.advance(mark === undefined ? timeline.submitted : mark.position);
         return true;
       }
+      // Behind an earlier mark that is still pending, a burst of waits would each spin in vain.
+      deadline ??= timeline.hasMarkBefore(position) ? 0 : performance.now() + SPIN_MS;
     } while (performance.now() < deadline);
     timeline.mark(position);
     return position <= timeline.completed;

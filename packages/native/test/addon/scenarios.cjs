@@ -1,0 +1,139 @@
+// Each scenario runs in a process of its own: node scenarios.cjs NAME. With no name, it lists them.
+const assert = require("node:assert/strict");
+const { randomFillSync } = require("node:crypto");
+const { once } = require("node:events");
+const { setTimeout: sleep } = require("node:timers/promises");
+const { Worker } = require("node:worker_threads");
+const {
+  addon,
+  symbol,
+  call,
+  inBackground,
+  tokenFor,
+  allocate,
+  copyPlan,
+  keepBusy,
+} = require("./harness.cjs");
+
+function worker(body) {
+  const source = `const harness = require(${JSON.stringify(require.resolve("./harness.cjs"))});
+    const { parentPort } = require("node:worker_threads");
+    ${body}`;
+  return new Worker(source, { eval: true });
+}
+
+async function until(condition) {
+  while (!condition()) await sleep(5);
+}
+
+const scenarios = {
+  async "a call on a thread has the caller's context, and its outputs come back"() {
+    const options = { setContext: symbol("set_context"), context: 42n, relocations: Uint32Array.of(0) };
+    const { status, block } = await inBackground("get_context", [8], options);
+    assert.deepEqual([status, ...new BigUint64Array(block.buffer)], [0, 8n, 42n]);
+  },
+
+  async "long waits delay neither a short one nor libuv's threads"() {
+    let ended = 0;
+    const waits = Array.from({ length: 32 }, () =>
+      inBackground("query", [], { repeatWhile: 600 }).then(() => ended++),
+    );
+    await inBackground("succeed");
+    await require("node:fs/promises").stat(__filename);
+    assert.equal(ended, 0);
+    call("finish");
+    await Promise.all(waits);
+  },
+
+  async "notifications from another thread all arrive, with copies of their arguments"() {
+    const texts = [];
+    call(
+      "notify_from_thread",
+      addon.notifier(0, [0, -1]),
+      tokenFor(([, text]) => texts.push(`${Buffer.from(text)}`)),
+    );
+    await until(() => texts.length === 1000);
+    assert.deepEqual(new Set(texts), new Set(["hello"]));
+  },
+
+  "staged copies move exactly their bytes, at any size, offset and number of threads"() {
+    for (const [threads, chunk] of [
+      [1, 0],
+      [1, 4096],
+      [4, 4096],
+      [7, 1000],
+    ]) {
+      const plan = copyPlan(threads, chunk);
+      for (const size of [1, 4095, 4096, 4097, 300_001]) {
+        const source = randomFillSync(new Uint8Array(size + 3)).subarray(3);
+        const [device, back] = [allocate(size), new Uint8Array(size + 2)];
+        assert.equal(addon.copyStaged(plan, true, device, source), 0);
+        assert.equal(addon.copyStaged(plan, false, device, back.subarray(1, -1)), 0);
+        assert.equal(Buffer.compare(back, Buffer.concat([Buffer.of(0), source, Buffer.of(0)])), 0);
+      }
+    }
+  },
+
+  "a staged copy stops at the driver's first error, and returns it"() {
+    call("fail_after", 5);
+    assert.equal(addon.copyStaged(copyPlan(4, 4096), true, allocate(1 << 20), new Uint8Array(1 << 20)), 700);
+  },
+
+  "a view that is too short is refused before C is called"() {
+    const write = addon.bindWithViews(symbol("get_context"), "i(i)");
+    assert.throws(() => write(new Uint8Array(7), 0, 8), /7 bytes is too short/);
+    assert.throws(() => addon.bind(symbol("succeed"), "i(q)"), /no call shape i\(q\)/);
+  },
+
+  async "external memory is reported unreachable after it is detached"() {
+    let unreachable = false;
+    const buffer = addon.externalBuffer(
+      allocate(8),
+      8,
+      tokenFor(() => (unreachable = true)),
+    );
+    await sleep(10);
+    assert.equal(unreachable, false);
+    addon.detach(buffer);
+    await until(() => unreachable);
+  },
+
+  async "a dead worker's objects are released, except those that it offered"() {
+    const holder = worker(`
+      const { addon, symbol } = harness;
+      const enter = (handle) => addon.ledger.enter(symbol("set_context"), symbol("succeed"), 1n, symbol("release"), handle);
+      const [, left, offered] = [enter(1n), enter(10n), enter(100n), enter(1000n)];
+      addon.ledger.leave(left);
+      addon.ledger.offer(offered);
+      parentPort.postMessage(offered);
+      setInterval(() => {}, 1000);`);
+    const [offered] = await once(holder, "message");
+    await holder.terminate();
+    await until(() => call("released_total") === 1001);
+    const { take, leave } = addon.ledger;
+    assert.deepEqual(
+      [take(offered, 5n), take(offered, 100n), leave(offered), take(offered, 100n)],
+      [false, true, true, false],
+    );
+  },
+
+  async "busy workers can be terminated"() {
+    for (let i = 0; i < 5; i++) {
+      const busy = worker("harness.keepBusy(); parentPort.postMessage(0);");
+      await once(busy, "message");
+      await sleep(3 * i);
+      assert.equal(await busy.terminate(), 1);
+    }
+  },
+
+  async "a busy process can exit"() {
+    keepBusy();
+    await sleep(20);
+    console.log("passed");
+    process.exit(0);
+  },
+};
+
+const name = process.argv[2];
+if (name === undefined) console.log(JSON.stringify(Object.keys(scenarios)));
+else Promise.resolve(scenarios[name]()).then(() => console.log("passed"));
