@@ -11,5 +11,5 @@ packAll(release);
 for (const folder of packageFolders()) {
   const tarball = join(release, tarballName(folder));
   run(tool("publint"), [tarball, "--strict"]);
-  run(tool("attw"), [tarball, "--profile", "esm-only", "--format", "ascii", "--no-definitely-typed"]);
+  run(tool("attw"), [tarball, "--profile", "esm-only", "--format", "table-flipped", "--no-definitely-typed"]);
 }
