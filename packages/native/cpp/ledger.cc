@@ -19,7 +19,8 @@ struct Entry {
   Call1 set_context;
   Call0 synchronize;
   uint64_t context;
-  Call1 release;
+  // Its second argument is null: the stream of cuMemFreeAsync, which the other releasers ignore.
+  Call2 release;
   uint64_t handle;
   std::vector<uint32_t> holders;
 };
@@ -66,7 +67,7 @@ void Release(const std::vector<Entry>& orphans) {
       lock.lock();
     }
     if (ledger().exiting) return;
-    entry.release(entry.handle);
+    entry.release(entry.handle, 0);
   }
 }
 
@@ -110,7 +111,7 @@ Napi::Value WithHolders(const Napi::CallbackInfo& info, Change change) {
 
 Napi::Value Enter(const Napi::CallbackInfo& info) {
   Entry entry{ToPointer<Call1>(info[0]), ToPointer<Call0>(info[1]), ToAddress(info[2]),
-              ToPointer<Call1>(info[3]), ToAddress(info[4]),        {HolderOf(info)}};
+              ToPointer<Call2>(info[3]), ToAddress(info[4]),        {HolderOf(info)}};
   const std::lock_guard lock(ledger().mutex);
   ledger().entries.emplace(++ledger().last_id, std::move(entry));
   return Napi::Number::New(info.Env(), static_cast<double>(ledger().last_id));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "environment.h"
+#include "streaming_copy.h"
 #include "threads.h"
 
 namespace cuda_node {
@@ -84,13 +85,13 @@ class StagedCopy {
     const Span span = Claim();
     if (span.size == 0) return {};
     const uint64_t chunk = lane.chunks[slot];
-    if (to_device_) std::memcpy(reinterpret_cast<void*>(chunk), host_.data + span.offset, span.size);
+    if (to_device_) StreamingCopy(reinterpret_cast<uint8_t*>(chunk), host_.data + span.offset, span.size);
     return Transfer(lane, slot, chunk, device_ + span.offset, span.size) ? span : Span{};
   }
 
   void Finish(const Lane& lane, int slot, Span span) {
     if (span.size == 0 || !Check(synchronize_(lane.events[slot])) || to_device_) return;
-    std::memcpy(host_.data + span.offset, reinterpret_cast<void*>(lane.chunks[slot]), span.size);
+    StreamingCopy(host_.data + span.offset, reinterpret_cast<uint8_t*>(lane.chunks[slot]), span.size);
   }
 
   void Work(const Lane& lane) {

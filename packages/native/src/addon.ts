@@ -66,7 +66,7 @@ export interface CopyPlan {
 
 /**
  * Counts the environments that hold a driver object. When the last of them is torn down, the addon waits
- * for the context and calls `release(handle)`.
+ * for the context and calls `release(handle, NULL)`.
  */
 export interface Ledger {
   /** Enters an object that this environment holds, and returns its id. The functions are addresses. */

@@ -1,4 +1,4 @@
-import { findToolchain } from "@cuda-node/pathfinder";
+import { findToolchain, type Toolchain } from "@cuda-node/pathfinder";
 import { CudaError } from "../base/errors.ts";
 import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
@@ -16,6 +16,14 @@ export interface MajorChoice extends Choice {
 let choice: MajorChoice | undefined;
 let port: Port | undefined;
 
+const toolchains = new Map<Major, Toolchain | undefined>();
+
+/** A major's compiler. The search takes milliseconds, so one that succeeds is not repeated. */
+export function toolchainOf(major: Major): Toolchain | undefined {
+  toolchains.set(major, toolchains.get(major) ?? findToolchain({ major }));
+  return toolchains.get(major);
+}
+
 /** Which major core uses, and why. Throws when neither can be used. It does not fix the choice. */
 export function explainMajor(): MajorChoice {
   if (choice !== undefined) return choice;
@@ -24,7 +32,7 @@ export function explainMajor(): MajorChoice {
     pinned,
     hardware: emulate ? emulatedHardware(emulate.driverVersion) : realHardware(pinned),
     bindingsProblem,
-    hasCompiler: (candidate) => findToolchain({ major: candidate }) !== undefined,
+    hasCompiler: (candidate) => toolchainOf(candidate) !== undefined,
   });
   if (major !== undefined) return { major, reasons };
   throw new CudaError("ERR_NO_BINDINGS", `No CUDA bindings can be used.\n${reasons.join("\n")}`);

@@ -50,7 +50,7 @@ export function nativeServices(driver: Bindings13): Services {
       const { status } = await call.done;
       if (status !== 0) throw statusError(driver, status, releaser);
     },
-    createCopier: (context) => new StagedCopier(driver, context, custody),
+    createCopier: (context, stream) => new StagedCopier(driver, context, stream, custody),
     readHost: (address, into) => addon().readMemory(address, into),
     writeHost: (address, source) => addon().writeMemory(address, source),
     viewHost: externalView,

@@ -162,6 +162,9 @@ export type Releaser =
   | "moduleUnload"
   | "streamDestroy";
 
+/** A pool does not count memory as free again after a plain `memFree`. */
+export type OrphanReleaser = Releaser | "memFreeAsync";
+
 /** A wait that goes on outside the event loop. It keeps the process alive until `unref()`. */
 export interface Sleep {
   /** Resolves when the wait ends, for good or ill: query the event to learn which. */
@@ -188,7 +191,7 @@ export interface HostView {
 
 /** Counts the threads that hold a driver object, and releases it if the last one dies holding it. */
 export interface Custody {
-  enter(context: ContextHandle, releaser: Releaser, handle: bigint): number;
+  enter(context: ContextHandle, releaser: OrphanReleaser, handle: bigint): number;
   offer(ticket: number): boolean;
   take(ticket: number, handle: bigint): boolean;
   leave(ticket: number): boolean;
@@ -202,7 +205,8 @@ export interface Services {
   waitForEvent(context: ContextHandle, event: EventHandle): Sleep;
   /** Calls a releaser that waits for the whole device, off the event loop. Never keeps the process alive. */
   releaseInBackground(context: ContextHandle, releaser: Releaser, handle: bigint): Promise<void>;
-  createCopier(context: ContextHandle): Copier;
+  /** `stream` is for the copier's use, and holds none of the user's work. */
+  createCopier(context: ContextHandle, stream: StreamHandle): Copier;
   /** Plain copies of pinned memory. */
   readHost(address: bigint, into: ArrayBufferView): void;
   writeHost(address: bigint, source: ArrayBufferView): void;

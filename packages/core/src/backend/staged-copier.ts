@@ -7,18 +7,17 @@ import { statusError } from "./status-error.ts";
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-export const TUNING = {
-  /** Below this, waking threads costs more than the driver's own staging. */
-  stagedFrom: 4 * MIB,
-  bytesPerThread: 1 * MIB,
-  maxThreads: Math.min(availableParallelism(), 8),
-  /** The driver downloads faster than fewer threads than this. */
-  downloadThreads: 3,
-  maxChunk: 1 * MIB,
-  minChunk: 256 * KIB,
-  /** Pinning blocks for half a millisecond a MiB, so lanes are added a few at a time. */
-  bytesPerNewLane: 8 * MIB,
-};
+/** Below this, waking threads costs more than the driver's own staging. */
+const STAGED_FROM = 4 * MIB;
+const BYTES_PER_THREAD = 2 * MIB;
+const MOST_THREADS = 12;
+/** The driver downloads faster than fewer threads than this. */
+const FEWEST_DOWNLOAD_THREADS = 3;
+/** One large page, so that each page of a new array is faulted in by one thread. */
+const LARGEST_CHUNK = 2 * MIB;
+const SMALLEST_CHUNK = 256 * KIB;
+/** Pinning a lane's chunks blocks for 2 ms, so lanes are added a few at a time. */
+const BYTES_PER_NEW_LANE = 32 * MIB;
 
 const LANE_WORDS = 5;
 
@@ -29,10 +28,11 @@ export class StagedCopier implements Copier {
   readonly #custody: Custody;
   readonly #functions: CopyFunctions;
   readonly #stream: StreamHandle;
-  readonly #lanes = new BigUint64Array(TUNING.maxThreads * LANE_WORDS);
+  readonly #mostThreads = Math.min(availableParallelism(), MOST_THREADS);
+  readonly #lanes = new BigUint64Array(MOST_THREADS * LANE_WORDS);
   #laneCount = 0;
 
-  constructor(driver: Bindings13, context: ContextHandle, custody: Custody) {
+  constructor(driver: Bindings13, context: ContextHandle, stream: StreamHandle, custody: Custody) {
     this.#driver = driver;
     this.#context = context;
     this.#custody = custody;
@@ -43,12 +43,7 @@ export class StagedCopier implements Copier {
       eventRecord: driver.functionAddress("eventRecord"),
       eventSynchronize: driver.functionAddress("eventSynchronize"),
     };
-    // Streams of one priority share hardware queues, where a copy could sit behind another's long wait.
-    const { greatestPriority } = driver.ctxGetStreamPriorityRange();
-    this.#stream = this.#own(
-      "streamDestroy",
-      driver.streamCreateWithPriority(driver.CUstream_flags.NON_BLOCKING, greatestPriority),
-    );
+    this.#stream = stream;
   }
 
   toDevice(address: bigint, source: ArrayBufferView): void {
@@ -61,18 +56,17 @@ export class StagedCopier implements Copier {
 
   #copy(toDevice: boolean, address: bigint, view: ArrayBufferView): void {
     const bytes = view.byteLength;
-    const wanted =
-      bytes < TUNING.stagedFrom ? 1 : Math.min(TUNING.maxThreads, Math.ceil(bytes / TUNING.bytesPerThread));
-    const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / TUNING.bytesPerNewLane));
+    const wanted = bytes < STAGED_FROM ? 1 : Math.min(this.#mostThreads, Math.ceil(bytes / BYTES_PER_THREAD));
+    const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / BYTES_PER_NEW_LANE));
     while (this.#laneCount < threads) this.#addLane();
 
-    const share = 2 ** Math.floor(Math.log2(bytes / threads / 4));
-    const staged = threads >= (toDevice ? 2 : TUNING.downloadThreads);
+    const share = 2 ** Math.floor(Math.log2(bytes / threads / (toDevice ? 4 : 1)));
+    const staged = threads >= (toDevice ? 2 : FEWEST_DOWNLOAD_THREADS);
     const plan = {
       functions: this.#functions,
       context: this.#context,
       lanes: this.#lanes.subarray(0, threads * LANE_WORDS),
-      chunkBytes: staged ? Math.min(Math.max(share, TUNING.minChunk), TUNING.maxChunk) : 0,
+      chunkBytes: staged ? Math.min(Math.max(share, SMALLEST_CHUNK), LARGEST_CHUNK) : 0,
     };
     const status = addon().copyStaged(plan, toDevice, address, view);
     if (status !== 0) throw statusError(this.#driver, status, "A staged copy");
@@ -80,12 +74,12 @@ export class StagedCopier implements Copier {
 
   #addLane(): void {
     const driver = this.#driver;
-    const chunks = this.#own("memFreeHost", driver.memHostAlloc(2 * TUNING.maxChunk, 0));
+    const chunks = this.#own("memFreeHost", driver.memHostAlloc(2 * LARGEST_CHUNK, 0));
     const events = [0, 1].map(() =>
       this.#own("eventDestroy", driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING)),
     );
     this.#lanes.set(
-      [this.#stream, chunks, chunks + BigInt(TUNING.maxChunk), ...events],
+      [this.#stream, chunks, chunks + BigInt(LARGEST_CHUNK), ...events],
       this.#laneCount++ * LANE_WORDS,
     );
   }

@@ -2,8 +2,8 @@ import type * as Nvfatbin from "@cuda-node/bindings-13/nvfatbin";
 import type * as Nvjitlink from "@cuda-node/bindings-13/nvjitlink";
 import type * as Nvrtc from "@cuda-node/bindings-13/nvrtc";
 import type * as Nvvm from "@cuda-node/bindings-13/nvvm";
-import { findLibrary, findToolchain, type Toolchain } from "@cuda-node/pathfinder";
-import { activeMajor } from "../backend/backend.ts";
+import { findLibrary, type Toolchain } from "@cuda-node/pathfinder";
+import { activeMajor, toolchainOf } from "../backend/backend.ts";
 import { bindingsPath, requireBindings } from "../backend/packages.ts";
 import { ownTurn } from "./jobs.ts";
 import { OneThread } from "./one-thread.ts";
@@ -41,12 +41,9 @@ export function linker(): OneThread<typeof Nvjitlink> {
   return linkerThread;
 }
 
-let found: Toolchain | undefined;
-
 /** NVRTC and the files of its release, found without loading anything. */
 export function toolchain(): Toolchain | undefined {
-  found ??= findToolchain({ major: activeMajor() });
-  return found;
+  return toolchainOf(activeMajor());
 }
 
 const paths = new Map<string, string | undefined>();

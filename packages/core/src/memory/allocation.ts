@@ -1,4 +1,4 @@
-import type { DeviceAddress, Releaser } from "../backend/port.ts";
+import type { DeviceAddress, OrphanReleaser } from "../backend/port.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import type { MemoryKind, Place } from "./extent.ts";
@@ -10,7 +10,7 @@ export interface Block {
   readonly address: DeviceAddress;
   readonly byteLength: number;
   /** How any thread can free it. Absent when only its allocator can. */
-  readonly releaser: Releaser | undefined;
+  readonly releaser: OrphanReleaser | undefined;
   /** See `Context.own`. */
   ticket: number;
   /** Whether another thread may hold it too, so that it must not be used again. */
@@ -22,7 +22,7 @@ export function ownBlock(
   kind: MemoryKind,
   address: bigint,
   byteLength: number,
-  releaser: Releaser,
+  releaser: OrphanReleaser,
 ): Block {
   const ticket = context.own(releaser, address);
   return { kind, address: address as DeviceAddress, byteLength, releaser, ticket, shared: false };
@@ -30,7 +30,9 @@ export function ownBlock(
 
 /** Frees an idle block, unless another thread still holds it. */
 export function freeBlock(context: Context, { releaser, address, ticket }: Block): void {
-  if (releaser !== undefined && context.disown(ticket)) context.reaper.releaseOffLoop(releaser, address);
+  if (releaser === undefined || !context.disown(ticket)) return;
+  if (releaser === "memFreeAsync") context.driver.memFreeAsync(address, null);
+  else context.reaper.releaseOffLoop(releaser, address);
 }
 
 /** A block while one buffer, and its views, own it. */

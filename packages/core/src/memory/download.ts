@@ -6,8 +6,9 @@ import { nextSlice } from "../queue/turns.ts";
 import { waitFor, waitForSync } from "../queue/wait.ts";
 import { allocateScratch } from "./allocators.ts";
 import { copyBytes } from "./copy.ts";
+import { copyNow, untilCopyEngineIsFree } from "./copy-now.ts";
 import { type Extent, offsetBy, type Place } from "./extent.ts";
-import { copyNow, type HostRange, Slicer } from "./host-range.ts";
+import { type HostRange, Slicer } from "./host-range.ts";
 import { stagingOf } from "./staging.ts";
 
 /** A copy this small is over before a turn of the event loop would matter. */
@@ -65,6 +66,8 @@ export class Download implements HostReader {
         const waiting = waitFor(this.#timeline, this.#position, signal);
         if (waiting !== undefined) await waiting;
         if (this.#remaining > UNSLICED) await nextSlice();
+        const queued = untilCopyEngineIsFree("toHost", this.#source, signal);
+        if (queued !== undefined) await queued;
         signal?.throwIfAborted();
         if (this.#failure !== undefined) throw this.#failure;
         // The rest may have been set aside during the wait, by a copy that has yet to run.

@@ -1,29 +1,8 @@
-import { perContext } from "../queue/context.ts";
-import type { Place } from "./extent.ts";
-
 const FIRST_SLICE = 16 << 20;
 /** A smaller slice would get fewer threads, and so be slower still. */
 const SMALLEST_SLICE = 8 << 20;
 const LARGEST_SLICE = 64 << 20;
 const SLICE_MS = 5;
-
-const copierOf = perContext((context) => context.port.services.createCopier(context.handle));
-
-/** Copies to or from memory that no queued work is using, and returns when that is done. */
-export function copyNow(
-  direction: "toDevice" | "toHost",
-  place: Place,
-  address: bigint,
-  view: ArrayBufferView,
-): void {
-  const { context } = place.resource;
-  const { services } = context.port;
-  context.run(() => {
-    if (place.kind !== "pinned") copierOf(context)[direction](address, view);
-    else if (direction === "toDevice") services.writeHost(address, view);
-    else services.readHost(address, view);
-  });
-}
 
 /** The bytes of a user's array as they were at the call. The array may be detached or resized at any `await`. */
 export class HostRange {

@@ -74,7 +74,10 @@ export class PoolAllocator extends Resource {
         address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
       }),
     );
-    const allocation = new PoolAllocation(this, ownBlock(context, this.kind, address, byteLength, "memFree"));
+    const allocation = new PoolAllocation(
+      this,
+      ownBlock(context, this.kind, address, byteLength, "memFreeAsync"),
+    );
     this.hold();
     allocation.uses.push({ timeline, touchedAt: position, wroteAt: position });
     return allocation;

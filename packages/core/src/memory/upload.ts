@@ -3,8 +3,9 @@ import { NOTHING, reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { nextSlice } from "../queue/turns.ts";
 import { waitFor } from "../queue/wait.ts";
+import { copyNow, untilCopyEngineIsFree } from "./copy-now.ts";
 import { type Extent, offsetBy } from "./extent.ts";
-import { copyNow, HostRange, Slicer } from "./host-range.ts";
+import { HostRange, Slicer } from "./host-range.ts";
 
 /** Fills a buffer from one array or many chunks, in slices, while no other work may touch it. */
 export async function upload(
@@ -28,6 +29,7 @@ export async function upload(
       await waitFor(timeline, position, signal);
       for (let offset = 0; offset < chunk.byteLength; ) {
         await nextSlice();
+        await untilCopyEngineIsFree("toDevice", extent, signal);
         signal?.throwIfAborted();
         if (resource.closed) throw new TypeError("upload: the buffer was closed.");
         const address = offsetBy(extent.address, copied + offset);

@@ -6,8 +6,8 @@ import { spin, waitForSync } from "../queue/wait.ts";
 import type { Allocation } from "./allocation.ts";
 import { allocateScratch } from "./allocators.ts";
 import { copyBytes } from "./copy.ts";
+import { copyNow } from "./copy-now.ts";
 import type { Extent } from "./extent.ts";
-import { copyNow } from "./host-range.ts";
 import { quietTimeline } from "./pool-allocator.ts";
 import { stagingOf } from "./staging.ts";
 

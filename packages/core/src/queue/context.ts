@@ -1,5 +1,12 @@
 import { isMainThread } from "node:worker_threads";
-import type { ContextHandle, Driver, EventHandle, Port, Releaser, StreamHandle } from "../backend/port.ts";
+import type {
+  ContextHandle,
+  Driver,
+  EventHandle,
+  OrphanReleaser,
+  Port,
+  StreamHandle,
+} from "../backend/port.ts";
 import type { CudaError } from "../base/errors.ts";
 import { describeFault, isFatal, restate } from "./fault.ts";
 import { Reaper } from "./reaper.ts";
@@ -121,7 +128,7 @@ export class Context {
    * Has the handle released if this thread is a worker that dies holding it. Returns the ticket for
    * `disown`. The main thread needs none, as the process ends with it.
    */
-  own(releaser: Releaser, handle: bigint): number {
+  own(releaser: OrphanReleaser, handle: bigint): number {
     return isMainThread ? 0 : (this.port.services.custody?.enter(this.handle, releaser, handle) ?? 0);
   }
 
@@ -131,9 +138,11 @@ export class Context {
   }
 
   /** A non-blocking stream that lasts as long as this thread. */
-  createPermanentStream(): StreamHandle {
+  createPermanentStream(priority = 0): StreamHandle {
     const { driver } = this;
-    const handle = this.run(() => driver.streamCreateWithPriority(driver.CUstream_flags.NON_BLOCKING, 0));
+    const handle = this.run(() =>
+      driver.streamCreateWithPriority(driver.CUstream_flags.NON_BLOCKING, priority),
+    );
     this.own("streamDestroy", handle);
     return handle;
   }

@@ -4,15 +4,19 @@ import type { Resource } from "./resource.ts";
 import type { Timeline } from "./timeline.ts";
 
 const POLL_MS = 4;
-/** How long a release that waits for the whole device is put off, in the hope of a quiet moment. */
-const PATIENCE_MS = 1000;
+// While a release waits for the whole device, the driver holds up launches from every thread. So it waits
+// for a quiet moment; then for one at which the queued work is short; and only in the end for neither.
+const WAIT_FOR_QUIET_MS = 1000;
+const WAIT_FOR_SHORT_WORK_MS = 60_000;
 
 /** Releases closed resources once the GPU has finished with them. It never keeps the process alive. */
 export class Reaper {
   readonly #context: Context;
   /** Each list is in the order of its positions. */
   readonly #waiting = new Map<Timeline, { position: number; resource: Resource }[]>();
-  readonly #blocking: { releaser: Releaser; handle: bigint; due: number }[] = [];
+  readonly #blocking: { releaser: Releaser; handle: bigint; since: number }[] = [];
+  /** Where the streams stood at the last tick. */
+  #lastEnds: [Timeline, number][] | undefined;
   #inBackground = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -34,7 +38,7 @@ export class Reaper {
 
   /** For an unused handle whose releaser waits for all of the device's work, such as `memFreeHost`. */
   releaseOffLoop(releaser: Releaser, handle: bigint): void {
-    this.#blocking.push({ releaser, handle, due: performance.now() + PATIENCE_MS });
+    this.#blocking.push({ releaser, handle, since: performance.now() });
     this.#schedule();
   }
 
@@ -51,18 +55,22 @@ export class Reaper {
     }
   }
 
-  /** The same when memory has run out: also makes the blocking releases now, if they would not wait. */
+  /** The same when memory has run out: also makes the blocking releases now, however long they take. */
   reclaimUrgently(): void {
     this.reclaim();
     const context = this.#context;
-    if (this.#blocking.length === 0 || !this.#isQuiet()) return;
     for (const { releaser, handle } of this.#blocking.splice(0)) {
       context.cleanUp(() => context.driver[releaser](handle as never));
     }
   }
 
-  #isQuiet(): boolean {
-    return [...this.#context.timelines].every((timeline) => timeline.hasReached(timeline.submitted));
+  #isTimeToBlock(): boolean {
+    const reached = (ends: [Timeline, number][]): boolean =>
+      ends.filter(([timeline, end]) => !timeline.hasReached(end)).length === 0;
+    const waited = performance.now() - this.#blocking[0].since;
+    const workIsShort = this.#lastEnds !== undefined && reached(this.#lastEnds);
+    this.#lastEnds = Array.from(this.#context.timelines, (timeline) => [timeline, timeline.submitted]);
+    return reached(this.#lastEnds) || waited > (workIsShort ? WAIT_FOR_QUIET_MS : WAIT_FOR_SHORT_WORK_MS);
   }
 
   #schedule(): void {
@@ -75,7 +83,7 @@ export class Reaper {
     this.reclaim();
     if (!this.#inBackground && this.#blocking.length > 0) {
       context.cleanUp(() => {
-        if (this.#blocking[0].due < performance.now() || this.#isQuiet()) void this.#releaseInBackground();
+        if (this.#isTimeToBlock()) void this.#releaseInBackground();
       });
     }
     if (context.fault === undefined && this.#waiting.size + this.#blocking.length > 0) this.#schedule();

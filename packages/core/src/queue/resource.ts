@@ -18,6 +18,26 @@ export interface HostReader {
 // Held values must not lead back to their owners, or nothing would be collected.
 const forgotten = new FinalizationRegistry<Resource>((resource) => resource.collect());
 
+// Registering costs more than the rest of a small allocation. Finalizers cannot run before the program yields,
+// so it is put off until then, when many owners have been closed already.
+const newcomers: { owner: object; resource: Resource }[] = [];
+const MOST_NEWCOMERS = 1024;
+let admissionIsDue = false;
+
+function admitNewcomers(): void {
+  for (const { owner, resource } of newcomers.splice(0)) {
+    if (!resource.closed) forgotten.register(owner, resource, resource);
+  }
+}
+
+function admitLater(): void {
+  admissionIsDue = true;
+  void Promise.resolve().then(() => {
+    admissionIsDue = false;
+    admitNewcomers();
+  });
+}
+
 /** A driver object that queued work may use. It is released when it has no holders and that work is done. */
 export class Resource {
   readonly context: Context;
@@ -48,7 +68,8 @@ export class Resource {
 
   /** Closes the resource if `owner` is collected first. `release` must not refer to `owner`. */
   closeWith(owner: object): this {
-    forgotten.register(owner, this, this);
+    if (newcomers.push({ owner, resource: this }) >= MOST_NEWCOMERS) admitNewcomers();
+    if (!admissionIsDue) admitLater();
     return this;
   }
 
@@ -56,7 +77,8 @@ export class Resource {
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    forgotten.unregister(this);
+    if (newcomers.length > 0 && newcomers[newcomers.length - 1].resource === this) newcomers.pop();
+    else forgotten.unregister(this);
     this.drop();
   }
 

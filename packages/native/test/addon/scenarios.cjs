@@ -62,6 +62,7 @@ const scenarios = {
       [1, 4096],
       [4, 4096],
       [7, 1000],
+      [3, 70_001],
     ]) {
       const plan = copyPlan(threads, chunk);
       for (const size of [1, 4095, 4096, 4097, 300_001]) {
