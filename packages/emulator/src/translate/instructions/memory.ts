@@ -150,7 +150,7 @@ export const MEMORY: Translators = {
     else op.write(0, type, [low, js`${upper}+${WINDOW_WORDS[space] * (toSpace ? -1 : 1)}`]);
   },
   isspacep(op) {
-    const space = op.choice(["global", "const", "shared", "local", "param"]);
+    const space = op.choice(["global", "const", "shared", "local"]);
     const [[low, upper]] = op.sources("u64");
     const { linkage } = op.builder;
     const isConstant = op.call(
