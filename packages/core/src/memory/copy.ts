@@ -56,3 +56,14 @@ function copyDirectly(
     else driver.memcpyAsync(to.address, from.address, byteLength, stream);
   });
 }
+
+/** A slow estimate for PCIe, and the longest that is worth a busy event loop to save a thread's wake-up. */
+const BUS_BYTES_PER_MS = 25e6;
+const LONGEST_POLL_MS = 12;
+
+/** Lets waits, `ready()` and `array` learn promptly of the end of a copy, whatever is queued behind it. */
+export function watchPinnedCopy(timeline: Timeline, position: number, byteLength: number): void {
+  timeline.mark(position);
+  const expected = byteLength / BUS_BYTES_PER_MS;
+  if (expected <= LONGEST_POLL_MS) timeline.pollUntil = performance.now() + expected;
+}

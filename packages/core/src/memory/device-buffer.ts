@@ -11,7 +11,7 @@ import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
 import { type StreamOption, timelineOf } from "../stream/stream.ts";
-import { copyBytes } from "./copy.ts";
+import { copyBytes, watchPinnedCopy } from "./copy.ts";
 import { COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hints.ts";
 import { Download } from "./download.ts";
 import { Extent } from "./extent.ts";
@@ -162,8 +162,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     const [to, from] = copyEnds("copyFrom", this, source);
     if (to.byteLength === 0) return;
     const position = copyBytes(timeline, to, from, to.byteLength, hints);
-    // Lets `ready()` and `array` learn of the end of this copy, whatever is queued behind it.
-    if (to.kind === "pinned" || from.kind === "pinned") timeline.mark(position);
+    if (to.kind === "pinned" || from.kind === "pinned") watchPinnedCopy(timeline, position, to.byteLength);
   }
 
   /** Sets every element. */

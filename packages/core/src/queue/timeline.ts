@@ -23,6 +23,8 @@ export class Timeline {
   submitted = 0;
   /** The furthest position that is known to have finished. */
   completed = 0;
+  /** When a short copy that was just queued should be over. Waits poll until then, and so notice at once. */
+  pollUntil = 0;
   closed = false;
   /** Unfinished marks, in order. */
   readonly #marks: Mark[] = [];

@@ -1,6 +1,6 @@
 // A promise that is already resolved gives timers and I/O no turn, so a tight `await` loop would starve them.
 
-const TURN_MS = 1;
+const TURN_MS = 2;
 
 let turnEnds = 0;
 const slices: (() => void)[] = [];
@@ -10,9 +10,12 @@ function startTurn(resume: () => void): void {
   resume();
 }
 
-/** A promise for the event loop's next turn if core has had this one long enough, else nothing. */
-export function yieldIfDue(): Promise<void> | undefined {
-  if (performance.now() < turnEnds) return undefined;
+/** Whether core has had this turn of the event loop for long enough. */
+export function isTurnOver(): boolean {
+  return performance.now() >= turnEnds;
+}
+
+export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setImmediate(startTurn, resolve));
 }
 

@@ -2,7 +2,7 @@ import { misuse } from "../base/misuse.ts";
 import { checkOptions } from "../base/options.ts";
 import { restate } from "./fault.ts";
 import type { Timeline } from "./timeline.ts";
-import { yieldIfDue } from "./turns.ts";
+import { isTurnOver, nextTurn } from "./turns.ts";
 import { type Waiter, Watcher } from "./watcher.ts";
 
 /** Most short kernels end within this, and the caller then pays for no event and no turn of the loop. */
@@ -34,13 +34,16 @@ export function waitFor(
   position: number,
   signal?: AbortSignal,
 ): Promise<void> | undefined {
-  return spin(timeline, position) ? yieldIfDue() : watch(timeline, position, signal);
+  // The clock is read first, while the GPU is still at work.
+  const mustYield = isTurnOver();
+  if (!spin(timeline, position)) return watch(timeline, position, signal);
+  return mustYield ? nextTurn() : undefined;
 }
 
 /** Waits for positions on several timelines. */
 export async function waitForAll(places: Iterable<[Timeline, number]>, signal?: AbortSignal): Promise<void> {
   const waits = Array.from(places, async ([timeline, position]) => waitFor(timeline, position, signal));
-  await (waits.length > 0 ? Promise.all(waits) : yieldIfDue());
+  await (waits.length === 0 && isTurnOver() ? nextTurn() : Promise.all(waits));
 }
 
 /** Blocks until a position has been reached. */

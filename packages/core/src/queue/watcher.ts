@@ -37,7 +37,7 @@ export class Watcher {
     this.#waiters.splice(place, 0, waiter);
     this.#timeline.context.faultListeners.add(this.#rejectAll);
     if (place > 0) return;
-    this.#pollUntil = performance.now() + POLL_MS;
+    this.#pollUntil = Math.max(performance.now() + POLL_MS, this.#timeline.pollUntil);
     this.#pollSoon();
   }
 
