@@ -1,6 +1,6 @@
 // The calls whose unions, lists and derived counts are the hardest to encode.
 import { closeSync } from "node:fs";
-import { expect, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { covers, driver, driver12, major, outcomeOf } from "../../src/bindings.ts";
 import * as gpu from "../../src/gpu.ts";
 
@@ -114,7 +114,7 @@ gpu.describeOnGpu("the driver's intricate structs", () => {
     expect(outcomeOf(() => encode([0, -200]))).toBe("CUDA_ERROR_INVALID_VALUE");
   });
 
-  covers("CUDA_EXEC_DEPRECATED", "a list of launches carries its own arguments", () => {
+  test("a list of launches carries its own arguments", () => {
     const values = upload([1]);
     const launch = {
       ...ONE_THREAD,

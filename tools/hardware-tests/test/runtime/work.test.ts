@@ -135,7 +135,8 @@ describeOnGpu("the runtime's kernels, streams and graphs", () => {
     const [allocation, , launch, copy] = runtime.graphGetNodes(graph);
     expect(dependencies.map((node) => runtime.graphMemFreeNodeGetParams(node))).toEqual([values]);
     expect(runtime.graphMemAllocNodeGetParams(allocation)).toMatchObject({ bytesize: 8, dptr: values });
-    expect(runtime.graphKernelNodeGetParams(launch)).toMatchObject({ gridDim: row(1), blockDim: row(2) });
+    // The runtime can describe only a kernel that has a host symbol.
+    expect(driver.graphKernelNodeGetParams(launch)).toMatchObject({ gridDimX: 1, blockDimX: 2 });
     expect(runtime.graphMemcpyNodeGetParams(copy)).toMatchObject({
       dstPtr: { ptr: out },
       extent: { width: 8 },
