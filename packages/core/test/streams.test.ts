@@ -55,6 +55,20 @@ describe("order", () => {
     expect(await result).toEqual(Uint32Array.of(12));
   });
 
+  test("a manual stream does not write reused memory under its last owner's work", async () => {
+    using manual = gpu.createStream({ ordering: "manual" });
+    using copy = gpu.zeros("u32", 1);
+    const closed = gpu.from(Uint32Array.of(7));
+    const release = await holdStream(gpu.stream);
+    copy.copyFrom(closed);
+    closed.close();
+    using reused = gpu.alloc("u32", 1);
+    reused.fill(1, { stream: manual });
+    await staysPending(manual.synchronize());
+    release();
+    expect([...(await copy.read()), ...(await reused.read())]).toEqual([7, 1]);
+  });
+
   test("work on a stream that is then closed still runs, in order", async () => {
     const stream = gpu.createStream();
     using x = gpu.zeros("u32", 1);
@@ -136,6 +150,18 @@ describe("waiting", () => {
     await expect(x.read({ signal })).rejects.toBe("enough");
     release();
     expect(await patient).toEqual(Uint32Array.of(1));
+  });
+
+  test("waits that time out on a stuck stream leave one thread, and many can share a signal", async () => {
+    const sleeps = vi.spyOn(gpu.context.port.services, "waitForEvent");
+    const warnings = vi.spyOn(process, "emitWarning");
+    await holdStream(gpu.stream);
+    for (let round = 0; round < 5; round++) {
+      const signal = AbortSignal.timeout(30);
+      await Promise.allSettled(Array.from({ length: 20 }, () => gpu.stream.synchronize({ signal })));
+    }
+    expect([sleeps.mock.calls.length, warnings.mock.calls.length]).toEqual([1, 0]);
+    vi.restoreAllMocks();
   });
 
   test("timers run during a tight await loop", async () => {

@@ -2,6 +2,7 @@
 // JavaScript, so what it alone held is released from here.
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <map>
 #include <thread>
 #include <vector>
@@ -52,47 +53,50 @@ void StopReleasing() {
   if (lock) ledger().exiting = true;
 }
 
-void Release(const std::vector<Entry>& orphans) {
+// Copies of the entries that a holder has counts on, children before their parents.
+std::vector<std::pair<uint64_t, Entry>> EntriesOf(uint32_t holder) {
+  std::vector<std::pair<uint64_t, Entry>> held;
+  const std::lock_guard lock(ledger().mutex);
+  std::copy_if(ledger().entries.rbegin(), ledger().entries.rend(), std::back_inserter(held),
+               [&](const auto& item) {
+                 return std::count(item.second.holders.begin(), item.second.holders.end(), holder) > 0;
+               });
+  return held;
+}
+
+// Drops all of a holder's counts on an entry, and says whether they were the last.
+bool Abandon(uint64_t id, uint32_t holder) {
+  const std::lock_guard lock(ledger().mutex);
+  auto& holders = ledger().entries.at(id).holders;
+  holders.erase(std::remove(holders.begin(), holders.end(), holder), holders.end());
+  return holders.empty() && ledger().entries.erase(id) > 0;
+}
+
+// The dead worker's counts stand until its last kernels have ended, so no other thread frees what they use.
+void ReleaseFor(uint32_t holder) {
   // Workers are also torn down just before the process exits, when releasing would be wasted.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
   uint64_t idle_context = 0;
-  for (const auto& entry : orphans) {
+  for (const auto& [id, entry] : EntriesOf(holder)) {
     std::unique_lock lock(ledger().releasing);
     if (!ledger().exiting && entry.context != idle_context) {
       entry.set_context(entry.context);
       lock.unlock();
-      // The worker's last kernels may still be running. A fault leaves nothing to release.
+      // A fault leaves nothing to release.
       if (entry.synchronize() != 0) continue;
       idle_context = entry.context;
       lock.lock();
     }
     if (ledger().exiting) return;
-    entry.release(entry.handle, 0);
+    if (Abandon(id, holder)) entry.release(entry.handle, 0);
   }
 }
 
 void ReleaseOrphans(uint32_t holder) {
-  std::vector<Entry> orphans;
-  {
-    const std::lock_guard lock(ledger().mutex);
-    auto& entries = ledger().entries;
-    for (auto it = entries.begin(); it != entries.end();) {
-      while (Remove(it->second.holders, holder)) {
-      }
-      if (it->second.holders.empty()) {
-        orphans.push_back(std::move(it->second));
-        it = entries.erase(it);
-      } else {
-        ++it;
-      }
-    }
-  }
-  if (orphans.empty()) return;
-  // Children were entered after their parents.
-  std::reverse(orphans.begin(), orphans.end());
+  if (EntriesOf(holder).empty()) return;
   // Registered after the driver's own handler, so it runs before it.
   static const int registered = std::atexit(StopReleasing);
-  if (registered == 0) static_cast<void>(RunOnThread([orphans = std::move(orphans)] { Release(orphans); }));
+  if (registered == 0) static_cast<void>(RunOnThread([holder] { ReleaseFor(holder); }));
 }
 
 uint32_t HolderOf(const Napi::CallbackInfo& info) { return Environment::Of(info.Env()).gate->id(); }

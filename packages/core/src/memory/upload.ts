@@ -1,4 +1,5 @@
 import { hostMemoryOf } from "../base/host-arrays.ts";
+import { onAbort } from "../queue/abort.ts";
 import { NOTHING, reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { nextSlice } from "../queue/turns.ts";
@@ -76,9 +77,6 @@ function unlessAborted<T>(next: Promise<T>, signal: AbortSignal | undefined): Pr
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    Promise.resolve(next)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
+    Promise.resolve(next).then(resolve, reject).finally(onAbort(signal, abort));
   });
 }

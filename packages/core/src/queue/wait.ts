@@ -1,5 +1,7 @@
 import { misuse } from "../base/misuse.ts";
 import { checkOptions } from "../base/options.ts";
+import { onAbort } from "./abort.ts";
+import { refuseInCapture } from "./capturing.ts";
 import { restate } from "./fault.ts";
 import type { Timeline } from "./timeline.ts";
 import { isTurnOver, nextTurn } from "./turns.ts";
@@ -42,6 +44,7 @@ export function waitFor(
 
 /** Waits for positions on several timelines. */
 export async function waitForAll(places: Iterable<[Timeline, number]>, signal?: AbortSignal): Promise<void> {
+  refuseInCapture();
   const waits = Array.from(places, async ([timeline, position]) => waitFor(timeline, position, signal));
   await (waits.length === 0 && isTurnOver() ? nextTurn() : Promise.all(waits));
 }
@@ -57,6 +60,7 @@ export function waitForSync(timeline: Timeline, position: number): void {
 
 /** Polls for some microseconds. After a "no", the position is marked. */
 export function spin(timeline: Timeline, position: number): boolean {
+  refuseInCapture();
   const { context } = timeline;
   const pushed = context.enter();
   try {
@@ -88,23 +92,22 @@ function watch(timeline: Timeline, position: number, signal: AbortSignal | undef
   const watcher = Watcher.of(timeline);
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const abort = (): void => {
+    const stopListening = onAbort(signal, () => {
       watcher.remove(waiter);
       reject(signal?.reason);
-    };
+    });
     const waiter: Waiter = {
       position,
       resolve() {
-        signal?.removeEventListener("abort", abort);
+        stopListening();
         resolve();
       },
       reject(error) {
-        signal?.removeEventListener("abort", abort);
+        stopListening();
         const { fault } = timeline.context;
         reject(fault === undefined ? error : restate(fault, origin));
       },
     };
-    signal?.addEventListener("abort", abort, { once: true });
     watcher.add(waiter);
   });
 }

@@ -71,8 +71,9 @@ export class Watcher {
   }
 
   #sleepOn(mark: Mark): void {
-    const existing = this.#sleeps.get(mark);
-    existing?.ref();
+    // A thread that is left over from an aborted wait will do, if it wakes no later.
+    const existing = [...this.#sleeps].find(([{ position }]) => position <= mark.position);
+    existing?.[1].ref();
     if (existing !== undefined) return;
     const { context } = this.#timeline;
     const sleep = context.port.services.waitForEvent(context.handle, mark.event);
