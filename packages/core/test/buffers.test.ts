@@ -1,6 +1,7 @@
 import { createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { inspect } from "node:util";
 import { scratchFolder } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
 import { Device, StructArray, struct } from "../src/index.ts";
@@ -150,6 +151,14 @@ test("misuse says what was wanted and what arrived", async () => {
     expect(call).toThrow(message);
   }
   await expect(x.read({ into: new Float32Array(3) })).rejects.toThrow(/needs 4 elements, got 3/);
+});
+
+test("a bigint length is named as the mistake", () => {
+  expect(() => gpu.alloc("f32", 4n)).toThrow(/alloc: length needs an integer/);
+});
+
+test("logging a device prints its name, and none of its insides", () => {
+  expect(inspect(gpu)).toBe(`Device(0) ${gpu.name}`);
 });
 
 describe("a long read", () => {

@@ -114,11 +114,32 @@ describeWith(emulator, "on a device of 64 MiB", () => {
     }).toThrow(/not closed hold 60 MiB/);
   });
 
+  test("running out of pinned memory is not blamed on the device", () => {
+    expect(() => smallDevice().allocPinned("u8", 2 ** 45)).toThrow(/32 TiB; the host can pin no more/);
+  });
+
   test("small blocks that are kept for reuse make way for a large one", () => {
     const gpu = smallDevice();
     for (const buffer of Array.from({ length: 30 }, () => gpu.alloc("u8", MIB))) buffer.close();
     using large = gpu.alloc("u8", 60 * MIB);
     expect(large.length).toBe(60 * MIB);
+  });
+
+  test("a write that waits on a slow stream does not make those on other streams block", async () => {
+    const gpu = smallDevice();
+    const [slow, brisk] = [gpu.createStream(), gpu.createStream()];
+    const [x, y] = [gpu.alloc("u32", MIB), gpu.alloc("u32", MIB / 2)];
+    await gpu.synchronize();
+    await holdStream(slow);
+    x.write(pattern(MIB), { stream: slow });
+    // A blocking wait for a held stream would never return.
+    vi.spyOn(gpu.context.driver, "eventSynchronize").mockImplementation(() => expect.unreachable("blocked"));
+    for (let seed = 0; seed < 5; seed++) {
+      const release = await holdStream(brisk);
+      y.write(pattern(MIB / 2, seed), { stream: brisk });
+      release();
+      expect(sameBytes(await y.read({ stream: brisk }), pattern(MIB / 2, seed))).toBe(true);
+    }
   });
 
   test("reads and writes keep their order with no room for scratch memory", async () => {

@@ -17,6 +17,7 @@ describe("a pool", () => {
     const x = gpu.zeros("u8", 8 * MIB, { memory });
     expect(memory.statistics().used).toBe(8 * MIB);
     expect(() => gpu.alloc("u8", 1024 * MIB, { memory })).toThrow(OutOfMemoryError);
+    expect(() => gpu.alloc("u8", 1024 * MIB, { memory })).toThrow(/1 GiB; the pool's maxSize of/);
     x.close();
     await gpu.synchronize();
     expect(memory.statistics()).toMatchObject({ used: 0, usedPeak: 8 * MIB });

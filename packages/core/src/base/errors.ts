@@ -48,14 +48,21 @@ export class OutOfMemoryError extends CudaError {
   /** Held by buffers that have not been closed. */
   readonly unclosed: number;
 
-  constructor(sizes: { requested: number; free: number; unclosed: number }, options?: CudaErrorOptions) {
+  constructor(
+    sizes: { requested: number; free: number; unclosed: number },
+    options?: CudaErrorOptions & {
+      /** What ran out, when it is not simply the device's memory. */
+      readonly limit?: string;
+    },
+  ) {
+    const reason = options?.limit ?? `${formatBytes(sizes.free)} are free`;
     const advice =
       sizes.unclosed > 0
         ? ` Buffers that are not closed hold ${formatBytes(sizes.unclosed)}: declare them with \`using\`, or call close().`
         : "";
     super(
       "CUDA_ERROR_OUT_OF_MEMORY",
-      `Could not allocate ${formatBytes(sizes.requested)}; ${formatBytes(sizes.free)} are free.${advice}`,
+      `Could not allocate ${formatBytes(sizes.requested)}; ${reason}.${advice}`,
       options,
     );
     this.requested = sizes.requested;

@@ -2,7 +2,7 @@ import { type Context, perContext } from "../queue/context.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { Allocation, freeBlock, ownBlock } from "./allocation.ts";
 import type { MemoryKind } from "./extent.ts";
-import { allocateOrReclaim, trimmersOf } from "./out-of-memory.ts";
+import { allocateOrReclaim, LIMITS, trimmersOf } from "./out-of-memory.ts";
 import { KEEP_EVERYTHING, PoolAllocator } from "./pool-allocator.ts";
 import { Spares } from "./spares.ts";
 
@@ -38,7 +38,7 @@ class PlainAllocator implements Allocator {
       ownBlock(
         context,
         kind,
-        allocateOrReclaim(context, byteLength, () => context.run(() => this.#make(byteLength))),
+        allocateOrReclaim(context, byteLength, () => context.run(() => this.#make(byteLength)), LIMITS[kind]),
         byteLength,
         kind === "pinned" ? "memFreeHost" : "memFree",
       );

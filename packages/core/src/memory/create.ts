@@ -41,8 +41,8 @@ export function bufferFor<T extends ElementType>(type: T, extent: Extent): Devic
 }
 
 export function checkLength(subject: string, length: unknown, layout: Layout): number {
-  const bytes = (length as number) * layout.size;
-  if (Number.isInteger(length) && bytes >= 0 && bytes <= Number.MAX_SAFE_INTEGER) return length as number;
+  const bytes = Number.isInteger(length) ? (length as number) * layout.size : -1;
+  if (bytes >= 0 && bytes <= Number.MAX_SAFE_INTEGER) return length as number;
   return checkInteger(`${subject}: length`, length, 0, Math.floor(Number.MAX_SAFE_INTEGER / layout.size));
 }
 

@@ -1,6 +1,6 @@
 import { newerDriver, requireFeature } from "../backend/features.ts";
 import type { MemoryLocation, PoolHandle } from "../backend/port.ts";
-import { UnsupportedError } from "../base/errors.ts";
+import { formatBytes, UnsupportedError } from "../base/errors.ts";
 import { checkChoice, checkInteger, checkOptions } from "../base/options.ts";
 import { type Context, perContext } from "../queue/context.ts";
 import { deviceAllocator } from "./allocators.ts";
@@ -136,6 +136,8 @@ export function createPool(context: Context, options: PoolOptions | undefined): 
     kind,
     () => context.disown(ticket) && driver.memPoolDestroy(handle),
   );
+  if (maxSize !== undefined)
+    allocator.limit = `the pool's maxSize of ${formatBytes(maxSize)}, or the memory behind it, has no room`;
   const pool = new MemoryPool(allocator, true);
   driver.memPoolSetAttribute(handle, driver.CUmemPool_attribute.RELEASE_THRESHOLD, threshold);
   if (kind === "pinned") allocator.grantAccess(context);

@@ -8,7 +8,7 @@ import { waitForSync } from "../queue/wait.ts";
 import { Allocation, type Block, ownBlock } from "./allocation.ts";
 import type { MemoryKind } from "./extent.ts";
 import { locationOf } from "./location.ts";
-import { allocateOrReclaim, trimmersOf } from "./out-of-memory.ts";
+import { allocateOrReclaim, LIMITS, trimmersOf } from "./out-of-memory.ts";
 import { Spares } from "./spares.ts";
 
 /** A release threshold. At zero a pool would unmap its free memory at every wait, and map it for the next request. */
@@ -46,12 +46,15 @@ export class PoolAllocator extends Resource {
   readonly kind: MemoryKind;
   /** The other devices that have been given access. */
   readonly peers = new Set<Context>();
+  /** What an `OutOfMemoryError` blames. */
+  limit: string | undefined;
   readonly #spares = new Spares(SPARE_BYTES, (allocation) => this.#free(allocation));
 
   constructor(context: Context, handle: PoolHandle, kind: MemoryKind, release: () => void = () => {}) {
     super(context, release);
     this.handle = handle;
     this.kind = kind;
+    this.limit = LIMITS[kind];
     trimmersOf(context).add(this.trim);
   }
 
@@ -62,17 +65,22 @@ export class PoolAllocator extends Resource {
     this.context.throwIfLost();
     const allocation = new PoolAllocation(this, spare.block);
     allocation.uses = spare.uses;
+    if (spare.pendingUse() !== undefined) allocation.origin = { timeline, position: timeline.submitted };
     return allocation;
   }
 
   #allocateFresh(byteLength: number, timeline: Timeline): Allocation {
     const { context } = this;
     let address = 0n as DeviceAddress;
-    const position = allocateOrReclaim(context, byteLength, () =>
-      submit(timeline, NOTHING, NOTHING, (stream) => {
-        if (byteLength >= CHECKED_FROM && this.kind === "device") this.#checkRoom(byteLength);
-        address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
-      }),
+    const position = allocateOrReclaim(
+      context,
+      byteLength,
+      () =>
+        submit(timeline, NOTHING, NOTHING, (stream) => {
+          if (byteLength >= CHECKED_FROM && this.kind === "device") this.#checkRoom(byteLength);
+          address = context.driver.memAllocFromPoolAsync(byteLength, this.handle, stream);
+        }),
+      this.limit,
     );
     const allocation = new PoolAllocation(
       this,
@@ -80,6 +88,7 @@ export class PoolAllocator extends Resource {
     );
     this.hold();
     allocation.uses.push({ timeline, touchedAt: position, wroteAt: position });
+    allocation.origin = { timeline, position };
     return allocation;
   }
 

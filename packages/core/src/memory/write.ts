@@ -61,6 +61,11 @@ function takeRoom(context: Context, byteLength: number): Allocation | undefined 
   while (writes.length > 0 && writes[0].timeline.hasReached(writes[0].position)) {
     backlog.bytes -= writes.shift()?.byteLength ?? 0;
   }
+  if (backlog.bytes > backlog.limit) {
+    // The oldest may be on a slow stream, with finished ones of other streams behind it.
+    backlog.writes = writes.filter(({ timeline, position }) => !timeline.hasReached(position));
+    backlog.bytes = backlog.writes.reduce((sum, write) => sum + write.byteLength, 0);
+  }
   // Like a full launch queue, this holds back a loop that writes faster than the GPU works.
   if (backlog.bytes > backlog.limit) return undefined;
   const quiet = quietTimeline(context);
