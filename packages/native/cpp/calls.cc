@@ -70,18 +70,38 @@ Napi::Value SetFrame(const Napi::CallbackInfo& info) {
                            static_cast<double>(reinterpret_cast<uint64_t>(environment.frame.data)));
 }
 
+void* ToTarget(Napi::Value address) {
+  auto* target = ToPointer<void*>(address);
+  if (target == nullptr) throw Napi::RangeError::New(address.Env(), "A null address cannot be called.");
+  return target;
+}
+
+Napi::Function ToFunction(Napi::Env env, napi_callback entry, BoundCall* call) {
+  napi_value function = nullptr;
+  NAPI_THROW_IF_FAILED(env, napi_create_function(env, nullptr, 0, entry, call, &function), {});
+  return {env, function};
+}
+
 template <napi_callback Entry>
 Napi::Value Bind(const Napi::CallbackInfo& info) {
   const auto env = info.Env();
   auto& environment = Environment::Of(env);
-  auto* target = ToPointer<void*>(info[0]);
-  if (target == nullptr) throw Napi::RangeError::New(env, "A null address cannot be called.");
   if (environment.frame.data == nullptr) throw Napi::Error::New(env, "The frame has not been set.");
-  environment.calls.push_back({ToInvoker(info[1]), target, environment.frame});
-  napi_value function = nullptr;
-  NAPI_THROW_IF_FAILED(
-      env, napi_create_function(env, nullptr, 0, Entry, &environment.calls.back(), &function), {});
-  return {env, function};
+  environment.calls.push_back({ToInvoker(info[1]), ToTarget(info[0]), environment.frame});
+  return ToFunction(env, Entry, &environment.calls.back());
+}
+
+Napi::Value BindToBlock(const Napi::CallbackInfo& info) {
+  const auto env = info.Env();
+  auto call = std::make_unique<BoundCall>(BoundCall{ToInvoker(info[1]), ToTarget(info[0]), ToBytes(info[2])});
+  auto function = ToFunction(env, Call, call.get());
+  function.AddFinalizer([](Napi::Env, BoundCall* bound) { delete bound; }, call.release());
+  function["block"] = info[2];
+  return function;
+}
+
+Napi::Value AddressOf(const Napi::CallbackInfo& info) {
+  return FromPointer(info.Env(), ToBytes(info[0]).data);
 }
 
 }  // namespace
@@ -89,6 +109,8 @@ Napi::Value Bind(const Napi::CallbackInfo& info) {
 void ExportCalls(Napi::Env env, Napi::Object exports) {
   exports["setFrame"] = Napi::Function::New<SetFrame>(env);
   exports["bind"] = Napi::Function::New<Bind<Call>>(env);
+  exports["bindToBlock"] = Napi::Function::New<BindToBlock>(env);
+  exports["addressOf"] = Napi::Function::New<AddressOf>(env);
   exports["bindWithViews"] = Napi::Function::New<Bind<CallWithViews>>(env);
 }
 

@@ -102,6 +102,11 @@ export interface Addon {
   /** The same, after storing the addresses of views. Throws a RangeError when one is too short. */
   bindWithViews(address: bigint, shape: Shape): (...views: ViewArguments) => number;
 
+  /** Like `bind`, over a block of its own that stays filled between calls, and must never be detached. */
+  bindToBlock(address: bigint, shape: Shape, block: ArrayBufferView): () => number;
+  /** Valid for as long as the view is kept and not detached. */
+  addressOf(view: ArrayBufferView): bigint;
+
   /** Sets this environment's listener, once. */
   listen(listener: Listener): void;
   /** Whether the event loop stays alive for reports from threads. It starts as false. */

@@ -1,5 +1,6 @@
 import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native";
 import { externalView } from "./external-view.ts";
+import { NativeLauncher } from "./native-launcher.ts";
 import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";
 import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
@@ -51,6 +52,7 @@ export function nativeServices(driver: Bindings13): Services {
       if (status !== 0) throw statusError(driver, status, releaser);
     },
     createCopier: (context, stream) => new StagedCopier(driver, context, stream, custody),
+    createLauncher: (kernel, packed) => new NativeLauncher(driver, kernel, packed),
     readHost: (address, into) => addon().readMemory(address, into),
     writeHost: (address, source) => addon().writeMemory(address, source),
     viewHost: externalView,

@@ -11,6 +11,9 @@ export type ContextHandle = Handle<"CUctx_st">;
 export type StreamHandle = Handle<"CUstream_st">;
 export type EventHandle = Handle<"CUevent_st">;
 export type PoolHandle = Handle<"CUmemPoolHandle_st">;
+export type GraphHandle = Handle<"CUgraph_st">;
+export type NodeHandle = Handle<"CUgraphNode_st">;
+export type ExecutableHandle = Handle<"CUgraphExec_st">;
 export type DeviceAddress = DevicePointer;
 
 /** What core uses of the driver, and both majors have. */
@@ -104,6 +107,87 @@ type Shared =
   | "memRelease"
   | "memSetAccess"
   | "memUnmap"
+  // Arrays, textures, tensor maps and OpenGL
+  | "array3DCreate"
+  | "array3DGetDescriptor"
+  | "arrayDestroy"
+  | "CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION"
+  | "CU_TRSF_NORMALIZED_COORDINATES"
+  | "CU_TRSF_READ_AS_INTEGER"
+  | "CU_TRSF_SEAMLESS_CUBEMAP"
+  | "CU_TRSF_SRGB"
+  | "CUaddress_mode"
+  | "CUarray_format"
+  | "CUDA_ARRAY3D_CUBEMAP"
+  | "CUDA_ARRAY3D_LAYERED"
+  | "CUDA_ARRAY3D_SURFACE_LDST"
+  | "CUDA_ARRAY3D_TEXTURE_GATHER"
+  | "CUfilter_mode"
+  | "CUgraphicsRegisterFlags"
+  | "CUresourcetype"
+  | "CUtensorMapDataType"
+  | "CUtensorMapFloatOOBfill"
+  | "CUtensorMapInterleave"
+  | "CUtensorMapL2promotion"
+  | "CUtensorMapSwizzle"
+  | "graphicsGLRegisterBuffer"
+  | "graphicsGLRegisterImage"
+  | "graphicsMapResources"
+  | "graphicsResourceGetMappedPointer"
+  | "graphicsSubResourceGetMappedArray"
+  | "graphicsUnmapResources"
+  | "graphicsUnregisterResource"
+  | "memcpy3DAsync"
+  | "mipmappedArrayCreate"
+  | "mipmappedArrayDestroy"
+  | "mipmappedArrayGetLevel"
+  | "surfObjectCreate"
+  | "surfObjectDestroy"
+  | "tensorMapEncodeTiled"
+  | "texObjectCreate"
+  | "texObjectDestroy"
+  // Graphs
+  | "CU_GRAPH_COND_ASSIGN_DEFAULT"
+  | "CUgraphConditionalNodeType"
+  | "CUgraphDebugDot_flags"
+  | "CUgraphNodeType"
+  | "CUstreamCaptureMode"
+  | "CUstreamCaptureStatus"
+  | "CUstreamUpdateCaptureDependencies_flags"
+  | "graphAddDependencies"
+  | "graphAddNode"
+  | "graphConditionalHandleCreate"
+  | "graphCreate"
+  | "graphDebugDotPrint"
+  | "graphDestroy"
+  | "graphDestroyNode"
+  | "graphExecDestroy"
+  | "graphExecNodeSetParams"
+  | "graphExecUpdate"
+  | "graphInstantiateWithFlags"
+  | "graphKernelNodeSetAttribute"
+  | "graphLaunch"
+  | "graphNodeGetEnabled"
+  | "graphNodeSetEnabled"
+  | "graphUpload"
+  | "streamBeginCapture"
+  | "streamEndCapture"
+  | "streamGetCaptureInfo"
+  | "streamIsCapturing"
+  | "streamUpdateCaptureDependencies"
+  // Sharing between processes
+  | "CUipcMem_flags"
+  | "CUmemAllocationHandleType"
+  | "ipcCloseMemHandle"
+  | "ipcGetEventHandle"
+  | "ipcGetMemHandle"
+  | "ipcOpenEventHandle"
+  | "ipcOpenMemHandle"
+  | "memGetAddressRange"
+  | "memPoolExportPointer"
+  | "memPoolExportToShareableHandle"
+  | "memPoolImportFromShareableHandle"
+  | "memPoolImportPointer"
   // Modules and kernels
   | "CUclusterSchedulingPolicy"
   | "CUfunction_attribute"
@@ -154,6 +238,11 @@ export type MemoryLocation = Driver13.CUmemLocation;
 
 /** The driver functions that release one handle. */
 export type Releaser =
+  | "ipcCloseMemHandle"
+  | "arrayDestroy"
+  | "mipmappedArrayDestroy"
+  | "surfObjectDestroy"
+  | "texObjectDestroy"
   | "eventDestroy"
   | "memFree"
   | "memFreeHost"
@@ -189,6 +278,19 @@ export interface HostView {
   revoke(): void;
 }
 
+export interface Sides {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+/** One kernel's `launchKernel`, with all but the bytes of its arguments set ahead of time. */
+export interface Launcher {
+  configure(grid: Sides, block: Sides, sharedMemory: number, stream: StreamHandle): void;
+  /** Returns zero, or something else when nothing was launched. */
+  readonly launch: () => number;
+}
+
 /** Counts the threads that hold a driver object, and releases it if the last one dies holding it. */
 export interface Custody {
   enter(context: ContextHandle, releaser: OrphanReleaser, handle: bigint): number;
@@ -207,6 +309,8 @@ export interface Services {
   releaseInBackground(context: ContextHandle, releaser: Releaser, handle: bigint): Promise<void>;
   /** `stream` is for the copier's use, and holds none of the user's work. */
   createCopier(context: ContextHandle, stream: StreamHandle): Copier;
+  /** Each launch takes what `packed` then holds. */
+  createLauncher(kernel: bigint, packed: Uint8Array): Launcher;
   /** Plain copies of pinned memory. */
   readHost(address: bigint, into: ArrayBufferView): void;
   writeHost(address: bigint, source: ArrayBufferView): void;

@@ -1,8 +1,8 @@
-import type { StreamHandle } from "../backend/port.ts";
-import { CudaError } from "../base/errors.ts";
+import type { Launcher, StreamHandle } from "../backend/port.ts";
 import { Mismatch, misuse } from "../base/misuse.ts";
 import { checkList } from "../base/options.ts";
 import { regionOf } from "../base/region.ts";
+import { capturing } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import { submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
@@ -12,14 +12,15 @@ import type { KernelFunction } from "./function.ts";
 import { noteIfInOrder } from "./in-order.ts";
 import { Shape } from "./shape.ts";
 
-const WRONG_CONTEXT = /_(INVALID_CONTEXT|INVALID_HANDLE|INVALID_VALUE|CONTEXT_IS_DESTROYED)$/;
-
 /** A checked and packed launch. A kernel fills the same one again and again; a graph's node keeps its own. */
 export class Launch {
   readonly kernel: KernelFunction;
   readonly shape: Shape;
   /** The arguments' bytes, and all that the launch reads and writes, its module included. */
   readonly packer: Packer;
+  #launcher: Launcher | undefined = undefined;
+  #configuredFor: Timeline | undefined = undefined;
+  #configuredRevision = 0;
 
   constructor(kernel: KernelFunction, slots: readonly Slot[]) {
     this.kernel = kernel;
@@ -67,17 +68,24 @@ export class Launch {
    */
   #launchAtOnce(timeline: Timeline): boolean {
     const { reads, writes, readCount, writeCount } = this.packer;
-    if (timeline.context.fault !== undefined) return false;
+    if (timeline.context.fault !== undefined || capturing.recorder !== undefined) return false;
+    const { shape } = this;
+    if (shape.attributes !== undefined) return false;
     const position = ++timeline.submitted;
     if (!noteIfInOrder(timeline, position, reads as Resource[], readCount, false)) return false;
     if (!noteIfInOrder(timeline, position, writes as Resource[], writeCount, true)) return false;
-    try {
-      this.#enqueue(timeline.handle);
-      return true;
-    } catch (error) {
-      if (error instanceof CudaError && WRONG_CONTEXT.test(error.code)) return false;
-      throw timeline.context.explain(error);
-    }
+    if (timeline !== this.#configuredFor || shape.revision !== this.#configuredRevision)
+      this.#configure(timeline);
+    // After a failure `submit` tries again, in the right context, and reports what is wrong.
+    return (this.#launcher as Launcher).launch() === 0;
+  }
+
+  #configure(timeline: Timeline): void {
+    const { kernel, shape } = this;
+    this.#launcher ??= kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
+    this.#launcher.configure(shape.grid, shape.block, shape.sharedMemory, timeline.handle);
+    this.#configuredFor = timeline;
+    this.#configuredRevision = shape.revision;
   }
 
   /** Lets go of the user's objects. */

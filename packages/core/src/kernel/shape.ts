@@ -38,6 +38,8 @@ export class Shape {
   readonly grid = new Size();
   readonly block = new Size();
   sharedMemory = 0;
+  /** Changes whenever the sizes may have. */
+  revision = 0;
   isEmpty = false;
   readonly #last: Sizes = { threads: 0, blocks: 0, blockSize: 0, sharedMemory: 0, isReusable: false };
   stream: unknown = undefined;
@@ -104,6 +106,7 @@ export class Shape {
     const { kernel, grid, block } = this;
     const { name } = kernel;
     const { threads, blocks, blockSize, sharedMemory } = sizes;
+    this.revision++;
     this.sharedMemory = sharedMemory === undefined ? 0 : checkSide(sharedMemory, 0, name, "sharedMemory");
     this.rare = isRare ? given : undefined;
     this.attributes = undefined;

@@ -1,6 +1,7 @@
 import type { MemoryBlock } from "../machine/index.ts";
 import type { Imitation } from "./imitation.ts";
 import { bytesOf } from "./kernel.ts";
+import { createLauncher, type Launcher } from "./launcher.ts";
 import { hex, invalid, refuse } from "./refusal.ts";
 import type { System } from "./system.ts";
 import type { Sleep } from "./work/pacer.ts";
@@ -15,6 +16,7 @@ export interface Services {
     toDevice(address: bigint, source: ArrayBufferView): void;
     toHost(address: bigint, into: ArrayBufferView): void;
   };
+  createLauncher(kernel: bigint, packed: Uint8Array): Launcher;
   readHost(address: bigint, into: ArrayBufferView): void;
   writeHost(address: bigint, source: ArrayBufferView): void;
   viewHost(
@@ -63,6 +65,7 @@ export function createServices(imitation: Imitation): Services {
       toDevice: (address, source) => onDevice(context, address, source).set(bytesOf(source)),
       toHost: (address, into) => bytesOf(into).set(onDevice(context, address, into)),
     }),
+    createLauncher: (kernel, packed) => createLauncher(imitation, kernel, packed),
     readHost: (address, into) => bytesOf(into).set(onHost(address, into)),
     writeHost: (address, source) => onHost(address, source).set(bytesOf(source)),
     viewHost: (address, byteLength, unreachable) =>
