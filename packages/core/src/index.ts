@@ -33,6 +33,12 @@ export type { FileSource, Source } from "./compiler/source.ts";
 export { compile, link } from "./device/compile.ts";
 export { Device } from "./device/device.ts";
 export type { DeviceProperties } from "./device/properties.ts";
+export type { DotOptions } from "./graph/blueprint.ts";
+export type { BuildBody, GraphBody } from "./graph/body.ts";
+export { type ConditionOptions, GraphCondition } from "./graph/condition.ts";
+export { GraphDefinition } from "./graph/definition.ts";
+export { Graph } from "./graph/graph.ts";
+export { type AllocNode, GraphNode, type GraphNodeKind, type NodeOptions } from "./graph/node.ts";
 export type { KernelAttributes } from "./kernel/attributes.ts";
 export type { Dimensions, LaunchConfig, LaunchOptions } from "./kernel/config.ts";
 export { Kernel, type KernelParameter } from "./kernel/kernel.ts";
@@ -49,6 +55,9 @@ export {
 export { GrowableBuffer, type GrowableOptions } from "./memory/growable-buffer.ts";
 export { PinnedBuffer } from "./memory/host-buffer.ts";
 export type { MemoryInfo } from "./memory/info.ts";
+export type { IpcBufferHandle } from "./memory/ipc-export.ts";
+export type { ImportOptions } from "./memory/ipc-import.ts";
+export { ImportedPool, IpcPool, type IpcPoolHandle, type IpcPoolOptions } from "./memory/ipc-pool.ts";
 export type { Location } from "./memory/location.ts";
 export type { Advice } from "./memory/managed-buffer.ts";
 export { ManagedBuffer } from "./memory/managed-buffer.ts";
@@ -61,5 +70,22 @@ export type { WaitOptions } from "./queue/wait.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
+export { IpcEvent, type IpcEventHandle } from "./stream/ipc-event.ts";
+export type { IpcHandle } from "./stream/ipc-handle.ts";
 export { Partition } from "./stream/partition.ts";
 export { Stream, type StreamOption } from "./stream/stream.ts";
+export type { MipmapOptions } from "./texture/allocate.ts";
+export type { TexelType } from "./texture/formats.ts";
+export type { ArrayOptions } from "./texture/geometry.ts";
+export { MipmappedArray } from "./texture/mipmapped-array.ts";
+export {
+  GLBuffer,
+  type GLBufferOptions,
+  GLImage,
+  type GLImageOptions,
+  type GLMapOptions,
+} from "./texture/opengl.ts";
+export type { AddressMode, TextureOptions } from "./texture/sampling.ts";
+export { TensorMap, type TensorMapOptions } from "./texture/tensor-map.ts";
+export { Surface, Texture, type TextureSource } from "./texture/texture.ts";
+export { TextureArray } from "./texture/texture-array.ts";

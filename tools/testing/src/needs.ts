@@ -36,3 +36,18 @@ export function describeWith(needs: Need | readonly Need[], title: string, body:
     describe.skip(`${title} [${reason}]`, body);
   }
 }
+
+/** A package of the Python on `PATH`. Only a run that demands a GPU must have it. */
+function pythonPackage(name: string, module: string): Need {
+  const probe = `import importlib.util, sys; sys.exit(not importlib.util.find_spec("${module}"))`;
+  return {
+    name,
+    required: gpu.required,
+    get present() {
+      return spawnSync("python3", ["-c", probe]).status === 0;
+    },
+  };
+}
+
+export const nccl = pythonPackage("NCCL's Python wheel", "nvidia.nccl");
+export const torch = pythonPackage("PyTorch", "torch");

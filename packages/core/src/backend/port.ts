@@ -247,6 +247,8 @@ export type Releaser =
   | "memFree"
   | "memFreeHost"
   | "memPoolDestroy"
+  | "graphDestroy"
+  | "graphExecDestroy"
   | "greenCtxDestroy"
   | "moduleUnload"
   | "streamDestroy";

@@ -4,6 +4,8 @@ import type { AnyHostArray, ElementType, ElementTypeOf, InputOf } from "../base/
 import type { CodeSource } from "../compiler/object-code.ts";
 import type { CompileOptions } from "../compiler/options.ts";
 import type { Source } from "../compiler/source.ts";
+import { GraphDefinition } from "../graph/definition.ts";
+import { captureGraph, type Graph } from "../graph/graph.ts";
 import { compileModule, loadModule } from "../kernel/load.ts";
 import type { Module } from "../kernel/module.ts";
 import { type Copy, copyBatch } from "../memory/copy-batch.ts";
@@ -14,6 +16,17 @@ import { fromDLPack } from "../memory/dlpack-import.ts";
 import { allocGrowable, type GrowableBuffer, type GrowableOptions } from "../memory/growable-buffer.ts";
 import type { PinnedBuffer } from "../memory/host-buffer.ts";
 import { type MemoryInfo, memoryInfo } from "../memory/info.ts";
+import { allocIpc } from "../memory/ipc-alloc.ts";
+import type { IpcBufferHandle } from "../memory/ipc-export.ts";
+import { type ImportOptions, importBuffer } from "../memory/ipc-import.ts";
+import {
+  createIpcPool,
+  type ImportedPool,
+  type IpcPool,
+  type IpcPoolHandle,
+  type IpcPoolOptions,
+  importPool,
+} from "../memory/ipc-pool.ts";
 import { canAccessPeer, contextOf } from "../memory/location.ts";
 import type { ManagedBuffer } from "../memory/managed-buffer.ts";
 import { createPool, defaultPool, type MemoryPool, type PoolOptions } from "../memory/memory-pool.ts";
@@ -28,8 +41,31 @@ import type { WaitOptions } from "../queue/wait.ts";
 import type { Signatures, SignaturesOf } from "../signature/literal.ts";
 import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
+import { createIpcEvent, type IpcEvent, type IpcEventHandle, importEvent } from "../stream/ipc-event.ts";
 import { type Partition, partition } from "../stream/partition.ts";
 import { Stream, type StreamOption } from "../stream/stream.ts";
+import { allocArray, allocMipmappedArray, type MipmapOptions } from "../texture/allocate.ts";
+import type { TexelType } from "../texture/formats.ts";
+import type { ArrayOptions } from "../texture/geometry.ts";
+import type { MipmappedArray } from "../texture/mipmapped-array.ts";
+import {
+  type GLBuffer,
+  type GLBufferOptions,
+  type GLImage,
+  type GLImageOptions,
+  registerGLBuffer,
+  registerGLImage,
+} from "../texture/opengl.ts";
+import type { TextureOptions } from "../texture/sampling.ts";
+import { createTensorMap, type TensorMap, type TensorMapOptions } from "../texture/tensor-map.ts";
+import {
+  createSurface,
+  createTexture,
+  type Surface,
+  type Texture,
+  type TextureSource,
+} from "../texture/texture.ts";
+import type { TextureArray } from "../texture/texture-array.ts";
 import { archOf, attributeOf, type DeviceProperties, propertiesOf } from "./properties.ts";
 import { contextAt, deviceCount } from "./registry.ts";
 
@@ -190,6 +226,48 @@ export class Device {
     return allocPitched(this.context, type, shape, options);
   }
 
+  /** Memory for textures and surfaces, with whatever it held before. The shape is in C's order: `[height, width]`. */
+  allocArray<T extends TexelType>(
+    type: T,
+    shape: readonly number[],
+    options?: ArrayOptions,
+  ): TextureArray<T> {
+    return allocArray(this.context, type, shape, options);
+  }
+
+  allocMipmappedArray<T extends TexelType>(
+    type: T,
+    shape: readonly number[],
+    options?: MipmapOptions,
+  ): MipmappedArray<T> {
+    return allocMipmappedArray(this.context, type, shape, options);
+  }
+
+  /** Lets kernels sample an array, a mipmapped array, a buffer or a view of two dimensions. */
+  createTexture(source: TextureSource, options?: TextureOptions): Texture {
+    return createTexture(this.context, source, options);
+  }
+
+  /** Lets kernels read and write an array that was made with `{ surface: true }`. */
+  createSurface<T extends TexelType>(array: TextureArray<T>): Surface {
+    return createSurface(this.context, array);
+  }
+
+  /** Lets kernels move tiles of a view with the tensor memory accelerator. */
+  createTensorMap<T extends ElementType>(view: StridedView<T>, options: TensorMapOptions): TensorMap {
+    return createTensorMap(this.context, view, options);
+  }
+
+  /** Takes in a buffer of the OpenGL context that is current, by its name. */
+  registerGLBuffer<T extends ElementType>(name: number, type: T, options?: GLBufferOptions): GLBuffer<T> {
+    return registerGLBuffer(this.context, name, type, options);
+  }
+
+  /** Takes in a texture or a renderbuffer of the OpenGL context that is current, by its name. */
+  registerGLImage<T extends TexelType>(name: number, type: T, options?: GLImageOptions): GLImage<T> {
+    return registerGLImage(this.context, name, type, options);
+  }
+
   /** Many copies in one call, with the result of making them in order. */
   copyBatch(copies: readonly Copy[], options?: CopyOptions): void {
     copyBatch(this.context, copies, options);
@@ -215,6 +293,46 @@ export class Device {
     return openShared(this.context, handle);
   }
 
+  /** Makes a graph of the work that a synchronous function asks of any stream. None of it runs yet. */
+  capture(enqueue: () => void): Graph {
+    return captureGraph(this.context, enqueue);
+  }
+
+  /** An empty graph, to build node by node. */
+  defineGraph(): GraphDefinition {
+    return new GraphDefinition(this.context);
+  }
+
+  /** Device memory that `export()` can give to another process. It takes a multiple of 2 MiB. */
+  allocIpc<T extends ElementType>(type: T, length: number): DeviceBuffer<T> {
+    return allocIpc(this.context, type, length);
+  }
+
+  createIpcPool(options?: IpcPoolOptions): IpcPool {
+    return createIpcPool(this.context, options);
+  }
+
+  createIpcEvent(): IpcEvent {
+    return createIpcEvent(this.context);
+  }
+
+  /** Opens another process's `buffer.export()`. Order between the processes is the caller's to keep. */
+  importBuffer<T extends ElementType>(
+    handle: IpcBufferHandle<T>,
+    options?: ImportOptions,
+  ): Promise<DeviceBuffer<T>> {
+    return importBuffer(this.context, handle, options);
+  }
+
+  /** `fd` is the number that `pool.fd` has in this process. It stays the caller's to close. */
+  importPool(handle: IpcPoolHandle, fd: number): ImportedPool {
+    return importPool(this.context, handle, fd);
+  }
+
+  importEvent(handle: IpcEventHandle): IpcEvent {
+    return importEvent(this.context, handle);
+  }
+
   memoryInfo(): MemoryInfo {
     return memoryInfo(this.context);
   }
@@ -226,5 +344,9 @@ export class Device {
 
   synchronizeSync(): void {
     synchronizeAllSync(this.context);
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `Device(${this.index}) ${this.name}`;
   }
 }

@@ -7,6 +7,7 @@ import { checkInteger, checkOptions } from "../base/options.ts";
 import { type BufferOf, REGION } from "../base/region.ts";
 import { encodeValue } from "../base/struct-array.ts";
 import type { ElementType, HostArray, HostArrayFor, InputOf } from "../base/types.ts";
+import { refuseInCapture } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
@@ -17,6 +18,7 @@ import { Download } from "./download.ts";
 import { Extent } from "./extent.ts";
 import { fill } from "./fill.ts";
 import { HostRange } from "./host-range.ts";
+import { exportBuffer, type IpcBufferHandle } from "./ipc-export.ts";
 import { offerBuffer, type SharedBuffer } from "./offer.ts";
 import { upload } from "./upload.ts";
 import { write } from "./write.ts";
@@ -184,6 +186,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   readySync(): void {
+    refuseInCapture();
     for (const use of this.usable("readySync").resource.uses) waitForSync(use.timeline, use.touchedAt);
   }
 
@@ -194,6 +197,15 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   async share(options?: WaitOptions): Promise<SharedBuffer<T>> {
     await this.ready(options);
     return offerBuffer(this.type, this.usable("share"));
+  }
+
+  /**
+   * A handle that JSON can carry to `gpu.importBuffer` in another process, once the buffer is ready. The memory
+   * must be from `gpu.allocIpc` or an `IpcPool`, and must stay open here for as long as others use it.
+   */
+  async export(options?: WaitOptions): Promise<IpcBufferHandle<T>> {
+    await this.ready(options);
+    return exportBuffer(this.type, this.usable("export"));
   }
 
   /**

@@ -112,6 +112,16 @@ export const defaultPool = perContext((context) => {
 
 export function createPool(context: Context, options: PoolOptions | undefined): MemoryPool {
   checkOptions("createPool", options, ["kind", "maxSize", "releaseThreshold", "numaNode"]);
+  return new MemoryPool(createAllocator(PoolAllocator, context, options), true);
+}
+
+/** Makes a pool in the driver. `handleTypes` says how other processes may import it. */
+export function createAllocator<A extends PoolAllocator>(
+  Allocator: new (...parts: Required<ConstructorParameters<typeof PoolAllocator>>) => A,
+  context: Context,
+  options: PoolOptions | undefined,
+  handleTypes?: number,
+): A {
   const { maxSize, releaseThreshold, numaNode } = options ?? {};
   const kind = checkChoice("createPool: kind", options?.kind ?? "device", ["device", "pinned", "managed"]);
   const threshold =
@@ -127,10 +137,10 @@ export function createPool(context: Context, options: PoolOptions | undefined): 
   requirePools(context);
 
   const { driver } = context;
-  const properties = { ...placementOf(context, kind, numaNode), maxSize };
+  const properties = { ...placementOf(context, kind, numaNode), maxSize, handleTypes };
   const handle = context.run(() => driver.memPoolCreate(properties));
   const ticket = context.own("memPoolDestroy", handle);
-  const allocator = new PoolAllocator(
+  const allocator = new Allocator(
     context,
     handle,
     kind,
@@ -138,10 +148,9 @@ export function createPool(context: Context, options: PoolOptions | undefined): 
   );
   if (maxSize !== undefined)
     allocator.limit = `the pool's maxSize of ${formatBytes(maxSize)}, or the memory behind it, has no room`;
-  const pool = new MemoryPool(allocator, true);
   driver.memPoolSetAttribute(handle, driver.CUmemPool_attribute.RELEASE_THRESHOLD, threshold);
   if (kind === "pinned") allocator.grantAccess(context);
-  return pool;
+  return allocator;
 }
 
 function placementOf(

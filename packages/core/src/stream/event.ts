@@ -1,6 +1,7 @@
 import type { EventHandle } from "../backend/port.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
+import { capturing, refuseInCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
@@ -26,14 +27,16 @@ export class Event {
   readonly #resource: Resource;
   #timeline: Timeline;
   #position = 0;
+  /** Whether a graph records it, so that it may be done before the work at its position is. */
+  #withinGraph = false;
 
   /** @internal */
-  constructor(context: Context, options?: EventOptions) {
+  constructor(context: Context, options?: EventOptions, handle?: EventHandle) {
     checkOptions("createEvent", options, ["timing"]);
     this.timing = checkBoolean("createEvent: timing", options?.timing);
     const { driver } = context;
     const flags = this.timing ? driver.CUevent_flags.DEFAULT : driver.CUevent_flags.DISABLE_TIMING;
-    this.#handle = context.run(() => driver.eventCreate(flags));
+    this.#handle = handle ?? context.run(() => driver.eventCreate(flags));
     this.#resource = Resource.owning(context, "eventDestroy", this.#handle).closeWith(this);
     this.#timeline = context.timeline;
   }
@@ -50,10 +53,11 @@ export class Event {
 
   /** Whether the work before the last recording has finished. */
   get done(): boolean {
+    refuseInCapture();
     const { handle } = this;
     const { context } = this.#resource;
     const done = context.run(() => context.driver.eventQuery(handle));
-    if (done) this.#timeline.advance(this.#position);
+    if (done && !this.#withinGraph) this.#timeline.advance(this.#position);
     return done;
   }
 
@@ -98,6 +102,11 @@ export class Event {
         `record needs an event of device ${timeline.context.index}, got one of device ${context.index}.`,
       );
     }
+    if (capturing.recorder !== undefined) {
+      capturing.recorder.record(timeline, this);
+      return;
+    }
+    this.#withinGraph = false;
     this.#position = submit(timeline, [this.#resource], NOTHING, (stream) =>
       context.driver.eventRecord(handle, stream),
     );
@@ -110,6 +119,20 @@ export class Event {
   awaitOn(timeline: Timeline): void {
     const { handle } = this;
     const { driver } = timeline.context;
-    submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, handle, 0));
+    if (capturing.recorder !== undefined) capturing.recorder.wait(timeline, this);
+    else submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, handle, 0));
+  }
+
+  /** @internal */
+  recordedWithin(timeline: Timeline, position: number): void {
+    this.#withinGraph = true;
+    this.#timeline = timeline;
+    this.#position = position;
+    timeline.mark(position);
+  }
+
+  /** @internal */
+  get resource(): Resource {
+    return this.#resource;
   }
 }

@@ -1,0 +1,135 @@
+import type { PoolHandle } from "../backend/port.ts";
+import { CudaError, UnsupportedError } from "../base/errors.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { type IpcHandle, makeHandle, readHandle, requireIpc } from "../stream/ipc-handle.ts";
+import type { Allocation } from "./allocation.ts";
+import { allowExport, breakSeal, withSeal } from "./ipc-export.ts";
+import { createAllocator, MemoryPool, type PoolOptions } from "./memory-pool.ts";
+import { PoolAllocator } from "./pool-allocator.ts";
+
+export type IpcPoolOptions = Pick<PoolOptions, "maxSize">;
+
+export interface IpcPoolHandle extends IpcHandle<"pool"> {
+  /** What the handles of its buffers call it. */
+  readonly id: string;
+}
+
+class IpcPoolAllocator extends PoolAllocator {
+  readonly id = crypto.randomUUID();
+  fd = -1;
+
+  override allocate(byteLength: number, timeline: Timeline): Allocation {
+    return allowExport(super.allocate(withSeal(byteLength), timeline), this.id);
+  }
+
+  override recycle(allocation: Allocation): void {
+    breakSeal(allocation);
+    super.recycle(allocation);
+  }
+
+  protected override retire(): void {
+    if (this.fd >= 0) this.context.cleanUp(() => process.getBuiltinModule("node:fs").closeSync(this.fd));
+    super.retire();
+  }
+}
+
+/**
+ * A pool whose buffers can be exported, on Linux. The other process needs its handle and its file descriptor.
+ *
+ * ```ts
+ * using pool = gpu.createIpcPool();
+ * const child = fork("child.js", { stdio: ["inherit", "inherit", "inherit", "ipc", pool.fd] });
+ * child.send(pool.export()); // there: gpu.importPool(handle, 4)
+ * ```
+ */
+export class IpcPool extends MemoryPool {
+  /** @internal */
+  constructor(allocator: IpcPoolAllocator) {
+    super(allocator, true);
+  }
+
+  /** The descriptor for a child to inherit. It belongs to the pool, which closes it. */
+  get fd(): number {
+    return (this.allocator as IpcPoolAllocator).fd;
+  }
+
+  /** A handle for `gpu.importPool` in another process. */
+  export(): IpcPoolHandle {
+    const { context, id } = this.allocator as IpcPoolAllocator;
+    return makeHandle(context, "pool", { id });
+  }
+}
+
+/** Another process's pool. It cannot allocate: give it to `gpu.importBuffer`. */
+export class ImportedPool {
+  /** @internal */
+  readonly id: string;
+  /** @internal */
+  readonly resource: Resource;
+  readonly #handle: PoolHandle;
+
+  /** @internal */
+  constructor(context: Context, id: string, handle: PoolHandle) {
+    this.id = id;
+    this.#handle = handle;
+    this.resource = Resource.owning(context, "memPoolDestroy", handle).closeWith(this);
+  }
+
+  /** The driver's `CUmemoryPool`. */
+  get handle(): PoolHandle {
+    if (this.closed) throw new TypeError("The pool is closed.");
+    return this.#handle;
+  }
+
+  get closed(): boolean {
+    return this.resource.closed;
+  }
+
+  /** Its buffers stay valid until they are closed. */
+  close(): void {
+    this.resource.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+}
+
+export function createIpcPool(context: Context, options: IpcPoolOptions | undefined): IpcPool {
+  checkOptions("createIpcPool", options, ["maxSize"]);
+  const handleType = descriptorType(context);
+  const { driver } = context;
+  const allocator = createAllocator(IpcPoolAllocator, context, options, handleType);
+  const pool = new IpcPool(allocator);
+  allocator.fd = Number(
+    context.run(() => driver.memPoolExportToShareableHandle(allocator.handle, handleType, 0)),
+  );
+  return pool;
+}
+
+export function importPool(context: Context, given: IpcPoolHandle, fd: number): ImportedPool {
+  const { id } = readHandle("importPool", context, "pool", given);
+  checkInteger("importPool: fd", fd, 0, 2 ** 31 - 1);
+  const handleType = descriptorType(context);
+  try {
+    const pool = context.run(() => context.driver.memPoolImportFromShareableHandle(fd, handleType, 0));
+    return new ImportedPool(context, id, pool);
+  } catch (cause) {
+    if (!(cause instanceof CudaError) || context.fault !== undefined) throw cause;
+    const message = `importPool: descriptor ${fd} is not a pool's. This process must inherit pool.fd, through stdio.`;
+    throw new CudaError("ERR_INVALID_HANDLE", message, { cause });
+  }
+}
+
+function descriptorType(context: Context) {
+  requireIpc(context);
+  const { POSIX_FILE_DESCRIPTOR } = context.driver.CUmemAllocationHandleType;
+  if (context.attribute("MEMPOOL_SUPPORTED_HANDLE_TYPES") & POSIX_FILE_DESCRIPTOR)
+    return POSIX_FILE_DESCRIPTOR;
+  throw new UnsupportedError(
+    `Device ${context.index} cannot share pools on this system. Use gpu.allocIpc().`,
+  );
+}

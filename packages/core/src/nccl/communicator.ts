@@ -1,0 +1,255 @@
+import type { StreamHandle } from "../backend/port.ts";
+import { CudaError } from "../base/errors.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import type { BufferOf } from "../base/region.ts";
+import type { ElementType } from "../base/types.ts";
+import type { Device } from "../device/device.ts";
+import type { Extent } from "../memory/extent.ts";
+import { contextOf } from "../memory/location.ts";
+import { checkSignal } from "../queue/wait.ts";
+import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { group, perform } from "./batch.ts";
+import { connect } from "./connect.ts";
+import { decodeId, encodeId } from "./id.ts";
+import { loadNccl } from "./library.ts";
+import type { ReduceOp } from "./names.ts";
+import { bytesOf, checkPair, extentOf, reductionOf } from "./operands.ts";
+import type { Session } from "./session.ts";
+
+export interface CommunicatorOptions {
+  /** From one call of `Communicator.createId()`, the same for every rank. */
+  readonly id: string;
+  /** From 0 to `size - 1`, and different for each member. */
+  readonly rank: number;
+  readonly size: number;
+  /** The milliseconds after which joining, or any later call, fails. The default is ten minutes. */
+  readonly timeout?: number;
+  /** Gives up joining. */
+  readonly signal?: AbortSignal;
+}
+
+export interface CollectiveOptions extends StreamOption {
+  /** Aborts the whole communicator, since one rank cannot take back its part in a call. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ReductionOptions extends CollectiveOptions {
+  /** The default is `"sum"`. */
+  readonly op?: ReduceOp;
+}
+
+export interface BroadcastOptions extends CollectiveOptions {
+  /** The rank that has the data, or that gets the result. The default is 0. */
+  readonly root?: number;
+}
+
+interface IntoBuffer<T> {
+  /** A buffer of the same type and length for the result, which otherwise replaces the input. */
+  readonly into?: BufferOf<NoInfer<T>>;
+}
+
+const COMMON = ["stream", "signal"];
+const TEN_MINUTES = 600_000;
+
+const forgotten = new FinalizationRegistry<Session>((session) => session.close());
+
+/**
+ * One rank of a set of GPUs that exchange buffers. Every rank makes the same collective calls, in the same
+ * order and with the same types and lengths.
+ *
+ * A call takes its place in the order of work at once, as a launch does, and throws if it is misused. Its promise
+ * tells the outcome. After a rejection the communicator is aborted, and the results hold anything.
+ */
+export class Communicator {
+  readonly device: Device;
+  readonly rank: number;
+  readonly size: number;
+  readonly #session: Session;
+
+  /** An id for one new communicator. The ranks find each other through this process, so it must live until they have. */
+  static createId(): string {
+    return encodeId(loadNccl().getUniqueId().internal);
+  }
+
+  /** Resolves when every rank has joined. */
+  static async create(device: Device, options: CommunicatorOptions): Promise<Communicator> {
+    const context = contextOf("create", device);
+    checkOptions("create", options, ["id", "rank", "size", "timeout", "signal"]);
+    const id = decodeId("create: id", options?.id);
+    const size = checkInteger("create: size", options.size, 1, 2 ** 31 - 1);
+    const rank = checkInteger("create: rank", options.rank, 0, size - 1);
+    const timeout = checkInteger("create: timeout", options.timeout ?? TEN_MINUTES, 1);
+    const signal = checkSignal("create", options.signal);
+    return new Communicator(device, size, await connect(context, { id, rank, size, timeout, signal }));
+  }
+
+  /**
+   * Starts all the calls that `calls` makes together, when it returns. Sends and receives that wait for each
+   * other need this, and so do ranks that share a thread. Inside, each call returns the group's promise.
+   */
+  static group(calls: () => void): Promise<void> {
+    return group(calls);
+  }
+
+  private constructor(device: Device, size: number, session: Session) {
+    this.device = device;
+    this.rank = session.rank;
+    this.size = size;
+    this.#session = session;
+    forgotten.register(this, session);
+  }
+
+  /** NCCL's `ncclComm_t`. It is non-blocking. */
+  get handle(): bigint {
+    this.#session.throwIfUnusable("handle");
+    return this.#session.handle;
+  }
+
+  get closed(): boolean {
+    return this.#session.closed;
+  }
+
+  /** Combines the ranks' buffers element by element, and gives every rank the result. */
+  allReduce<T extends ElementType>(
+    buffer: BufferOf<T>,
+    options?: ReductionOptions & IntoBuffer<T>,
+  ): Promise<void> {
+    const { op, into = buffer, ...common } = this.#options("allReduce", options, "op", "into");
+    const [from, to] = this.#extents("allReduce", buffer, into);
+    checkPair("allReduce: into", to, from);
+    const { nccl, handle } = this.#session;
+    const reduction = reductionOf("allReduce", nccl, from, op);
+    return this.#perform("allReduce", common, from, to, (stream) =>
+      nccl.allReduce(from.address, to.address, ...reduction, handle, stream),
+    );
+  }
+
+  /** Like `allReduce`, but only `root` gets the result. The other ranks' buffers do not change. */
+  reduce<T extends ElementType>(
+    buffer: BufferOf<T>,
+    options?: ReductionOptions & BroadcastOptions & IntoBuffer<T>,
+  ): Promise<void> {
+    const { op, root = 0, into = buffer, ...common } = this.#options("reduce", options, "op", "root", "into");
+    const isRoot = this.#checkRank("reduce: root", root) === this.rank;
+    const [from, to] = this.#extents("reduce", buffer, into);
+    checkPair("reduce: into", to, from);
+    const { nccl, handle } = this.#session;
+    const reduction = reductionOf("reduce", nccl, from, op);
+    return this.#perform("reduce", common, from, isRoot ? to : undefined, (stream) =>
+      nccl.reduce(from.address, to.address, ...reduction, root, handle, stream),
+    );
+  }
+
+  /** Copies `root`'s buffer over every other rank's. */
+  broadcast(buffer: BufferOf, options?: BroadcastOptions): Promise<void> {
+    const { root = 0, ...common } = this.#options("broadcast", options, "root");
+    const isRoot = this.#checkRank("broadcast: root", root) === this.rank;
+    const [data] = this.#extents("broadcast", buffer);
+    const { nccl, handle } = this.#session;
+    return this.#perform("broadcast", common, data, isRoot ? undefined : data, (stream) =>
+      nccl.broadcast(data.address, data.address, ...bytesOf(nccl, data), root, handle, stream),
+    );
+  }
+
+  /** Fills `whole` with every rank's `part`, in the order of the ranks. */
+  allGather<T extends ElementType>(
+    part: BufferOf<T>,
+    whole: BufferOf<NoInfer<T>>,
+    options?: CollectiveOptions,
+  ): Promise<void> {
+    const common = this.#options("allGather", options);
+    const [from, to] = this.#extents("allGather", part, whole);
+    checkPair("allGather: whole", to, from, this.size, this.rank);
+    const { nccl, handle } = this.#session;
+    return this.#perform("allGather", common, from, to, (stream) =>
+      nccl.allGather(from.address, to.address, ...bytesOf(nccl, from), handle, stream),
+    );
+  }
+
+  /** Combines the ranks' `whole` buffers, and gives each rank its own part of the result. */
+  reduceScatter<T extends ElementType>(
+    whole: BufferOf<T>,
+    part: BufferOf<NoInfer<T>>,
+    options?: ReductionOptions,
+  ): Promise<void> {
+    const { op, ...common } = this.#options("reduceScatter", options, "op");
+    const [from, to] = this.#extents("reduceScatter", whole, part);
+    checkPair("reduceScatter: whole", from, to, this.size, this.rank);
+    const { nccl, handle } = this.#session;
+    const reduction = reductionOf("reduceScatter", nccl, to, op);
+    return this.#perform("reduceScatter", common, from, to, (stream) =>
+      nccl.reduceScatter(from.address, to.address, ...reduction, handle, stream),
+    );
+  }
+
+  /** Sends a buffer to the rank `to`, which must `receive` one of the same type and length. */
+  send(buffer: BufferOf, to: number, options?: CollectiveOptions): Promise<void> {
+    const common = this.#options("send", options);
+    this.#checkRank("send: to", to);
+    const [data] = this.#extents("send", buffer);
+    const { nccl, handle } = this.#session;
+    return this.#perform("send", common, data, undefined, (stream) =>
+      nccl.send(data.address, ...bytesOf(nccl, data), to, handle, stream),
+    );
+  }
+
+  /** Fills a buffer with what the rank `from` sends. */
+  receive(buffer: BufferOf, from: number, options?: CollectiveOptions): Promise<void> {
+    const common = this.#options("receive", options);
+    this.#checkRank("receive: from", from);
+    const [data] = this.#extents("receive", buffer);
+    const { nccl, handle } = this.#session;
+    return this.#perform("receive", common, undefined, data, (stream) =>
+      nccl.recv(data.address, ...bytesOf(nccl, data), from, handle, stream),
+    );
+  }
+
+  /** Stops the pending calls, which reject with `reason`, and closes the communicator. */
+  abort(reason: unknown = new CudaError("ERR_ABORTED", `Rank ${this.rank} called abort().`)): void {
+    void this.#session.abort(reason);
+    this.close();
+  }
+
+  /** Returns at once. Pending calls still finish, and the process lives until their data has left. */
+  close(): void {
+    this.#session.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** A copy, so that no getter of the caller's runs after the buffers have been checked. */
+  #options<O extends CollectiveOptions>(name: string, options: O | undefined, ...own: string[]): Partial<O> {
+    this.#session.throwIfUnusable(name);
+    checkOptions(name, options, [...COMMON, ...own]);
+    return { ...options } as Partial<O>;
+  }
+
+  #extents(name: string, ...buffers: unknown[]): Extent[] {
+    return buffers.map((buffer) => extentOf(name, this.#session.context, buffer));
+  }
+
+  #checkRank(subject: string, rank: unknown): number {
+    return checkInteger(subject, rank, 0, this.size - 1);
+  }
+
+  #perform(
+    name: string,
+    { stream, signal }: CollectiveOptions,
+    read: Extent | undefined,
+    written: Extent | undefined,
+    enqueue: (stream: StreamHandle) => void,
+  ): Promise<void> {
+    const session = this.#session;
+    return perform({
+      name,
+      session,
+      timeline: timelineOf(session.context, stream, name),
+      signal: checkSignal(name, signal),
+      reads: read ? [read.resource] : [],
+      writes: written ? [written.resource] : [],
+      enqueue,
+    });
+  }
+}
