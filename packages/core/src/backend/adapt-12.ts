@@ -11,6 +11,15 @@ export function adapt12(bindings: Bindings12): Driver {
     // The same functions, typed over a longer list of attributes.
     memPoolGetAttribute: bindings.memPoolGetAttribute as Driver["memPoolGetAttribute"],
     memPoolSetAttribute: bindings.memPoolSetAttribute as Driver["memPoolSetAttribute"],
+    graphAddNode: bindings.graphAddNodeV2 as Driver["graphAddNode"],
+    graphExecNodeSetParams: bindings.graphExecNodeSetParams as Driver["graphExecNodeSetParams"],
+    graphKernelNodeSetAttribute:
+      bindings.graphKernelNodeSetAttribute as Driver["graphKernelNodeSetAttribute"],
+    graphAddDependencies: bindings.graphAddDependenciesV2,
+    // Core's edges carry no data, so a capture can use the forms that CUDA 12.0 has.
+    streamGetCaptureInfo: (stream) => ({ ...bindings.streamGetCaptureInfo(stream), edgeData: [] }),
+    streamUpdateCaptureDependencies: (stream, nodes, _edges, flags) =>
+      bindings.streamUpdateCaptureDependencies(stream, nodes, flags),
     memAdvise: bindings.memAdviseV2,
     memPrefetchAsync: bindings.memPrefetchAsyncV2,
   };

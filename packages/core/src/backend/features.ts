@@ -11,6 +11,8 @@ const FEATURES = {
   "Memory locations": { major: 12, driver: 12020 },
   "Pinned pools": { major: 12, driver: 12020 },
   "Pool size limits": { major: 12, driver: 12020 },
+  "Graph nodes": { major: 12, driver: 12030 },
+  "Switch and else nodes": { major: 12, driver: 12080 },
   "Green contexts": { major: 12, driver: 12050 },
   Checkpoints: { major: 12, driver: 12080 },
   "Restores onto other GPUs": { major: 13, driver: 13000 },

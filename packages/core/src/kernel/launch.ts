@@ -1,5 +1,6 @@
 import type { Launcher, StreamHandle } from "../backend/port.ts";
-import { Mismatch, misuse } from "../base/misuse.ts";
+import { isHandleArgument, NOTE_USE } from "../base/handle-argument.ts";
+import { Mismatch, misuse, withSubject } from "../base/misuse.ts";
 import { checkList } from "../base/options.ts";
 import { regionOf } from "../base/region.ts";
 import { capturing } from "../queue/capturing.ts";
@@ -119,6 +120,13 @@ export class Launch {
 
   #name(option: "reads" | "writes", buffers: unknown): void {
     checkList(`${this.kernel.name}: ${option}`, buffers ?? [], (subject, buffer) => {
+      if (isHandleArgument(buffer) && buffer[NOTE_USE] !== undefined) {
+        try {
+          return buffer[NOTE_USE](this.packer, option === "writes");
+        } catch (error) {
+          throw withSubject(error, subject);
+        }
+      }
       const region = regionOf(buffer);
       if (region === undefined) throw misuse(subject, "a buffer", buffer);
       const obstacle = region.obstacle(this.kernel.context);

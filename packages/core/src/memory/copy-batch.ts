@@ -1,6 +1,7 @@
 import { newerDriver } from "../backend/features.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkList, checkOptions } from "../base/options.ts";
+import { capturing } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { submit } from "../queue/submit.ts";
 import { timelineOf } from "../stream/stream.ts";
@@ -31,6 +32,7 @@ export function copyBatch(context: Context, copies: readonly Copy[], options: Co
   const newer = newerDriver(context.port, "Batched copies");
   if (
     newer === undefined ||
+    capturing.recorder !== undefined ||
     !pairs.every(([to, from]) => isPlainCopy(context, to, from)) ||
     dependOnOrder(pairs)
   ) {

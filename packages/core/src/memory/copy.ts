@@ -1,4 +1,5 @@
 import { newerDriver } from "../backend/features.ts";
+import { capturing } from "../queue/capturing.ts";
 import { submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { allocateScratch } from "./allocators.ts";
@@ -35,7 +36,7 @@ function copyDirectly(
 ): number {
   const { driver, port } = timeline.context;
   // Hints change only the speed, so a driver that takes none gives the same result.
-  const newer = hints && newerDriver(port, "Copy attributes");
+  const newer = hints && !capturing.recorder && newerDriver(port, "Copy attributes");
   const [target, source] = [to.resource.context, from.resource.context];
   const betweenDevices = target !== source && to.kind === "device" && from.kind === "device";
   return submit(timeline, [from.resource], [to.resource], (stream) => {

@@ -7,13 +7,9 @@ import { type Extent, offsetBy } from "./extent.ts";
 export function fill(timeline: Timeline, extent: Extent, element: Uint8Array): void {
   const { byteLength, address } = extent;
   const { driver } = timeline.context;
-  const unit = [4, 2, 1].find(
-    (size) => element.length % size === 0 && extent.addressLow % size === 0,
-  ) as number;
-  const words = wordsOf(element, unit);
+  const { unit, words, uniform } = patternOf(extent, element);
   const memset =
     unit === 4 ? driver.memsetD32Async : unit === 2 ? driver.memsetD16Async : driver.memsetD8Async;
-  const uniform = words.every((word) => word === words[0]);
 
   submit(timeline, NOTHING, [extent.resource], (stream) => {
     if (uniform) memset(address, words[0], byteLength / unit, stream);
@@ -24,6 +20,18 @@ export function fill(timeline: Timeline, extent: Extent, element: Uint8Array): v
     const count = Math.min(filled, byteLength - filled);
     copyBytes(timeline, extent.slice(filled, count), extent, count);
   }
+}
+
+/** An element as the widest words that the driver can write at an extent's address. */
+export function patternOf(
+  extent: Extent,
+  element: Uint8Array,
+): { unit: number; words: ReturnType<typeof wordsOf>; uniform: boolean } {
+  const unit = [4, 2, 1].find(
+    (size) => element.length % size === 0 && extent.addressLow % size === 0,
+  ) as number;
+  const words = wordsOf(element, unit);
+  return { unit, words, uniform: words.every((word) => word === words[0]) };
 }
 
 function wordsOf(element: Uint8Array, unit: number): Uint8Array | Uint16Array | Uint32Array {

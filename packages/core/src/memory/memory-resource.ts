@@ -1,4 +1,5 @@
 import { article, misuse } from "../base/misuse.ts";
+import { outsideCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { NOTHING, reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
@@ -72,6 +73,6 @@ function allocateFrom(
   const allocation = new Allocation(context, block, () =>
     callLater(context, () => context.run(() => memory.release(address, byteLength))),
   );
-  reserve(timeline, NOTHING, [allocation]);
+  allocation.origin = { timeline, position: outsideCapture(() => reserve(timeline, NOTHING, [allocation])) };
   return allocation;
 }

@@ -1,4 +1,5 @@
 import type { DeviceAddress } from "../backend/port.ts";
+import { refuseInCapture } from "../queue/capturing.ts";
 import { type Context, perContext } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { offsetBy, type Place } from "./extent.ts";
@@ -19,6 +20,7 @@ class Staging {
 
   /** A place that the caller drops when done, or nothing if the copy is too large or too many are in flight. */
   take(byteLength: number): Place | undefined {
+    refuseInCapture();
     const index = SIZES.findIndex((size) => byteLength <= size);
     if (index < 0) return undefined;
     const free = this.#free[index];

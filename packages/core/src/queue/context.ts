@@ -8,6 +8,7 @@ import type {
   StreamHandle,
 } from "../backend/port.ts";
 import type { CudaError } from "../base/errors.ts";
+import { outsideCapture } from "./capturing.ts";
 import { describeFault, isFatal, restate } from "./fault.ts";
 import { Reaper } from "./reaper.ts";
 import { Timeline } from "./timeline.ts";
@@ -86,7 +87,7 @@ export class Context {
   cleanUp(calls: () => unknown): void {
     if (this.fault !== undefined) return;
     try {
-      this.run(calls);
+      outsideCapture(() => this.run(calls));
     } catch (error) {
       this.warn(error);
     }

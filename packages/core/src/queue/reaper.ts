@@ -1,4 +1,5 @@
 import type { Releaser } from "../backend/port.ts";
+import { capturing } from "./capturing.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
 import type { Timeline } from "./timeline.ts";
@@ -42,8 +43,14 @@ export class Reaper {
     this.#schedule();
   }
 
+  /** What is closed, and still used by queued work. */
+  get pending(): Resource[] {
+    return [...this.#waiting.values()].flat().map(({ resource }) => resource);
+  }
+
   /** Releases what has become idle, without waiting. */
   reclaim(): void {
+    if (capturing.releases !== undefined) return;
     for (const [timeline, list] of this.#waiting) {
       let count = 0;
       timeline.context.cleanUp(() => {
@@ -57,6 +64,7 @@ export class Reaper {
 
   /** The same when memory has run out: also makes the blocking releases now, however long they take. */
   reclaimUrgently(): void {
+    if (capturing.releases !== undefined) return;
     this.reclaim();
     const context = this.#context;
     for (const { releaser, handle } of this.#blocking.splice(0)) {

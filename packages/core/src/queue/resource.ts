@@ -1,4 +1,5 @@
 import type { Releaser } from "../backend/port.ts";
+import { capturing } from "./capturing.ts";
 import type { Context } from "./context.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -43,6 +44,8 @@ export class Resource {
   readonly context: Context;
   /** At most one for each timeline. */
   uses: Use[] = [];
+  /** Where memory that was allocated in stream order stops being its last owner's. */
+  origin: { readonly timeline: Timeline; readonly position: number } | undefined = undefined;
   /** The owner, and whatever else has called `hold`. */
   holds = 1;
   closed = false;
@@ -92,7 +95,9 @@ export class Resource {
   }
 
   drop(): void {
-    if (--this.holds === 0) this.retire();
+    if (--this.holds !== 0) return;
+    if (capturing.releases === undefined) this.retire();
+    else capturing.releases.push(this.retire.bind(this));
   }
 
   /** Whether kernels of another device can reach this memory. */

@@ -1,4 +1,5 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { capturing, refuseInCapture } from "./capturing.ts";
 import type { Resource, Use } from "./resource.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -19,6 +20,10 @@ export function submit(
 ): number {
   const { context } = timeline;
   if (timeline.closed) throw new TypeError("The stream is closed.");
+  if (capturing.recorder !== undefined) {
+    capturing.recorder.submit(timeline, reads.slice(0, readCount), writes.slice(0, writeCount), enqueue);
+    return timeline.submitted;
+  }
   const pushed = context.enter();
   try {
     for (let i = 0; i < readCount; i++) order(timeline, reads[i], false);
@@ -38,6 +43,7 @@ export function submit(
 
 /** Takes a place in the order for something that the host does, and returns its position. */
 export function reserve(timeline: Timeline, reads = NOTHING, writes = NOTHING): number {
+  refuseInCapture();
   if (reads !== NOTHING || writes !== NOTHING || timeline.closed)
     return submit(timeline, reads, writes, doNothing);
   return ++timeline.submitted;
@@ -51,7 +57,9 @@ function order(timeline: Timeline, resource: Resource, writing: boolean): void {
   if (writing && resource.hostReaders !== undefined) {
     for (const reader of resource.hostReaders) reader.beforeWrite(timeline);
   }
-  const { uses } = resource;
+  const { uses, origin } = resource;
+  // The caller cannot order a manual stream after the memory's last owner, whom it does not know of.
+  if (timeline.manual && origin !== undefined) timeline.follow(origin.timeline, origin.position);
   if (timeline.manual || (uses.length === 1 && uses[0].timeline === timeline)) return;
   for (const use of uses) timeline.follow(use.timeline, writing ? use.touchedAt : use.wroteAt);
 }

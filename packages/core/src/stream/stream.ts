@@ -1,5 +1,6 @@
 import type { StreamHandle } from "../backend/port.ts";
 import { misuse } from "../base/misuse.ts";
+import { capturing, outsideCapture, refuseInCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import type { Resource } from "../queue/resource.ts";
 import { NOTHING, reserve, submit } from "../queue/submit.ts";
@@ -34,10 +35,10 @@ export class Stream {
     this.#resource = resource?.closeWith(this);
   }
 
-  /** The driver's `CUstream`. */
+  /** The driver's `CUstream`. During a capture, it is the one that captures. */
   get handle(): StreamHandle {
     if (this.closed) throw new TypeError("The stream is closed.");
-    return this.timeline.handle;
+    return capturing.recorder?.lend(this.timeline) ?? this.timeline.handle;
   }
 
   get closed(): boolean {
@@ -51,11 +52,12 @@ export class Stream {
   /** Lower numbers run first. */
   get priority(): number {
     const { context } = this.timeline;
-    return context.run(() => context.driver.streamGetPriority(this.handle));
+    return context.run(() => context.driver.streamGetPriority(outsideCapture(() => this.handle)));
   }
 
   /** Whether all of the stream's work has finished. */
   get done(): boolean {
+    refuseInCapture();
     const { context, submitted } = this.timeline;
     const done = context.run(() => context.driver.streamQuery(this.handle));
     if (done) this.timeline.advance(submitted);
@@ -85,6 +87,8 @@ export class Stream {
     const { timeline } = this;
     if (target instanceof Event) {
       target.awaitOn(timeline);
+    } else if (target instanceof Stream && capturing.recorder !== undefined) {
+      capturing.recorder.follow(timeline, target.timeline);
     } else if (target instanceof Stream) {
       const position = reserve(target.timeline);
       submit(timeline, NOTHING, NOTHING, () => timeline.follow(target.timeline, position));
@@ -96,6 +100,7 @@ export class Stream {
   /** The milliseconds that the GPU takes over the work which `enqueue` puts on this stream. */
   async time(enqueue: (stream: Stream) => void, options?: WaitOptions): Promise<number> {
     signalOf("time", options);
+    refuseInCapture();
     if (typeof enqueue !== "function") throw misuse("time", "a function", enqueue);
     using start = new Event(this.timeline.context, { timing: true });
     using end = new Event(this.timeline.context, { timing: true });

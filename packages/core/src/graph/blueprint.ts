@@ -1,0 +1,148 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { CUgraphNodeParams } from "@cuda-node/bindings-13/driver";
+import { requireFeature } from "../backend/features.ts";
+import type { GraphHandle, NodeHandle } from "../backend/port.ts";
+import { checkBoolean, checkOptions } from "../base/options.ts";
+import type { GraphEvent } from "../queue/capturing.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { type Access, combine, handlesOf, latest, Order, resourcesOf, type Step } from "./order.ts";
+import { NO_WORK, parametersOf, type Work } from "./work.ts";
+
+export interface DotOptions {
+  /** Adds each node's parameters. */
+  readonly verbose?: boolean;
+}
+
+/** What the host must note after each launch of a graph. */
+export type Effect = (timeline: Timeline, position: number) => void;
+
+/** A driver graph, with its order and a hold on all that its nodes use. */
+export class Blueprint extends Resource {
+  readonly handle: GraphHandle;
+  readonly order = new Order();
+  readonly effects: Effect[] = [];
+  readonly #held: Set<Resource>;
+
+  constructor(context: Context, handle: GraphHandle) {
+    const held = new Set<Resource>();
+    super(context, () => {
+      for (const resource of held) resource.drop();
+    });
+    this.handle = handle;
+    this.#held = held;
+  }
+
+  static create(context: Context): Blueprint {
+    requireFeature(context.port, "Graph nodes");
+    const blueprint = new Blueprint(
+      context,
+      context.run(() => context.driver.graphCreate(0)),
+    );
+    blueprint.takeHandle();
+    return blueprint;
+  }
+
+  /** Has the handle destroyed with it. A body's is its node's, and a capture's is the driver's until it ends. */
+  takeHandle(): void {
+    this.#held.add(Resource.owning(this.context, "graphDestroy", this.handle));
+  }
+
+  get access(): Access {
+    return combine(this.order.steps.map(({ access }) => access));
+  }
+
+  /** Adds a node behind `after`, and behind the work that it conflicts with. */
+  add(work: Work, after: Iterable<Step>): Step {
+    checkUsable(work);
+    const earlier = latest([...after, ...this.order.conflicts(work)]);
+    return this.note([this.createNode(work, earlier).handle], work, earlier);
+  }
+
+  /** Makes the driver's node. The caller notes it. */
+  createNode(work: Work, after: readonly Step[]): { handle: NodeHandle; outputs: CUgraphNodeParams.Out } {
+    const { context } = this;
+    const { driver } = context;
+    requireFeature(context.port, "Graph nodes");
+    return context.run(() => {
+      const { graphNode, nodeParams } = driver.graphAddNode(
+        this.handle,
+        handlesOf(after),
+        null,
+        parametersOf(context, work),
+      );
+      try {
+        for (const { id, value } of work.attributes ?? [])
+          driver.graphKernelNodeSetAttribute(graphNode, id as number, value ?? {});
+      } catch (error) {
+        driver.graphDestroyNode(graphNode);
+        throw error;
+      }
+      return { handle: graphNode, outputs: nodeParams };
+    });
+  }
+
+  note(
+    handles: readonly NodeHandle[],
+    { reads, writes }: Access,
+    after: readonly Step[],
+    ordered = true,
+  ): Step {
+    for (const resource of [...reads, ...writes]) {
+      if (!this.#held.has(resource)) resource.hold();
+      this.#held.add(resource);
+    }
+    return this.order.add(handles, { reads, writes }, after, ordered);
+  }
+
+  addRecord(event: GraphEvent, after: Iterable<Step>): Step {
+    const parameters = { eventRecord: { event: event.handle } };
+    const step = this.add({ ...NO_WORK, kind: "record", parameters, reads: [event.resource] }, after);
+    this.effects.push(whileAlive(new WeakRef(event), true));
+    return step;
+  }
+
+  /** Has an event recorded when the whole graph ends, which needs no node. */
+  recordAtEnd(event: GraphEvent): void {
+    this.effects.push(whileAlive(new WeakRef(event), false));
+  }
+
+  addWait(event: GraphEvent, after: Iterable<Step>): Step {
+    const parameters = { eventWait: { event: event.handle } };
+    return this.add({ ...NO_WORK, kind: "wait", parameters, reads: [event.resource] }, after);
+  }
+
+  toDot(options: DotOptions | undefined): string {
+    checkOptions("toDot", options, ["verbose"]);
+    const { context } = this;
+    const { driver } = context;
+    const flags = checkBoolean("toDot: verbose", options?.verbose) ? driver.CUgraphDebugDot_flags.VERBOSE : 0;
+    // The driver writes only to a file.
+    const folder = mkdtempSync(join(tmpdir(), "cuda-node-"));
+    try {
+      const path = join(folder, "graph.dot");
+      context.run(() => driver.graphDebugDotPrint(this.handle, path, flags));
+      return readFileSync(path, "utf8");
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  }
+}
+
+export function checkUsable(access: Access): void {
+  for (const { holds } of resourcesOf(access)) {
+    if (holds === 0) throw new TypeError("Something that this work uses has been closed.");
+  }
+}
+
+function whileAlive(reference: WeakRef<GraphEvent>, hasNode: boolean): Effect {
+  return (timeline, position) => {
+    const event = reference.deref();
+    if (event === undefined || event.resource.closed) return;
+    if (hasNode) event.recordedWithin(timeline, position);
+    else event.recordOn(timeline);
+  };
+}

@@ -1,0 +1,185 @@
+import { isAsyncFunction } from "node:util/types";
+import type { NodeHandle, StreamHandle } from "../backend/port.ts";
+import { CudaError } from "../base/errors.ts";
+import { misuse } from "../base/misuse.ts";
+import { capturing, type GraphEvent, type Recorder } from "../queue/capturing.ts";
+import { type Context, perContext } from "../queue/context.ts";
+import type { Resource } from "../queue/resource.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { Blueprint, checkUsable } from "./blueprint.ts";
+import { handlesOf, latest, type Step } from "./order.ts";
+import { checkDevice, NO_WORK } from "./work.ts";
+
+/** Only this stream ever captures, so the user's streams and their pending work are left as they are. */
+const captureStream = perContext((context) => context.createPermanentStream());
+
+/** Runs `enqueue`, and returns the work that it asked of any stream. The caller closes the result. */
+export function captureWork(context: Context, subject: string, enqueue: () => unknown): Blueprint {
+  checkSynchronous(subject, enqueue);
+  if (capturing.releases !== undefined) throw new TypeError(`${subject}: a capture is already under way.`);
+  const capture = new Capture(context);
+  const releases: (() => void)[] = [];
+  Object.assign(capturing, { recorder: capture, releases });
+  try {
+    checkFinished(subject, enqueue());
+    return capture.finish();
+  } catch (error) {
+    capture.abandon();
+    throw error;
+  } finally {
+    Object.assign(capturing, { recorder: undefined, releases: undefined });
+    for (const release of releases) release();
+  }
+}
+
+export function checkSynchronous(subject: string, callback: unknown): void {
+  if (typeof callback !== "function") throw misuse(subject, "a function", callback);
+  if (isAsyncFunction(callback)) throw notSynchronous(subject);
+}
+
+export function checkFinished(subject: string, result: unknown): void {
+  if (!(result instanceof Promise)) return;
+  // The caller gets the error below, and never this promise.
+  result.catch(() => {});
+  throw notSynchronous(subject);
+}
+
+function notSynchronous(subject: string): TypeError {
+  return new TypeError(`${subject} needs a synchronous function, got an async one.`);
+}
+
+/** Puts each piece of work behind its stream's last, and behind what it conflicts with. */
+class Capture implements Recorder {
+  readonly #context: Context;
+  readonly #stream: StreamHandle;
+  readonly #blueprint: Blueprint;
+  /** What the next work on a stream, or a wait for an event, comes after. */
+  readonly #places = new Map<Timeline | GraphEvent, readonly Step[]>();
+  /** Another library's work may arrive at any time and touch anything, so all else falls in line with it. */
+  #lent = false;
+  #ended = false;
+
+  constructor(context: Context) {
+    const { driver } = context;
+    this.#context = context;
+    this.#stream = captureStream(context);
+    // Any other mode would forbid allocations, and the work of other threads.
+    context.run(() => driver.streamBeginCapture(this.#stream, driver.CUstreamCaptureMode.RELAXED));
+    this.#blueprint = new Blueprint(
+      context,
+      context.run(() => driver.streamGetCaptureInfo(this.#stream)).graph,
+    );
+  }
+
+  submit(
+    timeline: Timeline,
+    reads: readonly Resource[],
+    writes: readonly Resource[],
+    enqueue: (stream: StreamHandle) => void,
+  ): void {
+    const access = { reads, writes };
+    checkUsable(access);
+    const own = this.#placeOf(timeline);
+    const after = latest(timeline.manual ? own : [...own, ...this.#blueprint.order.conflicts(access)]);
+    this.#moveTo(after);
+    try {
+      this.#context.run(() => enqueue(this.#stream));
+    } finally {
+      // Work that takes several calls may fail when some of it is already in the graph.
+      this.#advance(timeline, this.#blueprint.note(this.#tail(), access, after, !timeline.manual));
+    }
+  }
+
+  follow(timeline: Timeline, other: Timeline): void {
+    this.#places.set(timeline, latest([...this.#placeOf(timeline), ...this.#placeOf(other)]));
+  }
+
+  record(timeline: Timeline, event: GraphEvent): void {
+    // A node would slow the graph, and only a time needs one.
+    if (event.timing) this.#advance(timeline, this.#blueprint.addRecord(event, this.#placeOf(timeline)));
+    else if (!this.#places.has(event)) this.#blueprint.recordAtEnd(event);
+    this.#places.set(event, this.#placeOf(timeline));
+  }
+
+  wait(timeline: Timeline, event: GraphEvent): void {
+    const own = this.#placeOf(timeline);
+    const recorded = this.#places.get(event);
+    if (recorded) this.#places.set(timeline, latest([...own, ...recorded]));
+    else this.#advance(timeline, this.#blueprint.addWait(event, own));
+  }
+
+  lend(timeline: Timeline): StreamHandle {
+    this.#placeOf(timeline);
+    this.#lent = true;
+    this.#moveTo(this.#blueprint.order.ends);
+    return this.#stream;
+  }
+
+  finish(): Blueprint {
+    this.#checkAlive();
+    this.#noteForeignWork();
+    this.#moveTo(this.#blueprint.order.ends);
+    this.#end();
+    return this.#blueprint;
+  }
+
+  abandon(): void {
+    try {
+      if (!this.#ended) this.#end();
+    } catch {
+      // The driver ends a spoiled capture with an error, and the caller already has its cause.
+    }
+    this.#blueprint.close();
+  }
+
+  #end(): void {
+    this.#ended = true;
+    this.#context.run(() => this.#context.driver.streamEndCapture(this.#stream));
+    this.#blueprint.takeHandle();
+  }
+
+  #placeOf(timeline: Timeline): readonly Step[] {
+    checkDevice(this.#context, "A capture", "a stream", timeline.context);
+    this.#checkAlive();
+    this.#noteForeignWork();
+    return this.#lent ? [...this.#blueprint.order.ends] : (this.#places.get(timeline) ?? []);
+  }
+
+  /** The nodes of a spoiled capture must not be named again. */
+  #checkAlive(): void {
+    const { driver } = this.#context;
+    if (
+      this.#context.run(() => driver.streamIsCapturing(this.#stream)) === driver.CUstreamCaptureStatus.ACTIVE
+    )
+      return;
+    throw new CudaError(
+      "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED",
+      "The capture was spoiled by an earlier call that the driver cannot capture.",
+    );
+  }
+
+  #advance(timeline: Timeline, step: Step): void {
+    this.#places.set(timeline, [step]);
+    if (this.#lent) this.#moveTo([step]);
+  }
+
+  #noteForeignWork(): void {
+    if (!this.#lent) return;
+    const ends = [...this.#blueprint.order.ends];
+    const known = handlesOf(ends);
+    const tail = this.#tail();
+    if (tail.some((handle) => !known.includes(handle))) this.#blueprint.note(tail, NO_WORK, ends);
+  }
+
+  #tail(): NodeHandle[] {
+    return this.#context.run(() => this.#context.driver.streamGetCaptureInfo(this.#stream)).dependencies;
+  }
+
+  #moveTo(steps: Iterable<Step>): void {
+    const { driver } = this.#context;
+    const replace = driver.CUstreamUpdateCaptureDependencies_flags.SET_CAPTURE_DEPENDENCIES;
+    this.#context.run(() =>
+      driver.streamUpdateCaptureDependencies(this.#stream, handlesOf(steps), null, replace),
+    );
+  }
+}

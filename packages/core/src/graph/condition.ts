@@ -1,0 +1,48 @@
+import { type HandleArgument, WRITE_ARGUMENT } from "../base/handle-argument.ts";
+import type { BufferSink, Layout } from "../base/layout.ts";
+import { Mismatch } from "../base/misuse.ts";
+import { checkInteger, checkOptions } from "../base/options.ts";
+import type { Blueprint } from "./blueprint.ts";
+import { Local } from "./local.ts";
+
+export interface ConditionOptions {
+  /** The value at the start of each launch of the graph. The default is 0. */
+  readonly initial?: number | boolean;
+}
+
+/** The number that steers one `if`, `while` or `switch`. A kernel sets it with `cudaGraphSetConditional`. */
+export class GraphCondition implements HandleArgument {
+  /** The driver's `CUgraphConditionalHandle`. */
+  readonly handle: bigint;
+  /** @internal */
+  readonly local: Local;
+
+  /** @internal */
+  constructor({ context, handle }: Blueprint, options: ConditionOptions | undefined) {
+    checkOptions("condition", options, ["initial"]);
+    const given = options?.initial ?? 0;
+    const initial = checkInteger(
+      "condition: initial",
+      typeof given === "boolean" ? +given : given,
+      0,
+      2 ** 32 - 1,
+    );
+    const { driver } = context;
+    this.handle = context.run(() =>
+      driver.graphConditionalHandleCreate(
+        handle,
+        context.handle,
+        initial,
+        driver.CU_GRAPH_COND_ASSIGN_DEFAULT,
+      ),
+    );
+    this.local = new Local(context);
+  }
+
+  [WRITE_ARGUMENT](view: DataView, offset: number, _layout: Layout, sink: BufferSink | undefined): void {
+    if (this.local.busy !== undefined)
+      throw new Mismatch("a value that it can use", `a condition that is ${this.local.busy}`);
+    view.setBigUint64(offset, this.handle, true);
+    sink?.use(this.local, true);
+  }
+}

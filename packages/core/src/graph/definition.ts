@@ -1,0 +1,155 @@
+import type { GraphHandle } from "../backend/port.ts";
+import { elementLayout } from "../base/element-types.ts";
+import { misuse } from "../base/misuse.ts";
+import { type BufferOf, regionOf } from "../base/region.ts";
+import type { ElementType } from "../base/types.ts";
+import { checkLength } from "../memory/create.ts";
+import { bufferOver } from "../memory/device-buffer.ts";
+import { locationOf } from "../memory/location.ts";
+import type { Context } from "../queue/context.ts";
+import { Event } from "../stream/event.ts";
+import { Blueprint, type DotOptions } from "./blueprint.ts";
+import { GraphBody, Scope } from "./body.ts";
+import { Graph } from "./graph.ts";
+import { HostCall } from "./host-call.ts";
+import { Local } from "./local.ts";
+import type { AllocNode, GraphNode, NodeOptions } from "./node.ts";
+import { latest } from "./order.ts";
+import { checkDevice, NO_WORK, type Work } from "./work.ts";
+
+/**
+ * A graph that is built node by node. It holds all that its nodes use.
+ *
+ * ```ts
+ * using definition = gpu.defineGraph();
+ * definition.fill(total, 0);
+ * definition.launch(sum, { threads: n }, x, total, n);
+ * using graph = definition.instantiate();
+ * ```
+ */
+export class GraphDefinition extends GraphBody {
+  /** The allocations that no node frees yet, and the work that would. */
+  readonly #allocated = new Map<object | undefined, Work>();
+
+  /** @internal */
+  constructor(context: Context) {
+    super(Blueprint.create(context), new Scope());
+    this.blueprint.closeWith(this);
+  }
+
+  /** Device memory for each launch, with any contents. It lasts until `free`, or else its last use. */
+  alloc<T extends ElementType>(type: T, length: number, options?: NodeOptions): AllocNode<T> {
+    const layout = elementLayout(type, "alloc");
+    const bytesize = checkLength("alloc", length, layout) * layout.size;
+    const after = latest(this.place("alloc", options));
+    const { blueprint, scope } = this;
+    const { context } = blueprint;
+    const poolProps = { allocType: context.driver.CUmemAllocationType.PINNED, location: locationOf(context) };
+    // The driver refuses an allocation of no bytes.
+    const parameters = { alloc: { poolProps, bytesize: Math.max(bytesize, 1) } };
+    const local = new Local(context);
+    const work: Work = { kind: "alloc", parameters, reads: [], writes: [local] };
+    const { handle, outputs } = blueprint.createNode(work, after);
+    const dptr = outputs.alloc?.dptr as bigint;
+    scope.locals.add(local);
+    scope.isCopyable = false;
+    this.#allocated.set(local, { ...work, kind: "free", parameters: { free: { dptr } } });
+    const node = this.nodeFor("alloc", blueprint.note([handle], work, after));
+    return Object.assign(node, { buffer: bufferOver(type, length, dptr, local, node) });
+  }
+
+  /** Frees an allocation after the nodes that use it, so that one made after this node can have its memory. */
+  free(buffer: BufferOf, options?: NodeOptions): GraphNode {
+    const work = this.#allocated.get(regionOf(buffer)?.resource);
+    if (work === undefined)
+      throw misuse("free", "a buffer from this definition's alloc, not yet freed", buffer);
+    return this.#free(work, options);
+  }
+
+  /** Records an event. Without `after`, it follows all the nodes so far. */
+  record(event: Event, options?: NodeOptions): GraphNode {
+    if (!(event instanceof Event)) throw misuse("record", "an Event", event);
+    const { blueprint } = this;
+    checkDevice(blueprint.context, "record", "an event", event.resource.context);
+    return this.nodeFor(
+      "record",
+      blueprint.addRecord(event, this.place("record", options, blueprint.order.ends)),
+    );
+  }
+
+  /** Makes the nodes that are added after this wait for an event, as it was last recorded before the launch. */
+  wait(event: Event, options?: NodeOptions): GraphNode {
+    if (!(event instanceof Event)) throw misuse("wait", "an Event", event);
+    const step = this.blueprint.addWait(event, this.place("wait", options));
+    this.barriers = [step];
+    return this.nodeFor("wait", step);
+  }
+
+  /**
+   * Calls a function on the event loop each time that a launch gets here. The graph does not wait for it.
+   * Without `after`, it follows all the nodes so far.
+   */
+  host(callback: () => void, options?: NodeOptions): GraphNode {
+    if (typeof callback !== "function") throw misuse("host", "a function", callback);
+    const { blueprint } = this;
+    const call = new HostCall(blueprint.context, callback);
+    const parameters = { host: { fn: call.notify.bind(call) } };
+    try {
+      const node = this.add(
+        "host",
+        { ...NO_WORK, kind: "host", parameters, reads: [call] },
+        options,
+        blueprint.order.ends,
+      );
+      blueprint.effects.push(call.expect.bind(call));
+      return node;
+    } finally {
+      call.close();
+    }
+  }
+
+  /** A graph of the nodes so far. It works on after the definition is closed or added to. */
+  instantiate(): Graph {
+    return new Graph(this.complete("instantiate"), true);
+  }
+
+  /** The nodes and edges, in Graphviz's language. */
+  toDot(options?: DotOptions): string {
+    return this.open("toDot").toDot(options);
+  }
+
+  /** The driver's `CUgraph`. */
+  get handle(): GraphHandle {
+    return this.open("handle").handle;
+  }
+
+  get closed(): boolean {
+    return this.blueprint.closed;
+  }
+
+  close(): void {
+    this.blueprint.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal Makes it fit to run. */
+  complete(subject: string): Blueprint {
+    const blueprint = this.open(subject);
+    if (this.scope.unfinished > 0)
+      throw new TypeError(`${subject}: the function for a body has thrown, or has not returned.`);
+    if (this.scope.unused.size > 0)
+      throw new TypeError(`${subject}: a condition steers no if, while or switch.`);
+    for (const work of this.#allocated.values()) this.#free(work);
+    return blueprint;
+  }
+
+  #free(work: Work, options?: NodeOptions): GraphNode {
+    const node = this.add("free", work, options);
+    this.#allocated.delete(work.writes[0]);
+    this.scope.locals.delete(work.writes[0]);
+    return node;
+  }
+}

@@ -1,0 +1,43 @@
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+
+const FAULT_CHECK_MS = 100;
+
+/** A host node's function. The driver tells the event loop when a launch reaches the node, and goes on. */
+export class HostCall extends Resource {
+  /** The bindings keep `notify` for good, so the user's function sits where a release can let go of it. */
+  readonly #slot: { callback: (() => void) | undefined };
+  #due = 0;
+  #keepAlive: NodeJS.Timeout | undefined;
+
+  constructor(context: Context, callback: () => void) {
+    const slot: { callback: (() => void) | undefined } = { callback };
+    super(context, () => {
+      slot.callback = undefined;
+    });
+    this.#slot = slot;
+  }
+
+  /** Keeps the function, and the process, for one more call. */
+  expect(): void {
+    if (this.#due++ > 0) return;
+    this.hold();
+    this.#keepAlive = setInterval(() => this.#giveUpIfLost(), FAULT_CHECK_MS);
+  }
+
+  notify(): void {
+    const { callback } = this.#slot;
+    if (this.#due > 0 && --this.#due === 0) {
+      clearInterval(this.#keepAlive);
+      this.drop();
+    }
+    callback?.();
+  }
+
+  /** After a fault the driver calls nothing, and says so only when it is asked. */
+  #giveUpIfLost(): void {
+    const { context } = this;
+    context.cleanUp(() => context.driver.streamQuery(context.timeline.handle));
+    if (context.fault !== undefined) clearInterval(this.#keepAlive);
+  }
+}

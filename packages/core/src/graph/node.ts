@@ -1,0 +1,59 @@
+import type { NodeHandle } from "../backend/port.ts";
+import type { ElementType } from "../base/types.ts";
+import type { DeviceBuffer } from "../memory/device-buffer.ts";
+import type { Blueprint } from "./blueprint.ts";
+import type { Step } from "./order.ts";
+
+/** The driver's type for each kind of node. */
+export const NODE_TYPES = {
+  kernel: "KERNEL",
+  copy: "MEMCPY",
+  fill: "MEMSET",
+  alloc: "MEM_ALLOC",
+  free: "MEM_FREE",
+  child: "GRAPH",
+  record: "EVENT_RECORD",
+  wait: "WAIT_EVENT",
+  host: "HOST",
+  empty: "EMPTY",
+  conditional: "CONDITIONAL",
+} as const;
+
+export type GraphNodeKind = keyof typeof NODE_TYPES;
+
+export interface NodeOptions {
+  /** Nodes that this one comes after, besides those that it shares memory with. */
+  readonly after?: readonly GraphNode[];
+}
+
+/** A node of a `GraphDefinition`. It also names that node in each graph made from the definition. */
+export class GraphNode {
+  readonly kind: GraphNodeKind;
+  /** The nodes that it comes straight after. */
+  readonly after: readonly GraphNode[];
+  /** @internal */
+  readonly blueprint: Blueprint;
+  /** @internal */
+  readonly step: Step;
+  /** @internal The launch options that cannot change once a graph is made. */
+  attributes: unknown;
+
+  /** @internal */
+  constructor(blueprint: Blueprint, step: Step, kind: GraphNodeKind, after: readonly GraphNode[]) {
+    this.blueprint = blueprint;
+    this.step = step;
+    this.kind = kind;
+    this.after = Object.freeze(after);
+  }
+
+  /** The driver's `CUgraphNode`. */
+  get handle(): NodeHandle {
+    if (this.blueprint.holds === 0) throw new TypeError("The node's definition is closed.");
+    return this.step.handles[0];
+  }
+}
+
+export interface AllocNode<T extends ElementType = ElementType> extends GraphNode {
+  /** Memory that exists only while the graph runs, so only the definition's nodes can use it. */
+  readonly buffer: DeviceBuffer<T>;
+}

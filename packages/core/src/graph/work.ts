@@ -1,0 +1,117 @@
+// The driver's parameters for the nodes that do work, checked as the same call on a stream would be.
+import type { CUgraphNodeParams, CUlaunchAttribute } from "@cuda-node/bindings-13/driver";
+import { Mismatch, misuse } from "../base/misuse.ts";
+import { REGION } from "../base/region.ts";
+import { encodeValue } from "../base/struct-array.ts";
+import type { LaunchConfig } from "../kernel/config.ts";
+import { Kernel } from "../kernel/kernel.ts";
+import { copyEnds, DeviceBuffer } from "../memory/device-buffer.ts";
+import type { Extent } from "../memory/extent.ts";
+import { patternOf } from "../memory/fill.ts";
+import type { Context } from "../queue/context.ts";
+import type { Resource } from "../queue/resource.ts";
+import { NOTHING } from "../queue/submit.ts";
+import { type GraphNodeKind, NODE_TYPES } from "./node.ts";
+import type { Access } from "./order.ts";
+
+export interface Work extends Access {
+  readonly kind: GraphNodeKind;
+  readonly parameters: CUgraphNodeParams;
+  readonly attributes?: readonly CUlaunchAttribute[];
+}
+
+export const NO_WORK: Work = { kind: "empty", parameters: {}, reads: NOTHING, writes: NOTHING };
+
+export function parametersOf({ driver }: Context, { kind, parameters }: Work): CUgraphNodeParams {
+  return { type: driver.CUgraphNodeType[NODE_TYPES[kind]], ...parameters };
+}
+
+export function kernelWork(
+  context: Context,
+  subject: string,
+  kernel: unknown,
+  config: LaunchConfig,
+  args: readonly unknown[],
+): Work {
+  if (!(kernel instanceof Kernel)) throw misuse(subject, "a Kernel", kernel);
+  const { shape, packer, kernel: loaded } = kernel.prepare(config, args);
+  checkDevice(context, subject, "a kernel", loaded.context);
+  if (shape.stream !== undefined)
+    throw new TypeError(`${subject}: a node has no stream. Give one to the graph's launch.`);
+  if (shape.isEmpty) return NO_WORK;
+  const { hStream: _, attrs = [], ...sizes } = shape.toDriver(null);
+  // A node takes no leave to start early, and the result is the same without it.
+  const { PROGRAMMATIC_STREAM_SERIALIZATION } = context.driver.CUlaunchAttributeID;
+  return {
+    kind: "kernel",
+    parameters: { kernel: { ...sizes, func: loaded.handle, kernelParams: packer.bytes } },
+    attributes: attrs.filter(({ id }) => id !== PROGRAMMATIC_STREAM_SERIALIZATION),
+    reads: packer.reads as Resource[],
+    writes: packer.writes as Resource[],
+  };
+}
+
+/** Nothing when the ends overlap, which takes more than one node. */
+export function copyWork(
+  context: Context,
+  subject: string,
+  target: unknown,
+  source: unknown,
+): Work | undefined {
+  const [to, from] = copyEnds(subject, target, source).map((end) => reachable(context, subject, end));
+  if (to.byteLength === 0) return NO_WORK;
+  if (Math.abs(Number(to.address - from.address)) < to.byteLength) return undefined;
+  const { UNIFIED } = context.driver.CUmemorytype;
+  const copyParams = {
+    srcMemoryType: UNIFIED,
+    srcDevice: from.address,
+    dstMemoryType: UNIFIED,
+    dstDevice: to.address,
+    WidthInBytes: to.byteLength,
+    Height: 1,
+    Depth: 1,
+  };
+  return {
+    kind: "copy",
+    parameters: { memcpy: { copyCtx: context.handle, copyParams } },
+    reads: [from.resource],
+    writes: [to.resource],
+  };
+}
+
+/** Nothing when the value is not a repeat of four bytes, which takes more than one node. */
+export function fillWork(
+  context: Context,
+  subject: string,
+  buffer: unknown,
+  value: unknown,
+): Work | undefined {
+  if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer", buffer);
+  const element = encodeValue(buffer[REGION].layout, value, `${subject}: value`);
+  const extent = reachable(context, subject, buffer.usable(subject));
+  if (extent.byteLength === 0) return NO_WORK;
+  const { unit, words, uniform } = patternOf(extent, element);
+  if (!uniform) return undefined;
+  const memset = {
+    dst: extent.address,
+    value: words[0],
+    elementSize: unit,
+    width: extent.byteLength / unit,
+    height: 1,
+    ctx: context.handle,
+  };
+  return { kind: "fill", parameters: { memset }, reads: NOTHING, writes: [extent.resource] };
+}
+
+export function checkDevice(context: Context, subject: string, noun: string, other: Context): void {
+  if (other === context) return;
+  throw new TypeError(
+    `${subject} needs ${noun} of device ${context.index}, got one of device ${other.index}.`,
+  );
+}
+
+function reachable(context: Context, subject: string, extent: Extent): Extent {
+  const obstacle = extent.obstacle(context);
+  if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
+  return extent;
+}

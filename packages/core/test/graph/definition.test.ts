@@ -1,0 +1,341 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as driver12 from "@cuda-node/bindings-12/driver";
+import * as driver13 from "@cuda-node/bindings-13/driver";
+import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { expect, test, vi } from "vitest";
+import { NODE_TYPES } from "../../src/graph/node.ts";
+import { Device } from "../../src/index.ts";
+import { collectGarbage, commonKernels, holdStream, staysPending } from "../support/device.ts";
+
+const gpu = Device.get();
+const { add, mix } = await commonKernels();
+const n = 4;
+const all = { threads: n };
+const zeros = (count) => Array.from({ length: count }, () => gpu.zeros("u32", n));
+
+async function expectAll(buffer, value) {
+  expect([...(await buffer.read())]).toEqual(Array(buffer.length).fill(value));
+}
+
+test("every type of node in the bindings is mapped or left out", () => {
+  const leftOut = [
+    ...["EXT_SEMAS_SIGNAL", "EXT_SEMAS_WAIT", "BATCH_MEM_OP", "MEMCPY_BATCH"],
+    ...["RESERVED_16", "EXTERNAL_ENGINE", "FABRIC_CPY_BATCH"],
+  ];
+  const types = Object.keys({ ...driver12.CUgraphNodeType, ...driver13.CUgraphNodeType });
+  expect(types.sort()).toEqual([...Object.values(NODE_TYPES), ...leftOut].sort());
+  expect(Object.keys(driver13.CUgraphConditionalNodeType)).toEqual(["IF", "WHILE", "SWITCH"]);
+});
+
+test("nodes come after those that they share memory with, and those that they name", async () => {
+  const [x, y, z] = zeros(3);
+  using host = gpu.allocPinned("u32", n);
+  const definition = gpu.defineGraph();
+  const first = definition.fill(x, 2);
+  const left = definition.launch(mix, all, y, x, n);
+  const right = definition.copy(z, x);
+  const last = definition.launch(mix, all, y, z, n);
+  const named = definition.fill(gpu.alloc("u8", 3), 1, { after: [left] });
+  const out = definition.copy(host, y);
+  const end = definition.join();
+  const indices = (node) => node.after.map((each) => definition.nodes.indexOf(each));
+  expect([first, left, right, last, named, out, end].map(indices)).toEqual([
+    [],
+    [0],
+    [0],
+    [1, 2],
+    [1],
+    [3],
+    [4, 5],
+  ]);
+  expect(definition.nodes.map(({ kind }) => kind).join()).toBe("fill,kernel,copy,kernel,fill,copy,empty");
+  expect(definition.toDot().match(/->/g)).toHaveLength(8);
+  expect(definition.toDot({ verbose: true })).toMatch(/^digraph[\s\S]*mix/);
+
+  using graph = definition.instantiate();
+  for (const each of [definition, x, y, z]) each.close();
+  graph.launch();
+  await expectAll(host, 8);
+  expect(() => definition.join()).toThrow("join: the definition is closed.");
+});
+
+test("empty work, wide fills and overlapping copies are one node each", async () => {
+  using x = gpu.zeros("f64", 3);
+  using definition = gpu.defineGraph();
+  definition.launch(add, { threads: 0 }, null, 0, 0);
+  definition.fill(x.subarray(0, 0), 1);
+  definition.fill(x.subarray(0, 1), 1.5);
+  definition.copy(x.subarray(1), x.subarray(0, 2));
+  expect(definition.nodes.map(({ kind }) => kind)).toEqual(["empty", "empty", "child", "child"]);
+  definition.instantiate().launch();
+  expect([...(await x.read())]).toEqual([1.5, 1.5, 0]);
+});
+
+test("children are copies of definitions or captures, ordered by their memory", async () => {
+  using x = gpu.zeros("u32", n);
+  using definition = gpu.defineGraph();
+  const called = vi.fn();
+  {
+    using inner = gpu.defineGraph();
+    inner.launch(add, all, x, 1, n);
+    inner.host(called);
+    definition.child(inner);
+    definition.capture(() => mix.launch(all, x, x, n));
+    definition.child(inner);
+    inner.fill(x, 0);
+  }
+  definition.instantiate().launch();
+  await expectAll(x, 5);
+  await vi.waitFor(() => expect(called).toHaveBeenCalledTimes(2));
+});
+
+test("an allocation lasts for one launch, and only its graph's nodes can use it", async () => {
+  const [x] = zeros(1);
+  using definition = gpu.defineGraph();
+  const { buffer: early } = definition.alloc("u32", n);
+  definition.fill(early, 2);
+  definition.launch(mix, all, x, early, n);
+  const freed = definition.free(early);
+  const { buffer: late } = definition.alloc("u32", 1 << 20, { after: [freed] });
+  definition.capture(() => late.fill(1));
+  const last = definition.launch(mix, all, x, late, n);
+
+  const elsewhere = /for that graph's nodes only/;
+  expect(() => definition.fill(early, 0)).toThrow(elsewhere);
+  expect(() => definition.free(early)).toThrow(/not yet freed/);
+  expect(() => add.launch(all, late, 1, n)).toThrow(elsewhere);
+  expect(() => late.readSync()).toThrow(elsewhere);
+  expect(() => gpu.defineGraph().fill(late, 0)).toThrow(elsewhere);
+  expect(() => gpu.defineGraph().child(definition)).toThrow(/has allocations or conditions/);
+
+  using graph = definition.instantiate();
+  expect(definition.nodes.at(-1).kind).toBe("free");
+  graph.launch();
+  graph.setKernel(last, mix, all, x, late.subarray(8), n);
+  expect(() => graph.setKernel(last, mix, all, x, early, n)).toThrow(elsewhere);
+  graph.launch();
+  await expectAll(x, 70);
+});
+
+test("a host node fires on every replay, after the work before it, even once the graph is closed", async () => {
+  using count = gpu.allocPinned("u32", n);
+  const { array } = count;
+  array.fill(0);
+  const seen = [];
+  const definition = gpu.defineGraph();
+  definition.launch(add, all, count, 1, n);
+  definition.host(() => seen.push(array[0]));
+  const graph = definition.instantiate();
+  definition.close();
+  await collectGarbage();
+  const release = await holdStream(gpu.stream);
+  for (let i = 0; i < 20; i++) graph.launch();
+  graph.close();
+  await sleep(20);
+  expect(seen).toEqual([]);
+  release();
+  gpu.synchronizeSync();
+  await vi.waitFor(() => expect(seen).toHaveLength(20));
+  expect(seen.every((value, index) => value > index)).toBe(true);
+});
+
+test("a closed graph lets go of its host function", async () => {
+  const make = () => {
+    using definition = gpu.defineGraph();
+    const callback = () => {};
+    definition.host(callback);
+    definition.instantiate().close();
+    return new WeakRef(callback);
+  };
+  const reference = make();
+  await collectGarbage();
+  expect(reference.deref()).toBeUndefined();
+});
+
+test("event nodes order a graph with other streams", async () => {
+  const [x, y] = zeros(2);
+  const [gate, begun] = [gpu.createEvent(), gpu.createEvent()];
+  using other = gpu.createStream();
+  using definition = gpu.defineGraph();
+  definition.fill(y, 1);
+  const record = definition.record(begun);
+  definition.wait(gate, { after: [record] });
+  definition.fill(x, 3);
+  using graph = definition.instantiate();
+  const release = await holdStream(other);
+  other.record(gate);
+  graph.launch();
+  await vi.waitFor(() => expect(begun.done).toBe(true));
+  expect(await staysPending(x.ready())).toBe(true);
+  release();
+  await expectAll(x, 3);
+});
+
+test("single nodes take new arguments, which the graph then holds and orders", async () => {
+  const [x, y, z, w] = zeros(4);
+  using definition = gpu.defineGraph();
+  const fill = definition.fill(x, 1);
+  const kernel = definition.launch(add, all, x, 1, n);
+  const copy = definition.copy(y, x);
+  using graph = definition.instantiate();
+  graph.launch();
+  graph.setFill(fill, z, 5);
+  graph.setKernel(kernel, mix, { grid: 2, block: 2 }, z, x, n);
+  graph.setCopy(copy, w, z);
+  z.close();
+  zeros(4);
+  graph.launch({ stream: gpu.createStream() });
+  await expectAll(w, 17);
+  await expectAll(y, 2);
+});
+
+test("nodes can be switched off and on, and updated after a whole update", async () => {
+  const [x] = zeros(1);
+  const define = (amount) => {
+    const definition = gpu.defineGraph();
+    definition.fill(x, 100);
+    definition.launch(add, all, x, amount, n);
+    return definition;
+  };
+  const first = define(1);
+  const [fill, kernel] = first.nodes;
+  using graph = first.instantiate();
+  first.close();
+  graph.setEnabled(fill, false);
+  expect([graph.isEnabled(fill), graph.isEnabled(kernel)]).toEqual([false, true]);
+  graph.launch();
+  await expectAll(x, 1);
+  graph.setEnabled(fill, true);
+  graph.update(define(20));
+  graph.launch();
+  await expectAll(x, 120);
+  graph.setKernel(kernel, add, all, x, 3, n);
+  graph.launch();
+  await expectAll(x, 103);
+});
+
+test("a wrong node or change is refused by name, and the graph stays as it was", async () => {
+  const [x, y] = zeros(2);
+  using definition = gpu.defineGraph();
+  const [left, right] = [definition.fill(x, 1), definition.launch(add, all, y, 2, n)];
+  const end = definition.join();
+  using graph = definition.instantiate();
+  const stranger = gpu.defineGraph().join();
+  for (const [misstep, message] of [
+    [() => graph.setFill(left, y, 0), /nodes 0 and 1 would use the same memory at the same time/],
+    [() => graph.setFill(right, x, 0), /needs a node of kind fill, got one of kind kernel/],
+    [() => graph.setFill(left, x.as("f64"), 1.5), /takes several nodes/],
+    [() => graph.setKernel(right, add, { threads: 0 }, y, 1, n), /Use setEnabled/],
+    [() => graph.setKernel(right, add, { ...all, priority: -1 }, y, 1, n), /must stay/],
+    [() => graph.setKernel(right, add, all, y, 0.5, n), /add: parameter 2/],
+    [() => graph.setEnabled(end, false), /got one of kind empty/],
+    [() => graph.setEnabled(left), /true or false/],
+    [() => graph.setEnabled(definition.fill(x, 9), false), /not one that this graph was made from/],
+    [() => graph.update({}), /needs a GraphDefinition or a function/],
+    [() => graph.update(definition), /same kinds of node/],
+    [() => definition.join({ after: [stranger] }), /a node of the same definition/],
+    [() => definition.fill(x, 1, { afer: [] }), /Did you mean "after"/],
+    [() => definition.launch(add, { ...all, stream: gpu.stream }, x, 1, n), /a node has no stream/],
+    [() => definition.launch("add", all), /needs a Kernel/],
+    [() => definition.copy(x, new Uint32Array(n)), /needs a buffer/],
+    [() => definition.child(definition), /its own child/],
+  ])
+    expect(misstep).toThrow(message);
+  graph.launch();
+  await expectAll(x, 1);
+  await expectAll(y, 2);
+});
+
+describeWith(realGpu, "on a GPU", () => {
+  const SOURCE = `
+    extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
+    __global__ void choose(cudaGraphConditionalHandle condition, const unsigned* x) {
+      cudaGraphSetConditional(condition, *x);
+    }
+    __global__ void below(cudaGraphConditionalHandle condition, const unsigned* x, unsigned limit) {
+      cudaGraphSetConditional(condition, *x < limit);
+    }`;
+  const one = { threads: 1 };
+
+  test.each([
+    ["if", (d, c, set) => d.if(c, set(10)), [0, 10, 10]],
+    ["if and else", (d, c, set) => d.if(c, set(10), { else: set(20) }), [20, 10, 10]],
+    ["switch", (d, c, set) => d.switch(c, [set(10), set(20)]), [10, 20, 0]],
+  ])("%s follows a kernel's choice", async (_, branch, results) => {
+    using module = await gpu.compile(SOURCE);
+    const [choice, x, y] = zeros(3);
+    using definition = gpu.defineGraph();
+    const condition = definition.condition();
+    definition.fill(x, 0);
+    definition.launch(module.kernels.choose, one, condition, choice);
+    branch(definition, condition, (value) => (body) => body.launch(add, all, x, value, n));
+    definition.copy(y, x);
+    using graph = definition.instantiate();
+    for (const [value, result] of results.entries()) {
+      choice.fill(value);
+      graph.launch();
+      await expectAll(y, result);
+    }
+  });
+
+  test("while loops on the device, with captures and branches inside", async () => {
+    using module = await gpu.compile(SOURCE);
+    const { below } = module.kernels;
+    const [count, early] = zeros(2);
+    using definition = gpu.defineGraph();
+    const again = definition.condition({ initial: true });
+    definition.fill(count, 0);
+    definition.while(again, (body) => {
+      const isEarly = body.condition();
+      body.launch(below, one, isEarly, count, 3);
+      body.if(isEarly, (branch) => branch.launch(add, all, early, 1, n));
+      body.capture(() => {
+        add.launch(all, count, 1, n);
+        below.launch(one, again, count, 10);
+      });
+    });
+    using graph = definition.instantiate();
+    graph.launch();
+    graph.launch();
+    await expectAll(count, 10);
+    await expectAll(early, 6);
+  });
+
+  test("an empty body runs, and misused conditions and bodies are refused", async () => {
+    using module = await gpu.compile(SOURCE);
+    const [x] = zeros(1);
+    using definition = gpu.defineGraph();
+    const condition = definition.condition({ initial: 1 });
+    expect(() => definition.instantiate()).toThrow(/steers no if/);
+    expect(() => module.kernels.choose.launch(one, condition, x)).toThrow(/for that graph's nodes only/);
+    const bodies = [];
+    definition.if(condition, (body) => bodies.push(body));
+    expect(() => bodies[0].fill(x, 1)).toThrow(/function has returned/);
+    expect(() => definition.if(condition, () => {})).toThrow(/steers no other node/);
+    definition.instantiate().launch();
+    await gpu.synchronize();
+    expect(() => definition.if(definition.condition(), (body) => body.fill(x, -1))).toThrow(RangeError);
+    expect(() => definition.instantiate()).toThrow(/has thrown/);
+  });
+
+  test("cluster and cooperative kernels can be nodes, and be updated", async () => {
+    using module = await gpu.compile(`__global__ void size(unsigned* x, unsigned extra) {
+      unsigned blocks = 1;
+      #if __CUDA_ARCH__ >= 900
+      asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(blocks));
+      #endif
+      x[blockIdx.x] = blocks + extra;
+    }`);
+    const cluster = Number(gpu.arch.slice(3)) >= 90 ? 2 : undefined;
+    const [x] = zeros(1);
+    using definition = gpu.defineGraph();
+    const node = definition.launch(module.kernels.size, { grid: n, block: 1, cluster }, x, 0);
+    definition.launch(add, { grid: 1, block: n, cooperative: true }, x, 100, n);
+    using graph = definition.instantiate();
+    graph.launch();
+    await expectAll(x, 100 + (cluster ?? 1));
+    graph.setKernel(node, module.kernels.size, { grid: n, block: 1, cluster }, x, 10);
+    graph.launch();
+    await expectAll(x, 110 + (cluster ?? 1));
+  });
+});
