@@ -1,3 +1,4 @@
+import type { HandleArgument } from "../base/handle-argument.ts";
 import { misuse } from "../base/misuse.ts";
 import type { BufferOf } from "../base/region.ts";
 import type { StreamOption } from "../stream/stream.ts";
@@ -21,10 +22,10 @@ export interface LaunchOptions extends StreamOption {
   readonly programmaticSerialization?: boolean;
   /** In place of the stream's. Lower numbers run first. */
   readonly priority?: number;
-  /** Buffers that the kernel reads through addresses which are not among its arguments. */
-  readonly reads?: readonly BufferOf[];
-  /** Buffers that it writes in that way. */
-  readonly writes?: readonly BufferOf[];
+  /** Buffers, textures and the like that the kernel reads, and which are not among its arguments. */
+  readonly reads?: readonly (BufferOf | HandleArgument)[];
+  /** Those that it writes in that way. */
+  readonly writes?: readonly (BufferOf | HandleArgument)[];
 }
 
 /** How many threads to run: at least `threads`, in whole blocks, or exactly `grid` blocks of `block`. */

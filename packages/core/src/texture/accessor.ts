@@ -1,0 +1,108 @@
+import { type HandleArgument, NOTE_USE, WRITE_ARGUMENT } from "../base/handle-argument.ts";
+import type { BufferSink, Layout } from "../base/layout.ts";
+import { Mismatch } from "../base/misuse.ts";
+import type { Context } from "../queue/context.ts";
+import { Resource } from "../queue/resource.ts";
+
+/** @internal */
+export interface Access {
+  /** What errors call it. */
+  readonly noun: "texture" | "surface" | "tensor map";
+  readonly context: Context;
+  /** What kernels reach through it. */
+  readonly memory: Resource;
+  readonly writes: boolean;
+  /** Destroys the driver's object, if there is one. */
+  readonly release?: () => void;
+}
+
+/** A kernel's argument that leads to memory. It holds that memory, and launches are ordered by it. */
+export abstract class Accessor implements HandleArgument {
+  readonly #access: Access;
+  readonly #resource: Resource;
+
+  /** @internal */
+  constructor(access: Access) {
+    this.#access = access;
+    this.#resource = holding(access).closeWith(this);
+  }
+
+  get closed(): boolean {
+    return this.#resource.closed;
+  }
+
+  /** Work that has been asked for still runs. What it was made over stays open. */
+  close(): void {
+    this.#resource.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  abstract [WRITE_ARGUMENT](
+    view: DataView,
+    offset: number,
+    layout: Layout,
+    sink: BufferSink | undefined,
+  ): void;
+
+  [NOTE_USE](sink: BufferSink | undefined, writes = this.#access.writes): void {
+    const { noun, memory } = this.#access;
+    const obstacle = this.#obstacle(sink?.context);
+    if (obstacle !== undefined) throw new Mismatch(`a ${noun} that it can use`, obstacle);
+    sink?.use(this.#resource, false);
+    sink?.use(memory, writes);
+  }
+
+  /** @internal */
+  protected checkOpen(): void {
+    if (this.closed) throw new TypeError(`The ${this.#access.noun} is closed.`);
+  }
+
+  #obstacle(user: object | undefined): string | undefined {
+    const { context, memory } = this.#access;
+    if (this.closed) return "a closed one";
+    if (memory.holds === 0) return "one over memory that is no longer mapped";
+    if (user === undefined || user === context) return undefined;
+    return `one on device ${context.index}, not ${(user as Context).index}`;
+  }
+}
+
+function holding({ context, memory, release }: Access): Resource {
+  memory.hold();
+  return new Resource(context, () => {
+    try {
+      release?.();
+    } finally {
+      memory.drop();
+    }
+  });
+}
+
+/** A texture or a surface: kernels take either as a 64-bit number. */
+export abstract class ObjectAccessor<H extends bigint> extends Accessor {
+  readonly #handle: H;
+  readonly #noun: string;
+
+  /** @internal */
+  constructor(noun: "texture" | "surface", context: Context, memory: Resource, handle: H) {
+    const writes = noun === "surface";
+    const { release } = Resource.owning(context, writes ? "surfObjectDestroy" : "texObjectDestroy", handle);
+    super({ noun, context, memory, writes, release });
+    this.#handle = handle;
+    this.#noun = noun;
+  }
+
+  /** The driver's `CUtexObject` or `CUsurfObject`. Core does not know of work that is given only this. */
+  get handle(): H {
+    this.checkOpen();
+    return this.#handle;
+  }
+
+  [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
+    if (layout.kind !== "scalar") throw new Mismatch(`a value of ${layout.name}`, `a ${this.#noun}`);
+    this[NOTE_USE](sink);
+    view.setBigUint64(offset, this.#handle, true);
+  }
+}

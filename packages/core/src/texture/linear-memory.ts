@@ -1,0 +1,40 @@
+import { Mismatch } from "../base/misuse.ts";
+import { REGION } from "../base/region.ts";
+import type { DeviceBuffer } from "../memory/device-buffer.ts";
+import { type Extent, offsetBy } from "../memory/extent.ts";
+import { StridedView } from "../memory/strided-view.ts";
+import type { Context } from "../queue/context.ts";
+
+/** The memory of a buffer that work on `context` may use now. */
+export function usableExtent(subject: string, context: Context, buffer: DeviceBuffer): Extent {
+  const extent = buffer[REGION];
+  const obstacle = extent.obstacle(context);
+  if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
+  return extent;
+}
+
+/** The address of the first element, which must be a multiple of `alignment`. */
+export function alignedStart(subject: string, source: DeviceBuffer | StridedView, alignment: number): bigint {
+  const [buffer, offset] = source instanceof StridedView ? [source.buffer, source.offset] : [source, 0];
+  const { address, layout } = buffer[REGION];
+  const start = offsetBy(address, offset * layout.size);
+  const excess = start % BigInt(alignment);
+  if (excess === 0n) return start;
+  throw new RangeError(
+    `${subject} needs memory that starts at a multiple of ${alignment} bytes, got some that starts ${excess} past one.`,
+  );
+}
+
+/** The bytes between the indices of each axis but the last, whose elements must be adjacent. */
+export function alignedPitches(subject: string, view: StridedView, alignment: number): number[] {
+  const { strides, buffer } = view;
+  if (strides.at(-1) !== 1)
+    throw new RangeError(`${subject} needs a view whose last stride is 1, got ${strides.at(-1)}.`);
+  return strides.slice(0, -1).map((stride, axis) => {
+    const pitch = stride * buffer[REGION].layout.size;
+    if (pitch > 0 && pitch % alignment === 0) return pitch;
+    throw new RangeError(
+      `${subject} needs strides that are positive multiples of ${alignment} bytes, got ${pitch} bytes on axis ${axis}. allocPitched() pads rows to fit.`,
+    );
+  });
+}

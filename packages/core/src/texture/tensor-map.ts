@@ -1,0 +1,181 @@
+import { UnsupportedError } from "../base/errors.ts";
+import { NOTE_USE, WRITE_ARGUMENT } from "../base/handle-argument.ts";
+import type { BufferSink, Layout } from "../base/layout.ts";
+import { Mismatch, misuse } from "../base/misuse.ts";
+import { checkBoolean, checkChoice, checkInteger, checkList, checkOptions } from "../base/options.ts";
+import { StridedView } from "../memory/strided-view.ts";
+import type { Context } from "../queue/context.ts";
+import { type Access, Accessor } from "./accessor.ts";
+import { spellShape } from "./geometry.ts";
+import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
+
+export interface TensorMapOptions {
+  /** The shape of the tile that one copy moves, in the order of the view's axes. Each size is from 1 to 256. */
+  readonly box: readonly number[];
+  /** Takes every nth element of the box along each axis, from 1 to 8. The last must be 1 without `interleave`. */
+  readonly elementStrides?: readonly number[];
+  /** The bytes in a group of channels, for layouts such as NC/8HWC8. */
+  readonly interleave?: 0 | 16 | 32;
+  /** The bytes across which a tile's rows are shuffled in shared memory, to avoid bank conflicts. */
+  readonly swizzle?: 0 | 32 | 64 | 128;
+  /** The bytes that L2 fetches at a time. */
+  readonly l2Promotion?: 0 | 64 | 128 | 256;
+  /** What a load gives outside the view. The default is `"zero"`. */
+  readonly outOfBounds?: "zero" | "nan";
+  /** Treats `f32` elements as TensorFloat-32, or flushes their subnormals to zero, or both. */
+  readonly format?: "tf32" | "f32-ftz" | "tf32-ftz";
+  /** A promise that kernels only load through the map, so that their launches need not wait for each other. */
+  readonly readOnly?: boolean;
+}
+
+/** The hardware only moves the bits of integers, so it lacks the narrow signed ones. */
+export const DATA_TYPES = {
+  bool: "UINT8",
+  u8: "UINT8",
+  i8: "UINT8",
+  u16: "UINT16",
+  i16: "UINT16",
+  u32: "UINT32",
+  i32: "INT32",
+  u64: "UINT64",
+  i64: "INT64",
+  f16: "FLOAT16",
+  bf16: "BFLOAT16",
+  f32: "FLOAT32",
+  f64: "FLOAT64",
+} as const;
+export const FORMATS = { tf32: "TFLOAT32", "f32-ftz": "FLOAT32_FTZ", "tf32-ftz": "TFLOAT32_FTZ" } as const;
+export const INTERLEAVES = { 0: "NONE", 16: "16B", 32: "32B" } as const;
+export const SWIZZLES = { 0: "NONE", 32: "32B", 64: "64B", 128: "128B" } as const;
+export const PROMOTIONS = { 0: "NONE", 64: "L2_64B", 128: "L2_128B", 256: "L2_256B" } as const;
+export const FILLS = { zero: "NONE", nan: "NAN_REQUEST_ZERO_FMA" } as const;
+
+const SUBJECT = "createTensorMap";
+const KNOWN = [
+  "box",
+  "elementStrides",
+  "interleave",
+  "swizzle",
+  "l2Promotion",
+  "outOfBounds",
+  "format",
+  "readOnly",
+];
+const MAP_ALIGNMENT = 64;
+
+/**
+ * What a kernel takes as a `const __grid_constant__ CUtensorMap`, to move tiles of a view to and from shared
+ * memory. The view's memory lasts as long as the map does.
+ *
+ * ```ts
+ * using tiles = gpu.createTensorMap(matrix, { box: [64, 32], swizzle: 128, readOnly: true });
+ * ```
+ */
+export class TensorMap extends Accessor {
+  readonly #bytes: Uint8Array;
+
+  /** @internal */
+  constructor(access: Access, bytes: Uint8Array) {
+    super(access);
+    this.#bytes = bytes;
+  }
+
+  /** A copy of the driver's `CUtensorMap`. Core does not know of work that is given only this. */
+  get handle(): Uint8Array {
+    this.checkOpen();
+    return this.#bytes.slice();
+  }
+
+  [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
+    const bytes = this.#bytes;
+    if (layout.size !== bytes.length || layout.alignment < MAP_ALIGNMENT) {
+      const map = `a tensor map, which has ${bytes.length} bytes and an alignment of ${MAP_ALIGNMENT}`;
+      throw new Mismatch(`a value of ${layout.name}`, map);
+    }
+    this[NOTE_USE](sink);
+    new Uint8Array(view.buffer, view.byteOffset + offset).set(bytes);
+  }
+}
+
+export function createTensorMap(context: Context, view: unknown, options: TensorMapOptions): TensorMap {
+  if (!(view instanceof StridedView)) throw misuse(SUBJECT, "a StridedView", view);
+  const settings = checkSettings(view.shape, options);
+  const { resource, layout } = usableExtent(SUBJECT, context, view.buffer);
+  const type = dataTypeOf(layout.name, settings);
+  checkBox(settings, layout.size);
+  const alignment = Math.max(settings.interleave, 16);
+  const address = alignedStart(SUBJECT, view, alignment);
+  const pitches = alignedPitches(SUBJECT, view, alignment);
+  if (!context.attribute("TENSOR_MAP_ACCESS_SUPPORTED")) {
+    throw new UnsupportedError(
+      `Tensor maps need a GPU of compute capability 9.0 or later, which device ${context.index} is not.`,
+    );
+  }
+  const { driver } = context;
+  // The driver lists the axes from the innermost.
+  const { opaque } = context.run(() =>
+    driver.tensorMapEncodeTiled(
+      driver.CUtensorMapDataType[type],
+      address,
+      view.shape.toReversed(),
+      pitches.toReversed(),
+      settings.box.toReversed(),
+      settings.elementStrides.toReversed(),
+      driver.CUtensorMapInterleave[INTERLEAVES[settings.interleave]],
+      driver.CUtensorMapSwizzle[SWIZZLES[settings.swizzle]],
+      driver.CUtensorMapL2promotion[PROMOTIONS[settings.l2Promotion]],
+      driver.CUtensorMapFloatOOBfill[FILLS[settings.outOfBounds]],
+    ),
+  );
+  return new TensorMap({ noun: "tensor map", context, memory: resource, writes: !settings.readOnly }, opaque);
+}
+
+type Settings = Required<Omit<TensorMapOptions, "format">> & Pick<TensorMapOptions, "format">;
+
+function checkSettings(shape: readonly number[], options: TensorMapOptions | undefined): Settings {
+  checkOptions(SUBJECT, options, KNOWN);
+  if (shape.length < 1 || shape.length > 5 || shape.some((size) => size < 1 || size > 2 ** 31))
+    throw new RangeError(`${SUBJECT} needs 1 to 5 sizes from 1 to 2^31, got ${spellShape(shape)}.`);
+  const perAxis = (name: string, given: unknown, max: number): number[] => {
+    const sizes = checkList(`${SUBJECT}: ${name}`, given, (item, size) => checkInteger(item, size, 1, max));
+    if (sizes.length === shape.length) return sizes;
+    throw misuse(`${SUBJECT}: ${name}`, `a number for each axis of ${spellShape(shape)}`, given, RangeError);
+  };
+  const { box, elementStrides, interleave, swizzle, l2Promotion, outOfBounds, format, readOnly } =
+    options ?? {};
+  return {
+    box: perAxis("box", box, 256),
+    elementStrides: perAxis("elementStrides", elementStrides ?? shape.map(() => 1), 8),
+    interleave: checkChoice(`${SUBJECT}: interleave`, interleave ?? 0, [0, 16, 32]),
+    swizzle: checkChoice(`${SUBJECT}: swizzle`, swizzle ?? 0, [0, 32, 64, 128]),
+    l2Promotion: checkChoice(`${SUBJECT}: l2Promotion`, l2Promotion ?? 0, [0, 64, 128, 256]),
+    outOfBounds: checkChoice(`${SUBJECT}: outOfBounds`, outOfBounds ?? "zero", ["zero", "nan"]),
+    format: checkChoice(`${SUBJECT}: format`, format, [undefined, "tf32", "f32-ftz", "tf32-ftz"]),
+    readOnly: checkBoolean(`${SUBJECT}: readOnly`, readOnly),
+  };
+}
+
+function dataTypeOf(name: string, { format, outOfBounds }: Settings) {
+  if (!Object.hasOwn(DATA_TYPES, name))
+    throw new TypeError(`${SUBJECT} needs a view of scalars, got one of ${name}. Use buffer.as().`);
+  const type = DATA_TYPES[name as keyof typeof DATA_TYPES];
+  if (outOfBounds === "nan" && !type.includes("FLOAT"))
+    throw new TypeError(`${SUBJECT}: outOfBounds "nan" needs a view of floats, got one of ${name}.`);
+  if (format !== undefined && name !== "f32")
+    throw new TypeError(`${SUBJECT}: format needs a view of f32, got one of ${name}.`);
+  return format === undefined ? type : FORMATS[format];
+}
+
+function checkBox({ box, elementStrides, interleave, swizzle }: Settings, elementSize: number): void {
+  const refuse = (problem: string): RangeError => new RangeError(`${SUBJECT}: ${problem}.`);
+  const row = box[box.length - 1] * elementSize;
+  if (interleave !== 0) {
+    if (box.length < 3) throw refuse(`interleave needs at least 3 axes, got ${box.length}`);
+    if (interleave === 32 && swizzle !== 32) throw refuse("an interleave of 32 needs a swizzle of 32");
+    return;
+  }
+  if (row % 16 !== 0) throw refuse(`a row of the box needs a multiple of 16 bytes, got ${row}`);
+  if (swizzle !== 0 && row > swizzle)
+    throw refuse(`a row of the box has ${row} bytes, which is more than the swizzle, ${swizzle}`);
+  if (elementStrides.at(-1) !== 1) throw refuse("the last of elementStrides must be 1");
+}

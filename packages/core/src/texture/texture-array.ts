@@ -1,0 +1,211 @@
+import { elementLayout } from "../base/element-types.ts";
+import { hostMemoryOf } from "../base/host-arrays.ts";
+import { misuse } from "../base/misuse.ts";
+import { checkOptions } from "../base/options.ts";
+import { type BufferOf, REGION } from "../base/region.ts";
+import type { ElementType, HostArray, HostArrayFor } from "../base/types.ts";
+import { alloc } from "../memory/create.ts";
+import { DeviceBuffer, type TransferOptions } from "../memory/device-buffer.ts";
+import { StridedView } from "../memory/strided-view.ts";
+import { countOf } from "../memory/strides.ts";
+import type { Resource } from "../queue/resource.ts";
+import type { Timeline } from "../queue/timeline.ts";
+import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import {
+  type ArrayEnd,
+  type ArrayHandle,
+  copyTexels,
+  denseRows,
+  type RowsEnd,
+  rowsOfView,
+} from "./array-copy.ts";
+import type { ChannelOf, TexelType } from "./formats.ts";
+import { byteLengthOf, extentOf, type Geometry, spellShape } from "./geometry.ts";
+import { usableExtent } from "./linear-memory.ts";
+
+/** The other end of a copy: a buffer of texels or of their channels, or a view of the array's shape. */
+export type TexelMemory<T extends TexelType> =
+  BufferOf<T | ChannelOf<T>> | (Pick<StridedView, "shape" | "strides"> & { readonly type: T });
+
+const STREAM = ["stream"];
+const READ = ["stream", "signal"];
+
+/**
+ * Texels in the device's own layout, which CUDA calls an array. Kernels reach them through a texture or a
+ * surface. Work on it happens in the order of the calls, whatever the streams.
+ *
+ * ```ts
+ * using image = gpu.allocArray("u8x4", [480, 640]);
+ * image.write(pixels);
+ * ```
+ */
+export class TextureArray<T extends TexelType = TexelType> {
+  readonly type: T;
+  /** In C's order: the width is last, and layers and faces are first. */
+  readonly shape: readonly number[];
+  /** @internal */
+  readonly geometry: Geometry;
+  readonly #end: ArrayEnd;
+  /** The mipmapped array that this is a level of, which it keeps from the garbage collector. */
+  readonly #owner: object | undefined;
+  #closed = false;
+
+  /** @internal */
+  constructor(geometry: Geometry, end: ArrayEnd, owner?: object) {
+    this.type = geometry.texel.type as T;
+    this.shape = geometry.shape;
+    this.geometry = geometry;
+    this.#end = end;
+    this.#owner = owner;
+    if (owner === undefined) end.resource.closeWith(this);
+  }
+
+  get layered(): boolean {
+    return this.geometry.layered;
+  }
+
+  get cubemap(): boolean {
+    return this.geometry.cubemap;
+  }
+
+  /** Of the texels alone. The device may pad them. */
+  get byteLength(): number {
+    return byteLengthOf(this.geometry);
+  }
+
+  /** The driver's `CUarray`. */
+  get handle(): ArrayHandle {
+    return this.open("handle").array;
+  }
+
+  get closed(): boolean {
+    return this.#closed || this.#end.resource.closed;
+  }
+
+  /** Copies in every channel of every texel, in C's order. It returns once `source` may be changed again. */
+  write(source: HostArrayFor<ChannelOf<T>>, options?: StreamOption): void {
+    const timeline = this.#timelineFor("write", options, STREAM);
+    const layout = elementLayout(this.geometry.texel.channel);
+    this.#checkSize("write", hostMemoryOf(layout, source, "write").byteLength, layout.size);
+    using channels = this.#allocChannels(timeline, options);
+    channels.write(source, options);
+    this.copyFrom(channels, options);
+  }
+
+  /** Every channel of every texel, in C's order, after the work that has been asked for so far. */
+  async read(options?: TransferOptions): Promise<HostArray<ChannelOf<T>>> {
+    using channels = this.#allocChannels(this.#timelineFor("read", options, READ), options);
+    this.copyTo(channels, { stream: options?.stream });
+    return channels.read(options);
+  }
+
+  readSync(options?: StreamOption): HostArray<ChannelOf<T>> {
+    using channels = this.#allocChannels(this.#timelineFor("readSync", options, STREAM), options);
+    this.copyTo(channels, options);
+    return channels.readSync(options);
+  }
+
+  /** Replaces every texel, from a buffer, a view or another array of this device. */
+  copyFrom(source: TextureArray<T> | TexelMemory<T>, options?: StreamOption): void {
+    const timeline = this.#timelineFor("copyFrom", options, STREAM);
+    const from = this.#otherEnd("copyFrom", source);
+    if (from === undefined) {
+      using dense = this.#allocChannels(timeline, options);
+      this.#viewOf(dense).copyFrom(source as unknown as StridedView, options);
+      this.copyFrom(dense, options);
+    } else if (!("array" in from && from.array === this.#end.array)) {
+      copyTexels(timeline, this.open("copyFrom"), from, this.geometry);
+    }
+  }
+
+  /** Copies every texel to a buffer or a view. */
+  copyTo(destination: TexelMemory<T>, options?: StreamOption): void {
+    const timeline = this.#timelineFor("copyTo", options, STREAM);
+    if (destination instanceof TextureArray)
+      throw new TypeError("copyTo needs a buffer or a StridedView. Between arrays, use copyFrom.");
+    const to = this.#otherEnd("copyTo", destination);
+    if (to === undefined) {
+      using dense = this.#allocChannels(timeline, options);
+      this.copyTo(dense, options);
+      (destination as unknown as StridedView).copyFrom(this.#viewOf(dense), options);
+    } else {
+      copyTexels(timeline, to, this.open("copyTo"), this.geometry);
+    }
+  }
+
+  /**
+   * Returns at once. The memory is released after the work, the textures and the surfaces that use it.
+   * Closing one level of a mipmapped array closes nothing else.
+   */
+  close(): void {
+    this.#closed = true;
+    if (this.#owner === undefined) this.#end.resource.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  open(subject: string): ArrayEnd {
+    if (this.closed) throw new TypeError(`${subject}: the array is closed.`);
+    return this.#end;
+  }
+
+  #timelineFor(subject: string, options: StreamOption | undefined, known: readonly string[]): Timeline {
+    checkOptions(subject, options, known);
+    return timelineOf(this.open(subject).resource.context, options?.stream, subject);
+  }
+
+  /** Host copies pass through linear memory, which has the fast paths and never blocks on earlier work. */
+  #allocChannels({ context }: Timeline, options: StreamOption | undefined): DeviceBuffer<ChannelOf<T>> {
+    const { channel, channels } = this.geometry.texel;
+    const length = countOf(this.shape) * channels;
+    return alloc(context, "device", channel as ChannelOf<T>, length, { stream: options?.stream });
+  }
+
+  #viewOf(channels: DeviceBuffer<ChannelOf<T>>): StridedView {
+    return new StridedView(channels.as(this.type as ElementType), this.shape);
+  }
+
+  /** `undefined` for a view whose strides take more than one copy. */
+  #otherEnd(subject: string, other: unknown): ArrayEnd | RowsEnd | undefined {
+    const { geometry } = this;
+    const { context } = this.#end.resource;
+    if (other instanceof DeviceBuffer) {
+      if (other.type !== this.type && other.type !== geometry.texel.channel)
+        throw misuse(subject, `a buffer of ${this.type}`, other);
+      this.#checkSize(subject, other.byteLength, other[REGION].layout.size);
+      return denseRows(usableExtent(subject, context, other), geometry);
+    }
+    if (!(other instanceof StridedView || other instanceof TextureArray))
+      throw misuse(subject, "a buffer, a StridedView or a TextureArray", other);
+    if (other.type !== this.type) throw misuse(subject, `texels of type ${this.type}`, other.type);
+    if (`${other.shape}` !== `${this.shape}`) {
+      throw new RangeError(
+        `${subject} needs the shape ${spellShape(this.shape)}, got ${spellShape(other.shape)}.`,
+      );
+    }
+    if (other instanceof StridedView)
+      return rowsOfView(other, usableExtent(subject, context, other.buffer), geometry);
+    if (extentOf(other.geometry).Height !== extentOf(geometry).Height)
+      throw new TypeError(`${subject} cannot copy between rows and layers. Copy through a buffer.`);
+    const end = other.open(`${subject}: source`);
+    checkDevice(subject, context, end.resource);
+    return end;
+  }
+
+  #checkSize(subject: string, byteLength: number, elementSize: number): void {
+    if (byteLength === this.byteLength) return;
+    throw new RangeError(
+      `${subject} needs ${this.byteLength / elementSize} elements for ${spellShape(this.shape)} of ${this.type}, got ${byteLength / elementSize}.`,
+    );
+  }
+}
+
+export function checkDevice(subject: string, context: Resource["context"], array: Resource): void {
+  if (array.context === context) return;
+  throw new TypeError(
+    `${subject} needs an array of device ${context.index}, got one of device ${array.context.index}.`,
+  );
+}
