@@ -114,6 +114,22 @@ describeWith(emulator, "on a device of 64 MiB", () => {
     }).toThrow(/not closed hold 60 MiB/);
   });
 
+  test("closed memory that queued work still uses is named, and comes back after a wait", async () => {
+    const gpu = smallDevice();
+    using stream = gpu.createStream();
+    using word = gpu.alloc("u32", 1);
+    const large = gpu.alloc("u32", 10 * MIB);
+    const release = await holdStream(gpu.stream);
+    large.subarray(0, 1).fill(1);
+    word.copyFrom(large.subarray(0, 1), { stream });
+    large.close();
+    expect(() => gpu.alloc("u32", 10 * MIB)).toThrow(/still uses 40 MiB of closed buffers/);
+    release();
+    await gpu.synchronize();
+    using again = gpu.alloc("u32", 10 * MIB);
+    expect(again.length).toBe(10 * MIB);
+  });
+
   test("running out of pinned memory is not blamed on the device", () => {
     expect(() => smallDevice().allocPinned("u8", 2 ** 45)).toThrow(/32 TiB; the host can pin no more/);
   });

@@ -53,6 +53,8 @@ export class OutOfMemoryError extends CudaError {
     options?: CudaErrorOptions & {
       /** What ran out, when it is not simply the device's memory. */
       readonly limit?: string;
+      /** The bytes of closed buffers that queued work still uses. */
+      readonly closing?: number;
     },
   ) {
     const reason = options?.limit ?? `${formatBytes(sizes.free)} are free`;
@@ -60,9 +62,12 @@ export class OutOfMemoryError extends CudaError {
       sizes.unclosed > 0
         ? ` Buffers that are not closed hold ${formatBytes(sizes.unclosed)}: declare them with \`using\`, or call close().`
         : "";
+    const wait = options?.closing
+      ? ` Queued work still uses ${formatBytes(options.closing)} of closed buffers: await gpu.synchronize() first.`
+      : "";
     super(
       "CUDA_ERROR_OUT_OF_MEMORY",
-      `Could not allocate ${formatBytes(sizes.requested)}; ${reason}.${advice}`,
+      `Could not allocate ${formatBytes(sizes.requested)}; ${reason}.${advice}${wait}`,
       options,
     );
     this.requested = sizes.requested;
