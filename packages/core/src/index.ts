@@ -55,7 +55,9 @@ export {
 export { GrowableBuffer, type GrowableOptions } from "./memory/growable-buffer.ts";
 export { PinnedBuffer } from "./memory/host-buffer.ts";
 export type { MemoryInfo } from "./memory/info.ts";
+export { IpcEvent, type IpcEventHandle } from "./memory/ipc-event.ts";
 export type { IpcBufferHandle } from "./memory/ipc-export.ts";
+export type { IpcHandle } from "./memory/ipc-handle.ts";
 export type { ImportOptions } from "./memory/ipc-import.ts";
 export { ImportedPool, IpcPool, type IpcPoolHandle, type IpcPoolOptions } from "./memory/ipc-pool.ts";
 export type { Location } from "./memory/location.ts";
@@ -70,8 +72,6 @@ export type { WaitOptions } from "./queue/wait.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
-export { IpcEvent, type IpcEventHandle } from "./stream/ipc-event.ts";
-export type { IpcHandle } from "./stream/ipc-handle.ts";
 export { Partition } from "./stream/partition.ts";
 export { Stream, type StreamOption } from "./stream/stream.ts";
 export type { MipmapOptions } from "./texture/allocate.ts";

@@ -17,6 +17,7 @@ import { allocGrowable, type GrowableBuffer, type GrowableOptions } from "../mem
 import type { PinnedBuffer } from "../memory/host-buffer.ts";
 import { type MemoryInfo, memoryInfo } from "../memory/info.ts";
 import { allocIpc } from "../memory/ipc-alloc.ts";
+import { createIpcEvent, type IpcEvent, type IpcEventHandle, importEvent } from "../memory/ipc-event.ts";
 import type { IpcBufferHandle } from "../memory/ipc-export.ts";
 import { type ImportOptions, importBuffer } from "../memory/ipc-import.ts";
 import {
@@ -41,7 +42,6 @@ import type { WaitOptions } from "../queue/wait.ts";
 import type { Signatures, SignaturesOf } from "../signature/literal.ts";
 import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
-import { createIpcEvent, type IpcEvent, type IpcEventHandle, importEvent } from "../stream/ipc-event.ts";
 import { type Partition, partition } from "../stream/partition.ts";
 import { Stream, type StreamOption } from "../stream/stream.ts";
 import { allocArray, allocMipmappedArray, type MipmapOptions } from "../texture/allocate.ts";
@@ -329,7 +329,7 @@ export class Device {
     return importPool(this.context, handle, fd);
   }
 
-  importEvent(handle: IpcEventHandle): IpcEvent {
+  importEvent(handle: IpcEventHandle): Promise<IpcEvent> {
     return importEvent(this.context, handle);
   }
 

@@ -2,12 +2,12 @@ import { elementLayout } from "../base/element-types.ts";
 import { alignUp } from "../base/layout.ts";
 import type { ElementType } from "../base/types.ts";
 import type { Context } from "../queue/context.ts";
-import { requireIpc } from "../stream/ipc-handle.ts";
 import { Allocation, ownBlock } from "./allocation.ts";
 import { checkLength } from "./create.ts";
 import { DeviceBuffer } from "./device-buffer.ts";
 import { Extent } from "./extent.ts";
 import { allowExport, breakSeal, withSeal } from "./ipc-export.ts";
+import { requireIpc } from "./ipc-handle.ts";
 import { allocateOrReclaim } from "./out-of-memory.ts";
 
 /** The driver shares whole pages of this size, and packs smaller allocations into one with their neighbours. */

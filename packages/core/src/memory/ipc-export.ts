@@ -6,9 +6,9 @@ import type { Context } from "../queue/context.ts";
 import type { Resource } from "../queue/resource.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
 import { waitFor } from "../queue/wait.ts";
-import { encodeData, type IpcHandle, makeHandle } from "../stream/ipc-handle.ts";
 import { Allocation } from "./allocation.ts";
 import { type Extent, offsetBy } from "./extent.ts";
+import { encodeData, type IpcHandle, makeHandle } from "./ipc-handle.ts";
 import { quietTimeline } from "./pool-allocator.ts";
 
 export const SEAL_BYTES = 16;

@@ -4,9 +4,9 @@ import { checkInteger, checkOptions } from "../base/options.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { type IpcHandle, makeHandle, readHandle, requireIpc } from "../stream/ipc-handle.ts";
 import type { Allocation } from "./allocation.ts";
 import { allowExport, breakSeal, withSeal } from "./ipc-export.ts";
+import { type IpcHandle, makeHandle, readHandle, requireIpc } from "./ipc-handle.ts";
 import { createAllocator, MemoryPool, type PoolOptions } from "./memory-pool.ts";
 import { PoolAllocator } from "./pool-allocator.ts";
 

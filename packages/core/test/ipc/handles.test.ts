@@ -1,7 +1,7 @@
 import { describeWith } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import { Device, UnsupportedError } from "../../src/index.ts";
-import { makeHandle, readHandle } from "../../src/stream/ipc-handle.ts";
+import { makeHandle, readHandle } from "../../src/memory/ipc-handle.ts";
 import { emulator } from "../support/device.ts";
 
 const gpu = Device.get();
@@ -11,7 +11,7 @@ const bufferHandle = (changes) => makeHandle(gpu.context, "buffer", { ...BUFFER,
 
 const kinds = [
   ["buffer", BUFFER, (handle) => gpu.importBuffer(handle)],
-  ["event", { data }, async (handle) => gpu.importEvent(handle)],
+  ["event", { data }, (handle) => gpu.importEvent(handle)],
   ["pool", { id: "a" }, async (handle) => gpu.importPool(handle, 4)],
 ];
 

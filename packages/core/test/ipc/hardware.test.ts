@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { describeWith, gpu as realGpu, torch } from "@cuda-node/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Device, type IpcPool, struct } from "../../src/index.ts";
-import { makeHandle } from "../../src/stream/ipc-handle.ts";
+import { makeHandle } from "../../src/memory/ipc-handle.ts";
 import { holdStream } from "../support/device.ts";
 import { type Peer, startPeer } from "../support/peer.ts";
 
@@ -98,7 +98,18 @@ describeWith(realGpu, "sharing between processes", () => {
     });
     await owner.kill();
     await expect(gpu.importBuffer(handles[0])).rejects.toMatchObject(STALE);
-    expect(() => gpu.importEvent(handles[1])).toThrow("the event is gone");
+    await expect(gpu.importEvent(handles[1])).rejects.toThrow("the event is gone");
+  });
+
+  test("a closed event is stale, and its neighbour is not", async () => {
+    const closed = gpu.createIpcEvent();
+    using open = gpu.createIpcEvent();
+    const handles = [await closed.export(), await open.export()];
+    closed.close();
+    await gpu.synchronize();
+    const isDone = async ({ gpu }, handle) => (await gpu.importEvent(handle)).done;
+    await expect(peer.run(isDone, handles[0])).rejects.toMatchObject(STALE);
+    expect(await peer.run(isDone, handles[1])).toBe(true);
   });
 
   test("the exporter's own handle, and a descriptor that is no pool, are explained", async () => {
@@ -115,10 +126,10 @@ describeWith(realGpu, "sharing between processes", () => {
     x.fill(1);
     const open = async (s, buffer, event) => {
       s.x = await s.gpu.importBuffer(buffer);
-      s.written = s.gpu.importEvent(event);
+      s.written = await s.gpu.importEvent(event);
       await s.x.read();
     };
-    await peer.run(open, await x.export(), written.export());
+    await peer.run(open, await x.export(), await written.export());
     const release = await holdStream(gpu.stream);
     x.fill(2);
     gpu.stream.record(written);
@@ -146,7 +157,7 @@ describeWith([realGpu, torch], "sharing with PyTorch", () => {
     using x = gpu.allocIpc("f32", 4);
     using turn = gpu.createIpcEvent();
     x.write(Float32Array.of(100, 1, 2, 3));
-    const handles = JSON.stringify({ buffer: await x.subarray(1).export(), event: turn.export() });
+    const handles = JSON.stringify({ buffer: await x.subarray(1).export(), event: await turn.export() });
     const script = fileURLToPath(new URL("with_torch.py", import.meta.url));
     const python = spawn("python3", [script, handles], { stdio: ["pipe", "pipe", "inherit"] });
     onTestFinished(() => void python.kill());

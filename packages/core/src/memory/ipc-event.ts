@@ -2,8 +2,10 @@ import type { EventHandle } from "../backend/port.ts";
 import { refuseInCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import type { WaitOptions } from "../queue/wait.ts";
-import { createStream } from "./create.ts";
-import { Event } from "./event.ts";
+import { createStream } from "../stream/create.ts";
+import { Event } from "../stream/event.ts";
+import type { Stream } from "../stream/stream.ts";
+import { Flag, isRaised } from "./ipc-flag.ts";
 import {
   decodeData,
   encodeData,
@@ -12,13 +14,17 @@ import {
   openHandle,
   readHandle,
   requireIpc,
+  staleHandle,
 } from "./ipc-handle.ts";
-import type { Stream } from "./stream.ts";
 
 export interface IpcEventHandle extends IpcHandle<"event"> {
   /** The driver's `CUipcEventHandle`, in hex. */
   readonly data: string;
+  /** How the importer learns whether the event is still open. */
+  readonly flag: string;
 }
+
+const forgotten = new FinalizationRegistry<Flag>((flag) => flag.lower());
 
 /**
  * An event that several processes can record and wait for. A wait is for the last recording that any of them
@@ -26,23 +32,33 @@ export interface IpcEventHandle extends IpcHandle<"event"> {
  */
 export class IpcEvent extends Event {
   readonly #context: Context;
-  readonly #exported: IpcEventHandle;
+  #exported: Promise<IpcEventHandle> | undefined;
+  #flag: Flag | undefined;
 
   /** @internal */
   constructor(context: Context, handle: EventHandle, imported?: IpcEventHandle) {
     super(context, undefined, handle);
     this.#context = context;
-    this.#exported =
-      imported ??
-      makeHandle(context, "event", {
-        data: encodeData(context.run(() => context.driver.ipcGetEventHandle(handle))),
-      });
+    this.#exported = imported && Promise.resolve(imported);
   }
 
   /** A handle for `gpu.importEvent` in another process. The event's maker must keep it open while others use it. */
-  export(): IpcEventHandle {
-    void this.handle;
-    return { ...this.#exported };
+  async export(): Promise<IpcEventHandle> {
+    const { handle } = this;
+    refuseInCapture();
+    if (this.#exported === undefined) {
+      const context = this.#context;
+      const data = encodeData(context.run(() => context.driver.ipcGetEventHandle(handle)));
+      this.#flag = new Flag(context);
+      forgotten.register(this, this.#flag);
+      this.#exported = this.#flag.export().then((flag) => makeHandle(context, "event", { data, flag }));
+    }
+    return { ...(await this.#exported) };
+  }
+
+  override close(): void {
+    if (!this.closed) this.#flag?.lower();
+    super.close();
   }
 
   // The last recording may be another process's, so it says nothing of this one's streams.
@@ -80,9 +96,11 @@ export function createIpcEvent(context: Context): IpcEvent {
   );
 }
 
-export function importEvent(context: Context, given: IpcEventHandle): IpcEvent {
+export async function importEvent(context: Context, given: IpcEventHandle): Promise<IpcEvent> {
   const handle = readHandle("importEvent", context, "event", given);
   const data = decodeData("importEvent", handle.data);
+  requireIpc(context);
+  if (!(await isRaised(context, handle.flag))) throw staleHandle("importEvent", handle);
   const event = openHandle("importEvent", context, handle, () => context.driver.ipcOpenEventHandle(data));
   return new IpcEvent(context, event, handle);
 }
