@@ -1,5 +1,6 @@
 import type { Handle } from "@cuda-node/native";
 import { CudaError } from "../base/errors.ts";
+import { capturing, outsideCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
@@ -31,6 +32,8 @@ export class Registration extends Resource {
     if (this.closed) throw new TypeError("map: the OpenGL resource is closed.");
     if (this.mapping !== undefined)
       throw new TypeError("map: the OpenGL resource is already mapped. Close what the last map() returned.");
+    if (capturing.recorder !== undefined)
+      throw new TypeError("map cannot be captured. Call it before the capture.");
     const { context } = this;
     const mapping = new Mapping(this, timeline);
     explained("map", () =>
@@ -71,11 +74,11 @@ export class Mapping extends Resource {
     // The unmapping has to wait for every stream, which a manual one would not do.
     const timeline = this.#timeline.closed || this.#timeline.manual ? context.timeline : this.#timeline;
     this.busy = undefined;
-    context.cleanUp(() =>
+    const unmap = (): number =>
       submit(timeline, NOTHING, [registration.turns, this], (stream) =>
         context.driver.graphicsUnmapResources([registration.handle], stream),
-      ),
-    );
+      );
+    context.cleanUp(() => outsideCapture(unmap));
     super.close();
     this.holds = 0;
     registration.mapping = undefined;

@@ -108,6 +108,27 @@ describeWith(realGpu, "the order and lifetimes of textures", () => {
     await vi.waitFor(() => expect(released()).toContain(handle));
   });
 
+  test("a graph replays copies, surfaces and textures that have been closed", async () => {
+    const { paintLine, line } = await kernelsOf();
+    using input = gpu.zeros("f32", 4);
+    using points = gpu.from([3, 0, 0, 0], { type: "f32x4" });
+    using out = gpu.zeros("f32", 1);
+    using graph = gpu.capture(() => {
+      using array = gpu.allocArray("f32", [4], { surface: true });
+      using surface = gpu.createSurface(array);
+      using texture = gpu.createTexture(array);
+      array.copyFrom(input);
+      paintLine.launch({ grid: 4, block: 1 }, surface);
+      line.launch(ONE, texture, points, out);
+    });
+    for (const value of [10, 20]) {
+      await sleep(20);
+      input.fill(value);
+      graph.launch();
+      expect([...(await out.read())]).toEqual([value + 3]);
+    }
+  });
+
   test("a texture is no pointer and no struct", async () => {
     const { shade, fromTable } = await kernelsOf();
     using array = gpu.allocArray("f32", [1]);
