@@ -1,17 +1,8 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { describeWith, gpu, nvidiaSmi, program, useStandIn } from "@cuda-node/testing";
-import { expect, onTestFinished, test, vi } from "vitest";
-
-function start(example, args = [], env = {}) {
-  const child = spawn(process.execPath, ["--import", "tsx", example, ...args], {
-    cwd: new URL("..", import.meta.url),
-    env: { ...process.env, ...env },
-  });
-  onTestFinished(() => void child.kill());
-  return child;
-}
+import { expect, test, vi } from "vitest";
+import { start } from "./run-example.ts";
 
 async function startExporter(env) {
   const [line] = await once(start("prometheus-exporter.ts", ["0"], env).stdout, "data");

@@ -1,0 +1,57 @@
+import { type Device, type DeviceBuffer, type Module, type Stream, struct, type ValueOf } from "cuda-node";
+
+const Match = struct({ id: "i32", score: "f32" });
+export type Match = ValueOf<typeof Match>;
+
+/** The rows that one warp picks its best from. The host merges the picks. */
+const CHUNK = 4096;
+
+export function normalise(vector: Float32Array | readonly number[]): Float32Array {
+  const length = Math.hypot(...vector);
+  return Float32Array.from(vector, (value) => value / length);
+}
+
+/** Exact search by cosine similarity, over unit vectors that stay on the GPU. */
+export class VectorIndex {
+  readonly width: number;
+  readonly #gpu: Device;
+  readonly #module: Module;
+  readonly #vectors: DeviceBuffer<"f32">;
+  readonly #streams: Stream[];
+  #turn = 0;
+
+  static async create(gpu: Device, vectors: Float32Array, width: number): Promise<VectorIndex> {
+    return new VectorIndex(gpu, await gpu.compile(new URL("search.cu", import.meta.url)), vectors, width);
+  }
+
+  private constructor(gpu: Device, module: Module, vectors: Float32Array, width: number) {
+    this.width = width;
+    this.#gpu = gpu;
+    this.#module = module;
+    this.#vectors = gpu.from(vectors);
+    // Searches only read the vectors, so those on different streams overlap.
+    this.#streams = Array.from({ length: 4 }, () => gpu.createStream());
+  }
+
+  /** The `k` nearest vectors, best first. */
+  async search(vector: readonly number[], k: number, signal?: AbortSignal): Promise<Match[]> {
+    const stream = this.#streams[this.#turn++ % this.#streams.length];
+    const rows = this.#vectors.length / this.width;
+    const chunks = Math.ceil(rows / CHUNK);
+    const { score, shortlist } = this.#module.kernels;
+
+    // An abort closes these while the kernels may still run. Core frees them afterwards.
+    using query = this.#gpu.from(normalise(vector), { stream });
+    using scores = this.#gpu.alloc("f32", rows, { stream });
+    using matches = this.#gpu.alloc(Match, chunks * k, { stream });
+    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, scores);
+    shortlist.launch({ grid: chunks, block: 32, stream }, scores, rows, CHUNK, k, matches);
+
+    const picks = [...(await matches.read({ stream, signal }))].filter(({ id }) => id >= 0);
+    return picks.sort((a, b) => b.score - a.score).slice(0, k);
+  }
+
+  [Symbol.dispose](): void {
+    for (const resource of [...this.#streams, this.#vectors, this.#module]) resource.close();
+  }
+}
