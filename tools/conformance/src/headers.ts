@@ -9,12 +9,6 @@ import { cached } from "./cache.ts";
 export const GCC = "gcc";
 export const MINGW = "x86_64-w64-mingw32-gcc-posix";
 
-/** The libraries that `cuda-node install` leaves out, and what else pip needs to find their wheels. */
-const FETCHED: Readonly<Record<string, readonly string[]>> = {
-  cudla: ["--platform=manylinux2014_aarch64"],
-  nccl: [],
-};
-
 /** One library's headers in one major, ready for a compiler. */
 export interface Headers {
   readonly major: Major;
@@ -32,23 +26,21 @@ function includeFolders(root: string): string[] {
   return parts.flatMap((part) => [join(part, "include"), join(part, "nvvm/include")]).filter(existsSync);
 }
 
-function fetchHeaders(major: Major, library: Library): string {
-  const wheel = `${library.wheel[major]}==${readModel(major, library.name).release}`;
-  return cached(`headers-${library.name}-${major}`, [wheel], (folder) => {
-    execFileSync(
-      "pip",
-      [
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--only-binary=:all:",
-        "--target",
-        folder,
-        ...FETCHED[library.name],
-        wheel,
-      ],
-      { stdio: "pipe" },
-    );
+/** What pip must fetch for a library, beyond what `cuda-node install` brings. */
+function missingWheel(major: Major, { name, wheel }: Library): string[] {
+  const { release } = readModel(major, name);
+  const own = `${wheel[major]}==${release}`;
+  if (name === "driver" || name === "runtime") {
+    return [`nvidia-cuda-profiler-api${major === 12 ? "-cu12" : ""}==${release.replace(/\d+$/, "*")}`];
+  }
+  if (name === "cudla") return ["--platform=manylinux2014_aarch64", own];
+  return ["cufile", "nccl", "nvml"].includes(name) ? [own] : [];
+}
+
+function fetchHeaders(request: readonly string[]): string {
+  return cached("headers", request, (folder) => {
+    const flags = ["--quiet", "--no-deps", "--only-binary=:all:", "--target", folder];
+    execFileSync("pip", ["install", ...flags, ...request], { stdio: "pipe" });
     for (const include of includeFolders(folder))
       rmSync(join(include, "../lib"), { recursive: true, force: true });
   });
@@ -58,7 +50,8 @@ export function headersOf(major: Major, name: string): Headers {
   const library = LIBRARIES.find((candidate) => candidate.name === name && major in candidate.wheel);
   if (!library) throw new Error(`CUDA ${major} has no library called ${name}.`);
   const roots = [join(ROOT, `.cache/home/cuda-${major}`)];
-  if (name in FETCHED) roots.push(fetchHeaders(major, library));
+  const missing = missingWheel(major, library);
+  if (missing.length > 0) roots.push(fetchHeaders(missing));
   const folders = roots.flatMap(includeFolders);
   return {
     major,
