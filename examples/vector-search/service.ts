@@ -13,7 +13,10 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-/** Serves `POST /search` on the loopback address. A search that takes over `timeout` ms gets a 504. */
+/**
+ * Serves `POST /search` on the loopback address. A search that takes over `timeout` ms gets a 504, but its
+ * kernels still run, so a busy service also needs a limit on the rate of requests.
+ */
 export async function serve(index: VectorIndex, { port = 0, timeout = 5000 } = {}): Promise<Service> {
   const server = createServer(async (request, response) => {
     const [status, body] = await answer(index, request, timeout);
