@@ -1,7 +1,8 @@
+import { findLibrary } from "@cuda-node/pathfinder";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { afterEach, expect, test, vi } from "vitest";
 import * as tools from "../../src/compiler/tools.ts";
-import { CompileError, compile, Device, link, pointer } from "../../src/index.ts";
+import { CompileError, compile, Device, explainMajor, link, pointer } from "../../src/index.ts";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -123,23 +124,32 @@ test("PTX is assembled, and its errors have lines", async () => {
   expect(error.diagnostics[0]).toMatchObject({ line: ptx.split("ret;")[0].split("\n").length });
 });
 
-test("NVVM IR becomes each kind of code, and runs", async () => {
-  for (const output of ["cubin", "ptx", "ltoir", "fatbin"]) {
-    expect((await compile(IR, { language: "nvvm", arch: "sm_80", output, fma: false })).images[0].kind).toBe(
-      output,
-    );
-  }
-  using module = await Device.get().compile(IR, { language: "nvvm" });
-  using x = Device.get().from(Float32Array.of(-4));
-  module.kernel("absolute", [pointer("f32")]).launch({ threads: 1 }, x);
-  expect((await x.read())[0]).toBe(4);
-});
+// The archives that carry CUDA 12 to a GPU host have no room for libNVVM.
+const nvvm = {
+  name: "libNVVM",
+  required: Boolean(process.env.CI),
+  present: findLibrary("nvvm", { major: explainMajor().major }) !== undefined,
+};
 
-test("bad NVVM IR is a CompileError with a line", async () => {
-  const error = await compile(IR.replace("store", "stow"), { language: "nvvm", arch: "sm_80" }).catch(
-    (e) => e,
-  );
-  expect(error.diagnostics).toMatchObject([{ file: "source.ll", line: 7 }]);
+describeWith(nvvm, "with libNVVM", () => {
+  test("NVVM IR becomes each kind of code, and runs", async () => {
+    for (const output of ["cubin", "ptx", "ltoir", "fatbin"]) {
+      expect(
+        (await compile(IR, { language: "nvvm", arch: "sm_80", output, fma: false })).images[0].kind,
+      ).toBe(output);
+    }
+    using module = await Device.get().compile(IR, { language: "nvvm" });
+    using x = Device.get().from(Float32Array.of(-4));
+    module.kernel("absolute", [pointer("f32")]).launch({ threads: 1 }, x);
+    expect((await x.read())[0]).toBe(4);
+  });
+
+  test("bad NVVM IR is a CompileError with a line", async () => {
+    const error = await compile(IR.replace("store", "stow"), { language: "nvvm", arch: "sm_80" }).catch(
+      (e) => e,
+    );
+    expect(error.diagnostics).toMatchObject([{ file: "source.ll", line: 7 }]);
+  });
 });
 
 test("without nvJitLink, what the driver cannot link is explained", async () => {
