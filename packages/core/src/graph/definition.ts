@@ -6,7 +6,8 @@ import type { ElementType } from "../base/types.ts";
 import { checkLength } from "../memory/create.ts";
 import { bufferOver } from "../memory/device-buffer.ts";
 import { locationOf } from "../memory/location.ts";
-import type { Context } from "../queue/context.ts";
+import { trimmersOf } from "../memory/out-of-memory.ts";
+import { type Context, perContext } from "../queue/context.ts";
 import { Event } from "../stream/event.ts";
 import { Blueprint, type DotOptions } from "./blueprint.ts";
 import { GraphBody, Scope } from "./body.ts";
@@ -16,6 +17,11 @@ import { Local } from "./local.ts";
 import type { AllocNode, GraphNode, NodeOptions } from "./node.ts";
 import { latest } from "./order.ts";
 import { checkDevice, NO_WORK, type Work } from "./work.ts";
+
+/** The driver keeps the memory of allocation nodes for later launches, even once their graphs are gone. */
+const trimmerOf = perContext(
+  (context) => () => context.run(() => context.driver.deviceGraphMemTrim(context.device)),
+);
 
 /**
  * A graph that is built node by node. It holds all that its nodes use.
@@ -51,6 +57,7 @@ export class GraphDefinition extends GraphBody {
     const work: Work = { kind: "alloc", parameters, reads: [], writes: [local] };
     const { handle, outputs } = blueprint.createNode(work, after);
     const dptr = outputs.alloc?.dptr as bigint;
+    trimmersOf(context).add(trimmerOf(context));
     scope.locals.add(local);
     scope.isCopyable = false;
     this.#allocated.set(local, { ...work, kind: "free", parameters: { free: { dptr } } });

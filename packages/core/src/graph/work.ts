@@ -44,7 +44,13 @@ export function kernelWork(
   const { PROGRAMMATIC_STREAM_SERIALIZATION } = context.driver.CUlaunchAttributeID;
   return {
     kind: "kernel",
-    parameters: { kernel: { ...sizes, func: loaded.handle, kernelParams: packer.bytes } },
+    parameters: {
+      kernel: {
+        ...sizes,
+        func: loaded.handle,
+        kernelParams: attrs.length === 0 ? packer.bytes : packer.list(),
+      },
+    },
     attributes: attrs.filter(({ id }) => id !== PROGRAMMATIC_STREAM_SERIALIZATION),
     reads: packer.reads as Resource[],
     writes: packer.writes as Resource[],

@@ -114,7 +114,8 @@ export class Launch {
         packer.bytes,
       );
     } else {
-      driver.launchKernelEx(shape.toDriver(stream), kernel.handle, packer.bytes);
+      const values = capturing.recorder === undefined ? packer.bytes : packer.list();
+      driver.launchKernelEx(shape.toDriver(stream), kernel.handle, values);
     }
   };
 

@@ -66,6 +66,11 @@ export class Packer implements BufferSink {
     for (let i = 0; i < packs.length; i++) packs[i](values);
   }
 
+  /** The arguments one by one. The driver takes a cooperative kernel into a graph only in this form. */
+  list(): Uint8Array[] {
+    return this.slots.map(({ offset, layout }) => this.bytes.subarray(offset, offset + layout.size));
+  }
+
   /** Checks and stores one argument of any kind. */
   write(index: number, value: unknown): void {
     const { layout, offset } = this.slots[index];

@@ -4,7 +4,7 @@ import * as driver13 from "@cuda-node/bindings-13/driver";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
 import { NODE_TYPES } from "../../src/graph/node.ts";
-import { Device } from "../../src/index.ts";
+import { Device, OutOfMemoryError } from "../../src/index.ts";
 import { collectGarbage, commonKernels, holdStream, staysPending } from "../support/device.ts";
 
 const gpu = Device.get();
@@ -113,6 +113,8 @@ test("an allocation lasts for one launch, and only its graph's nodes can use it"
   graph.launch();
   graph.setKernel(last, mix, all, x, late.subarray(8), n);
   expect(() => graph.setKernel(last, mix, all, x, early, n)).toThrow(elsewhere);
+  // Running out of memory trims what graphs keep.
+  expect(() => gpu.alloc("u8", 2 ** 44)).toThrow(OutOfMemoryError);
   graph.launch();
   await expectAll(x, 70);
 });
@@ -316,6 +318,23 @@ describeWith(realGpu, "on a GPU", () => {
     await gpu.synchronize();
     expect(() => definition.if(definition.condition(), (body) => body.fill(x, -1))).toThrow(RangeError);
     expect(() => definition.instantiate()).toThrow(/has thrown/);
+  });
+
+  test("memory that allocation nodes no longer use is given back when memory runs out", async () => {
+    const definition = gpu.defineGraph();
+    definition.fill(definition.alloc("u32", 1 << 20).buffer, 1);
+    using graph = definition.instantiate();
+    graph.launch();
+    await gpu.synchronize();
+    const reserved = () => {
+      const { deviceGetGraphMemAttribute, CUgraphMem_attribute } = gpu.context.driver;
+      return Number(deviceGetGraphMemAttribute(gpu.handle, CUgraphMem_attribute.RESERVED_MEM_CURRENT));
+    };
+    expect(reserved()).toBeGreaterThan(0);
+    expect(() => gpu.alloc("u8", 2 ** 44)).toThrow(OutOfMemoryError);
+    expect(reserved()).toBe(0);
+    graph.launch();
+    await gpu.synchronize();
   });
 
   test("cluster and cooperative kernels can be nodes, and be updated", async () => {

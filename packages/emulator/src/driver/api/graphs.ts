@@ -47,6 +47,8 @@ export function graphFunctions(system: System) {
   }
 
   return {
+    // A free node gives its memory back at once, so there is never any to trim.
+    deviceGraphMemTrim() {},
     graphCreate(flags) {
       checkFlags(flags, 0);
       return graphs.of(new Graph());
