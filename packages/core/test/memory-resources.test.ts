@@ -133,7 +133,7 @@ describeWith(emulator, "version gates", () => {
         major === 13 ? [1, driverVersion >= 13020 ? 1 : 0] : [],
       );
       if (driverVersion === 12000) {
-        expect(() => gpu.partition([8])).toThrow(/Green contexts need .* CUDA 12.5; this is .* CUDA 12.0/);
+        expect(() => gpu.partition([1])).toThrow(/Green contexts need .* CUDA 12.5; this is .* CUDA 12.0/);
       }
     },
   );
