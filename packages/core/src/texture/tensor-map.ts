@@ -12,9 +12,9 @@ import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
 export interface TensorMapOptions {
   /** The shape of the tile that one copy moves, in the order of the view's axes. Each size is from 1 to 256. */
   readonly box: readonly number[];
-  /** Takes every nth element of the box along each axis, from 1 to 8. The last must be 1 without `interleave`. */
+  /** Takes every nth element of the box along each axis, from 1 to 8. The last must be 1. */
   readonly elementStrides?: readonly number[];
-  /** The bytes in a group of channels, for layouts such as NC/8HWC8. */
+  /** The bytes in the last axis of a view of `[images, groups, ..., width, channels]`, such as NC/8HWC8. */
   readonly interleave?: 0 | 16 | 32;
   /** The bytes across which a tile's rows are shuffled in shared memory, to avoid bank conflicts. */
   readonly swizzle?: 0 | 32 | 64 | 128;
@@ -102,6 +102,7 @@ export function createTensorMap(context: Context, view: unknown, options: Tensor
   const settings = checkSettings(view.shape, options);
   const { resource, layout } = usableExtent(SUBJECT, context, view.buffer);
   const type = dataTypeOf(layout.name, settings);
+  if (settings.interleave !== 0) checkInterleaved(view, settings, layout.size);
   checkBox(settings, layout.size);
   const alignment = Math.max(settings.interleave, 16);
   const address = alignedStart(SUBJECT, view, alignment);
@@ -112,15 +113,17 @@ export function createTensorMap(context: Context, view: unknown, options: Tensor
     );
   }
   const { driver } = context;
-  // The driver lists the axes from the innermost.
+  // The driver lists the axes from the innermost, and counts an interleaved group of channels as one element.
+  const axes = (list: readonly number[]): number[] =>
+    list.toReversed().slice(settings.interleave === 0 ? 0 : 1);
   const { opaque } = context.run(() =>
     driver.tensorMapEncodeTiled(
       driver.CUtensorMapDataType[type],
       address,
-      view.shape.toReversed(),
-      pitches.toReversed(),
-      settings.box.toReversed(),
-      settings.elementStrides.toReversed(),
+      axes(view.shape),
+      axes(pitches),
+      axes(settings.box),
+      axes(settings.elementStrides),
       driver.CUtensorMapInterleave[INTERLEAVES[settings.interleave]],
       driver.CUtensorMapSwizzle[SWIZZLES[settings.swizzle]],
       driver.CUtensorMapL2promotion[PROMOTIONS[settings.l2Promotion]],
@@ -134,8 +137,11 @@ type Settings = Required<Omit<TensorMapOptions, "format">> & Pick<TensorMapOptio
 
 function checkSettings(shape: readonly number[], options: TensorMapOptions | undefined): Settings {
   checkOptions(SUBJECT, options, KNOWN);
-  if (shape.length < 1 || shape.length > 5 || shape.some((size) => size < 1 || size > 2 ** 31))
-    throw new RangeError(`${SUBJECT} needs 1 to 5 sizes from 1 to 2^31, got ${spellShape(shape)}.`);
+  const [least, most] = options?.interleave ? [4, 6] : [1, 5];
+  if (shape.length < least || shape.length > most || shape.some((size) => size < 1 || size > 2 ** 31))
+    throw new RangeError(
+      `${SUBJECT} needs ${least} to ${most} sizes from 1 to 2^31, got ${spellShape(shape)}.`,
+    );
   const perAxis = (name: string, given: unknown, max: number): number[] => {
     const sizes = checkList(`${SUBJECT}: ${name}`, given, (item, size) => checkInteger(item, size, 1, max));
     if (sizes.length === shape.length) return sizes;
@@ -166,16 +172,29 @@ function dataTypeOf(name: string, { format, outOfBounds }: Settings) {
   return format === undefined ? type : FORMATS[format];
 }
 
-function checkBox({ box, elementStrides, interleave, swizzle }: Settings, elementSize: number): void {
-  const refuse = (problem: string): RangeError => new RangeError(`${SUBJECT}: ${problem}.`);
+function refuse(problem: string): never {
+  throw new RangeError(`${SUBJECT}: ${problem}.`);
+}
+
+function checkBox({ box, elementStrides, swizzle }: Settings, elementSize: number): void {
   const row = box[box.length - 1] * elementSize;
-  if (interleave !== 0) {
-    if (box.length < 3) throw refuse(`interleave needs at least 3 axes, got ${box.length}`);
-    if (interleave === 32 && swizzle !== 32) throw refuse("an interleave of 32 needs a swizzle of 32");
-    return;
-  }
-  if (row % 16 !== 0) throw refuse(`a row of the box needs a multiple of 16 bytes, got ${row}`);
+  if (row % 16 !== 0) refuse(`a row of the box needs a multiple of 16 bytes, got ${row}`);
   if (swizzle !== 0 && row > swizzle)
-    throw refuse(`a row of the box has ${row} bytes, which is more than the swizzle, ${swizzle}`);
-  if (elementStrides.at(-1) !== 1) throw refuse("the last of elementStrides must be 1");
+    refuse(`a row of the box has ${row} bytes, which is more than the swizzle, ${swizzle}`);
+  if (elementStrides.at(-1) !== 1) refuse("the last of elementStrides must be 1");
+}
+
+/** The hardware takes all of this for granted, and would otherwise reach outside the view. */
+function checkInterleaved(
+  { shape, strides }: StridedView,
+  { box, interleave, swizzle }: Settings,
+  elementSize: number,
+): void {
+  const channels = interleave / elementSize;
+  if (shape.at(-1) !== channels || strides.at(-2) !== channels || box.at(-1) !== channels)
+    refuse(
+      `an interleave of ${interleave} needs a view and a box that end in ${channels} channels, with no gaps`,
+    );
+  if (box[1] !== 1) refuse(`an interleaved box holds one group of channels, got ${box[1]}`);
+  if (interleave === 32 && swizzle !== 32) refuse("an interleave of 32 needs a swizzle of 32");
 }

@@ -6,7 +6,7 @@ import { StridedView } from "../memory/strided-view.ts";
 import type { Context } from "../queue/context.ts";
 import type { Resource } from "../queue/resource.ts";
 import { ObjectAccessor } from "./accessor.ts";
-import { type TexelType, texelOf } from "./formats.ts";
+import { type Texel, type TexelType, texelOf } from "./formats.ts";
 import { explainSize, sizesOf, spellShape } from "./geometry.ts";
 import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
 import { MipmappedArray } from "./mipmapped-array.ts";
@@ -37,7 +37,9 @@ export class Surface extends ObjectAccessor<Handle<"CUsurfObject">> {}
 interface Source extends Sampled {
   readonly memory: Resource;
   readonly descriptor: Parameters<Context["driver"]["texObjectCreate"]>[0];
-  /** The sizes of linear memory, and the device attributes that bound them. */
+  /** A buffer's. */
+  readonly length?: number;
+  /** A view's sizes, and the device attributes that bound them. */
   readonly sizes?: readonly number[];
   readonly limits?: Parameters<typeof explainSize>[4];
 }
@@ -48,6 +50,7 @@ export function createTexture(context: Context, given: TextureSource, options?: 
   const settings = readOptions(options);
   const source = sourceOf(context, given);
   const sampling = samplingOf(context, source, settings);
+  if (source.length !== undefined) checkLength(context, source.texel, source.length);
   try {
     const handle = context.run(() => context.driver.texObjectCreate(source.descriptor, sampling, null));
     return new Texture("texture", context, source.memory, handle);
@@ -97,9 +100,17 @@ function bufferSource(context: Context, buffer: DeviceBuffer): Source {
     rank: 0,
     memory,
     descriptor: { resType: context.driver.CUresourcetype.LINEAR, res: { linear } },
-    sizes: [buffer.length],
-    limits: ["MAXIMUM_TEXTURE1D_LINEAR_WIDTH"],
+    length: buffer.length,
   };
+}
+
+/** The limit depends on the format, and the attribute `MAXIMUM_TEXTURE1D_LINEAR_WIDTH` is not it. */
+function checkLength(context: Context, { type, format, channels }: Texel, length: number): void {
+  const { driver, device } = context;
+  const most = context.run(() =>
+    driver.deviceGetTexture1DLinearMaxWidth(driver.CUarray_format[format], channels, device),
+  );
+  if (length > most) throw misuse(SUBJECT, `at most ${most} texels of ${type}`, length, RangeError);
 }
 
 function viewSource(context: Context, view: StridedView): Source {

@@ -115,6 +115,10 @@ test.each([
   ["f32", [4, 8], { box: [4, 4], elementStrides: [1, 2] }, "the last of elementStrides must be 1"],
   ["f32", [4, 6], { box: [4, 4] }, "multiples of 16 bytes, got 24 bytes on axis 0"],
   ["f32", [1, 1, 1, 1, 1, 4], { box: [4] }, "needs 1 to 5 sizes"],
+  ["f32", [2, 2, 4], { box: [1, 1, 4], interleave: 16 }, "needs 4 to 6 sizes"],
+  ["f32", [2, 2, 4, 8], { box: [1, 1, 4, 8], interleave: 16 }, "end in 4 channels"],
+  ["f32", [2, 2, 4, 4], { box: [1, 2, 4, 4], interleave: 16 }, "one group of channels"],
+  ["f32", [2, 2, 4, 8], { box: [1, 1, 4, 8], interleave: 32 }, "needs a swizzle of 32"],
   ["i32", [4, 8], { box: [4, 4], outOfBounds: "nan" }, "needs a view of floats"],
   ["f64", [4, 8], { box: [4, 4], format: "tf32" }, "format needs a view of f32"],
   ["f32x4", [4, 8], { box: [4, 4] }, "needs a view of scalars"],
@@ -140,7 +144,7 @@ test("OpenGL's names, targets and types are checked first", () => {
 describeWith(emulator, "the emulator", () => {
   test("refuses each by name", () => {
     expect(() => gpu.allocArray("f32", [4])).toThrow(/textures, surfaces and arrays/);
-    expect(() => gpu.createTexture(gpu.alloc("f32", 4))).toThrow(/textures, surfaces and arrays/);
+    expect(() => gpu.createTexture(gpu.allocPitched("f32", [4, 4]))).toThrow(/textures, surfaces and arrays/);
     expect(() => gpu.createTensorMap(viewOf("f32", [4]), { box: [4] })).toThrow(/^Tensor maps need/);
   });
 

@@ -127,10 +127,18 @@ describeWith(realGpu, "textures", () => {
     ).toEqual([5, 9]);
   });
 
-  test("linear memory that is too large names the limit", () => {
-    using buffer = gpu.alloc("u8", gpu.attribute("MAXIMUM_TEXTURE1D_LINEAR_WIDTH") + 1);
+  test("a view that is too large names the limit", () => {
     using view = gpu.allocPitched("u8", [gpu.attribute("MAXIMUM_TEXTURE2D_LINEAR_HEIGHT") + 1, 1]);
     expect(() => gpu.createTexture(view)).toThrow("MAXIMUM_TEXTURE2D_LINEAR_HEIGHT");
-    expect(() => gpu.createTexture(buffer)).toThrow("MAXIMUM_TEXTURE1D_LINEAR_WIDTH");
+  });
+
+  test("the longest buffer is fetched to its end, and a longer one is refused", async () => {
+    const { driver } = gpu.context;
+    const most = driver.deviceGetTexture1DLinearMaxWidth(driver.CUarray_format.UNSIGNED_INT8, 1, gpu.handle);
+    using buffer = gpu.zeros("u8", most + 1);
+    buffer.subarray(-257).fill(255);
+    using texture = gpu.createTexture(buffer.subarray(0, most), { normalizedValues: true });
+    expect(await fetched("byIndex", texture, [0, most - 128])).toEqual([0, 1]);
+    expect(() => gpu.createTexture(buffer)).toThrow(`needs at most ${most} texels of u8, got ${most + 1}.`);
   });
 });

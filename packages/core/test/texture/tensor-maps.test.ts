@@ -21,8 +21,7 @@ async function tile(view, options, corner, length, stream) {
   const { load } = await kernelsOf("tiles.cu");
   using map = gpu.createTensorMap(view, options);
   using out = gpu.alloc(view.type, length, { stream });
-  const [x, y = 0, z = 0] = corner;
-  load.launch({ ...ONE, stream }, map, view.shape.length, x, y, z, out.byteLength, out);
+  load.launch({ ...ONE, stream }, map, corner.length, [...corner, 0, 0, 0].slice(0, 4), out.byteLength, out);
   return [...(await out.read({ stream }))];
 }
 
@@ -53,6 +52,23 @@ describeWith([realGpu, hopper], "tensor maps", () => {
     const shape = [1024 / swizzle, swizzle / 4];
     const expected = [...counting(shape)].map((index) => index ^ (((index >> 5) % (swizzle / 16)) << 2));
     expect(await tile(viewOf(shape), { box: shape, swizzle }, [0, 0], 256)).toEqual(expected);
+  });
+
+  test.each([
+    [[3, 2, 8, 4], { box: [2, 1, 4, 4], interleave: 16 }, [2, 1, 1]],
+    [[2, 2, 3, 8, 4], { box: [1, 1, 2, 4, 4], interleave: 16 }, [4, 1, 1, 1]],
+    [[2, 2, 8, 8], { box: [1, 1, 4, 8], interleave: 32, swizzle: 32 }, [1, 1, 1]],
+  ])("a tile of %j with %j is loaded from %j", async (shape, options, corner) => {
+    const view = viewOf(shape);
+    const ranges = corner.toReversed().map((start, axis) => [start, start + options.box[axis]]);
+    const expected = [...(await view.slice(...ranges).read())];
+    expect(await tile(view, options, corner, expected.length)).toEqual(expected);
+  });
+
+  test("an interleaved tile ends where the view does", async () => {
+    const view = viewOf([1, 1, 8, 4]).slice([0, 1], [0, 1], [0, 3]);
+    const expected = [...counting([12]), 0, 0, 0, 0];
+    expect(await tile(view, { box: [1, 1, 4, 4], interleave: 16 }, [0, 0, 0], 16)).toEqual(expected);
   });
 
   test("tf32 rounds what it loads", async () => {
@@ -92,6 +108,6 @@ describeWith([realGpu, hopper], "tensor maps", () => {
     const map = gpu.createTensorMap(viewOf([4]), { box: [4] });
     expect(() => store.launch(ONE, map)).toThrow("needs a value of Target, got a tensor map");
     map.close();
-    expect(() => load.launch(ONE, map, 1, 0, 0, 0, 0, null)).toThrow("got a closed one");
+    expect(() => load.launch(ONE, map, 1, [0, 0, 0, 0], 0, null)).toThrow("got a closed one");
   });
 });

@@ -2,8 +2,8 @@
 
 __device__ unsigned sharedAddress(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
-// Copies the first `bytes` of shared memory out after loading a tile. A map of three axes takes a z.
-__global__ void load(const __grid_constant__ CUtensorMap map, int rank, int x, int y, int z, int bytes, void* out) {
+// Copies the first `bytes` of shared memory out after loading a tile.
+__global__ void load(const __grid_constant__ CUtensorMap map, int rank, int4 at, int bytes, void* out) {
   __shared__ alignas(1024) unsigned char tile[2048];
   __shared__ unsigned long long arrived;
   unsigned to = sharedAddress(tile), barrier = sharedAddress(&arrived), done = 0;
@@ -11,10 +11,12 @@ __global__ void load(const __grid_constant__ CUtensorMap map, int rank, int x, i
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes));
 #define LOAD(axes, coordinates)                                                                                  \
   asm volatile("cp.async.bulk.tensor." axes ".shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {" \
-               coordinates "}], [%2];" ::"r"(to), "l"(&map), "r"(barrier), "r"(x), "r"(y), "r"(z) : "memory")
+               coordinates "}], [%2];" ::"r"(to), "l"(&map), "r"(barrier), \
+               "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w) : "memory")
   if (rank == 1) LOAD("1d", "%3");
   if (rank == 2) LOAD("2d", "%3, %4");
   if (rank == 3) LOAD("3d", "%3, %4, %5");
+  if (rank == 4) LOAD("4d", "%3, %4, %5, %6");
   // Bounded, so that a tile of the wrong size fails its test and does not hang it.
   for (long long start = clock64(); !done && clock64() - start < 200000000;) {
     asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
