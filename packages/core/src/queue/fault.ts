@@ -1,7 +1,7 @@
 import { CudaError, DriverError } from "@cuda-node/native";
 
 /** The errors after which the driver refuses all further work in the process. */
-const FATAL = new Set(
+export const FATAL = new Set(
   [
     "ASSERT",
     "CONTAINED",
