@@ -1,5 +1,6 @@
 import type { StreamHandle } from "../backend/port.ts";
 import { misuse } from "../base/misuse.ts";
+import { onAbort } from "../queue/abort.ts";
 import { capturing } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import { reserve } from "../queue/submit.ts";
@@ -31,6 +32,7 @@ class Batch implements Job {
   readonly #operations: Operation[] = [];
   readonly #sessions = new Set<Session>();
   readonly #held: Resource[] = [];
+  #stopListening: (() => void)[] = [];
   #ended = false;
 
   constructor() {
@@ -85,7 +87,7 @@ class Batch implements Job {
     if (operations.length === 1) this.name = operations[0].name;
     this.deadline = performance.now() + Math.min(...Array.from(this.#sessions, ({ timeout }) => timeout));
     for (const session of this.#sessions) session.add(this);
-    for (const { signal } of operations) signal?.addEventListener("abort", this.#onAbort);
+    this.#stopListening = operations.map(({ signal }) => onAbort(signal, () => this.fail(signal?.reason)));
     this.#run().catch((error) => this.fail(error));
   }
 
@@ -140,10 +142,8 @@ class Batch implements Job {
     }
   }
 
-  readonly #onAbort = (event: Event): void => this.fail((event.target as AbortSignal).reason);
-
   #leave(): void {
-    for (const { signal } of this.#operations) signal?.removeEventListener("abort", this.#onAbort);
+    for (const stop of this.#stopListening) stop();
     for (const session of this.#sessions) session.remove(this);
   }
 
@@ -165,7 +165,11 @@ export function group(calls: () => unknown): Promise<void> {
   open = batch;
   try {
     const result = calls();
-    if (result instanceof Promise && result !== batch.done) throw notSynchronous();
+    if (result instanceof Promise && result !== batch.done) {
+      // It may follow the group's promise, which rejects with the error that the caller is about to get.
+      result.catch(() => {});
+      throw notSynchronous();
+    }
     if (outer === undefined) batch.start();
     return batch.done;
   } catch (error) {

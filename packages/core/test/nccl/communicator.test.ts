@@ -1,3 +1,5 @@
+import { getEventListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { describeWith, runNode } from "@cuda-node/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Device, struct } from "../../src/index.ts";
@@ -140,6 +142,53 @@ describeWith(emulator, "a communicator on a stand-in NCCL", () => {
     comm.close();
     expect(nccl.promises.commAbort).toHaveBeenCalledOnce();
     expect(nccl.commFinalize).not.toHaveBeenCalled();
+  });
+
+  test("many pending calls share one listener on a signal, and leave none", async () => {
+    const { gpu, comm, x } = await join();
+    const { signal } = new AbortController();
+    const release = await holdStream(gpu.stream);
+    const calls = Array.from({ length: 12 }, () => comm.send(x, 0, { signal }));
+    expect(getEventListeners(signal, "abort")).toHaveLength(1);
+    release();
+    await Promise.all(calls);
+    expect(getEventListeners(signal, "abort")).toHaveLength(0);
+  });
+
+  test("a group whose function returns a promise throws, and leaves no rejection unhandled", async () => {
+    const { comm, x } = await join();
+    const unhandled = vi.fn();
+    process.on("unhandledRejection", unhandled);
+    onTestFinished(() => void process.off("unhandledRejection", unhandled));
+    expect(() => Communicator.group(() => Promise.all([comm.send(x, 0)]))).toThrow("synchronous");
+    await comm.send(x, 0);
+    await nextTurn();
+    expect(unhandled).not.toHaveBeenCalled();
+  });
+
+  test("ranks in one thread share a group, which waits for all of them and fails as one", async () => {
+    const { nccl, place } = start();
+    const gpus = Device.list();
+    const comms = await Promise.all(gpus.map((gpu, rank) => Communicator.create(gpu, { ...place, rank })));
+    const inputs = gpus.map((gpu) => gpu.from(Float32Array.of(gpu.index + 1)));
+    const outputs = gpus.map((gpu) => gpu.zeros("f32", 1));
+    const reduce = () =>
+      Communicator.group(() => {
+        for (const [rank, comm] of comms.entries()) comm.allReduce(inputs[rank], { into: outputs[rank] });
+      });
+    const release = await holdStream(gpus[1].stream, gpus[1]);
+    const done = reduce();
+    expect(await staysPending(done)).toBe(true);
+    release();
+    await done;
+    expect(outputs.map((output) => output.readSync()[0])).toEqual([1, 2]);
+
+    await holdStream(gpus[0].stream, gpus[0]);
+    const failing = reduce();
+    comms[1].abort();
+    await expect(failing).rejects.toMatchObject({ code: "ERR_ABORTED" });
+    expect(() => comms[0].send(inputs[0], 1)).toThrow("has been aborted");
+    expect(nccl.promises.commAbort).toHaveBeenCalledTimes(2);
   });
 
   test("an inner group joins the outer one, unless it throws", async () => {

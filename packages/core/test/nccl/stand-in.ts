@@ -31,7 +31,13 @@ export function standInNccl(driver) {
     getLastError: () => "",
     allReduce: vi.fn((from, to, count, type, _op, _comm, stream) => {
       const bytes = count * (type === bindings.ncclDataType_t.Uint8 ? 1 : 4);
-      if (from !== to) queued.push(() => driver.memcpyAsync(to, from, bytes, stream));
+      if (from === to) return;
+      const context = driver.ctxGetCurrent();
+      queued.push(() => {
+        driver.ctxPushCurrent(context);
+        driver.memcpyAsync(to, from, bytes, stream);
+        driver.ctxPopCurrent();
+      });
     }),
     groupEnd: vi.fn(() => {
       looksLeft = 2;
