@@ -196,5 +196,8 @@ function checkInterleaved(
       `an interleave of ${interleave} needs a view and a box that end in ${channels} channels, with no gaps`,
     );
   if (box[1] !== 1) refuse(`an interleaved box holds one group of channels, got ${box[1]}`);
+  const [width, step] = [box[box.length - 2], 16 / elementSize];
+  if (width % step !== 0)
+    refuse(`an interleaved box needs a width that is a multiple of ${step}, got ${width}`);
   if (interleave === 32 && swizzle !== 32) refuse("an interleave of 32 needs a swizzle of 32");
 }
