@@ -1,5 +1,6 @@
 // A launch costs little more than its checks, so each kernel gets straight-line code for the usual
 // values. Only numbers are written into that code, never a name or anything else of the user's.
+import type { Layout } from "../base/layout.ts";
 import { PointerLayout } from "../base/pointer-layout.ts";
 import { REGION } from "../base/region.ts";
 import type { Packer, Slot } from "./packer.ts";
@@ -7,28 +8,40 @@ import type { Packer, Slot } from "./packer.ts";
 export type Pack = (values: readonly unknown[]) => void;
 
 /** V8 does not optimise very long functions, and inlines only so much into one. */
-const SLOTS_PER_FUNCTION = 16;
+const RUNS_PER_FUNCTION = 16;
+/** From this many parameters of one type in a row, a loop is optimised sooner and stays in the cache. */
+const LOOP_FROM = 24;
+
+/** Parameters of one type, with no gaps between them. */
+interface Run {
+  readonly first: number;
+  readonly count: number;
+}
 
 const INTEGER = 'typeof value === "number" && (value | 0) === value';
 
-/** When a value can be stored as it is, and how. */
-function shortcut({ layout, offset }: Slot, index: number): [test: string, store: string] | undefined {
-  const [low, high] = [`words[${offset / 4}]`, `words[${offset / 4 + 1}]`];
+/** When a value can be stored as it is, and how. `offset` and `pointer` are the code for its place and layout. */
+function shortcut(
+  layout: Layout,
+  offset: string,
+  pointer: string,
+): [test: string, store: string] | undefined {
+  const [low, high] = [`words[${offset} >> 2]`, `words[(${offset} >> 2) + 1]`];
   if (layout instanceof PointerLayout) {
     return [
       `typeof value === "object" && value !== null && (region = value[REGION]) !== undefined &&
-       region.layout === layout${index}.accepted && ((address = region.addressLow | 0) & ${layout.alignmentMask}) === 0 &&
+       region.layout === ${pointer}.accepted && ((address = region.addressLow | 0) & ${layout.alignmentMask}) === 0 &&
        region.obstacle(context) === undefined`,
       `${low} = address; ${high} = region.addressHigh;
-       if (layout${index}.writesAccepted) writes[packer.writeCount++] = region.resource;
+       if (${pointer}.writesAccepted) writes[packer.writeCount++] = region.resource;
        else reads[packer.readCount++] = region.resource;`,
     ];
   }
   switch (layout.kind === "scalar" && layout.name) {
     case "f32":
-      return ['typeof value === "number"', `floats[${offset / 4}] = value;`];
+      return ['typeof value === "number"', `floats[${offset} >> 2] = value;`];
     case "f64":
-      return ['typeof value === "number"', `doubles[${offset / 8}] = value;`];
+      return ['typeof value === "number"', `doubles[${offset} >> 3] = value;`];
     case "i32":
       return [INTEGER, `${low} = value;`];
     case "u32":
@@ -48,30 +61,58 @@ function shortcut({ layout, offset }: Slot, index: number): [test: string, store
   }
 }
 
-function generate(packer: Packer, indices: readonly number[]): Pack {
-  const steps = indices.map((index) => {
-    const [test, store] = shortcut(packer.slots[index], index) ?? ["false", ""];
-    return `value = values[${index}]; if (${test}) { ${store} } else packer.write(${index}, value);`;
-  });
+function codeFor({ layout, offset }: Slot, { first, count }: Run): string {
+  const [index, place, pointer] =
+    count === 1
+      ? [first, `${offset}`, `layout${first}`]
+      : ["i", `(${offset} + ${layout.size} * (i - ${first}))`, "slots[i].layout"];
+  const [test, store] = shortcut(layout, place, pointer) ?? ["false", ""];
+  const step = `value = values[${index}]; if (${test}) { ${store} } else packer.write(${index}, value);`;
+  return count === 1 ? step : `for (let i = ${first}; i < ${first + count}; i++) { ${step} }`;
+}
+
+function runsOf(slots: readonly Slot[]): Run[] {
+  const runs: Run[] = [];
+  for (let first = 0; first < slots.length; ) {
+    const { layout, offset } = slots[first];
+    const continues = (slot: Slot | undefined, step: number): boolean =>
+      slot?.layout.name === layout.name &&
+      slot.offset === offset + step * layout.size &&
+      maskOf(slot.layout) === maskOf(layout);
+    let count = 1;
+    while (continues(slots[first + count], count)) count++;
+    if (count < LOOP_FROM) count = 1;
+    runs.push({ first, count });
+    first += count;
+  }
+  return runs;
+}
+
+function maskOf(layout: Layout): number | undefined {
+  return layout instanceof PointerLayout ? layout.alignmentMask : undefined;
+}
+
+function generate(packer: Packer, runs: readonly Run[]): Pack {
+  const steps = runs.map((run) => codeFor(packer.slots[run.first], run));
   const source = `"use strict";
     const [packer, REGION] = arguments;
-    const { context, reads, writes, bytes } = packer;
+    const { context, slots, reads, writes, bytes } = packer;
     const [words, floats, doubles] = [Int32Array, Float32Array, Float64Array].map((View) => new View(bytes.buffer));
-    ${indices.map((index) => `const layout${index} = packer.slots[${index}].layout;`).join("\n")}
+    ${runs.map(({ first }) => `const layout${first} = slots[${first}].layout;`).join("\n")}
     return function pack(values) { let value, region, address; ${steps.join("\n")} };`;
   return new Function(source)(packer, REGION);
 }
 
 /** Functions that together store every argument. What they do not expect goes to `packer.write`. */
 export function packsFor(packer: Packer): Pack[] {
-  const indices = packer.slots.map((_, index) => index);
+  const runs = runsOf(packer.slots);
   try {
-    return Array.from({ length: Math.ceil(indices.length / SLOTS_PER_FUNCTION) }, (_, part) =>
-      generate(packer, indices.slice(part * SLOTS_PER_FUNCTION, (part + 1) * SLOTS_PER_FUNCTION)),
+    return Array.from({ length: Math.ceil(runs.length / RUNS_PER_FUNCTION) }, (_, part) =>
+      generate(packer, runs.slice(part * RUNS_PER_FUNCTION, (part + 1) * RUNS_PER_FUNCTION)),
     );
   } catch (error) {
     // The process forbids making code from text.
     if (!(error instanceof EvalError)) throw error;
-    return indices.map((index) => (values) => packer.write(index, values[index]));
+    return packer.slots.map((_, index) => (values) => packer.write(index, values[index]));
   }
 }
