@@ -1,6 +1,5 @@
-// Binds Node-API to the program that loads the addon, which need not be called node.exe (Electron is not).
-// MSVC builds use cmake-js's delay-load hook for this. MinGW's delay-load thunks, up to binutils 2.40,
-// do not keep floating-point arguments, so here the import pointers are filled in when the addon loads.
+// Binds Node-API to the program that loads the addon, which need not be called node.exe. An import
+// library would fix that name, so the import pointers are filled in here when the addon loads.
 #include <windows.h>
 
 namespace {

@@ -68,7 +68,7 @@ bool RunOnThread(std::function<void()> task) {
 
 void Pause(std::chrono::microseconds duration) {
 #ifdef _WIN32
-  // An ordinary sleep lasts a whole tick of 15 ms. The flag asks for a high-resolution timer.
+  // An ordinary sleep is rounded up to the system's tick. The flag asks for a high-resolution timer.
   if (HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, 2, TIMER_ALL_ACCESS)) {
     LARGE_INTEGER due;
     due.QuadPart = -10 * duration.count();

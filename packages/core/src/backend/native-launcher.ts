@@ -8,8 +8,8 @@ const [KERNEL, GRID, BLOCK, SHARED_MEMORY, STREAM, EXTRA, LIST, SIZE, WORDS] = [
 const [BUFFER_POINTER, BUFFER_SIZE] = [1n, 2n];
 
 /**
- * The driver's launch pushes our code out of the processor's caches, so even the bindings' few checks and
- * stores cost a tenth of a launch. Here the call stays laid out, and the driver reads the packed bytes in place.
+ * Even the bindings' few checks and stores cost about a tenth of a launch. Here the call stays laid out,
+ * and the driver reads the packed bytes in place.
  */
 export class NativeLauncher implements Launcher {
   readonly launch: () => number;

@@ -88,7 +88,7 @@ export const toolkitLibraries = (): Piece[] => [
   library("cupti", "cuda_cupti", {
     linux: { folders: ["extras/CUPTI/lib64", ...LINUX_LIBRARIES] },
     win32: {
-      // Before CUDA 13.5 the name held CUPTI's own dated version.
+      // In older releases the name holds CUPTI's own dated version.
       files: {
         13: cupti("13", "2026.*", "2025.4.*", "2025.3.*"),
         12: cupti("12", "2025.2.*", "2025.1.*", "2024.*", "2023.*", "2022.4.*"),
