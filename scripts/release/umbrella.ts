@@ -7,6 +7,7 @@ export const umbrella = join(root, "packages/python-meta");
 const PREFIXES = {
   core: ".",
   pathfinder: "./pathfinder",
+  emulator: "./emulator",
   "bindings-12": "./bindings-12",
   "bindings-13": "./bindings-13",
 };

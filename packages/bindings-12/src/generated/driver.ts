@@ -9773,27 +9773,6 @@ export const promises = {
     return (await library.routine("moduleUnload").start([hmod])) as void;
   },
   /**
-   * `cuLinkAddData` (`cuLinkAddData_v2`), since CUDA 6.5.
-   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MODULE.html
-   */
-  async linkAddData(state: CUlinkState, type: CUjitInputType, data: string | ArrayBufferView, name: string | null, options: { readonly [option: number]: number | bigint | boolean | Uint8Array | undefined } | null): Promise<void> {
-    return (await library.routine("linkAddData").start([state, type, name, data, options])) as void;
-  },
-  /**
-   * `cuLinkAddFile` (`cuLinkAddFile_v2`), since CUDA 6.5.
-   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MODULE.html
-   */
-  async linkAddFile(state: CUlinkState, type: CUjitInputType, path: string, options: { readonly [option: number]: number | bigint | boolean | Uint8Array | undefined } | null): Promise<void> {
-    return (await library.routine("linkAddFile").start([state, type, path, options])) as void;
-  },
-  /**
-   * `cuLinkComplete`, since CUDA 5.5.
-   * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MODULE.html
-   */
-  async linkComplete(state: CUlinkState): Promise<Uint8Array> {
-    return (await library.routine("linkComplete").start([state])) as Uint8Array;
-  },
-  /**
    * `cuLibraryLoadData`, since CUDA 12.0.
    * @see https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__LIBRARY.html
    */

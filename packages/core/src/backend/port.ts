@@ -202,8 +202,6 @@ type Shared =
   | "funcSetAttribute"
   | "launchKernel"
   | "launchKernelEx"
-  | "linkCreate"
-  | "linkDestroy"
   | "moduleEnumerateFunctions"
   | "moduleGetFunction"
   | "moduleGetGlobal"
@@ -214,10 +212,7 @@ type Shared =
 
 /** The driver as CUDA 13's bindings spell it. `adapt-12.ts` fits the other major to it. */
 export type Driver = { readonly [Name in Shared]: Common<Bindings13[Name], Bindings12[Name]> } & {
-  readonly promises: Pick<
-    Bindings13["promises"],
-    "funcLoad" | "linkAddData" | "linkComplete" | "moduleLoadDataEx"
-  >;
+  readonly promises: Pick<Bindings13["promises"], "funcLoad" | "moduleLoadDataEx">;
 };
 
 /** A function as it is, and of an enum the members that both majors have. */

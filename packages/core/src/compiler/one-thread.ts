@@ -1,5 +1,5 @@
-// nvJitLink keeps part of a handle in thread-local memory, and crashes when its calls come from several
-// threads, as the addon's would. So they all run on one worker, which is started at the first link.
+// nvJitLink and the driver's linker crash when one link's calls come from several threads, as the addon's
+// would. So they all run on one worker, which is started at the first link.
 import type { Worker } from "node:worker_threads";
 import { CudaError } from "../base/errors.ts";
 import { builtin } from "./builtin.ts";

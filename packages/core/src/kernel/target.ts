@@ -1,6 +1,10 @@
+import { bindingsPath } from "../backend/packages.ts";
+import type { Bindings13 } from "../backend/port.ts";
+import { UnsupportedError } from "../base/errors.ts";
 import type { Gpu } from "../compiler/architecture.ts";
 import { compileError } from "../compiler/diagnostics.ts";
 import { terminated } from "../compiler/image.ts";
+import { OneThread } from "../compiler/one-thread.ts";
 import type { Linked, LinkInput, Target } from "../compiler/target.ts";
 import type { Context } from "../queue/context.ts";
 
@@ -17,13 +21,32 @@ export function gpuOf(context: Context): Gpu {
   };
 }
 
+const LOG_BYTES = 16_384;
+
 /** Room for what the driver's compiler prints. */
 export class DriverLog {
-  readonly bytes = Buffer.alloc(16_384);
+  readonly bytes: Buffer;
+
+  constructor(memory: ArrayBufferLike = new ArrayBuffer(LOG_BYTES)) {
+    this.bytes = Buffer.from(memory);
+  }
 
   toString(): string {
     return this.bytes.toString("utf8", 0, Math.max(this.bytes.indexOf(0), 0));
   }
+}
+
+let linkerThread: OneThread<Bindings13> | undefined;
+
+/** Like nvJitLink, the driver's linker crashes when one link's calls come from several threads. */
+function linkerCalls(context: Context): OneThread<Bindings13>["call"] {
+  context.throwIfLost();
+  if (!gpuOf(context).takesCubin) throw new UnsupportedError("Linking for this device needs nvJitLink.");
+  linkerThread ??= new OneThread(bindingsPath(context.port.major, "driver"));
+  const thread = linkerThread;
+  // The two calls are posted together, so a link for another device cannot come between them.
+  return async (name, ...args) =>
+    (await Promise.all([thread.call("ctxSetCurrent", context.handle), thread.call(name, ...args)]))[1];
 }
 
 async function linkWithDriver(
@@ -51,23 +74,19 @@ async function linkWithDriver(
     [option.GENERATE_DEBUG_INFO]: flags.includes("-g"),
     [option.GENERATE_LINE_INFO]: flags.includes("-lineinfo"),
   };
-  const log = new DriverLog();
-  const state = context.run(() => driver.linkCreate(options));
+  // Shared, so that the worker's call fills it.
+  const log = new DriverLog(new SharedArrayBuffer(LOG_BYTES));
+  const call = linkerCalls(context);
+  const state = await call("linkCreate", options);
   try {
     for (const { name, image } of inputs) {
       const logged = image.kind === "ptx" ? { ...options, [option.ERROR_LOG_BUFFER]: log.bytes } : null;
-      await context.run(() =>
-        driver.promises.linkAddData(state, types[image.kind], terminated(image), name, logged),
-      );
+      await call("linkAddData", state, types[image.kind], terminated(image), name, logged);
     }
-    return { bytes: await context.run(() => driver.promises.linkComplete(state)), log: "" };
+    return { bytes: await call("linkComplete", state), log: "" };
   } catch (cause) {
-    throw compileError(
-      `${inputs.map(({ name }) => name).join(", ")} did not link`,
-      `${log}`,
-      context.explain(cause),
-    );
+    throw compileError(`${inputs.map(({ name }) => name).join(", ")} did not link`, `${log}`, cause);
   } finally {
-    context.cleanUp(() => driver.linkDestroy(state));
+    await call("linkDestroy", state).catch((error) => context.warn(error));
   }
 }

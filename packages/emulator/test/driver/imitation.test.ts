@@ -35,7 +35,7 @@ describe.each([12, 13] as const)("CUDA %i's module", (major) => {
         new RegExp(`^cu${name.replace(/V\d$/, "")}\\w* failed with CUDA_ERROR_NOT_SUPPORTED`, "i"),
       );
     }
-    await expect(driver.promises.linkComplete(1n)).rejects.toThrow(DriverError);
+    await expect(driver.promises.libraryUnload(1n)).rejects.toThrow(DriverError);
   });
 
   test("has the versions that its header has", () => {

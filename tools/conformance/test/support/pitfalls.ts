@@ -174,11 +174,10 @@ function testStructs(driver, takeLog) {
 }
 
 function testResults(driver, takeLog) {
-  test("a failure is reported without reading its outputs, which point nowhere", async () => {
+  test("a failure is reported without reading its outputs, which point nowhere", () => {
     const failure = { name: "DriverError", code: "CUDA_ERROR_INVALID_HANDLE", status: 400 };
     expect(thrownBy(() => driver.funcGetName(1n))).toMatchObject(failure);
     expect(thrownBy(() => driver.linkComplete(1n))).toMatchObject(failure);
-    await expect(driver.promises.linkComplete(1n)).rejects.toMatchObject(failure);
   });
 
   test("a status or enum value newer than the bindings passes as a number", async () => {

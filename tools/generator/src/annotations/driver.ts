@@ -127,7 +127,7 @@ export const driver: Annotations = {
     "Memcpy(?!.*Async).*|Mem(Alloc|AllocPitch|AllocManaged|AllocHost|HostAlloc|Free|FreeHost|PoolTrimTo)",
     "MemHost(Register|Unregister)|Mem(Create|Release|Map|Unmap|SetAccess)|(Mipmapped)?ArrayDestroy",
     "Ipc(Open|Close)MemHandle|Multicast(BindMem|BindAddr)|FlushGPUDirectRDMAWrites|DeviceGraphMemTrim",
-    "Module(Load.*|Unload)|Library(Load.*|Unload|GetModule)|Link(Add.*|Complete)|FuncLoad|KernelGetFunction",
+    "Module(Load.*|Unload)|Library(Load.*|Unload|GetModule)|FuncLoad|KernelGetFunction",
     "GraphInstantiate.*|CheckpointProcess.*|CheckpointOperationComplete",
     "EGLStream(ConsumerAcquire|ProducerReturn)Frame",
   ],
