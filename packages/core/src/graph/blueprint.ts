@@ -9,6 +9,7 @@ import type { GraphEvent } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
+import { Local } from "./local.ts";
 import { type Access, combine, handlesOf, latest, Order, resourcesOf, type Step } from "./order.ts";
 import { NO_WORK, parametersOf, type Work } from "./work.ts";
 
@@ -100,7 +101,10 @@ export class Blueprint extends Resource {
 
   addRecord(event: GraphEvent, after: Iterable<Step>): Step {
     const parameters = { eventRecord: { event: event.handle } };
-    const step = this.add({ ...NO_WORK, kind: "record", parameters, reads: [event.resource] }, after);
+    const step = this.add(
+      { ...NO_WORK, kind: "record", parameters, reads: [event.resource], writes: [recordingOf(event)] },
+      after,
+    );
     this.effects.push(whileAlive(new WeakRef(event), true));
     return step;
   }
@@ -112,7 +116,10 @@ export class Blueprint extends Resource {
 
   addWait(event: GraphEvent, after: Iterable<Step>): Step {
     const parameters = { eventWait: { event: event.handle } };
-    return this.add({ ...NO_WORK, kind: "wait", parameters, reads: [event.resource] }, after);
+    return this.add(
+      { ...NO_WORK, kind: "wait", parameters, reads: [event.resource, recordingOf(event)] },
+      after,
+    );
   }
 
   toDot(options: DotOptions | undefined): string {
@@ -136,6 +143,15 @@ export function checkUsable(access: Access): void {
   for (const { holds } of resourcesOf(access)) {
     if (holds === 0) throw new TypeError("Something that this work uses has been closed.");
   }
+}
+
+const recordings = new WeakMap<Resource, Local>();
+
+/** Orders an event's nodes among themselves. Writing the event itself would make other streams wait for the whole graph. */
+function recordingOf({ resource }: GraphEvent): Local {
+  const recording = recordings.get(resource) ?? new Local(resource.context);
+  recordings.set(resource, recording);
+  return recording;
 }
 
 function whileAlive(reference: WeakRef<GraphEvent>, hasNode: boolean): Effect {

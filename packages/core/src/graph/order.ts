@@ -50,12 +50,13 @@ export class Order {
   readonly steps: Step[] = [];
   /** The steps that nothing comes after yet. */
   readonly ends = new Set<Step>();
-  readonly #users = new Map<Resource, { readers: Step[]; writers: Step[] }>();
+  /** By `uses`, which two imports of one allocation share. */
+  readonly #users = new Map<Resource["uses"], { readers: Step[]; writers: Step[] }>();
 
   /** The earlier steps that new work must come after. */
   conflicts({ reads, writes }: Access): Step[] {
     const users = (resource: Resource, role: "readers" | "writers"): Step[] =>
-      this.#users.get(resource)?.[role] ?? [];
+      this.#users.get(resource.uses)?.[role] ?? [];
     return [
       ...[...reads, ...writes].flatMap((resource) => users(resource, "writers")),
       ...writes.flatMap((resource) => users(resource, "readers")),
@@ -70,15 +71,15 @@ export class Order {
     this.ends.add(step);
     for (const resource of access.reads) this.#usersOf(resource).readers.push(step);
     for (const resource of access.writes) {
-      if (ordered) this.#users.delete(resource);
+      if (ordered) this.#users.delete(resource.uses);
       this.#usersOf(resource).writers.push(step);
     }
     return step;
   }
 
   #usersOf(resource: Resource): { readers: Step[]; writers: Step[] } {
-    const users = this.#users.get(resource) ?? { readers: [], writers: [] };
-    this.#users.set(resource, users);
+    const users = this.#users.get(resource.uses) ?? { readers: [], writers: [] };
+    this.#users.set(resource.uses, users);
     return users;
   }
 }
@@ -109,8 +110,7 @@ export function resourcesOf({ reads, writes }: Access): Resource[] {
 
 /** Whether the two would race if neither came first. */
 export function clash(a: Access, b: Access): boolean {
-  return (
-    a.writes.some((resource) => b.writes.includes(resource) || b.reads.includes(resource)) ||
-    a.reads.some((resource) => b.writes.includes(resource))
-  );
+  const overwrites = ({ writes }: Access, other: Access): boolean =>
+    writes.some(({ uses }) => resourcesOf(other).some((resource) => resource.uses === uses));
+  return overwrites(a, b) || overwrites(b, a);
 }

@@ -3,6 +3,7 @@ import * as driver12 from "@cuda-node/bindings-12/driver";
 import * as driver13 from "@cuda-node/bindings-13/driver";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
+import { REGION } from "../../src/base/region.ts";
 import { NODE_TYPES } from "../../src/graph/node.ts";
 import { Device, OutOfMemoryError } from "../../src/index.ts";
 import { collectGarbage, commonKernels, holdStream, staysPending } from "../support/device.ts";
@@ -171,6 +172,33 @@ test("event nodes order a graph with other streams", async () => {
   expect(await staysPending(x.ready())).toBe(true);
   release();
   await expectAll(x, 3);
+});
+
+test("a wait comes after the recording of its event, even one in a child", async () => {
+  const [x] = zeros(1);
+  using event = gpu.createEvent();
+  using inner = gpu.defineGraph();
+  const record = inner.record(event);
+  expect(inner.wait(event).after).toEqual([record]);
+  using definition = gpu.defineGraph();
+  const child = definition.child(inner);
+  expect(definition.wait(event).after).toEqual([child]);
+  definition.fill(x, 1);
+  inner.fill(x, 2);
+  inner.instantiate().launch();
+  await expectAll(x, 2);
+});
+
+test("two buffers that streams order as one are ordered as one", () => {
+  const [x] = zeros(1);
+  const alias = gpu.wrap(x.address, "u32", n);
+  // As importing one allocation twice does.
+  alias[REGION].resource.uses = x[REGION].resource.uses;
+  using definition = gpu.defineGraph();
+  const first = definition.fill(x, 1);
+  expect(definition.fill(alias, 2).after).toEqual([first]);
+  const apart = definition.fill(zeros(1)[0], 3);
+  expect(() => definition.instantiate().setFill(apart, alias, 3)).toThrow(/nodes 2 and 0/);
 });
 
 test("single nodes take new arguments, which the graph then holds and orders", async () => {
