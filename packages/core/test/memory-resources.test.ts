@@ -93,6 +93,7 @@ test("managed memory takes advice and prefetches, and keeps its contents", async
   x.discard();
   x.fill(4);
   expect(await x.subarray(-1).read()).toEqual(Uint32Array.of(4));
+  expect(x.subarray(0, 0).advice().accessedBy).toEqual([]);
   expect(() => x.prefetch("gpu")).toThrow(/a Device, "host" or \{ numaNode \}/);
 });
 

@@ -75,6 +75,8 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     lastPrefetchLocation: number | "host" | null;
   } {
     const { resource, address, byteLength } = this.open("advice");
+    if (byteLength === 0)
+      return { readMostly: false, preferredLocation: null, accessedBy: [], lastPrefetchLocation: null };
     const { context } = resource;
     const { memRangeGetAttribute: get, CUmem_range_attribute: names } = context.driver;
     // The driver's -1 is the host, and its -2 is nowhere.
