@@ -32,6 +32,8 @@ const device: Record<string, string> = onGpu ? {} : { CUDA_NODE_EMULATE: "2" };
 export default defineConfig({
   test: {
     globalSetup: "scripts/lib/scratch-cache.ts",
+    // The default leaves one core idle, which is half of a small CI machine.
+    maxWorkers: "100%",
     projects: [
       project("packages", "{packages/!(core),tools/!(hardware-tests),benchmarks}"),
       project("core-12", "packages/core", { ...device, CUDA_NODE_MAJOR: "12" }),
