@@ -88,6 +88,29 @@ test("where the runtime forbids external buffers, only `array` is refused", asyn
   expect(() => pinned.array).toThrow(/Electron/);
 });
 
+test("a release that waits for the device does not start behind a kernel launched during the last one", async () => {
+  const gpu = Device.get();
+  await commonKernels();
+  await collectGarbage();
+  const { services } = gpu.context.port;
+  const release = services.releaseInBackground;
+  const buffers = [gpu.allocManaged("u8", 1), gpu.allocManaged("u8", 1)];
+  const [first, second] = buffers.map(({ address }) => address);
+  const released = [];
+  let resume: (() => void) | undefined;
+  vi.spyOn(services, "releaseInBackground").mockImplementation(async (context, releaser, handle) => {
+    released.push(handle);
+    await release(context, releaser, handle);
+    if (handle === first) resume = await holdStream(gpu.stream);
+  });
+  for (const buffer of buffers) buffer.close();
+  await vi.waitFor(() => expect(resume).toBeDefined(), 10_000);
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  expect(released).not.toContain(second);
+  resume();
+  await vi.waitFor(() => expect(released).toContain(second), 10_000);
+});
+
 describeWith(emulator, "on a device of 64 MiB", () => {
   function smallDevice() {
     Device.get();

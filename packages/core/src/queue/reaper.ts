@@ -89,24 +89,25 @@ export class Reaper {
     this.#timer = undefined;
     const context = this.#context;
     this.reclaim();
-    if (!this.#inBackground && this.#blocking.length > 0) {
-      context.cleanUp(() => {
-        if (this.#isTimeToBlock()) void this.#releaseInBackground();
-      });
-    }
+    this.#startBlockingRelease();
     if (context.fault === undefined && this.#waiting.size + this.#blocking.length > 0) this.#schedule();
   }
 
-  async #releaseInBackground(): Promise<void> {
+  /** One at a time, since a long kernel may have been launched by the time that one has ended. */
+  #startBlockingRelease(): void {
     const context = this.#context;
-    this.#inBackground = true;
-    for (let count = this.#blocking.length; count > 0 && context.fault === undefined; count--) {
-      const next = this.#blocking.shift();
-      if (next === undefined) break;
-      await context.port.services
-        .releaseInBackground(context.handle, next.releaser, next.handle)
-        .catch((error) => context.warn(error));
-    }
-    this.#inBackground = false;
+    if (this.#inBackground || this.#blocking.length === 0) return;
+    context.cleanUp(() => {
+      if (!this.#isTimeToBlock()) return;
+      const [{ releaser, handle }] = this.#blocking.splice(0, 1);
+      const released = context.port.services.releaseInBackground(context.handle, releaser, handle);
+      this.#inBackground = true;
+      void released
+        .catch((error) => context.warn(error))
+        .then(() => {
+          this.#inBackground = false;
+          this.#startBlockingRelease();
+        });
+    });
   }
 }
