@@ -1,7 +1,7 @@
 // The real compiler libraries. Each major runs this in a process of its own, as both name NVVM alike.
 import { readFileSync } from "node:fs";
-import { addon } from "@cuda-node/native";
-import { image, Library } from "@cuda-node/native/marshal";
+import { addon } from "@cuda-node/native/internal";
+import { image, Library } from "@cuda-node/native/internal/marshal";
 import { findBitcode, findLibrary } from "@cuda-node/pathfinder";
 import { describeWith, gpu, runNode } from "@cuda-node/testing";
 import { expect, onTestFinished, test } from "vitest";

@@ -75,7 +75,7 @@ test("out of memory gives the sizes, points to `using`, and leaves the device wo
 
 test("where the runtime forbids external buffers, only `array` is refused", async () => {
   const gpu = Device.get();
-  const { addon } = await import("@cuda-node/native");
+  const { addon } = await import("@cuda-node/native/internal");
   const { externalView } = await import("../src/backend/external-view.ts");
   vi.spyOn(addon(), "externalBuffer").mockImplementation(() => {
     throw new Error("External buffers are not allowed");

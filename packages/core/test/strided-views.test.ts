@@ -1,4 +1,4 @@
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Device, StridedView } from "../src/index.ts";

@@ -1,6 +1,17 @@
-export type { CopyFunctions, CopyPlan } from "./addon.ts";
-export { type Addon, addon } from "./addon.ts";
-export { type BackgroundCall, callInBackground } from "./background.ts";
-export { type RegisteredCallback, registerCallback } from "./callbacks.ts";
-export * from "./errors.ts";
+// By the package's name, so that the classes exist once without a shared chunk for every program to load.
+export {
+  CudaError,
+  CudlaError,
+  CuFileError,
+  DriverError,
+  FunctionNotFoundError,
+  NcclError,
+  NvFatbinError,
+  NvJitLinkError,
+  NvmlError,
+  NvrtcError,
+  NvvmError,
+  RuntimeError,
+} from "@cuda-node/native/internal";
+export type { CudaErrorOptions } from "./errors.ts";
 export type * from "./handles.ts";

@@ -1,4 +1,4 @@
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
 import type { Piece } from "./catalogue/piece.ts";

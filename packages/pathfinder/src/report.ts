@@ -1,4 +1,4 @@
-import { CudaError } from "@cuda-node/native";
+import { CudaError } from "@cuda-node/native/internal";
 import { NOUNS } from "./catalogue/index.ts";
 import type { Hit } from "./probe.ts";
 import { remedy } from "./remedy.ts";

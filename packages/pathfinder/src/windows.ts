@@ -1,4 +1,4 @@
-import { type Addon, addon } from "@cuda-node/native";
+import { type Addon, addon } from "@cuda-node/native/internal";
 
 interface WindowsAddon extends Addon {
   /** The path in its 8.3 spelling, or as it came where it has none. */

@@ -16,7 +16,7 @@ function build(machine: Machine, file: string, source = "", ...needs: string[]):
 async function run(machine: Machine, body: string) {
   const { stdout, stderr } = await runNode(
     `import * as pathfinder from "@cuda-node/pathfinder";
-    import { addon } from "@cuda-node/native";
+    import { addon } from "@cuda-node/native/internal";
     const root = process.env.ROOT;
     const options = { env: {}, roots: [root + "/a", root + "/b"] };
     const find = (name) => pathfinder.findLibrary(name, options);

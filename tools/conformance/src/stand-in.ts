@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Major } from "@cuda-node/generator/src/libraries.ts";
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { type Need, program } from "@cuda-node/testing";
 import { cached } from "./cache.ts";
 import { PER_THREAD, type Prototype, prototypes } from "./declarations.ts";

@@ -1,7 +1,7 @@
 // What the tests share: a current context, compiled kernels, and data on the device.
 import { readFileSync } from "node:fs";
 import type { CUdevice_attribute, CUfunction, CUmodule, CUstream } from "@cuda-node/bindings-13/driver";
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { describeWith, gpu } from "@cuda-node/testing";
 import { beforeEach, onTestFinished } from "vitest";
 import { driver, nvrtc } from "./bindings.ts";

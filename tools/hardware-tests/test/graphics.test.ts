@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { scratchFolder } from "@cuda-node/testing";
 import { beforeEach, expect } from "vitest";
 import { covers, driver, runtime } from "../src/bindings.ts";

@@ -1,4 +1,4 @@
-import { addon, type RegisteredCallback, registerCallback } from "@cuda-node/native";
+import { addon, type RegisteredCallback, registerCallback } from "@cuda-node/native/internal";
 import { UnsupportedError } from "../base/errors.ts";
 import type { HostView } from "./port.ts";
 

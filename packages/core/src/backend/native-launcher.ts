@@ -1,4 +1,4 @@
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import type { Bindings13, Launcher, Sides, StreamHandle } from "./port.ts";
 
 // The argument slots of cuLaunchKernel, then the list that its `extra` points to, then the size in that list.

@@ -1,4 +1,4 @@
-import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native";
+import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native/internal";
 import { externalView } from "./external-view.ts";
 import { NativeLauncher } from "./native-launcher.ts";
 import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";

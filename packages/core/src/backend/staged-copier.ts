@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { isMainThread } from "node:worker_threads";
-import { addon, type CopyFunctions } from "@cuda-node/native";
+import { addon, type CopyFunctions } from "@cuda-node/native/internal";
 import type { Bindings13, ContextHandle, Copier, Custody, Releaser, StreamHandle } from "./port.ts";
 import { statusError } from "./status-error.ts";
 

@@ -1,4 +1,4 @@
-import { DriverError } from "@cuda-node/native";
+import { DriverError } from "@cuda-node/native/internal";
 import type { Bindings13 } from "./port.ts";
 
 /** The error for a status from a driver call that the addon made, not the bindings. */

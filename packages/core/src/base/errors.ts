@@ -1,4 +1,4 @@
-import { CudaError, type CudaErrorOptions } from "@cuda-node/native";
+import { CudaError, type CudaErrorOptions } from "@cuda-node/native/internal";
 
 export { CudaError };
 

@@ -1,4 +1,4 @@
-import { addon, callInBackground } from "@cuda-node/native";
+import { addon, callInBackground } from "@cuda-node/native/internal";
 
 const RTLD_NOW = 2;
 const LOAD_WITH_ALTERED_SEARCH_PATH = 8;

@@ -1,4 +1,4 @@
-import { addon, registerCallback } from "@cuda-node/native";
+import { addon, registerCallback } from "@cuda-node/native/internal";
 import type { Layout } from "../base/layout.ts";
 import type { ScalarType } from "../base/types.ts";
 import { NOTHING, reserve } from "../queue/submit.ts";

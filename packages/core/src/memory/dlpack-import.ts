@@ -1,4 +1,4 @@
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { elementLayout } from "../base/element-types.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { NcclError } from "@cuda-node/native";
+import { NcclError } from "@cuda-node/native/internal";
 import { CudaError } from "../base/errors.ts";
 import type { Context } from "../queue/context.ts";
 import type { CommHandle, Nccl } from "./library.ts";

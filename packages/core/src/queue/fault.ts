@@ -1,4 +1,4 @@
-import { CudaError, DriverError } from "@cuda-node/native";
+import { CudaError, DriverError } from "@cuda-node/native/internal";
 
 /** The errors after which the driver refuses all further work in the process. */
 export const FATAL = new Set(

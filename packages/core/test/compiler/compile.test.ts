@@ -284,7 +284,7 @@ describe("faults that others shipped", () => {
 
   test.runIf(process.platform === "linux")("the calling thread keeps its locale", async () => {
     const { stdout, stderr } = await runNode(
-      `import { addon } from "@cuda-node/native";
+      `import { addon } from "@cuda-node/native/internal";
        import { compile } from "@cuda-node/core";
        const libc = addon().open("libc.so.6", {});
        // It gives the most bytes in a character: 1 in the C locale, and 6 in UTF-8. It takes no arguments.

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { scratchFolder } from "@cuda-node/testing";
 
 const SOURCE = new URL("../../../../tools/hardware-tests/src/headless-gl.cc", import.meta.url);

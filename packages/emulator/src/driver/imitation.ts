@@ -1,4 +1,4 @@
-import { DriverError, FunctionNotFoundError } from "@cuda-node/native";
+import { DriverError, FunctionNotFoundError } from "@cuda-node/native/internal";
 import { type Functions, functionsOf } from "./api/index.ts";
 import { Wait } from "./api/shapes.ts";
 import { SINCE } from "./generated/versions.ts";

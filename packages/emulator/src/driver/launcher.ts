@@ -1,4 +1,4 @@
-import { DriverError } from "@cuda-node/native";
+import { DriverError } from "@cuda-node/native/internal";
 import type { Imitation } from "./imitation.ts";
 
 type Sides = Readonly<Record<"x" | "y" | "z", number>>;

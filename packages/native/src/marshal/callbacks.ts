@@ -1,4 +1,4 @@
-import { addon, type RegisteredCallback, registerCallback } from "@cuda-node/native";
+import { addon, type RegisteredCallback, registerCallback } from "@cuda-node/native/internal";
 import { checkObject, wrongType } from "./checks.ts";
 import { allocate, bytes, textOf, uint64s } from "./frame.ts";
 import { POINTER, string } from "./pointers.ts";

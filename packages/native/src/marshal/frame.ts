@@ -1,7 +1,7 @@
 // The memory through which every call passes. From the bottom: argument slots, the outputs and kernel
 // arguments of calls that need no scratch memory, then a stack of scratch memory. Cells that C may
 // keep are taken from the top.
-import { type Addon, addon } from "@cuda-node/native";
+import { type Addon, addon } from "@cuda-node/native/internal";
 
 /** The system maps a page only when it is first written. */
 export const FRAME_BYTES = 8 * 2 ** 20;

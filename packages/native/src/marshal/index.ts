@@ -1,4 +1,4 @@
-// What generated bindings are made of. It is not for direct use.
+// What generated bindings are made of. It is not for users.
 // This folder imports the rest of the package by its name, which spares every program a shared chunk to load.
 export * from "./attributes.ts";
 export * from "./callbacks.ts";

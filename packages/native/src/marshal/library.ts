@@ -1,4 +1,4 @@
-import { type CudaError, type CudaErrorOptions, FunctionNotFoundError } from "@cuda-node/native";
+import { type CudaError, type CudaErrorOptions, FunctionNotFoundError } from "@cuda-node/native/internal";
 import { abandonAwaited } from "./callbacks.ts";
 import { wrongType } from "./checks.ts";
 import { DriverEntry } from "./driver-entry.ts";

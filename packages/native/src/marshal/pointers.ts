@@ -1,5 +1,5 @@
 // Pointers to values, strings and arrays that the bindings hold for the call.
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { checkList, checkText, wrongLength } from "./checks.ts";
 import { bytes, copyOut, putPointer, takeCell, targetOf, textOf, uint64s } from "./frame.ts";
 import { blankItems, readItems, writeItems } from "./records.ts";

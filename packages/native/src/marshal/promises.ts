@@ -1,6 +1,6 @@
 // Moves an encoded call to a background thread, which must not touch JavaScript's memory.
 
-import { callInBackground } from "@cuda-node/native";
+import { callInBackground } from "@cuda-node/native/internal";
 import type { BackgroundRequest } from "../addon.ts";
 import { bytes, bytesOf, putPointer, setStackTop, stackTop, targetOf } from "./frame.ts";
 import type { Scope } from "./scope.ts";

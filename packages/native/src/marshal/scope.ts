@@ -1,4 +1,4 @@
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import {
   allocate,
   bytes,

@@ -1,4 +1,4 @@
-import { CudaError } from "@cuda-node/native";
+import { CudaError } from "@cuda-node/native/internal";
 import { wrongType } from "./checks.ts";
 
 export const versionText = (version: number): string =>

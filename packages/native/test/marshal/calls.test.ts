@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { addon, DriverError, FunctionNotFoundError } from "@cuda-node/native";
-import * as $ from "@cuda-node/native/marshal";
+import { addon, DriverError, FunctionNotFoundError } from "@cuda-node/native/internal";
+import * as $ from "@cuda-node/native/internal/marshal";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
 

@@ -1,4 +1,4 @@
-import { checkDriverMajor, cudaVersionForPtx, ptxVersion } from "@cuda-node/native/marshal";
+import { checkDriverMajor, cudaVersionForPtx, ptxVersion } from "@cuda-node/native/internal/marshal";
 import { expect, test } from "vitest";
 
 test("the PTX version is the directive's, not a comment's", () => {

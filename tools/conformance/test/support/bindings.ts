@@ -30,7 +30,7 @@ export const ON_WINDOWS = ["driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "n
  */
 export async function runWith(standIn, env, source) {
   const prelude = `
-    import { addon } from "@cuda-node/native";
+    import { addon } from "@cuda-node/native/internal";
     const symbolAddress = (name) => addon().symbol(addon().open(${JSON.stringify(standIn.path)}, {}), name);
     const readLog = () => addon().readString(symbolAddress("stand_in_log")).split("\\n").slice(0, -1);
     const caught = (action) => { try { action(); } catch (e) { return { ...e, message: e.message }; } };

@@ -108,11 +108,11 @@ export function emitModule(plan: LibraryPlan): string {
   const code = body.replace(/"[^"\n]*"|\/\*\*[\s\S]*?\*\//g, "");
   const shared = SHARED_TYPES.filter((name) => new RegExp(`\\b${name}\\b`).test(code));
   return `// ${REBUILD}
-import { ${[error, ...shared.map((name) => `type ${name}`)].join(", ")} } from "@cuda-node/native";
-import * as $ from "@cuda-node/native/marshal";
+import { ${[error, ...shared.map((name) => `type ${name}`)].join(", ")} } from "@cuda-node/native/internal";
+import * as $ from "@cuda-node/native/internal/marshal";
 import { loadLibrary } from "@cuda-node/pathfinder";
 
-export { CudaError, FunctionNotFoundError, ${error} } from "@cuda-node/native";
+export { CudaError, FunctionNotFoundError, ${error} } from "@cuda-node/native/internal";
 
 ${body}
 `;

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { describeWith, program, scratchFolder } from "@cuda-node/testing";
 import { expect } from "vitest";
 import { covers, driver, major, runtime } from "../../src/bindings.ts";

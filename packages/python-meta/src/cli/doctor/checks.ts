@@ -22,7 +22,7 @@ const PIECES: readonly (readonly [Kind, string, string])[] = [
 
 const CHECKS: { [Name in CheckName]: Check<Name> } = {
   async addon() {
-    (await import("@cuda-node/native")).addon();
+    (await import("@cuda-node/native/internal")).addon();
     return { loads: true };
   },
 

@@ -1,5 +1,5 @@
 // Usage: libraries.mjs <name>:<major>:<symbol>... Loads each, and prints its path or the error.
-import { addon } from "@cuda-node/native";
+import { addon } from "@cuda-node/native/internal";
 import { loadLibrary } from "@cuda-node/pathfinder";
 
 function tryLoading(request) {
