@@ -16,7 +16,7 @@ test("two evaluations of the package share the addon's file and each other's err
   const outcome = await runNode(`
     const copies = [];
     for (const folder of ${JSON.stringify(folders)}) {
-      const errors = await import(folder + "/index.js");
+      const errors = await import(folder + "/internal.js");
       const $ = await import(folder + "/marshal/index.js");
       const plan = { c: "atol", shape: "s8(i)", status: "none", arguments: () => [[0, $.string, "text"], [1, $.output($.i64), null, "value"]] };
       const libc = new $.Library({ load: () => ({ handle: errors.addon().open("libc.so.6", {}) }), plans: () => ({ atol: plan }) });
