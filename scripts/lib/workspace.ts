@@ -21,6 +21,16 @@ export function readManifest(folder: string): Manifest {
   return JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 }
 
+/** The modules of a package that users may import. `subpath` is empty for the main one, else such as `/system`. */
+export function publicExports(folder: string): { subpath: string; specifier: string; types: string }[] {
+  const { name, exports = {} } = readManifest(folder);
+  return Object.entries(exports).flatMap(([key, target]) =>
+    typeof target === "string" || key.startsWith("./internal")
+      ? []
+      : { subpath: key.slice(1), specifier: name + key.slice(1), types: target.types },
+  );
+}
+
 function foldersIn(parent: string): string[] {
   return readdirSync(join(root, parent))
     .map((name) => join(root, parent, name))

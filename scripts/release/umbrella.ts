@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readManifest, root } from "../lib/workspace.ts";
+import { publicExports, root } from "../lib/workspace.ts";
 
 export const umbrella = join(root, "packages/python-meta");
 
@@ -15,11 +15,11 @@ const PREFIXES = {
 /** Each subpath of the umbrella but its main one, such as `bindings-13/driver`, with the module that it re-exports. */
 export function subpaths(): [subpath: string, specifier: string][] {
   return Object.entries(PREFIXES)
-    .flatMap(([folder, prefix]) => {
-      const { name, exports = {} } = readManifest(join(root, "packages", folder));
-      return Object.keys(exports)
-        .filter((key) => !/package\.json|internal/.test(key))
-        .map((key): [string, string] => [`${prefix}${key.slice(1)}`.slice(2), `${name}${key.slice(1)}`]);
-    })
+    .flatMap(([folder, prefix]) =>
+      publicExports(join(root, "packages", folder)).map(({ subpath, specifier }): [string, string] => [
+        (prefix + subpath).slice(2),
+        specifier,
+      ]),
+    )
     .filter(([subpath]) => subpath !== "");
 }
