@@ -1,7 +1,7 @@
 // The CPU and the GPU draw tickets from one counter in managed memory at once. Each goes to only one.
 import assert from "node:assert/strict";
-import { Device } from "cuda-node";
 import * as driver from "cuda-node/bindings-13/driver";
+import { hostArrayBuffer } from "cuda-node/bindings-13/utils";
 import { attribute, check, download, load, skip, start } from "./common.ts";
 
 start();
@@ -11,16 +11,14 @@ const module = load(`
     tickets[blockIdx.x * blockDim.x + threadIdx.x] = atomicAdd_system(counter, 1);
   }`);
 
-// `memAllocManaged` gives only an address. Core's managed buffer has a typed array too.
-using managed = Device.get().allocManaged("i32", 1);
-await managed.ready();
-const counter = managed.array.fill(0);
+const managed = driver.memAllocManaged(4, driver.CUmemAttach_flags.GLOBAL);
+const counter = new Int32Array(hostArrayBuffer(managed, 4, driver.memFree)).fill(0);
 
 const n = 2 ** 18;
 const tickets = new Int32Array(2 * n);
 const drawn = driver.memAlloc(n * 4);
 const draw = driver.moduleGetFunction(module, "draw");
-driver.launchKernel(draw, n / 256, 1, 1, 256, 1, 1, 0, null, [managed.address, drawn]);
+driver.launchKernel(draw, n / 256, 1, 1, 256, 1, 1, 0, null, [managed, drawn]);
 for (let i = 0; i < n; i++) tickets[n + i] = Atomics.add(counter, 0, 1);
 download(tickets.subarray(0, n), drawn);
 

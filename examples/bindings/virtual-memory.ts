@@ -15,8 +15,8 @@ const pageBytes = driver.memGetAllocationGranularity(
   driver.CUmemAllocationGranularity_flags.MINIMUM,
 );
 const [pages, pageLength] = [4, pageBytes / 4];
-const base = driver.memAddressReserve(pages * pageBytes, 0, 0n as driver.CUdeviceptr, 0);
-const pageAddress = (page: number) => (base + BigInt(page * pageBytes)) as driver.CUdeviceptr;
+const base = driver.memAddressReserve(pages * pageBytes, 0, 0n, 0);
+const pageAddress = (page: number) => base + BigInt(page * pageBytes);
 
 for (let page = 0; page < pages; page++) {
   const memory = driver.memCreate(pageBytes, properties, 0);

@@ -1,6 +1,6 @@
 // A kernel works on host memory in place, with no copy either way.
-import { Device } from "cuda-node";
 import * as driver from "cuda-node/bindings-13/driver";
+import { hostArrayBuffer } from "cuda-node/bindings-13/utils";
 import { check, load, start } from "./common.ts";
 
 start();
@@ -10,16 +10,14 @@ const module = load(`
     values[i] *= values[i];
   }`);
 
-// `memHostAlloc` gives only an address. Core's pinned buffer, in the same context, has a typed array too.
+// The memory is freed once the array has been collected.
 const n = 2 ** 16;
-using pinned = Device.get().allocPinned("f64", n);
-await pinned.ready();
-const values = pinned.array;
+const pinned = driver.memHostAlloc(n * 8, driver.CU_MEMHOSTALLOC_DEVICEMAP);
+const values = new Float64Array(hostArrayBuffer(pinned, n * 8, driver.memFreeHost));
 for (let i = 0; i < n; i++) values[i] = i;
 
-const mapped = driver.memHostGetDevicePointer(pinned.address, 0);
+const mapped = driver.memHostGetDevicePointer(pinned, 0);
 driver.launchKernel(driver.moduleGetFunction(module, "square"), n / 256, 1, 1, 256, 1, 1, 0, null, [mapped]);
-// Core does not know of this launch, so the wait is ours.
 await driver.promises.streamSynchronize(null);
 
 check(values, (i) => i * i);

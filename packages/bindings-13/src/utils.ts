@@ -1,7 +1,7 @@
 import { driverGetVersion } from "@cuda-node/bindings-13/driver";
 import { checkDriverMajor } from "@cuda-node/native/internal/marshal";
 
-export { cudaVersionForPtx, ptxVersion } from "@cuda-node/native/internal/marshal";
+export { cudaVersionForPtx, hostArrayBuffer, ptxVersion } from "@cuda-node/native/internal/marshal";
 
 /** Throws a `CudaError` with the code `ERR_DRIVER_TOO_OLD` unless the driver supports CUDA 13. */
 export function checkDriver(): void {

@@ -4,4 +4,4 @@ export { type Addon, addon, type CopyFunctions, type CopyPlan } from "./addon.ts
 export { type BackgroundCall, callInBackground } from "./background.ts";
 export { type RegisteredCallback, registerCallback } from "./callbacks.ts";
 export * from "./errors.ts";
-export type * from "./handles.ts";
+export { externalBuffer } from "./external-buffer.ts";

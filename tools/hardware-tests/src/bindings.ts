@@ -8,6 +8,7 @@ import type * as Driver from "@cuda-node/bindings-13/driver";
 import type * as Nvml from "@cuda-node/bindings-13/nvml";
 import type * as Nvrtc from "@cuda-node/bindings-13/nvrtc";
 import type * as Runtime from "@cuda-node/bindings-13/runtime";
+import type * as Utils from "@cuda-node/bindings-13/utils";
 import { afterAll, expect, type TestContext, test } from "vitest";
 import { type Declared, declaredFunctions, type Library, plainName } from "./models.ts";
 
@@ -37,6 +38,7 @@ export const runtime = noted<typeof Runtime>("runtime");
 export const nvml = noted<typeof Nvml>("nvml");
 export const cufile = noted<typeof CuFile>("cufile");
 export const nvrtc: typeof Nvrtc = require(`@cuda-node/bindings-${major}/nvrtc`);
+export const utils: typeof Utils = require(`@cuda-node/bindings-${major}/utils`);
 export const driver12 = driver as unknown as typeof Driver12;
 export const runtime12 = runtime as unknown as typeof Runtime12;
 

@@ -1,10 +1,9 @@
 // What the tests share: a current context, compiled kernels, and data on the device.
 import { readFileSync } from "node:fs";
 import type { CUdevice_attribute, CUfunction, CUmodule, CUstream } from "@cuda-node/bindings-13/driver";
-import { addon } from "@cuda-node/native/internal";
 import { describeWith, gpu } from "@cuda-node/testing";
 import { beforeEach, onTestFinished } from "vitest";
-import { driver, nvrtc } from "./bindings.ts";
+import { driver, nvrtc, utils } from "./bindings.ts";
 
 export const DEVICE = 0;
 
@@ -76,22 +75,21 @@ export function runAdd(add: CUfunction, stream: CUstream | null = null): number[
   return download(values, 3);
 }
 
-export function hostInts(address: bigint, length: number): number[] {
-  const values = new Int32Array(length);
-  addon().readMemory(address, values);
-  return [...values];
-}
+const viewInts = (address: bigint, length: number): Int32Array =>
+  new Int32Array(utils.hostArrayBuffer(address, length * 4));
+
+export const hostInts = (address: bigint, length: number): number[] => [...viewInts(address, length)];
 
 export function pinned(values: readonly number[]): bigint {
   const address = driver.memAllocHost(values.length * 4);
-  addon().writeMemory(address, Int32Array.from(values));
+  viewInts(address, values.length).set(values);
   return address;
 }
 
 /** Keeps a stream unfinished until the returned function is called. */
 export function hold(stream: CUstream | null): () => void {
   const flag = pinned([0]);
-  const release = (): void => addon().writeMemory(flag, ints(1));
+  const release = (): void => viewInts(flag, 1).set([1]);
   driver.streamWaitValue32(stream, flag, 1, driver.CUstreamWaitValue_flags.EQ);
   onTestFinished(release);
   return release;

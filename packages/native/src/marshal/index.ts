@@ -4,6 +4,7 @@ export * from "./attributes.ts";
 export * from "./callbacks.ts";
 export { searchFlags } from "./driver-entry.ts";
 export { putOutput } from "./frame.ts";
+export { hostArrayBuffer } from "./host-array-buffer.ts";
 export * from "./host-memory.ts";
 export * from "./kernel-arguments.ts";
 export { Library } from "./library.ts";
