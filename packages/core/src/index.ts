@@ -1,4 +1,4 @@
-export { explainMajor, isAvailable, type MajorChoice } from "./backend/backend.ts";
+export { isAvailable } from "./backend/backend.ts";
 export type { Major } from "./backend/port.ts";
 export { type Configuration, configure } from "./backend/settings.ts";
 export { array, pointer, type StructOptions, struct } from "./base/element-types.ts";
@@ -10,17 +10,22 @@ export {
   OutOfMemoryError,
   UnsupportedError,
 } from "./base/errors.ts";
+export type { HandleArgument } from "./base/handle-argument.ts";
 export type { BufferOf } from "./base/region.ts";
 export { StructArray } from "./base/struct-array.ts";
 export type {
+  AnyHostArray,
   ArrayType,
   ElementType,
+  ElementTypeOf,
   FieldType,
   HostArray,
+  HostArrayFor,
   InputOf,
   PointerTo,
   PointerType,
   ScalarType,
+  StructFields,
   StructType,
   ValueOf,
   VectorType,
@@ -34,49 +39,51 @@ export { compile, link } from "./device/compile.ts";
 export { Device } from "./device/device.ts";
 export type { DeviceProperties } from "./device/properties.ts";
 export type { DotOptions } from "./graph/blueprint.ts";
-export type { BuildBody, GraphBody } from "./graph/body.ts";
-export { type ConditionOptions, GraphCondition } from "./graph/condition.ts";
+export type { GraphBody, GraphBodyBuilder } from "./graph/body.ts";
+export { GraphCondition, type GraphConditionOptions } from "./graph/condition.ts";
 export { GraphDefinition } from "./graph/definition.ts";
 export { Graph } from "./graph/graph.ts";
-export { type AllocNode, GraphNode, type GraphNodeKind, type NodeOptions } from "./graph/node.ts";
+export { type GraphAllocNode, GraphNode, type GraphNodeKind, type GraphNodeOptions } from "./graph/node.ts";
 export type { KernelAttributes } from "./kernel/attributes.ts";
 export type { Dimensions, LaunchConfig, LaunchOptions } from "./kernel/config.ts";
 export { Kernel, type KernelParameter } from "./kernel/kernel.ts";
 export { type ArgumentsOf, Module } from "./kernel/module.ts";
 export type { Occupancy } from "./kernel/occupancy.ts";
-export type { Copy } from "./memory/copy-batch.ts";
+export type { BufferCopy } from "./memory/copy-batch.ts";
 export type { CopyOptions } from "./memory/copy-hints.ts";
 export type { AllocOptions, FromOptions } from "./memory/create.ts";
 export {
   DeviceBuffer,
-  type Into,
+  type IntoArrayOptions,
   type TransferOptions,
 } from "./memory/device-buffer.ts";
+export type { MemoryKind } from "./memory/extent.ts";
 export { GrowableBuffer, type GrowableOptions } from "./memory/growable-buffer.ts";
-export { PinnedBuffer } from "./memory/host-buffer.ts";
+export { type HostBuffer, PinnedBuffer } from "./memory/host-buffer.ts";
 export type { MemoryInfo } from "./memory/info.ts";
 export { IpcEvent, type IpcEventHandle } from "./memory/ipc-event.ts";
 export type { IpcBufferHandle } from "./memory/ipc-export.ts";
 export type { IpcHandle } from "./memory/ipc-handle.ts";
-export type { ImportOptions } from "./memory/ipc-import.ts";
+export type { ImportBufferOptions } from "./memory/ipc-import.ts";
 export { ImportedPool, IpcPool, type IpcPoolHandle, type IpcPoolOptions } from "./memory/ipc-pool.ts";
-export type { Location } from "./memory/location.ts";
-export type { Advice } from "./memory/managed-buffer.ts";
+export type { ManagedLocation } from "./memory/location.ts";
+export type { ManagedAdvice } from "./memory/managed-buffer.ts";
 export { ManagedBuffer } from "./memory/managed-buffer.ts";
 export { MemoryPool, type PoolOptions, type PoolStatistics } from "./memory/memory-pool.ts";
 export type { MemoryResource } from "./memory/memory-resource.ts";
-export type { SharedBuffer } from "./memory/offer.ts";
-export { StridedView, type ViewOptions } from "./memory/strided-view.ts";
+export type { SharedBufferHandle } from "./memory/offer.ts";
+export { StridedView, type StridedViewOptions } from "./memory/strided-view.ts";
 export type { WrapOptions } from "./memory/wrap.ts";
 export type { WaitOptions } from "./queue/wait.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
 export { Partition } from "./stream/partition.ts";
-export { Stream, type StreamOption } from "./stream/stream.ts";
-export type { MipmapOptions } from "./texture/allocate.ts";
-export type { TexelType } from "./texture/formats.ts";
-export type { ArrayOptions } from "./texture/geometry.ts";
+export type { PartitionOptions, PartitionRequest } from "./stream/split.ts";
+export { type EnqueueOptions, Stream } from "./stream/stream.ts";
+export type { MipmappedArrayOptions } from "./texture/allocate.ts";
+export type { ChannelOf, TexelType } from "./texture/formats.ts";
+export type { TextureArrayOptions } from "./texture/geometry.ts";
 export { MipmappedArray } from "./texture/mipmapped-array.ts";
 export {
   GLBuffer,
@@ -84,8 +91,9 @@ export {
   GLImage,
   type GLImageOptions,
   type GLMapOptions,
+  type GLResource,
 } from "./texture/opengl.ts";
 export type { AddressMode, TextureOptions } from "./texture/sampling.ts";
 export { TensorMap, type TensorMapOptions } from "./texture/tensor-map.ts";
 export { Surface, Texture, type TextureSource } from "./texture/texture.ts";
-export { TextureArray } from "./texture/texture-array.ts";
+export { type TexelMemory, TextureArray } from "./texture/texture-array.ts";

@@ -1,7 +1,8 @@
 import { reset } from "@cuda-node/emulator";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Device, explainMajor, OutOfMemoryError, UnsupportedError } from "../src/index.ts";
+import { Device, OutOfMemoryError, UnsupportedError } from "../src/index.ts";
+import { explainMajor } from "../src/internal.ts";
 import { commonKernels, emulator, holdStream, pattern, sameBytes } from "./support/device.ts";
 
 const MIB = 1 << 20;
@@ -134,7 +135,9 @@ describeWith(emulator, "version gates", () => {
         major === 13 ? [1, driverVersion >= 13020 ? 1 : 0] : [],
       );
       if (driverVersion === 12000) {
-        expect(() => gpu.partition([1])).toThrow(/Green contexts need .* CUDA 12.5; this is .* CUDA 12.0/);
+        expect(() => gpu.createPartitions([1])).toThrow(
+          /Green contexts need .* CUDA 12.5; this is .* CUDA 12.0/,
+        );
       }
     },
   );

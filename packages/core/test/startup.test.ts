@@ -1,7 +1,8 @@
 import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
 import { chooseMajor } from "../src/backend/choice.ts";
-import { configure, Device, explainMajor } from "../src/index.ts";
+import { configure, Device } from "../src/index.ts";
+import { explainMajor } from "../src/internal.ts";
 
 describe("the choice of major", () => {
   const facts = {

@@ -233,7 +233,7 @@ describeWith(realGpu, "partitions", () => {
       for (long long start = clock64(); clock64() - start < 20000;) {}
       seen[id] = 1;
     }`);
-    const parts = gpu.partition([10, "rest"]);
+    const parts = gpu.createPartitions([10, "rest"]);
     const sets = [];
     for (const part of parts) {
       using stream = part.createStream();
@@ -244,6 +244,6 @@ describeWith(realGpu, "partitions", () => {
     }
     expect(sets.map((set) => set.length)).toEqual(parts.map((part) => part.multiprocessors));
     expect(new Set(sets.flat()).size).toBe(gpu.properties.multiprocessors);
-    expect(() => gpu.partition([gpu.properties.multiprocessors, 1])).toThrow(/does not fit/);
+    expect(() => gpu.createPartitions([gpu.properties.multiprocessors, 1])).toThrow(/does not fit/);
   });
 });

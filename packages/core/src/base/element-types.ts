@@ -4,7 +4,7 @@ import { misuse, suggest } from "./misuse.ts";
 import { checkBoolean, checkChoice, checkInteger, checkOptions, checkString } from "./options.ts";
 import { PointerLayout } from "./pointer-layout.ts";
 import { SCALARS } from "./scalars.ts";
-import type { ArrayType, Fields, FieldType, PointerType, StructType } from "./types.ts";
+import type { ArrayType, FieldType, PointerType, StructFields, StructType } from "./types.ts";
 
 export interface StructOptions {
   /** What errors call the type. */
@@ -22,7 +22,7 @@ export interface StructOptions {
  * const Particle = struct({ position: "f32x3", mass: "f32", next: pointer("void") });
  * ```
  */
-export function struct<const F extends Fields>(fields: F, options?: StructOptions): StructType<F> {
+export function struct<const F extends StructFields>(fields: F, options?: StructOptions): StructType<F> {
   checkOptions("struct", options, ["name", "alignment", "packed"]);
   const packed = checkBoolean("struct: packed", options?.packed);
   const entries = typeof fields === "object" && fields !== null ? Object.entries(fields) : [];

@@ -29,12 +29,12 @@ export type ElementType = ScalarType | VectorType | StructType;
 /** What a struct's field or a kernel's parameter can be. */
 export type FieldType = ElementType | "i128" | "u128" | ArrayType | PointerType;
 
-export interface Fields {
+export interface StructFields {
   readonly [name: string]: FieldType;
 }
 
 /** Made by `struct()`. */
-export interface StructType<F extends Fields = Fields> {
+export interface StructType<F extends StructFields = StructFields> {
   readonly kind: "struct";
   readonly name: string;
   readonly fields: F;

@@ -45,7 +45,7 @@ export interface CompileOptions extends CodeOptions {
   readonly language?: "cuda" | "ptx" | "nvvm";
   /** Macros. `true` is 1 and `false` is 0. */
   readonly defines?: Readonly<Record<string, string | number | bigint | boolean>>;
-  readonly undefine?: readonly string[];
+  readonly undefines?: readonly string[];
   readonly includePaths?: readonly (string | URL)[];
   /** Headers in memory, by the name that includes them. */
   readonly headers?: Readonly<Record<string, string>>;
@@ -159,7 +159,7 @@ const NVRTC: Partial<Record<keyof CompileOptions, Flag>> = {
   splitCompile: count("--split-compile=", 0, 1024),
   ptxasOptions: each("--ptxas-options="),
   defines,
-  undefine: each("-U", checkMacroName),
+  undefines: each("-U", checkMacroName),
   std: choice("--std=", ["c++11", "c++14", "c++17", "c++20", "c++23"]),
   relocatable: when("--relocatable-device-code=true"),
   extensibleWholeProgram: when("--extensible-whole-program"),

@@ -8,7 +8,7 @@ import { GraphDefinition } from "../graph/definition.ts";
 import { captureGraph, type Graph } from "../graph/graph.ts";
 import { compileModule, loadModule } from "../kernel/load.ts";
 import type { Module } from "../kernel/module.ts";
-import { type Copy, copyBatch } from "../memory/copy-batch.ts";
+import { type BufferCopy, copyBatch } from "../memory/copy-batch.ts";
 import type { CopyOptions } from "../memory/copy-hints.ts";
 import { type AllocOptions, alloc, type FromOptions, from, zeros } from "../memory/create.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
@@ -19,7 +19,7 @@ import { type MemoryInfo, memoryInfo } from "../memory/info.ts";
 import { allocIpc } from "../memory/ipc-alloc.ts";
 import { createIpcEvent, type IpcEvent, type IpcEventHandle, importEvent } from "../memory/ipc-event.ts";
 import type { IpcBufferHandle } from "../memory/ipc-export.ts";
-import { type ImportOptions, importBuffer } from "../memory/ipc-import.ts";
+import { type ImportBufferOptions, importBuffer } from "../memory/ipc-import.ts";
 import {
   createIpcPool,
   type ImportedPool,
@@ -31,7 +31,7 @@ import {
 import { canAccessPeer, contextOf } from "../memory/location.ts";
 import type { ManagedBuffer } from "../memory/managed-buffer.ts";
 import { createPool, defaultPool, type MemoryPool, type PoolOptions } from "../memory/memory-pool.ts";
-import type { SharedBuffer } from "../memory/offer.ts";
+import type { SharedBufferHandle } from "../memory/offer.ts";
 import { openShared } from "../memory/open.ts";
 import { allocPitched, type StridedView } from "../memory/strided-view.ts";
 import { type WrapOptions, wrap } from "../memory/wrap.ts";
@@ -42,11 +42,12 @@ import type { WaitOptions } from "../queue/wait.ts";
 import type { Signatures, SignaturesOf } from "../signature/literal.ts";
 import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
-import { type Partition, partition } from "../stream/partition.ts";
-import { Stream, type StreamOption } from "../stream/stream.ts";
-import { allocArray, allocMipmappedArray, type MipmapOptions } from "../texture/allocate.ts";
+import { createPartitions, type Partition } from "../stream/partition.ts";
+import type { PartitionRequest } from "../stream/split.ts";
+import { type EnqueueOptions, Stream } from "../stream/stream.ts";
+import { allocArray, allocMipmappedArray, type MipmappedArrayOptions } from "../texture/allocate.ts";
 import type { TexelType } from "../texture/formats.ts";
-import type { ArrayOptions } from "../texture/geometry.ts";
+import type { TextureArrayOptions } from "../texture/geometry.ts";
 import type { MipmappedArray } from "../texture/mipmapped-array.ts";
 import {
   type GLBuffer,
@@ -163,8 +164,8 @@ export class Device {
   }
 
   /** Splits the multiprocessors into parts that do not compete, each with streams of its own. */
-  partition(multiprocessors: readonly (number | "rest")[]): Partition[] {
-    return partition(this.context, multiprocessors);
+  createPartitions(parts: readonly PartitionRequest[]): Partition[] {
+    return createPartitions(this.context, parts);
   }
 
   createPool(options?: PoolOptions): MemoryPool {
@@ -230,7 +231,7 @@ export class Device {
   allocArray<T extends TexelType>(
     type: T,
     shape: readonly number[],
-    options?: ArrayOptions,
+    options?: TextureArrayOptions,
   ): TextureArray<T> {
     return allocArray(this.context, type, shape, options);
   }
@@ -238,7 +239,7 @@ export class Device {
   allocMipmappedArray<T extends TexelType>(
     type: T,
     shape: readonly number[],
-    options?: MipmapOptions,
+    options?: MipmappedArrayOptions,
   ): MipmappedArray<T> {
     return allocMipmappedArray(this.context, type, shape, options);
   }
@@ -269,12 +270,12 @@ export class Device {
   }
 
   /** Many copies in one call, with the result of making them in order. */
-  copyBatch(copies: readonly Copy[], options?: CopyOptions): void {
+  copyBatch(copies: readonly BufferCopy[], options?: CopyOptions): void {
     copyBatch(this.context, copies, options);
   }
 
   /** Takes over another addon's `DLManagedTensorVersioned`. Closing the result calls its deleter. */
-  fromDLPack(tensor: bigint, options?: StreamOption): StridedView {
+  fromDLPack(tensor: bigint, options?: EnqueueOptions): StridedView {
     return fromDLPack(this.context, tensor, options);
   }
 
@@ -289,7 +290,7 @@ export class Device {
   }
 
   /** Opens a handle from `buffer.share()`. Order between the threads is the caller's to keep. */
-  open<T extends ElementType>(handle: SharedBuffer<T>): DeviceBuffer<T> {
+  open<T extends ElementType>(handle: SharedBufferHandle<T>): DeviceBuffer<T> {
     return openShared(this.context, handle);
   }
 
@@ -299,7 +300,7 @@ export class Device {
   }
 
   /** An empty graph, to build node by node. */
-  defineGraph(): GraphDefinition {
+  createGraphDefinition(): GraphDefinition {
     return new GraphDefinition(this.context);
   }
 
@@ -319,7 +320,7 @@ export class Device {
   /** Opens another process's `buffer.export()`. Order between the processes is the caller's to keep. */
   importBuffer<T extends ElementType>(
     handle: IpcBufferHandle<T>,
-    options?: ImportOptions,
+    options?: ImportBufferOptions,
   ): Promise<DeviceBuffer<T>> {
     return importBuffer(this.context, handle, options);
   }

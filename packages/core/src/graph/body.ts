@@ -9,10 +9,10 @@ import type { Kernel } from "../kernel/kernel.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
 import { Blueprint } from "./blueprint.ts";
 import { captureWork, checkFinished, checkSynchronous } from "./capture.ts";
-import { type ConditionOptions, GraphCondition } from "./condition.ts";
+import { GraphCondition, type GraphConditionOptions } from "./condition.ts";
 import type { GraphDefinition } from "./definition.ts";
 import { type Local, withLocals } from "./local.ts";
-import { GraphNode, type GraphNodeKind, type NodeOptions } from "./node.ts";
+import { GraphNode, type GraphNodeKind, type GraphNodeOptions } from "./node.ts";
 import { combine, handlesOf, latest, type Step } from "./order.ts";
 import { checkDevice, copyWork, fillWork, kernelWork, NO_WORK, type Work } from "./work.ts";
 
@@ -29,7 +29,7 @@ export class Scope {
 }
 
 /** Adds the nodes of one branch or loop. */
-export type BuildBody = (body: GraphBody) => void;
+export type GraphBodyBuilder = (body: GraphBody) => void;
 
 /**
  * The nodes that a definition and the body of an `if`, `while` or `switch` can both have. Each comes
@@ -60,7 +60,7 @@ export class GraphBody {
   /** A kernel, as `kernel.launch` takes it. */
   launch<Args extends readonly unknown[]>(
     kernel: Kernel<Args>,
-    config: LaunchConfig & NodeOptions,
+    config: LaunchConfig & GraphNodeOptions,
     ...args: NoInfer<Args>
   ): GraphNode {
     if (typeof config !== "object" || config === null)
@@ -71,14 +71,18 @@ export class GraphBody {
     return this.add("launch", work, { after });
   }
 
-  copy<T extends ElementType>(to: BufferOf<T>, from: BufferOf<NoInfer<T>>, options?: NodeOptions): GraphNode {
+  copy<T extends ElementType>(
+    to: BufferOf<T>,
+    from: BufferOf<NoInfer<T>>,
+    options?: GraphNodeOptions,
+  ): GraphNode {
     const { context } = this.open("copy");
     const work = withLocals(this.scope.locals, () => copyWork(context, "copy", to, from));
     if (work) return this.add("copy", work, options);
     return this.capture(() => (to as DeviceBuffer<T>).copyFrom(from), options);
   }
 
-  fill<T extends ElementType>(buffer: BufferOf<T>, value: InputOf<T>, options?: NodeOptions): GraphNode {
+  fill<T extends ElementType>(buffer: BufferOf<T>, value: InputOf<T>, options?: GraphNodeOptions): GraphNode {
     const { context } = this.open("fill");
     const work = withLocals(this.scope.locals, () => fillWork(context, "fill", buffer, value));
     if (work) return this.add("fill", work, options);
@@ -86,12 +90,12 @@ export class GraphBody {
   }
 
   /** A node that does nothing, for others to come after. Without `after`, it follows all the nodes so far. */
-  join(options?: NodeOptions): GraphNode {
+  join(options?: GraphNodeOptions): GraphNode {
     return this.add("join", NO_WORK, options, this.blueprint.order.ends);
   }
 
   /** A copy of another definition, as it is now, as one node. */
-  child(definition: GraphDefinition, options?: NodeOptions): GraphNode {
+  child(definition: GraphDefinition, options?: GraphNodeOptions): GraphNode {
     if (!(definition instanceof GraphBody) || definition.#parent)
       throw misuse("child", "a GraphDefinition", definition);
     if (!definition.scope.isCopyable)
@@ -103,7 +107,7 @@ export class GraphBody {
   }
 
   /** The work that a function asks for, as in `gpu.capture`, as one child node. */
-  capture(enqueue: () => void, options?: NodeOptions): GraphNode {
+  capture(enqueue: () => void, options?: GraphNodeOptions): GraphNode {
     const { context } = this.open("capture");
     const child = withLocals(this.scope.locals, () => captureWork(context, "capture", enqueue));
     try {
@@ -114,8 +118,8 @@ export class GraphBody {
   }
 
   /** A condition for one `if`, `while` or `switch` here. Pass it to the kernels that set it. */
-  condition(options?: ConditionOptions): GraphCondition {
-    const condition = new GraphCondition(this.open("condition"), options);
+  createCondition(options?: GraphConditionOptions): GraphCondition {
+    const condition = new GraphCondition(this.open("createCondition"), options);
     this.scope.locals.add(condition.local);
     this.scope.unused.set(condition, this);
     this.scope.isCopyable = false;
@@ -125,8 +129,8 @@ export class GraphBody {
   /** Runs `body` if the condition is not 0, and `options.else` if it is. */
   if(
     condition: GraphCondition,
-    body: BuildBody,
-    options?: NodeOptions & { readonly else?: BuildBody },
+    body: GraphBodyBuilder,
+    options?: GraphNodeOptions & { readonly else?: GraphBodyBuilder },
   ): GraphNode {
     checkOptions("if", options, ["after", "else"]);
     const { after, else: otherwise } = options ?? {};
@@ -134,12 +138,16 @@ export class GraphBody {
   }
 
   /** Runs `body` until the condition is 0. A kernel in the body must set it. */
-  while(condition: GraphCondition, body: BuildBody, options?: NodeOptions): GraphNode {
+  while(condition: GraphCondition, body: GraphBodyBuilder, options?: GraphNodeOptions): GraphNode {
     return this.#branch("while", condition, [body], options);
   }
 
   /** Runs the body whose index the condition is, or none. */
-  switch(condition: GraphCondition, bodies: readonly BuildBody[], options?: NodeOptions): GraphNode {
+  switch(
+    condition: GraphCondition,
+    bodies: readonly GraphBodyBuilder[],
+    options?: GraphNodeOptions,
+  ): GraphNode {
     if (!Array.isArray(bodies) || bodies.length === 0)
       throw misuse("switch", "an array of functions", bodies);
     return this.#branch("switch", condition, [...bodies], options);
@@ -154,7 +162,11 @@ export class GraphBody {
   }
 
   /** @internal What a new node comes after, whatever its memory. `fallback` stands for an absent `after`. */
-  protected place(subject: string, options: NodeOptions | undefined, fallback: Iterable<Step> = []): Step[] {
+  protected place(
+    subject: string,
+    options: GraphNodeOptions | undefined,
+    fallback: Iterable<Step> = [],
+  ): Step[] {
     checkOptions(subject, options, ["after"]);
     const after = options?.after;
     const steps = checkList(`${subject}: after`, after ?? [], (item, node) => {
@@ -169,7 +181,7 @@ export class GraphBody {
   protected add(
     subject: string,
     work: Work,
-    options: NodeOptions | undefined,
+    options: GraphNodeOptions | undefined,
     fallback?: Iterable<Step>,
   ): GraphNode {
     const node = this.nodeFor(work.kind, this.blueprint.add(work, this.place(subject, options, fallback)));
@@ -184,7 +196,7 @@ export class GraphBody {
     return this.#nodes[step.index];
   }
 
-  #embed(subject: string, child: Blueprint, options: NodeOptions | undefined): GraphNode {
+  #embed(subject: string, child: Blueprint, options: GraphNodeOptions | undefined): GraphNode {
     if (this.#parent && child.effects.length > 0)
       throw new TypeError(`${subject}: a body cannot have host nodes or events.`);
     const work: Work = { kind: "child", parameters: { graph: { graph: child.handle } }, ...child.access };
@@ -196,8 +208,8 @@ export class GraphBody {
   #branch(
     subject: "if" | "while" | "switch",
     condition: GraphCondition,
-    builders: readonly BuildBody[],
-    options: NodeOptions | undefined,
+    builders: readonly GraphBodyBuilder[],
+    options: GraphNodeOptions | undefined,
   ): GraphNode {
     const { blueprint, scope } = this;
     const { context } = blueprint;

@@ -5,7 +5,7 @@ import { checkInteger, checkOptions } from "../base/options.ts";
 import type { Blueprint } from "./blueprint.ts";
 import { Local } from "./local.ts";
 
-export interface ConditionOptions {
+export interface GraphConditionOptions {
   /** The value at the start of each launch of the graph. The default is 0. */
   readonly initial?: number | boolean;
 }
@@ -18,11 +18,11 @@ export class GraphCondition implements HandleArgument {
   readonly local: Local;
 
   /** @internal */
-  constructor({ context, handle }: Blueprint, options: ConditionOptions | undefined) {
-    checkOptions("condition", options, ["initial"]);
+  constructor({ context, handle }: Blueprint, options: GraphConditionOptions | undefined) {
+    checkOptions("createCondition", options, ["initial"]);
     const given = options?.initial ?? 0;
     const initial = checkInteger(
-      "condition: initial",
+      "createCondition: initial",
       typeof given === "boolean" ? +given : given,
       0,
       2 ** 32 - 1,

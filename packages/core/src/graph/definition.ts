@@ -14,7 +14,7 @@ import { GraphBody, Scope } from "./body.ts";
 import { Graph } from "./graph.ts";
 import { HostCall } from "./host-call.ts";
 import { Local } from "./local.ts";
-import type { AllocNode, GraphNode, NodeOptions } from "./node.ts";
+import type { GraphAllocNode, GraphNode, GraphNodeOptions } from "./node.ts";
 import { latest } from "./order.ts";
 import { checkDevice, NO_WORK, type Work } from "./work.ts";
 
@@ -27,7 +27,7 @@ const trimmerOf = perContext(
  * A graph that is built node by node. It holds all that its nodes use.
  *
  * ```ts
- * using definition = gpu.defineGraph();
+ * using definition = gpu.createGraphDefinition();
  * definition.fill(total, 0);
  * definition.launch(sum, { threads: n }, x, total, n);
  * using graph = definition.instantiate();
@@ -44,7 +44,7 @@ export class GraphDefinition extends GraphBody {
   }
 
   /** Device memory for each launch, with any contents. It lasts until `free`, or else its last use. */
-  alloc<T extends ElementType>(type: T, length: number, options?: NodeOptions): AllocNode<T> {
+  alloc<T extends ElementType>(type: T, length: number, options?: GraphNodeOptions): GraphAllocNode<T> {
     const layout = elementLayout(type, "alloc");
     const bytesize = checkLength("alloc", length, layout) * layout.size;
     const after = latest(this.place("alloc", options));
@@ -66,7 +66,7 @@ export class GraphDefinition extends GraphBody {
   }
 
   /** Frees an allocation after the nodes that use it, so that one made after this node can have its memory. */
-  free(buffer: BufferOf, options?: NodeOptions): GraphNode {
+  free(buffer: BufferOf, options?: GraphNodeOptions): GraphNode {
     const work = this.#allocated.get(regionOf(buffer)?.resource);
     if (work === undefined)
       throw misuse("free", "a buffer from this definition's alloc, not yet freed", buffer);
@@ -74,7 +74,7 @@ export class GraphDefinition extends GraphBody {
   }
 
   /** Records an event. Without `after`, it follows all the nodes so far. */
-  record(event: Event, options?: NodeOptions): GraphNode {
+  record(event: Event, options?: GraphNodeOptions): GraphNode {
     if (!(event instanceof Event)) throw misuse("record", "an Event", event);
     const { blueprint } = this;
     checkDevice(blueprint.context, "record", "an event", event.resource.context);
@@ -85,7 +85,7 @@ export class GraphDefinition extends GraphBody {
   }
 
   /** Makes the nodes that are added after this wait for an event, as it was last recorded before the launch. */
-  wait(event: Event, options?: NodeOptions): GraphNode {
+  wait(event: Event, options?: GraphNodeOptions): GraphNode {
     if (!(event instanceof Event)) throw misuse("wait", "an Event", event);
     const step = this.blueprint.addWait(event, this.place("wait", options));
     this.barriers = [step];
@@ -96,7 +96,7 @@ export class GraphDefinition extends GraphBody {
    * Calls a function on the event loop each time that a launch gets here. The graph does not wait for it.
    * Without `after`, it follows all the nodes so far.
    */
-  host(callback: () => void, options?: NodeOptions): GraphNode {
+  host(callback: () => void, options?: GraphNodeOptions): GraphNode {
     if (typeof callback !== "function") throw misuse("host", "a function", callback);
     const { blueprint } = this;
     const call = new HostCall(blueprint.context, callback);
@@ -153,7 +153,7 @@ export class GraphDefinition extends GraphBody {
     return blueprint;
   }
 
-  #free(work: Work, options?: NodeOptions): GraphNode {
+  #free(work: Work, options?: GraphNodeOptions): GraphNode {
     const node = this.add("free", work, options);
     this.#allocated.delete(work.writes[0]);
     this.scope.locals.delete(work.writes[0]);

@@ -10,7 +10,7 @@ import { capturing } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import type { Blueprint, DotOptions } from "./blueprint.ts";
 import { captureWork } from "./capture.ts";
 import type { GraphDefinition } from "./definition.ts";
@@ -42,7 +42,7 @@ export class Graph {
   }
 
   /** Queues the graph, after earlier work on the memory that its nodes use. */
-  launch(options?: StreamOption): void {
+  launch(options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("launch", options);
     const { context, access, effects } = this.#executable;
     const position = submit(timeline, access.reads, access.writes, this.#enqueue);
@@ -51,7 +51,7 @@ export class Graph {
   }
 
   /** Does ahead of time the set-up that would slow the first launch. */
-  upload(options?: StreamOption): void {
+  upload(options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("upload", options);
     const { context, handle } = this.#executable;
     submit(timeline, NOTHING, [this.#executable], (stream) => context.driver.graphUpload(handle, stream));
@@ -143,7 +143,7 @@ export class Graph {
     return this.#executable;
   }
 
-  #timelineFor(subject: string, options: StreamOption | undefined): Timeline {
+  #timelineFor(subject: string, options: EnqueueOptions | undefined): Timeline {
     checkOptions(subject, options, STREAM);
     const stream = options?.stream;
     if (capturing.recorder !== undefined)

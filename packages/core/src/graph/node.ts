@@ -21,7 +21,7 @@ export const NODE_TYPES = {
 
 export type GraphNodeKind = keyof typeof NODE_TYPES;
 
-export interface NodeOptions {
+export interface GraphNodeOptions {
   /** Nodes that this one comes after, besides those that it shares memory with. */
   readonly after?: readonly GraphNode[];
 }
@@ -53,7 +53,7 @@ export class GraphNode {
   }
 }
 
-export interface AllocNode<T extends ElementType = ElementType> extends GraphNode {
+export interface GraphAllocNode<T extends ElementType = ElementType> extends GraphNode {
   /** Memory that exists only while the graph runs, so only the definition's nodes can use it. */
   readonly buffer: DeviceBuffer<T>;
 }

@@ -1,18 +1,18 @@
 import type { HandleArgument } from "../base/handle-argument.ts";
 import { misuse } from "../base/misuse.ts";
 import type { BufferOf } from "../base/region.ts";
-import type { StreamOption } from "../stream/stream.ts";
+import type { EnqueueOptions } from "../stream/stream.ts";
 
 /** A size in x, or `[x, y]` or `[x, y, z]`. */
 export type Dimensions = number | readonly number[];
 
 /** What every launch may have. */
-export interface LaunchOptions extends StreamOption {
+export interface LaunchOptions extends EnqueueOptions {
   /** Bytes of dynamic shared memory for each block. Core opts the kernel in to large amounts. */
   readonly sharedMemory?: number;
   /** Blocks in each cluster. It must divide `grid`, which still counts blocks. */
   readonly cluster?: Dimensions;
-  readonly clusterScheduling?: "spread" | "loadBalancing";
+  readonly clusterScheduling?: "spread" | "load-balancing";
   /** Runs all blocks at once, so that the grid can synchronise. */
   readonly cooperative?: boolean;
   /**

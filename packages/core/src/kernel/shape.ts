@@ -168,7 +168,7 @@ export class Shape {
     if (clusterScheduling !== undefined) {
       const choice = checkChoice(`${name}: clusterScheduling`, clusterScheduling, [
         "spread",
-        "loadBalancing",
+        "load-balancing",
       ]);
       const clusterSchedulingPolicyPreference =
         choice === "spread" ? policies.SPREAD : policies.LOAD_BALANCING;

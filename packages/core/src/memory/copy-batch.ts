@@ -11,7 +11,7 @@ import { copyEnds, type DeviceBuffer } from "./device-buffer.ts";
 import { type Extent, offsetBy } from "./extent.ts";
 
 /** Two buffers of one type and length. */
-export interface Copy {
+export interface BufferCopy {
   readonly to: DeviceBuffer;
   readonly from: DeviceBuffer;
 }
@@ -19,14 +19,18 @@ export interface Copy {
 /** The most copies in one call of the driver, whose arguments must fit the bindings' frame. */
 const BATCH_LIMIT = 65536;
 
-export function copyBatch(context: Context, copies: readonly Copy[], options: CopyOptions | undefined): void {
+export function copyBatch(
+  context: Context,
+  copies: readonly BufferCopy[],
+  options: CopyOptions | undefined,
+): void {
   checkOptions("copyBatch", options, COPY_OPTIONS);
   const timeline = timelineOf(context, options?.stream, "copyBatch");
   const hints = hintsOf("copyBatch", context, options);
   const pairs = checkList("copyBatch: copies", copies, (subject, copy) => {
     if (copy === undefined) throw misuse(subject, "{ to, from }", copy);
     checkOptions(subject, copy, ["to", "from"]);
-    return copyEnds(subject, (copy as Copy).to, (copy as Copy).from);
+    return copyEnds(subject, (copy as BufferCopy).to, (copy as BufferCopy).from);
   }).filter(([to]) => to.byteLength > 0);
 
   const newer = newerDriver(context.port, "Batched copies");

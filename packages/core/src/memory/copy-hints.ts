@@ -1,17 +1,17 @@
 import type { MemoryLocation, NewerDriver } from "../backend/port.ts";
 import { checkBoolean } from "../base/options.ts";
 import type { Context } from "../queue/context.ts";
-import type { StreamOption } from "../stream/stream.ts";
-import { checkLocation, type Location } from "./location.ts";
+import type { EnqueueOptions } from "../stream/stream.ts";
+import { checkLocation, type ManagedLocation } from "./location.ts";
 
 /** The hints change speed, never results, and a driver that is too old for them ignores them. */
-export interface CopyOptions extends StreamOption {
+export interface CopyOptions extends EnqueueOptions {
   /** Favour running beside kernels over the copy's own speed. */
   readonly overlapWithCompute?: boolean;
   /** Where a managed source is likely to be. */
-  readonly sourceLocation?: Location;
+  readonly sourceLocation?: ManagedLocation;
   /** Where a managed destination is likely to be. */
-  readonly destinationLocation?: Location;
+  readonly destinationLocation?: ManagedLocation;
 }
 
 export const COPY_OPTIONS = ["stream", "overlapWithCompute", "sourceLocation", "destinationLocation"];

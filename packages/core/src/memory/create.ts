@@ -7,7 +7,7 @@ import { REGION } from "../base/region.ts";
 import type { ElementType } from "../base/types.ts";
 import type { Context } from "../queue/context.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { Allocation } from "./allocation.ts";
 import { deviceAllocator, managedAllocator, pinnedAllocator } from "./allocators.ts";
 import { DeviceBuffer } from "./device-buffer.ts";
@@ -20,7 +20,7 @@ import type { MemoryPool } from "./memory-pool.ts";
 import { allocatorOf, type MemoryResource } from "./memory-resource.ts";
 import { write } from "./write.ts";
 
-export interface AllocOptions extends StreamOption {
+export interface AllocOptions extends EnqueueOptions {
   /** Where the memory comes from, in place of the device's own pool. */
   readonly memory?: MemoryPool | MemoryResource;
 }

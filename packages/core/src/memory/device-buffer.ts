@@ -11,7 +11,7 @@ import { refuseInCapture } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { copyBytes, watchPinnedCopy } from "./copy.ts";
 import { COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hints.ts";
 import { Download } from "./download.ts";
@@ -19,14 +19,14 @@ import { Extent } from "./extent.ts";
 import { fill } from "./fill.ts";
 import { HostRange } from "./host-range.ts";
 import { exportBuffer, type IpcBufferHandle } from "./ipc-export.ts";
-import { offerBuffer, type SharedBuffer } from "./offer.ts";
+import { offerBuffer, type SharedBufferHandle } from "./offer.ts";
 import { upload } from "./upload.ts";
 import { write } from "./write.ts";
 
 /** For a copy that is awaited. */
-export interface TransferOptions extends StreamOption, WaitOptions {}
+export interface TransferOptions extends EnqueueOptions, WaitOptions {}
 
-export interface Into<A> {
+export interface IntoArrayOptions<A> {
   /** An array of the buffer's length to fill and return, in place of a new one. */
   readonly into: A;
 }
@@ -111,7 +111,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** Copies an array of the same length in. It returns once the array may be changed again. */
-  write(source: HostArrayFor<T>, options?: StreamOption): void {
+  write(source: HostArrayFor<T>, options?: EnqueueOptions): void {
     const timeline = this.timelineFor("write", options, STREAM);
     const view = this.#rangeOf(source, "write").view();
     const extent = this.usable("write");
@@ -138,9 +138,9 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** The contents after the work that has been asked for so far. Later work does not show in them. */
-  read<A extends HostArrayFor<T>>(options: TransferOptions & Into<A>): Promise<A>;
+  read<A extends HostArrayFor<T>>(options: TransferOptions & IntoArrayOptions<A>): Promise<A>;
   read(options?: TransferOptions): Promise<HostArray<T>>;
-  async read(options?: TransferOptions & Partial<Into<unknown>>): Promise<unknown> {
+  async read(options?: TransferOptions & Partial<IntoArrayOptions<unknown>>): Promise<unknown> {
     const timeline = this.timelineFor("read", options, READ);
     const signal = checkSignal("read", options?.signal);
     const into = options?.into ?? this.#newArray();
@@ -148,9 +148,9 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     return into;
   }
 
-  readSync<A extends HostArrayFor<T>>(options: StreamOption & Into<A>): A;
-  readSync(options?: StreamOption): HostArray<T>;
-  readSync(options?: StreamOption & Partial<Into<unknown>>): unknown {
+  readSync<A extends HostArrayFor<T>>(options: EnqueueOptions & IntoArrayOptions<A>): A;
+  readSync(options?: EnqueueOptions): HostArray<T>;
+  readSync(options?: EnqueueOptions & Partial<IntoArrayOptions<unknown>>): unknown {
     const timeline = this.timelineFor("readSync", options, READ_SYNC);
     const into = options?.into ?? this.#newArray();
     this.#download(timeline, into)?.finishSync();
@@ -168,7 +168,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** Sets every element. */
-  fill(value: InputOf<T>, options?: StreamOption): void {
+  fill(value: InputOf<T>, options?: EnqueueOptions): void {
     const timeline = this.timelineFor("fill", options, STREAM);
     const element = encodeValue(this[REGION].layout, value, "fill: value");
     const extent = this.usable("fill");
@@ -194,7 +194,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
    * A handle that `postMessage` can carry to `gpu.open` in another thread, once the buffer is ready. The
    * memory lasts until the handle has been opened and every thread has closed its buffer.
    */
-  async share(options?: WaitOptions): Promise<SharedBuffer<T>> {
+  async share(options?: WaitOptions): Promise<SharedBufferHandle<T>> {
     await this.ready(options);
     return offerBuffer(this.type, this.usable("share"));
   }
@@ -252,7 +252,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   }
 
   /** @internal Checks a method's options, and returns the timeline that they ask for. */
-  timelineFor(subject: string, options: StreamOption | undefined, known: readonly string[]): Timeline {
+  timelineFor(subject: string, options: EnqueueOptions | undefined, known: readonly string[]): Timeline {
     checkOptions(subject, options, known);
     const { resource } = this[REGION];
     const stream = options?.stream;

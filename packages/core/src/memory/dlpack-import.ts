@@ -5,7 +5,7 @@ import { misuse } from "../base/misuse.ts";
 import { checkInteger, checkOptions } from "../base/options.ts";
 import type { ElementType } from "../base/types.ts";
 import type { Context } from "../queue/context.ts";
-import { Stream, type StreamOption } from "../stream/stream.ts";
+import { type EnqueueOptions, Stream } from "../stream/stream.ts";
 import { DEVICE_TYPES, FIELD, READ_ONLY_FLAG, SCALARS, TENSOR_BYTES } from "./dlpack.ts";
 import { offsetBy } from "./extent.ts";
 import { StridedView } from "./strided-view.ts";
@@ -13,7 +13,11 @@ import { checkShape, denseStrides, reachOf } from "./strides.ts";
 import { wrap } from "./wrap.ts";
 
 /** Takes over a `DLManagedTensorVersioned`. One that is refused stays the caller's. */
-export function fromDLPack(context: Context, tensor: bigint, options: StreamOption | undefined): StridedView {
+export function fromDLPack(
+  context: Context,
+  tensor: bigint,
+  options: EnqueueOptions | undefined,
+): StridedView {
   checkOptions("fromDLPack", options, ["stream"]);
   if (typeof tensor !== "bigint" || tensor <= 0n)
     throw misuse("fromDLPack", "a DLManagedTensorVersioned's address", tensor);

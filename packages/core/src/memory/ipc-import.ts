@@ -16,7 +16,7 @@ import { ImportedPool } from "./ipc-pool.ts";
 import { reviveType } from "./open.ts";
 import { quietTimeline } from "./pool-allocator.ts";
 
-export interface ImportOptions {
+export interface ImportBufferOptions {
   /** For a buffer from an `IpcPool`: that pool, from `gpu.importPool`. */
   readonly pool?: ImportedPool;
 }
@@ -39,7 +39,7 @@ const mappingsOf = perContext(() => new Map<string, Mapping>());
 export async function importBuffer<T extends ElementType>(
   context: Context,
   given: IpcBufferHandle<T>,
-  options: ImportOptions | undefined,
+  options: ImportBufferOptions | undefined,
 ): Promise<DeviceBuffer<T>> {
   checkOptions(SUBJECT, options, ["pool"]);
   const handle = readHandle(SUBJECT, context, "buffer", given);

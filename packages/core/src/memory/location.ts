@@ -13,7 +13,7 @@ export interface DeviceLike {
 }
 
 /** Where managed memory can live: a `Device`, the host, or one of the host's NUMA nodes. */
-export type Location = DeviceLike | "host" | { readonly numaNode: number };
+export type ManagedLocation = DeviceLike | "host" | { readonly numaNode: number };
 
 export function contextOf(subject: string, device: unknown): Context {
   const context = (device as Partial<DeviceLike> | undefined)?.context;
@@ -28,7 +28,7 @@ export function locationOf({ driver, device }: Context): MemoryLocation {
 export function checkLocation(
   subject: string,
   { driver, port }: Context,
-  location: Location,
+  location: ManagedLocation,
 ): MemoryLocation {
   requireFeature(port, "Memory locations");
   const { HOST, HOST_NUMA } = driver.CUmemLocationType;

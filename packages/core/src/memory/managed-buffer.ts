@@ -2,20 +2,20 @@ import { newerDriver } from "../backend/features.ts";
 import { checkBoolean, checkList, checkOptions } from "../base/options.ts";
 import type { ElementType } from "../base/types.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
-import type { StreamOption } from "../stream/stream.ts";
+import type { EnqueueOptions } from "../stream/stream.ts";
 import { HostBuffer } from "./host-buffer.ts";
-import { checkLocation, type Location, locationOf } from "./location.ts";
+import { checkLocation, locationOf, type ManagedLocation } from "./location.ts";
 
 /** Hints for the driver. They change speed, never results. What is left out stays as it is. */
-export interface Advice {
+export interface ManagedAdvice {
   /** Each processor that reads the memory gets its own copy. */
   readonly readMostly?: boolean;
   /** Where the memory should stay. `null` withdraws the hint. */
-  readonly preferredLocation?: Location | null;
+  readonly preferredLocation?: ManagedLocation | null;
   /** Processors that should always have the memory mapped, wherever it is. */
-  readonly accessedBy?: readonly Location[];
+  readonly accessedBy?: readonly ManagedLocation[];
   /** Processors to withdraw that hint for. */
-  readonly notAccessedBy?: readonly Location[];
+  readonly notAccessedBy?: readonly ManagedLocation[];
 }
 
 const STREAM = ["stream"];
@@ -30,14 +30,14 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     return super.as(type) as ManagedBuffer<U>;
   }
 
-  advise(advice: Advice): void {
+  advise(advice: ManagedAdvice): void {
     checkOptions("advise", advice, ["readMostly", "preferredLocation", "accessedBy", "notAccessedBy"]);
     const { readMostly, preferredLocation, accessedBy = [], notAccessedBy = [] } = advice ?? {};
     const { context } = this.open("advise").resource;
     const { driver } = context;
     const kinds = driver.CUmem_advise;
     const place = (subject: string, location: unknown) =>
-      checkLocation(subject, context, location as Location);
+      checkLocation(subject, context, location as ManagedLocation);
     const calls = [
       ...checkList("advise: accessedBy", accessedBy, place).map((at) => ({
         kind: kinds.SET_ACCESSED_BY as number,
@@ -90,7 +90,7 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
   }
 
   /** Moves the memory ahead of its use. */
-  prefetch(location: Location, options?: StreamOption): void {
+  prefetch(location: ManagedLocation, options?: EnqueueOptions): void {
     const timeline = this.timelineFor("prefetch", options, STREAM);
     const to = checkLocation("prefetch", timeline.context, location);
     const { resource, address, byteLength } = this.usable("prefetch");
@@ -102,7 +102,7 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
   }
 
   /** Says that the contents are no longer needed, so the driver need not move them. They become undefined. */
-  discard(options?: StreamOption): void {
+  discard(options?: EnqueueOptions): void {
     const timeline = this.timelineFor("discard", options, STREAM);
     const { resource, address, byteLength } = this.usable("discard");
     const newer = newerDriver(timeline.context.port, "Discard hints");

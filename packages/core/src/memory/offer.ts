@@ -6,15 +6,15 @@ import { Allocation, type Block } from "./allocation.ts";
 import type { Extent } from "./extent.ts";
 
 /** What `buffer.share()` gives. It survives `postMessage`, and means nothing to another process. */
-export interface SharedBuffer<T extends ElementType = ElementType> {
+export interface SharedBufferHandle<T extends ElementType = ElementType> {
   readonly type: T;
   readonly length: number;
   /** The index of the device to open it on. */
   readonly device: number;
 }
 
-/** The whole of a `SharedBuffer`. */
-export interface Offer extends SharedBuffer {
+/** The whole of a `SharedBufferHandle`. */
+export interface Offer extends SharedBufferHandle {
   readonly pid: number;
   readonly block: Block;
   readonly offset: number;
@@ -27,7 +27,7 @@ export function custodyOf(context: Context): Custody {
   return custody;
 }
 
-export function offerBuffer<T extends ElementType>(type: T, extent: Extent): SharedBuffer<T> {
+export function offerBuffer<T extends ElementType>(type: T, extent: Extent): SharedBufferHandle<T> {
   const { resource } = extent;
   const { context } = resource;
   const custody = custodyOf(context);

@@ -8,14 +8,14 @@ import { Allocation } from "./allocation.ts";
 import { bufferFor, checkLength } from "./create.ts";
 import type { DeviceBuffer } from "./device-buffer.ts";
 import { Extent } from "./extent.ts";
-import { custodyOf, type Offer, type SharedBuffer } from "./offer.ts";
+import { custodyOf, type Offer, type SharedBufferHandle } from "./offer.ts";
 
 /** Opens what another thread's `buffer.share()` gave. */
 export function openShared<T extends ElementType>(
   context: Context,
-  handle: SharedBuffer<T>,
+  handle: SharedBufferHandle<T>,
 ): DeviceBuffer<T> {
-  const offer = { ...handle } as SharedBuffer as Offer;
+  const offer = { ...handle } as SharedBufferHandle as Offer;
   const block = { ...offer.block, shared: true };
   if (typeof block.address !== "bigint") throw misuse("open", "a handle from buffer.share()", handle);
   if (offer.pid !== process.pid) throw new TypeError("open: the handle is from another process.");

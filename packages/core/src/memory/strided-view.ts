@@ -7,7 +7,7 @@ import { checkInteger, checkList, checkOptions } from "../base/options.ts";
 import { REGION } from "../base/region.ts";
 import type { ElementType, HostArray, HostArrayFor } from "../base/types.ts";
 import type { Context } from "../queue/context.ts";
-import type { StreamOption } from "../stream/stream.ts";
+import type { EnqueueOptions } from "../stream/stream.ts";
 import { copyStrided, type StridedPlace } from "./copy-strided.ts";
 import { type AllocOptions, alloc } from "./create.ts";
 import { DeviceBuffer, type TransferOptions } from "./device-buffer.ts";
@@ -15,7 +15,7 @@ import { exportDLPack } from "./dlpack-export.ts";
 import { offsetBy } from "./extent.ts";
 import { checkShape, countOf, denseStrides, isDistinct, reachOf } from "./strides.ts";
 
-export interface ViewOptions {
+export interface StridedViewOptions {
   /** In elements, one for each axis. The default is C's order with no gaps. */
   readonly strides?: readonly number[];
   /** Where in the buffer the first element is. */
@@ -39,7 +39,7 @@ export class StridedView<T extends ElementType = ElementType> {
   readonly offset: number;
   #ownsBuffer = false;
 
-  constructor(buffer: DeviceBuffer<T>, shape: readonly number[], options?: ViewOptions) {
+  constructor(buffer: DeviceBuffer<T>, shape: readonly number[], options?: StridedViewOptions) {
     if (!(buffer instanceof DeviceBuffer)) throw misuse("StridedView", "a buffer", buffer);
     checkOptions("StridedView", options, ["strides", "offset"]);
     this.buffer = buffer;
@@ -65,7 +65,7 @@ export class StridedView<T extends ElementType = ElementType> {
   static owning<T extends ElementType>(
     buffer: DeviceBuffer<T>,
     shape: readonly number[],
-    options: ViewOptions,
+    options: StridedViewOptions,
   ): StridedView<T> {
     const view = new StridedView(buffer, shape, options);
     view.#ownsBuffer = true;
@@ -94,7 +94,7 @@ export class StridedView<T extends ElementType = ElementType> {
   }
 
   /** Copies from a view of the same type and shape, whatever its strides. */
-  copyFrom(source: Pick<StridedView<T>, "type" | "shape" | "strides">, options?: StreamOption): void {
+  copyFrom(source: Pick<StridedView<T>, "type" | "shape" | "strides">, options?: EnqueueOptions): void {
     const timeline = this.buffer.timelineFor("copyFrom", options, STREAM);
     if (!(source instanceof StridedView)) throw misuse("copyFrom", "a StridedView", source);
     const { layout } = this.buffer[REGION];
@@ -118,7 +118,7 @@ export class StridedView<T extends ElementType = ElementType> {
   }
 
   /** Copies in an array that holds the elements in C's order, with no gaps. */
-  write(source: HostArrayFor<T>, options?: StreamOption): void {
+  write(source: HostArrayFor<T>, options?: EnqueueOptions): void {
     hostMemoryOf(this.buffer[REGION].layout, source, "write");
     using dense = this.#dense("write", options, STREAM);
     dense.buffer.write(source, options);
@@ -136,7 +136,7 @@ export class StridedView<T extends ElementType = ElementType> {
    * The address of a `DLManagedTensorVersioned` for another addon, which must call its deleter. The data is
    * ready for work on `stream`, and lasts until then even if the buffer is closed.
    */
-  toDLPack(options?: StreamOption): bigint {
+  toDLPack(options?: EnqueueOptions): bigint {
     const timeline = this.buffer.timelineFor("toDLPack", options, STREAM);
     return exportDLPack(timeline, this.#place(timeline.context), this.buffer[REGION].layout, this.shape);
   }
@@ -159,7 +159,7 @@ export class StridedView<T extends ElementType = ElementType> {
     return { resource, kind, address: offsetBy(address, this.offset * layout.size), strides: this.strides };
   }
 
-  #dense(subject: string, options: StreamOption | undefined, known: readonly string[]): StridedView<T> {
+  #dense(subject: string, options: EnqueueOptions | undefined, known: readonly string[]): StridedView<T> {
     const { context } = this.buffer.timelineFor(subject, options, known);
     const buffer = alloc(context, "device", this.type, countOf(this.shape), { stream: options?.stream });
     return StridedView.owning(buffer, this.shape, {});

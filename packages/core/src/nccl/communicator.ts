@@ -7,7 +7,7 @@ import type { Device } from "../device/device.ts";
 import type { Extent } from "../memory/extent.ts";
 import { contextOf } from "../memory/location.ts";
 import { checkSignal } from "../queue/wait.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { group, perform } from "./batch.ts";
 import { connect } from "./connect.ts";
 import { decodeId, encodeId } from "./id.ts";
@@ -28,7 +28,7 @@ export interface CommunicatorOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface CollectiveOptions extends StreamOption {
+export interface CollectiveOptions extends EnqueueOptions {
   /** Aborts the whole communicator, since one rank cannot take back its part in a call. */
   readonly signal?: AbortSignal;
 }
@@ -43,7 +43,7 @@ export interface BroadcastOptions extends CollectiveOptions {
   readonly root?: number;
 }
 
-interface IntoBuffer<T> {
+export interface IntoBufferOptions<T> {
   /** A buffer of the same type and length for the result, which otherwise replaces the input. */
   readonly into?: BufferOf<NoInfer<T>>;
 }
@@ -112,7 +112,7 @@ export class Communicator {
   /** Combines the ranks' buffers element by element, and gives every rank the result. */
   allReduce<T extends ElementType>(
     buffer: BufferOf<T>,
-    options?: ReductionOptions & IntoBuffer<T>,
+    options?: ReductionOptions & IntoBufferOptions<T>,
   ): Promise<void> {
     const { op, into = buffer, ...common } = this.#options("allReduce", options, "op", "into");
     const [from, to] = this.#extents("allReduce", buffer, into);
@@ -127,7 +127,7 @@ export class Communicator {
   /** Like `allReduce`, but only `root` gets the result. The other ranks' buffers do not change. */
   reduce<T extends ElementType>(
     buffer: BufferOf<T>,
-    options?: ReductionOptions & BroadcastOptions & IntoBuffer<T>,
+    options?: ReductionOptions & BroadcastOptions & IntoBufferOptions<T>,
   ): Promise<void> {
     const { op, root = 0, into = buffer, ...common } = this.#options("reduce", options, "op", "root", "into");
     const isRoot = this.#checkRank("reduce: root", root) === this.rank;

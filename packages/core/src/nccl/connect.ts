@@ -1,4 +1,5 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { alignUp } from "../base/layout.ts";
 import { allocateScratch } from "../memory/allocators.ts";
 import { offsetBy } from "../memory/extent.ts";
 import type { Context } from "../queue/context.ts";
@@ -51,7 +52,8 @@ async function rehearse(
   const { context, nccl } = session;
   using stream = createStream(context, undefined);
   const { timeline } = stream;
-  const scratch = allocateScratch(size + 1, timeline);
+  // NCCL reads whole words.
+  const scratch = allocateScratch(alignUp(size + 1, 16), timeline);
   const failed = new AbortController();
   const job: Job = { name: "create", deadline, fail: (reason) => failed.abort(reason) };
   session.add(job);

@@ -12,6 +12,7 @@ export {
   type CollectiveOptions,
   Communicator,
   type CommunicatorOptions,
+  type IntoBufferOptions,
   type ReductionOptions,
 } from "./communicator.ts";
 export type { ReduceOp } from "./names.ts";

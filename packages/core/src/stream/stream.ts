@@ -8,7 +8,7 @@ import type { Timeline } from "../queue/timeline.ts";
 import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
 import { Event } from "./event.ts";
 
-export interface StreamOption {
+export interface EnqueueOptions {
   /** The stream to put the work on. The default is `gpu.stream`. */
   readonly stream?: Stream;
 }

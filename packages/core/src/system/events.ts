@@ -3,20 +3,20 @@ import { misuse } from "../base/misuse.ts";
 import { checkChoice, checkList, checkOptions } from "../base/options.ts";
 import { checkSignal, signalOf, type WaitOptions } from "../queue/wait.ts";
 import { checkGpu, Gpu } from "./gpu.ts";
-import { bitNames, CONSTANTS, type EventType, maskOf, type Name, valuesOf } from "./names.ts";
+import { bitNames, CONSTANTS, type GpuEventType, maskOf, type Name, valuesOf } from "./names.ts";
 import { amount, type Handle, hasCode, library, optional } from "./nvml.ts";
 
-export interface EventOptions {
+export interface GpuEventOptions {
   /** By default, every GPU. */
   readonly gpus?: readonly Gpu[];
   /** By default, all that each GPU supports. A GPU that lacks one which is named here is an error. */
-  readonly types?: readonly EventType[];
+  readonly types?: readonly GpuEventType[];
   /** Ends the iteration, which throws the signal's reason. */
   readonly signal?: AbortSignal;
 }
 
 export interface GpuEvent {
-  readonly type: EventType | "unknown";
+  readonly type: GpuEventType | "unknown";
   /** `null` when the driver does not say which. */
   readonly gpu: Gpu | null;
   /** The error's number, for the type "xid". */
@@ -37,7 +37,7 @@ export interface DriverEvent {
 const WAIT_MILLISECONDS = 100;
 const TYPES = Object.values({ ...CONSTANTS.nvmlEventType, ...CONSTANTS.nvmlEventMig });
 
-const eventBits = (): [EventType, number][] => [...valuesOf("nvmlEventType"), ...valuesOf("nvmlEventMig")];
+const eventBits = (): [GpuEventType, number][] => [...valuesOf("nvmlEventType"), ...valuesOf("nvmlEventMig")];
 
 /**
  * The GPUs' events, from the first `next()` until the loop is left or the signal aborts. The wait is on another
@@ -47,7 +47,7 @@ const eventBits = (): [EventType, number][] => [...valuesOf("nvmlEventType"), ..
  * for await (const { gpu, xid } of events({ types: ["xid"], signal })) console.error(gpu?.uuid, xid);
  * ```
  */
-export function events(options?: EventOptions): AsyncIterableIterator<GpuEvent> {
+export function events(options?: GpuEventOptions): AsyncIterableIterator<GpuEvent> {
   checkOptions("events", options, ["gpus", "types", "signal"]);
   const signal = checkSignal("events", options?.signal);
   const types = someOf("events: types", options?.types, (subject, type) => checkChoice(subject, type, TYPES));
@@ -71,7 +71,7 @@ function someOf<T>(
   return items;
 }
 
-function maskFor(gpu: Gpu, types: readonly EventType[] | undefined): bigint {
+function maskFor(gpu: Gpu, types: readonly GpuEventType[] | undefined): bigint {
   const { handle } = gpu;
   const supported = optional(() => library().deviceGetSupportedEventTypes(handle)) ?? 0n;
   const offered = eventBits().filter(([, bit]) => supported & BigInt(bit));

@@ -4,15 +4,15 @@ import { ENUMS, nameOf } from "./names.ts";
 import { type Handle, isMarker, library, optional } from "./nvml.ts";
 
 /** An NVML field: its name less `NVML_FI_`, or its number. `scope` picks a link or a power domain. */
-export type Field = string | number | { readonly field: string | number; readonly scope?: number };
+export type GpuField = string | number | { readonly field: string | number; readonly scope?: number };
 
 /** In NVML's own unit. A 64-bit integer is a `bigint`. */
-export type FieldValue = number | bigint | null;
+export type GpuFieldValue = number | bigint | null;
 
 const PREFIX = "NVML_FI_";
 const MAX_UINT = 0xffff_ffff;
 
-export function readFields(handle: Handle, fields: readonly Field[]): FieldValue[] {
+export function readFields(handle: Handle, fields: readonly GpuField[]): GpuFieldValue[] {
   const requests = checkList("fields", fields, requestFor);
   if (requests.length === 0) return [];
   const answers = optional(() => library().deviceGetFieldValues(handle, requests));

@@ -1,36 +1,36 @@
 import { misuse } from "../base/misuse.ts";
-import { type Field, type FieldValue, readFields } from "./fields.ts";
-import { type Health, type Modes, readHealth, readModes } from "./health.ts";
+import { type GpuField, type GpuFieldValue, readFields } from "./fields.ts";
+import { type GpuHealth, type GpuModes, readHealth, readModes } from "./health.ts";
 import { type GpuProperties, readProperties } from "./identity.ts";
 import {
-  type Affinity,
-  type NvLink,
-  type Pci,
-  type PciThroughput,
+  type GpuAffinity,
+  type GpuNvLink,
+  type GpuPci,
+  type GpuPciThroughput,
+  type GpuTopology,
   readAffinity,
   readNvLinks,
   readPci,
   readPciThroughput,
   readTopology,
-  type Topology,
 } from "./links.ts";
 import { indexOf, visibleIndexes } from "./lookup.ts";
-import { type Mig, readMig } from "./mig.ts";
+import { type GpuMig, readMig } from "./mig.ts";
 import { type Handle, library, optional } from "./nvml.ts";
 import { type GpuProcess, readProcesses } from "./processes.ts";
 import {
-  type Clocks,
-  type Fan,
-  type Memory,
-  type Power,
+  type GpuClocks,
+  type GpuFan,
+  type GpuMemory,
+  type GpuPower,
+  type GpuTemperature,
+  type GpuUtilization,
   readClocks,
   readFans,
   readMemory,
   readPower,
   readTemperature,
   readUtilization,
-  type Temperature,
-  type Utilization,
 } from "./readings.ts";
 
 /**
@@ -97,36 +97,36 @@ export class Gpu {
     return this.#properties;
   }
 
-  memory(): Memory {
+  memory(): GpuMemory {
     return readMemory(this.handle);
   }
 
-  utilization(): Utilization {
+  utilization(): GpuUtilization {
     return readUtilization(this.handle);
   }
 
-  power(): Power {
+  power(): GpuPower {
     return readPower(this.handle);
   }
 
-  temperature(): Temperature {
+  temperature(): GpuTemperature {
     return readTemperature(this.handle);
   }
 
   /** Empty for a card that its chassis cools. */
-  fans(): Fan[] {
+  fans(): GpuFan[] {
     return readFans(this.handle);
   }
 
-  clocks(): Clocks {
+  clocks(): GpuClocks {
     return readClocks(this.handle);
   }
 
-  modes(): Modes {
+  modes(): GpuModes {
     return readModes(this.handle);
   }
 
-  health(): Health {
+  health(): GpuHealth {
     return readHealth(this.handle);
   }
 
@@ -135,35 +135,35 @@ export class Gpu {
     return readProcesses(this.handle);
   }
 
-  pci(): Pci {
+  pci(): GpuPci {
     return readPci(this.handle);
   }
 
   /** Watches the PCI link for some tens of milliseconds. */
-  async pciThroughput(): Promise<PciThroughput> {
+  async pciThroughput(): Promise<GpuPciThroughput> {
     return readPciThroughput(this.handle);
   }
 
-  nvlinks(): NvLink[] {
+  nvlinks(): GpuNvLink[] {
     return readNvLinks(this.handle);
   }
 
   /** How this GPU reaches another. */
-  topology(other: Gpu): Topology {
+  topology(other: Gpu): GpuTopology {
     return readTopology(this.handle, checkGpu("topology: other", other).handle);
   }
 
-  affinity(): Affinity {
+  affinity(): GpuAffinity {
     return readAffinity(this.handle);
   }
 
   /** `null` for a card that cannot be divided. */
-  mig(): Mig | null {
+  mig(): GpuMig | null {
     return readMig(this.handle);
   }
 
   /** Any of NVML's field values, in one call: `gpu.fields(["DEV_POWER_INSTANT"])`. */
-  fields(fields: readonly Field[]): FieldValue[] {
+  fields(fields: readonly GpuField[]): GpuFieldValue[] {
     return readFields(this.handle, fields);
   }
 }

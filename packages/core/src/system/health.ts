@@ -2,7 +2,7 @@ import { type Name, nameOf } from "./names.ts";
 import { amount, flag, type Handle, library, measure, optional } from "./nvml.ts";
 
 /** Settings that an administrator chooses. */
-export interface Modes {
+export interface GpuModes {
   readonly compute: Name<"nvmlComputeMode_t"> | "unknown" | null;
   /** Whether the driver stays loaded with no clients. */
   readonly persistence: boolean | null;
@@ -17,7 +17,7 @@ interface ErrorCounts {
 }
 
 /** Memory errors, and what the card has done about them. */
-export interface Health {
+export interface GpuHealth {
   /** Since the driver loaded. */
   readonly eccErrors: ErrorCounts;
   readonly lifetimeEccErrors: ErrorCounts;
@@ -28,7 +28,7 @@ export interface Health {
   readonly remappingFailed: boolean | null;
 }
 
-export function readModes(handle: Handle): Modes {
+export function readModes(handle: Handle): GpuModes {
   const nvml = library();
   return {
     compute: nameOf(
@@ -42,7 +42,7 @@ export function readModes(handle: Handle): Modes {
   };
 }
 
-export function readHealth(handle: Handle): Health {
+export function readHealth(handle: Handle): GpuHealth {
   const nvml = library();
   const { CORRECTED, UNCORRECTED } = nvml.nvmlMemoryErrorType_t;
   const errors = (counter: number): ErrorCounts => ({

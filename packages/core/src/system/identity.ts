@@ -2,7 +2,7 @@ import { formatVersion } from "../backend/choice.ts";
 import { type Name, nameOf, readEach } from "./names.ts";
 import { flag, type Handle, library, measure, optional } from "./nvml.ts";
 
-export interface Versions {
+export interface DriverVersions {
   /** Such as "580.95.05". */
   readonly driver: string;
   readonly driverBranch: string | null;
@@ -34,7 +34,7 @@ export interface GpuProperties {
 }
 
 /** The versions of the driver and its parts. */
-export function versions(): Versions {
+export function versions(): DriverVersions {
   const nvml = library();
   const cuda = measure(() => nvml.systemGetCudaDriverVersion());
   return {

@@ -8,14 +8,22 @@
  * ```
  * @module
  */
-export { type DriverEvent, driverEvents, type EventOptions, events, type GpuEvent } from "./events.ts";
-export type { Field, FieldValue } from "./fields.ts";
+export { type DriverEvent, driverEvents, events, type GpuEvent, type GpuEventOptions } from "./events.ts";
+export type { GpuField, GpuFieldValue } from "./fields.ts";
 export { Gpu } from "./gpu.ts";
-export type { Health, Modes } from "./health.ts";
-export { type GpuProperties, type Versions, versions } from "./identity.ts";
-export type { Affinity, NvLink, Pci, PciThroughput, Topology } from "./links.ts";
-export type { Mig, MigDevice } from "./mig.ts";
-export type { ClockEventReason, EventType } from "./names.ts";
+export type { GpuHealth, GpuModes } from "./health.ts";
+export { type DriverVersions, type GpuProperties, versions } from "./identity.ts";
+export type { GpuAffinity, GpuNvLink, GpuPci, GpuPciThroughput, GpuTopology } from "./links.ts";
+export type { GpuMig, MigDevice } from "./mig.ts";
+export type { ClockEventReason, GpuEventType } from "./names.ts";
 export { isAvailable } from "./nvml.ts";
 export type { GpuProcess } from "./processes.ts";
-export type { Clock, Clocks, Fan, Memory, Power, Temperature, Utilization } from "./readings.ts";
+export type {
+  GpuClock,
+  GpuClocks,
+  GpuFan,
+  GpuMemory,
+  GpuPower,
+  GpuTemperature,
+  GpuUtilization,
+} from "./readings.ts";

@@ -3,7 +3,7 @@ import { readFields } from "./fields.ts";
 import { type Name, nameOf, readEach } from "./names.ts";
 import { amount, flag, type Handle, KIBI, library, measure, nullIfUnavailable, optional } from "./nvml.ts";
 
-export interface Pci {
+export interface GpuPci {
   /** As nvidia-smi prints it: "00000000:3B:00.0". */
   readonly busId: string | null;
   readonly vendorId: number | null;
@@ -18,12 +18,12 @@ export interface Pci {
 }
 
 /** In bytes a second, as the GPU sees them. */
-export interface PciThroughput {
+export interface GpuPciThroughput {
   readonly sent: number | null;
   readonly received: number | null;
 }
 
-export interface NvLink {
+export interface GpuNvLink {
   readonly index: number;
   readonly active: boolean;
   readonly version: Name<"nvmlNvlinkVersion_t"> | "unknown" | null;
@@ -37,7 +37,7 @@ export interface NvLink {
   readonly errors: Readonly<Record<Name<"nvmlNvLinkErrorCounter_t">, number | null>>;
 }
 
-export interface Topology {
+export interface GpuTopology {
   /** The nearest part of the PCI tree that both GPUs are under. */
   readonly commonAncestor: Name<"nvmlGpuTopologyLevel_t"> | "unknown" | null;
   /** For each kind of direct access, "ok" or why not. */
@@ -47,14 +47,14 @@ export interface Topology {
 }
 
 /** What is nearest to a GPU, by the operating system's numbers. */
-export interface Affinity {
+export interface GpuAffinity {
   readonly cpus: readonly number[] | null;
   readonly memoryNodes: readonly number[] | null;
   /** The node of the GPU's own memory, where that is one. */
   readonly numaNode: number | null;
 }
 
-export function readPci(handle: Handle): Pci {
+export function readPci(handle: Handle): GpuPci {
   const nvml = library();
   const info = optional(() => nvml.deviceGetPciInfo(handle));
   return {
@@ -69,20 +69,20 @@ export function readPci(handle: Handle): Pci {
   };
 }
 
-export async function readPciThroughput(handle: Handle): Promise<PciThroughput> {
+export async function readPciThroughput(handle: Handle): Promise<GpuPciThroughput> {
   const { promises, nvmlPcieUtilCounter_t: counters } = library();
   const read = async (counter: number): Promise<number | null> =>
     amount(await promises.deviceGetPcieThroughput(handle, counter).catch(nullIfUnavailable), KIBI);
   return { sent: await read(counters.TX_BYTES), received: await read(counters.RX_BYTES) };
 }
 
-export function readNvLinks(handle: Handle): NvLink[] {
+export function readNvLinks(handle: Handle): GpuNvLink[] {
   const nvml = library();
   const count = amount(readFields(handle, ["DEV_NVLINK_LINK_COUNT"])[0]) ?? nvml.NVML_NVLINK_MAX_LINKS;
   return Array.from({ length: count }, (_, index) => readNvLink(handle, index) ?? []).flat();
 }
 
-function readNvLink(handle: Handle, index: number): NvLink | null {
+function readNvLink(handle: Handle, index: number): GpuNvLink | null {
   const nvml = library();
   const active = flag(() => nvml.deviceGetNvLinkState(handle, index));
   if (active === null) return null;
@@ -115,7 +115,7 @@ function readNvLink(handle: Handle, index: number): NvLink | null {
   };
 }
 
-export function readTopology(from: Handle, to: Handle): Topology {
+export function readTopology(from: Handle, to: Handle): GpuTopology {
   const nvml = library();
   return {
     commonAncestor: nameOf(
@@ -134,7 +134,7 @@ export function readTopology(from: Handle, to: Handle): Topology {
 /** Room for the 8,192 CPUs that Linux allows. Only Linux answers, and its words have 64 bits. */
 const MASK_WORDS = 128;
 
-export function readAffinity(handle: Handle): Affinity {
+export function readAffinity(handle: Handle): GpuAffinity {
   const nvml = library();
   return {
     cpus: optional(() => setBits(nvml.deviceGetCpuAffinity(handle, MASK_WORDS))),

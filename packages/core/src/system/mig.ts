@@ -1,9 +1,9 @@
 import { type Handle, library, measure, optional } from "./nvml.ts";
 import { type GpuProcess, readProcesses } from "./processes.ts";
-import { type Memory, readMemory } from "./readings.ts";
+import { type GpuMemory, readMemory } from "./readings.ts";
 
 /** How a GPU is divided by Multi-Instance GPU. */
-export interface Mig {
+export interface GpuMig {
   readonly enabled: boolean;
   /** What `enabled` will be after the next reset. */
   readonly pending: boolean;
@@ -19,11 +19,11 @@ export interface MigDevice {
   readonly gpuInstanceId: number | null;
   readonly computeInstanceId: number | null;
   readonly multiprocessors: number | null;
-  readonly memory: Memory;
+  readonly memory: GpuMemory;
   readonly processes: readonly GpuProcess[] | null;
 }
 
-export function readMig(handle: Handle): Mig | null {
+export function readMig(handle: Handle): GpuMig | null {
   const nvml = library();
   const mode = optional(() => nvml.deviceGetMigMode(handle));
   if (mode === null) return null;

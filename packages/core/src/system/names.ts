@@ -140,7 +140,7 @@ export type Name<Table extends keyof Tables> = Tables[Table][keyof Tables[Table]
 
 /** Why the clocks are below their maximum. */
 export type ClockEventReason = Name<"nvmlClocks"> | "unknown";
-export type EventType = Name<"nvmlEventType"> | Name<"nvmlEventMig">;
+export type GpuEventType = Name<"nvmlEventType"> | Name<"nvmlEventMig">;
 
 const TABLES: Tables = { ...ENUMS, ...CONSTANTS };
 

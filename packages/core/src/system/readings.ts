@@ -4,7 +4,7 @@ import { bitNames, type ClockEventReason, type Name, readEach, valuesOf } from "
 import { amount, type Handle, library, MILLI, measure, optional } from "./nvml.ts";
 
 /** In bytes. `total` is the sum of the other three. */
-export interface Memory {
+export interface GpuMemory {
   readonly total: number | null;
   readonly used: number | null;
   readonly free: number | null;
@@ -19,7 +19,7 @@ export interface Memory {
 }
 
 /** The percentage of the driver's last sample period in which each part was busy. */
-export interface Utilization {
+export interface GpuUtilization {
   readonly gpu: number | null;
   readonly memory: number | null;
   readonly encoder: number | null;
@@ -29,7 +29,7 @@ export interface Utilization {
 }
 
 /** In watts. */
-export interface Power {
+export interface GpuPower {
   readonly draw: number | null;
   /** The limit in force, whoever set it. */
   readonly limit: number | null;
@@ -41,7 +41,7 @@ export interface Power {
 }
 
 /** In degrees Celsius. */
-export interface Temperature {
+export interface GpuTemperature {
   readonly gpu: number | null;
   readonly memory: number | null;
   /** How far the GPU is below the temperature at which it slows down. */
@@ -50,27 +50,27 @@ export interface Temperature {
 }
 
 /** As a percentage of the fan's rated speed, which it may pass. */
-export interface Fan {
+export interface GpuFan {
   readonly speed: number | null;
   readonly target: number | null;
 }
 
 /** In megahertz. */
-export interface Clock {
+export interface GpuClock {
   readonly current: number | null;
   readonly max: number | null;
   /** What an overclocking tool has added to the fastest performance state. */
   readonly offset: number | null;
 }
 
-export interface Clocks extends Readonly<Record<Name<"nvmlClockType_t">, Clock>> {
+export interface GpuClocks extends Readonly<Record<Name<"nvmlClockType_t">, GpuClock>> {
   /** From 0, the fastest, to 15. */
   readonly performanceState: number | null;
   /** What holds the clocks below their maximum. */
   readonly eventReasons: readonly ClockEventReason[] | null;
 }
 
-export function readMemory(handle: Handle): Memory {
+export function readMemory(handle: Handle): GpuMemory {
   const nvml = library();
   const memory = optional(() => nvml.deviceGetMemoryInfoV2(handle));
   const bar1 = optional(() => nvml.deviceGetBAR1MemoryInfo(handle));
@@ -83,7 +83,7 @@ export function readMemory(handle: Handle): Memory {
   };
 }
 
-export function readUtilization(handle: Handle): Utilization {
+export function readUtilization(handle: Handle): GpuUtilization {
   const nvml = library();
   const rates = optional(() => nvml.deviceGetUtilizationRates(handle));
   return {
@@ -96,7 +96,7 @@ export function readUtilization(handle: Handle): Utilization {
   };
 }
 
-export function readPower(handle: Handle): Power {
+export function readPower(handle: Handle): GpuPower {
   const nvml = library();
   const range = optional(() => nvml.deviceGetPowerManagementLimitConstraints(handle));
   return {
@@ -109,7 +109,7 @@ export function readPower(handle: Handle): Power {
   };
 }
 
-export function readTemperature(handle: Handle): Temperature {
+export function readTemperature(handle: Handle): GpuTemperature {
   const nvml = library();
   const sensorType = nvml.nvmlTemperatureSensors_t.GPU;
   return {
@@ -125,7 +125,7 @@ export function readTemperature(handle: Handle): Temperature {
   };
 }
 
-export function readFans(handle: Handle): Fan[] {
+export function readFans(handle: Handle): GpuFan[] {
   const nvml = library();
   return Array.from({ length: measure(() => nvml.deviceGetNumFans(handle)) ?? 0 }, (_, fan) => ({
     speed: measure(() => nvml.deviceGetFanSpeedV2(handle, fan)),
@@ -133,7 +133,7 @@ export function readFans(handle: Handle): Fan[] {
   }));
 }
 
-export function readClocks(handle: Handle): Clocks {
+export function readClocks(handle: Handle): GpuClocks {
   const nvml = library();
   const state = measure(() => nvml.deviceGetPerformanceState(handle));
   const reasons =

@@ -5,7 +5,6 @@ import type { Context } from "../queue/context.ts";
 import type { TexelType } from "./formats.ts";
 import {
   ARRAY_OPTIONS,
-  type ArrayOptions,
   byteLengthOf,
   checkGeometry,
   descriptorOf,
@@ -14,11 +13,12 @@ import {
   limitsOf,
   mipmapLevel,
   sizesOf,
+  type TextureArrayOptions,
 } from "./geometry.ts";
 import { MipmappedArray } from "./mipmapped-array.ts";
 import { TextureArray } from "./texture-array.ts";
 
-export interface MipmapOptions extends ArrayOptions {
+export interface MipmappedArrayOptions extends TextureArrayOptions {
   /** The default is as many as it takes to get down to one texel. */
   readonly levels?: number;
 }
@@ -27,7 +27,7 @@ export function allocArray<T extends TexelType>(
   context: Context,
   type: T,
   shape: readonly number[],
-  options: ArrayOptions | undefined,
+  options: TextureArrayOptions | undefined,
 ): TextureArray<T> {
   checkOptions("allocArray", options, ARRAY_OPTIONS);
   const geometry = checkGeometry("allocArray", type, shape, options);
@@ -41,7 +41,7 @@ export function allocMipmappedArray<T extends TexelType>(
   context: Context,
   type: T,
   shape: readonly number[],
-  options: MipmapOptions | undefined,
+  options: MipmappedArrayOptions | undefined,
 ): MipmappedArray<T> {
   const subject = "allocMipmappedArray";
   checkOptions(subject, options, [...ARRAY_OPTIONS, "levels"]);

@@ -4,7 +4,7 @@ import { countOf } from "../memory/strides.ts";
 import type { Context } from "../queue/context.ts";
 import { type Texel, texelOf } from "./formats.ts";
 
-export interface ArrayOptions {
+export interface TextureArrayOptions {
   /** The first axis counts layers, which are never blended: `[layers, width]` or `[layers, height, width]`. */
   readonly layered?: boolean;
   /** The shape ends in `[6, size, size]`: the faces +x, -x, +y, -y, +z and -z. */
@@ -18,7 +18,7 @@ export interface ArrayOptions {
 export const ARRAY_OPTIONS = ["layered", "cubemap", "surface", "gather"];
 
 /** Everything that describes an array but its memory. */
-export interface Geometry extends Required<ArrayOptions> {
+export interface Geometry extends Required<TextureArrayOptions> {
   readonly texel: Texel;
   readonly shape: readonly number[];
 }
@@ -31,7 +31,7 @@ export function checkGeometry(
   subject: string,
   type: unknown,
   shape: unknown,
-  options: ArrayOptions | undefined,
+  options: TextureArrayOptions | undefined,
 ): Geometry {
   const geometry = {
     texel: texelOf(`${subject}: type`, type),

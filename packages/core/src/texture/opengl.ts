@@ -5,7 +5,7 @@ import type { ElementType } from "../base/types.ts";
 import { DeviceBuffer } from "../memory/device-buffer.ts";
 import { Extent } from "../memory/extent.ts";
 import type { Context } from "../queue/context.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import type { ArrayHandle } from "./array-copy.ts";
 import { TEXELS, type Texel, type TexelType, texelOf } from "./formats.ts";
 import type { Geometry } from "./geometry.ts";
@@ -26,7 +26,7 @@ export interface GLImageOptions extends GLBufferOptions {
   readonly gather?: boolean;
 }
 
-export interface GLMapOptions extends StreamOption {
+export interface GLMapOptions extends EnqueueOptions {
   /** The layer of an array texture, or the face of a cubemap. */
   readonly layer?: number;
   /** The mipmap level. */
@@ -102,7 +102,7 @@ export class GLBuffer<T extends ElementType = ElementType> extends GLResource {
   }
 
   /** Borrows the memory, after what OpenGL has been asked to do. Closing the result gives it back. */
-  map(options?: StreamOption): DeviceBuffer<T> {
+  map(options?: EnqueueOptions): DeviceBuffer<T> {
     checkOptions("map", options, ["stream"]);
     const { context, handle } = this.registration;
     const layout = elementLayout(this.type);

@@ -15,7 +15,7 @@ export interface TextureOptions {
   /** The default is `"point"`, the nearest texel. To blend integers, `"linear"` needs `normalizedValues`. */
   readonly filter?: "point" | "linear";
   /** For all axes, or for each. The default is `"clamp"`. */
-  readonly address?:
+  readonly addressMode?:
     | AddressMode
     | { readonly x?: AddressMode; readonly y?: AddressMode; readonly z?: AddressMode };
   /** What `"border"` gives, as the kernel reads it: a number for each channel. The default is zeros. */
@@ -52,7 +52,13 @@ export interface Sampled {
 
 type Descriptor = Parameters<Context["driver"]["texObjectCreate"]>[1];
 
-const COORDINATES = ["filter", "address", "borderColor", "normalizedCoordinates", "maxAnisotropy"] as const;
+const COORDINATES = [
+  "filter",
+  "addressMode",
+  "borderColor",
+  "normalizedCoordinates",
+  "maxAnisotropy",
+] as const;
 const MIPMAPS = ["mipmapFilter", "mipmapBias", "mipmapRange", "trilinearOptimization"] as const;
 const KNOWN = [...COORDINATES, ...MIPMAPS, "normalizedValues", "srgb", "seamless"];
 const AXES = ["x", "y", "z"] as const;
@@ -94,8 +100,12 @@ export function samplingOf({ driver }: Context, source: Sampled, options: Textur
     need(filter === "point" || !asInteger, `a linear ${name}`, "floats, or integers with normalizedValues");
     return driver.CUfilter_mode[FILTER_MODES[filter]];
   });
-  const modes = addressModes(options.address, rank, normalized);
-  need(options.borderColor === undefined || modes.includes("border"), "borderColor", 'the address "border"');
+  const modes = addressModes(options.addressMode, rank, normalized);
+  need(
+    options.borderColor === undefined || modes.includes("border"),
+    "borderColor",
+    'the addressMode "border"',
+  );
 
   return {
     addressMode: modes.map((mode) => driver.CUaddress_mode[ADDRESS_MODES[mode]]),
@@ -117,8 +127,12 @@ function need(holds: boolean, what: string, wanted: string): void {
   if (!holds) throw new TypeError(`createTexture: ${what} needs ${wanted}.`);
 }
 
-function addressModes(address: TextureOptions["address"], rank: number, normalized: boolean): AddressMode[] {
-  const subject = "createTexture: address";
+function addressModes(
+  address: TextureOptions["addressMode"],
+  rank: number,
+  normalized: boolean,
+): AddressMode[] {
+  const subject = "createTexture: addressMode";
   const byAxis = typeof address === "object";
   if (byAxis) checkOptions(subject, address, AXES.slice(0, rank));
   return AXES.map((axis) => {
@@ -126,7 +140,7 @@ function addressModes(address: TextureOptions["address"], rank: number, normaliz
     const mode = checkChoice(subject, given ?? "clamp", Object.keys(ADDRESS_MODES) as AddressMode[]);
     need(
       normalized || mode === "clamp" || mode === "border",
-      `the address "${mode}"`,
+      `the addressMode "${mode}"`,
       "normalizedCoordinates",
     );
     return mode;

@@ -10,7 +10,7 @@ import { StridedView } from "../memory/strided-view.ts";
 import { countOf } from "../memory/strides.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { type StreamOption, timelineOf } from "../stream/stream.ts";
+import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import {
   type ArrayEnd,
   type ArrayHandle,
@@ -83,7 +83,7 @@ export class TextureArray<T extends TexelType = TexelType> {
   }
 
   /** Copies in every channel of every texel, in C's order. It returns once `source` may be changed again. */
-  write(source: HostArrayFor<ChannelOf<T>>, options?: StreamOption): void {
+  write(source: HostArrayFor<ChannelOf<T>>, options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("write", options, STREAM);
     const layout = elementLayout(this.geometry.texel.channel);
     this.#checkSize("write", hostMemoryOf(layout, source, "write").byteLength, layout.size);
@@ -99,14 +99,14 @@ export class TextureArray<T extends TexelType = TexelType> {
     return channels.read(options);
   }
 
-  readSync(options?: StreamOption): HostArray<ChannelOf<T>> {
+  readSync(options?: EnqueueOptions): HostArray<ChannelOf<T>> {
     using channels = this.#allocChannels(this.#timelineFor("readSync", options, STREAM), options);
     this.copyTo(channels, options);
     return channels.readSync(options);
   }
 
   /** Replaces every texel, from a buffer, a view or another array of this device. */
-  copyFrom(source: TextureArray<T> | TexelMemory<T>, options?: StreamOption): void {
+  copyFrom(source: TextureArray<T> | TexelMemory<T>, options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("copyFrom", options, STREAM);
     const from = this.#otherEnd("copyFrom", source);
     if (from === undefined) {
@@ -119,7 +119,7 @@ export class TextureArray<T extends TexelType = TexelType> {
   }
 
   /** Copies every texel to a buffer or a view. */
-  copyTo(destination: TexelMemory<T>, options?: StreamOption): void {
+  copyTo(destination: TexelMemory<T>, options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("copyTo", options, STREAM);
     if (destination instanceof TextureArray)
       throw new TypeError("copyTo needs a buffer or a StridedView. Between arrays, use copyFrom.");
@@ -152,13 +152,13 @@ export class TextureArray<T extends TexelType = TexelType> {
     return this.#end;
   }
 
-  #timelineFor(subject: string, options: StreamOption | undefined, known: readonly string[]): Timeline {
+  #timelineFor(subject: string, options: EnqueueOptions | undefined, known: readonly string[]): Timeline {
     checkOptions(subject, options, known);
     return timelineOf(this.open(subject).resource.context, options?.stream, subject);
   }
 
   /** Host copies pass through linear memory, which has the fast paths and never blocks on earlier work. */
-  #allocChannels({ context }: Timeline, options: StreamOption | undefined): DeviceBuffer<ChannelOf<T>> {
+  #allocChannels({ context }: Timeline, options: EnqueueOptions | undefined): DeviceBuffer<ChannelOf<T>> {
     const { channel, channels } = this.geometry.texel;
     const length = countOf(this.shape) * channels;
     return alloc(context, "device", channel as ChannelOf<T>, length, { stream: options?.stream });

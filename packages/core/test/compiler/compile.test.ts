@@ -104,7 +104,7 @@ describe("options", () => {
       maxRegisters: 32,
       splitCompile: 2,
       ptxasOptions: ["-v"],
-      undefine: ["X"],
+      undefines: ["X"],
       std: "c++20",
       extensibleWholeProgram: true,
       fastCompile: "min",

@@ -2,7 +2,8 @@ import { findLibrary } from "@cuda-node/pathfinder";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { afterEach, expect, test, vi } from "vitest";
 import * as tools from "../../src/compiler/tools.ts";
-import { CompileError, compile, Device, explainMajor, link, pointer } from "../../src/index.ts";
+import { CompileError, compile, Device, link, pointer } from "../../src/index.ts";
+import { explainMajor } from "../../src/internal.ts";
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -31,7 +31,7 @@ test("every type of node in the bindings is mapped or left out", () => {
 test("nodes come after those that they share memory with, and those that they name", async () => {
   const [x, y, z] = zeros(3);
   using host = gpu.allocPinned("u32", n);
-  const definition = gpu.defineGraph();
+  const definition = gpu.createGraphDefinition();
   const first = definition.fill(x, 2);
   const left = definition.launch(mix, all, y, x, n);
   const right = definition.copy(z, x);
@@ -62,7 +62,7 @@ test("nodes come after those that they share memory with, and those that they na
 
 test("empty work, wide fills and overlapping copies are one node each", async () => {
   using x = gpu.zeros("f64", 3);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   definition.launch(add, { threads: 0 }, null, 0, 0);
   definition.fill(x.subarray(0, 0), 1);
   definition.fill(x.subarray(0, 1), 1.5);
@@ -74,10 +74,10 @@ test("empty work, wide fills and overlapping copies are one node each", async ()
 
 test("children are copies of definitions or captures, ordered by their memory", async () => {
   using x = gpu.zeros("u32", n);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const called = vi.fn();
   {
-    using inner = gpu.defineGraph();
+    using inner = gpu.createGraphDefinition();
     inner.launch(add, all, x, 1, n);
     inner.host(called);
     definition.child(inner);
@@ -92,7 +92,7 @@ test("children are copies of definitions or captures, ordered by their memory", 
 
 test("an allocation lasts for one launch, and only its graph's nodes can use it", async () => {
   const [x] = zeros(1);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const { buffer: early } = definition.alloc("u32", n);
   definition.fill(early, 2);
   definition.launch(mix, all, x, early, n);
@@ -106,8 +106,8 @@ test("an allocation lasts for one launch, and only its graph's nodes can use it"
   expect(() => definition.free(early)).toThrow(/not yet freed/);
   expect(() => add.launch(all, late, 1, n)).toThrow(elsewhere);
   expect(() => late.readSync()).toThrow(elsewhere);
-  expect(() => gpu.defineGraph().fill(late, 0)).toThrow(elsewhere);
-  expect(() => gpu.defineGraph().child(definition)).toThrow(/has allocations or conditions/);
+  expect(() => gpu.createGraphDefinition().fill(late, 0)).toThrow(elsewhere);
+  expect(() => gpu.createGraphDefinition().child(definition)).toThrow(/has allocations or conditions/);
 
   using graph = definition.instantiate();
   expect(definition.nodes.at(-1).kind).toBe("free");
@@ -125,7 +125,7 @@ test("a host node fires on every replay, after the work before it, even once the
   const { array } = count;
   array.fill(0);
   const seen = [];
-  const definition = gpu.defineGraph();
+  const definition = gpu.createGraphDefinition();
   definition.launch(add, all, count, 1, n);
   definition.host(() => seen.push(array[0]));
   const graph = definition.instantiate();
@@ -144,7 +144,7 @@ test("a host node fires on every replay, after the work before it, even once the
 
 test("a closed graph lets go of its host function", async () => {
   const make = () => {
-    using definition = gpu.defineGraph();
+    using definition = gpu.createGraphDefinition();
     const callback = () => {};
     definition.host(callback);
     definition.instantiate().close();
@@ -159,7 +159,7 @@ test("event nodes order a graph with other streams", async () => {
   const [x, y] = zeros(2);
   const [gate, begun] = [gpu.createEvent(), gpu.createEvent()];
   using other = gpu.createStream();
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   definition.fill(y, 1);
   const record = definition.record(begun);
   definition.wait(gate, { after: [record] });
@@ -177,10 +177,10 @@ test("event nodes order a graph with other streams", async () => {
 test("a wait comes after the recording of its event, even one in a child", async () => {
   const [x] = zeros(1);
   using event = gpu.createEvent();
-  using inner = gpu.defineGraph();
+  using inner = gpu.createGraphDefinition();
   const record = inner.record(event);
   expect(inner.wait(event).after).toEqual([record]);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const child = definition.child(inner);
   expect(definition.wait(event).after).toEqual([child]);
   definition.fill(x, 1);
@@ -194,7 +194,7 @@ test("two buffers that streams order as one are ordered as one", () => {
   const alias = gpu.wrap(x.address, "u32", n);
   // As importing one allocation twice does.
   alias[REGION].resource.uses = x[REGION].resource.uses;
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const first = definition.fill(x, 1);
   expect(definition.fill(alias, 2).after).toEqual([first]);
   const apart = definition.fill(zeros(1)[0], 3);
@@ -203,7 +203,7 @@ test("two buffers that streams order as one are ordered as one", () => {
 
 test("single nodes take new arguments, which the graph then holds and orders", async () => {
   const [x, y, z, w] = zeros(4);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const fill = definition.fill(x, 1);
   const kernel = definition.launch(add, all, x, 1, n);
   const copy = definition.copy(y, x);
@@ -222,7 +222,7 @@ test("single nodes take new arguments, which the graph then holds and orders", a
 test("nodes can be switched off and on, and updated after a whole update", async () => {
   const [x] = zeros(1);
   const define = (amount) => {
-    const definition = gpu.defineGraph();
+    const definition = gpu.createGraphDefinition();
     definition.fill(x, 100);
     definition.launch(add, all, x, amount, n);
     return definition;
@@ -246,11 +246,11 @@ test("nodes can be switched off and on, and updated after a whole update", async
 
 test("a wrong node or change is refused by name, and the graph stays as it was", async () => {
   const [x, y] = zeros(2);
-  using definition = gpu.defineGraph();
+  using definition = gpu.createGraphDefinition();
   const [left, right] = [definition.fill(x, 1), definition.launch(add, all, y, 2, n)];
   const end = definition.join();
   using graph = definition.instantiate();
-  const stranger = gpu.defineGraph().join();
+  const stranger = gpu.createGraphDefinition().join();
   for (const [misstep, message] of [
     [() => graph.setFill(left, y, 0), /nodes 0 and 1 would use the same memory at the same time/],
     [() => graph.setFill(right, x, 0), /needs a node of kind fill, got one of kind kernel/],
@@ -294,8 +294,8 @@ describeWith(realGpu, "on a GPU", () => {
   ])("%s follows a kernel's choice", async (_, branch, results) => {
     using module = await gpu.compile(SOURCE);
     const [choice, x, y] = zeros(3);
-    using definition = gpu.defineGraph();
-    const condition = definition.condition();
+    using definition = gpu.createGraphDefinition();
+    const condition = definition.createCondition();
     definition.fill(x, 0);
     definition.launch(module.kernels.choose, one, condition, choice);
     branch(definition, condition, (value) => (body) => body.launch(add, all, x, value, n));
@@ -312,11 +312,11 @@ describeWith(realGpu, "on a GPU", () => {
     using module = await gpu.compile(SOURCE);
     const { below } = module.kernels;
     const [count, early] = zeros(2);
-    using definition = gpu.defineGraph();
-    const again = definition.condition({ initial: true });
+    using definition = gpu.createGraphDefinition();
+    const again = definition.createCondition({ initial: true });
     definition.fill(count, 0);
     definition.while(again, (body) => {
-      const isEarly = body.condition();
+      const isEarly = body.createCondition();
       body.launch(below, one, isEarly, count, 3);
       body.if(isEarly, (branch) => branch.launch(add, all, early, 1, n));
       body.capture(() => {
@@ -334,8 +334,8 @@ describeWith(realGpu, "on a GPU", () => {
   test("an empty body runs, and misused conditions and bodies are refused", async () => {
     using module = await gpu.compile(SOURCE);
     const [x] = zeros(1);
-    using definition = gpu.defineGraph();
-    const condition = definition.condition({ initial: 1 });
+    using definition = gpu.createGraphDefinition();
+    const condition = definition.createCondition({ initial: 1 });
     expect(() => definition.instantiate()).toThrow(/steers no if/);
     expect(() => module.kernels.choose.launch(one, condition, x)).toThrow(/for that graph's nodes only/);
     const bodies = [];
@@ -344,12 +344,12 @@ describeWith(realGpu, "on a GPU", () => {
     expect(() => definition.if(condition, () => {})).toThrow(/steers no other node/);
     definition.instantiate().launch();
     await gpu.synchronize();
-    expect(() => definition.if(definition.condition(), (body) => body.fill(x, -1))).toThrow(RangeError);
+    expect(() => definition.if(definition.createCondition(), (body) => body.fill(x, -1))).toThrow(RangeError);
     expect(() => definition.instantiate()).toThrow(/has thrown/);
   });
 
   test("memory that allocation nodes no longer use is given back when memory runs out", async () => {
-    const definition = gpu.defineGraph();
+    const definition = gpu.createGraphDefinition();
     definition.fill(definition.alloc("u32", 1 << 20).buffer, 1);
     using graph = definition.instantiate();
     graph.launch();
@@ -375,7 +375,7 @@ describeWith(realGpu, "on a GPU", () => {
     }`);
     const cluster = Number(gpu.arch.slice(3)) >= 90 ? 2 : undefined;
     const [x] = zeros(1);
-    using definition = gpu.defineGraph();
+    using definition = gpu.createGraphDefinition();
     const node = definition.launch(module.kernels.size, { grid: n, block: 1, cluster }, x, 0);
     definition.launch(add, { grid: 1, block: n, cooperative: true }, x, 100, n);
     using graph = definition.instantiate();

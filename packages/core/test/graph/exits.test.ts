@@ -5,7 +5,7 @@ const PRELUDE = `
   const { Device } = await import("@cuda-node/core");
   const gpu = Device.get();
   const { kernels } = await gpu.compile("__global__ void poke(int* x) { *x = 1; }");
-  const definition = gpu.defineGraph();`;
+  const definition = gpu.createGraphDefinition();`;
 
 async function expectOutput(body, stdout) {
   expect(await runNode(`${PRELUDE}; ${body}`)).toEqual({ code: 0, signal: null, stdout, stderr: "" });

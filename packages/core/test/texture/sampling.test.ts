@@ -51,11 +51,11 @@ describeWith(realGpu, "textures", () => {
   test.each([
     [{}, [-1, 1.9, 9], [0, 1, 3]],
     [{ filter: "linear" }, [1, 2.75], [0.5, 2.25]],
-    [{ address: "border" }, [3, 4], [3, 0]],
-    [{ address: "border", borderColor: [-7.5] }, [-1, 3, 4], [-7.5, 3, -7.5]],
+    [{ addressMode: "border" }, [3, 4], [3, 0]],
+    [{ addressMode: "border", borderColor: [-7.5] }, [-1, 3, 4], [-7.5, 3, -7.5]],
     [{ normalizedCoordinates: true }, [0.6, 1.1], [2, 3]],
-    [{ normalizedCoordinates: true, address: "wrap" }, [1.3, -0.1], [1, 3]],
-    [{ normalizedCoordinates: true, address: "mirror" }, [1.3, -0.1], [2, 0]],
+    [{ normalizedCoordinates: true, addressMode: "wrap" }, [1.3, -0.1], [1, 3]],
+    [{ normalizedCoordinates: true, addressMode: "mirror" }, [1.3, -0.1], [2, 0]],
   ])("%j", async (options, points, expected) => {
     using array = arrayOf("f32", [4], counting([4]));
     using texture = gpu.createTexture(array, options);
@@ -64,7 +64,7 @@ describeWith(realGpu, "textures", () => {
 
   test("each axis has its own address mode", async () => {
     using array = arrayOf("f32", [4, 4], counting([4, 4]));
-    using texture = gpu.createTexture(array, { normalizedCoordinates: true, address: { x: "wrap" } });
+    using texture = gpu.createTexture(array, { normalizedCoordinates: true, addressMode: { x: "wrap" } });
     expect(await fetched("plane", texture, [[1.3, 1.3]])).toEqual([13]);
   });
 
@@ -85,7 +85,7 @@ describeWith(realGpu, "textures", () => {
     ["i32x4", Int32Array.of(1, -2, 2 ** 30, 4), [-1, -5, 2 ** 31 - 1, -(2 ** 31)]],
   ])("%s and its border read as integers", async (type, values, borderColor) => {
     using array = arrayOf(type, [1, 1], values);
-    using texture = gpu.createTexture(array, { address: "border", borderColor });
+    using texture = gpu.createTexture(array, { addressMode: "border", borderColor });
     expect(await fetched("integers", texture, [0, 5])).toEqual([...values, ...borderColor]);
   });
 
@@ -93,7 +93,7 @@ describeWith(realGpu, "textures", () => {
     using array = arrayOf("u8", [1], Uint8Array.of(255));
     using texture = gpu.createTexture(array, {
       normalizedValues: true,
-      address: "border",
+      addressMode: "border",
       borderColor: [0.4],
     });
     expect(await fetched("line", texture, [0, 5])).toEqual(near([1, 0.4]));

@@ -57,12 +57,13 @@ const CHECKS: { [Name in CheckName]: Check<Name> } = {
   },
 
   async choice() {
-    return (await import("@cuda-node/core")).explainMajor();
+    return (await import("@cuda-node/core/internal")).explainMajor();
   },
 
   async compile(problems) {
     const { explainSearch, findToolchain, loadLibrary } = await import("@cuda-node/pathfinder");
-    const { compile, explainMajor } = await import("@cuda-node/core");
+    const { compile } = await import("@cuda-node/core");
+    const { explainMajor } = await import("@cuda-node/core/internal");
     const { major } = explainMajor();
     loadLibrary("nvrtc", { major });
     for (const [kind, name, use] of PIECES) {
