@@ -4,7 +4,7 @@ import { root, workspaceFolders } from "../lib/workspace.ts";
 
 /** Tools that build, check or release. Nothing on a GPU host runs them. */
 const LEFT_OUT =
-  /^(@arethetypeswrong|@biomejs|@changesets|@microsoft|@types)\/|^(bun|cmake-js|deno|lightningcss|publint|turbo|typedoc.*|typescript|yaml)$|musl/;
+  /^(@arethetypeswrong|@biomejs|@changesets|@microsoft|@types)\/|^(bun|cmake-js|deno|lightningcss|publint|turbo|typescript|yaml)$|musl/;
 
 export const store = join(realpathSync(root), "node_modules/.pnpm");
 
