@@ -1,5 +1,5 @@
 // What needs a process of its own: faults, exits and workers.
-import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
+import { describeWith, gpu as realGpu, runNode, unsanitized } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 
 const PRELUDE = `
@@ -22,9 +22,10 @@ async function expectOutput(body, stdout) {
   expect(await runNode(`${PRELUDE}; ${body}`)).toEqual({ code: 0, signal: null, stdout, stderr: "" });
 }
 
-test("a bad address rejects every pending promise, and the process then exits cleanly", () =>
-  expectOutput(
-    `const other = gpu.createStream();
+describeWith(unsanitized, "a fault", () => {
+  test("a bad address rejects every pending promise, and the process then exits cleanly", () =>
+    expectOutput(
+      `const other = gpu.createStream();
      const x = gpu.zeros("i32", 1);
      const flag = gpu.allocPinned("i32", 1);
      const { array } = flag;
@@ -40,8 +41,9 @@ test("a bad address rejects every pending promise, and the process then exits cl
      console.log(/must restart/.test(errors[0].message), /first: poke, hold/.test(errors[0].message), /askForResult/.test(errors[0].stack));
      try { gpu.alloc("u8", 1); } catch (error) { console.log(error.code); }
      x.close(); other.close(); flag.close();`,
-    `${Array(4).fill("CUDA_ERROR_ILLEGAL_ADDRESS")}\ntrue true true\nCUDA_ERROR_ILLEGAL_ADDRESS\n`,
-  ));
+      `${Array(4).fill("CUDA_ERROR_ILLEGAL_ADDRESS")}\ntrue true true\nCUDA_ERROR_ILLEGAL_ADDRESS\n`,
+    ));
+});
 
 test("a pending wait keeps the process alive", () =>
   expectOutput(
@@ -54,24 +56,26 @@ test("a pending wait keeps the process alive", () =>
     "finished\n",
   ));
 
-test("an aborted wait for a kernel that never ends does not", () =>
-  expectOutput(
-    `forever();
+describeWith(unsanitized, "a kernel that never ends", () => {
+  test("does not keep the process alive once its wait is aborted", () =>
+    expectOutput(
+      `forever();
      await gpu.synchronize({ signal: AbortSignal.timeout(50) }).catch(({ name }) => console.log(name));`,
-    "TimeoutError\n",
-  ));
+      "TimeoutError\n",
+    ));
 
-test("process.exit during a wait, a copy and a compile is clean", () =>
-  expectOutput(
-    `const stream = gpu.createStream();
+  test("process.exit during a wait, a copy and a compile is clean", () =>
+    expectOutput(
+      `const stream = gpu.createStream();
      const x = gpu.zeros("u8", 200 << 20);
      forever(stream);
      stream.synchronize();
      x.read();
      gpu.compile("__global__ void k" + process.pid + "() {}");
      setTimeout(() => process.exit(0), 5);`,
-    "",
-  ));
+      "",
+    ));
+});
 
 test("several workers use the device, one after another and at once", () =>
   expectOutput(
@@ -126,5 +130,66 @@ describeWith(realGpu, "between threads", () => {
        for (let i = 0; i < 200 && gpu.pool.statistics().used > before; i++) await new Promise((resolve) => setTimeout(resolve, 20));
        console.log(gpu.pool.statistics().used - before);`,
       `${2 ** 30}\n0\n`,
+    ));
+
+  test("a worker's growable buffer is unmapped after it", () =>
+    expectOutput(
+      `const { pointerGetAttributes, CUpointer_attribute } = await import("@cuda-node/bindings-13/driver");
+       const grower = ${worker(`
+         globalThis.kept = gpu.allocGrowable("u8", 1 << 20, { maxLength: 1 << 30 });
+         kept.grow(64 << 20);
+         parentPort.postMessage(kept.address);
+         setInterval(() => {}, 1000);`)};
+       const [address] = await once(grower, "message");
+       gpu.stream.synchronizeSync();
+       const mapped = () => [0n, 1n << 25n].map((offset) => Number(pointerGetAttributes([CUpointer_attribute.MAPPED], address + offset)[0])).join();
+       console.log(mapped());
+       await grower.terminate();
+       for (let i = 0; i < 200 && mapped() !== "0,0"; i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       console.log(mapped());`,
+      "1,1\n0,0\n",
+    ));
+
+  test("a dead worker's memory stays until its kernel has ended", () =>
+    expectOutput(
+      `const flag = gpu.allocPinned("i32", 1);
+       const { array } = flag;
+       array[0] = 0;
+       const before = gpu.pool.statistics().used;
+       const held = () => gpu.pool.statistics().used - before >= 2 ** 28;
+       const busy = ${worker(
+         `globalThis.kept = gpu.zeros("i32", 1 << 26);
+          const stream = gpu.createStream();
+          kernels.poke.launch({ threads: 1, stream }, kept);
+          await kept.ready();
+          kernels.hold.launch({ threads: 1, stream }, workerData);
+          kernels.poke.launch({ threads: 1, stream }, kept);
+          parentPort.postMessage(0);
+          setInterval(() => {}, 1000);`,
+         "flag.address",
+       )};
+       await once(busy, "message");
+       await busy.terminate();
+       await new Promise((resolve) => setTimeout(resolve, 400));
+       console.log(held());
+       array[0] = 1;
+       for (let i = 0; i < 200 && held(); i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       await gpu.synchronize();
+       console.log(held());`,
+      "true\nfalse\n",
+    ));
+
+  test("the clean-up after a worker leaves another thread's capture whole", () =>
+    expectOutput(
+      `const x = gpu.zeros("i32", 1);
+       await once(${worker(`globalThis.kept = [gpu.zeros("u8", 1 << 20), gpu.allocPinned("u8", 1 << 20), gpu.createStream()];`)}, "exit");
+       const graph = gpu.capture(() => {
+         x.fill(7);
+         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
+         kernels.poke.launch({ threads: 1 }, x);
+       });
+       graph.launch();
+       console.log((await x.read())[0]);`,
+      "1\n",
     ));
 });

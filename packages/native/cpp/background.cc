@@ -1,6 +1,7 @@
 // Calls on the addon's threads. Each works on its own copy of the arguments, never on JavaScript's memory.
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <vector>
 
 #include "environment.h"
@@ -81,6 +82,7 @@ void CallInBackground(const Napi::CallbackInfo& info) {
   const auto context = ToAddress(request["context"]);
   const bool drain = request.Get("drain").ToBoolean();
   const int32_t unfinished = request.Get("repeatWhile").ToNumber();
+  const std::chrono::milliseconds head_start(request.Get("headStart").ToNumber().Int32Value());
   const auto bytes = request.Get("block");
   const auto relocations = request.Get("relocations");
   const auto block = std::make_shared<Block>(env, ToBytes(bytes), ToBytes(relocations));
@@ -89,10 +91,13 @@ void CallInBackground(const Napi::CallbackInfo& info) {
   if (!gate->IsOpen()) return;
 
   if (drain) gate->BeginDrainedCall();
+  const auto ended = std::make_shared<std::promise<void>>();
+  const auto end = ended->get_future();
   const bool started = RunOnThread([=] {
     int32_t status = set_context != nullptr ? set_context(context) : 0;
     const auto call = [&] { return invoke(target, block->data()); };
     if (status == 0) status = unfinished != 0 ? Poll(*gate, unfinished, call) : call();
+    ended->set_value();
     if (drain) gate->EndDrainedCall();
     gate->Post([=](Napi::Env env, Napi::Object listener) {
       listener.Get("finished")
@@ -100,6 +105,7 @@ void CallInBackground(const Napi::CallbackInfo& info) {
           .Call(listener, {Napi::Number::New(env, id), Napi::Number::New(env, status), block->ToArray(env)});
     });
   });
+  if (started && head_start.count() > 0) end.wait_for(head_start);
   if (started) return;
   if (drain) gate->EndDrainedCall();
   throw Napi::Error::New(env, "The system refused to start another thread.");

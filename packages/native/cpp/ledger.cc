@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iterator>
 #include <map>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -18,11 +19,14 @@ constexpr uint32_t kInTransit = 0;
 
 struct Entry {
   Call1 set_context;
-  Call0 synchronize;
   uint64_t context;
-  // Its second argument is null: the stream of cuMemFreeAsync, which the other releasers ignore.
+  // Waits for the work that is queued on the handle. Null for what holds no work.
+  Call1 finish;
+  // Null for what belongs to someone else.
   Call2 release;
   uint64_t handle;
+  // A size for the releasers that take one. Zero is also cuMemFreeAsync's null stream.
+  uint64_t argument;
   std::vector<uint32_t> holders;
 };
 
@@ -76,19 +80,23 @@ bool Abandon(uint64_t id, uint32_t holder) {
 void ReleaseFor(uint32_t holder) {
   // Workers are also torn down just before the process exits, when releasing would be wasted.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  uint64_t idle_context = 0;
-  for (const auto& [id, entry] : EntriesOf(holder)) {
+  const auto entries = EntriesOf(holder);
+  std::set<uint64_t> faulted;
+  for (const auto& [id, entry] : entries) {
+    if (entry.finish == nullptr) continue;
     std::unique_lock lock(ledger().releasing);
-    if (!ledger().exiting && entry.context != idle_context) {
-      entry.set_context(entry.context);
-      lock.unlock();
-      // A fault leaves nothing to release.
-      if (entry.synchronize() != 0) continue;
-      idle_context = entry.context;
-      lock.lock();
-    }
     if (ledger().exiting) return;
-    if (Abandon(id, holder)) entry.release(entry.handle, 0);
+    entry.set_context(entry.context);
+    lock.unlock();
+    if (entry.finish(entry.handle) != 0) faulted.insert(entry.context);
+  }
+  for (const auto& [id, entry] : entries) {
+    const std::lock_guard lock(ledger().releasing);
+    if (ledger().exiting) return;
+    // A fault leaves nothing to release.
+    if (faulted.count(entry.context) > 0 || !Abandon(id, holder) || entry.release == nullptr) continue;
+    entry.set_context(entry.context);
+    entry.release(entry.handle, entry.argument);
   }
 }
 
@@ -114,8 +122,9 @@ Napi::Value WithHolders(const Napi::CallbackInfo& info, Change change) {
 }
 
 Napi::Value Enter(const Napi::CallbackInfo& info) {
-  Entry entry{ToPointer<Call1>(info[0]), ToPointer<Call0>(info[1]), ToAddress(info[2]),
-              ToPointer<Call2>(info[3]), ToAddress(info[4]),        {HolderOf(info)}};
+  Entry entry{ToPointer<Call1>(info[0]), ToAddress(info[1]), ToPointer<Call1>(info[2]),
+              ToPointer<Call2>(info[3]), ToAddress(info[4]), ToSize(info[5]),
+              {HolderOf(info)}};
   const std::lock_guard lock(ledger().mutex);
   ledger().entries.emplace(++ledger().last_id, std::move(entry));
   return Napi::Number::New(info.Env(), static_cast<double>(ledger().last_id));

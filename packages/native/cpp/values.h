@@ -54,7 +54,6 @@ Napi::Value FromPointer(Napi::Env env, Pointer pointer) {
 inline size_t ToSize(Napi::Value value) { return static_cast<size_t>(value.As<Napi::Number>().Int64Value()); }
 
 // Every driver function that the addon calls by itself takes integers and returns a status.
-using Call0 = int32_t (*)();
 using Call1 = int32_t (*)(uint64_t);
 using Call2 = int32_t (*)(uint64_t, uint64_t);
 using Call4 = int32_t (*)(uint64_t, uint64_t, uint64_t, uint64_t);

@@ -37,6 +37,8 @@ export interface BackgroundRequest {
   readonly drain: boolean;
   /** A status that means "not yet": the call is repeated, after pauses of at most 1 ms, while it gives it. */
   readonly repeatWhile?: number;
+  /** The milliseconds for which the caller blocks if the call has not ended. It hears of the end as usual. */
+  readonly headStart?: number;
 }
 
 /** What a thread reports: a finished call's status and block, or a callback's arguments. */
@@ -65,17 +67,18 @@ export interface CopyPlan {
 }
 
 /**
- * Counts the environments that hold a driver object. When the last of them is torn down, the addon waits
- * for the context and calls `release(handle, NULL)`.
+ * Counts the environments that hold a driver object. When one is torn down, the addon calls `finish(handle)`
+ * for all that it held, and then `release(handle, argument)` for what it alone held.
  */
 export interface Ledger {
-  /** Enters an object that this environment holds, and returns its id. The functions are addresses. */
+  /** Enters an object that this environment holds, and returns its id. The functions are addresses, or 0n. */
   enter(
     ctxSetCurrent: bigint,
-    ctxSynchronize: bigint,
     context: bigint,
+    finish: bigint,
     release: bigint,
     handle: bigint,
+    argument: number,
   ): number;
   /** Adds a count that the next `take` inherits, so that the object outlives this environment. */
   offer(id: number): boolean;

@@ -16,6 +16,16 @@ export const gpu: Need = {
   present: spawnSync("nvidia-smi", ["-L"]).status === 0,
 };
 
+/**
+ * For what compute-sanitizer cannot run, or would report: a deliberate fault, a kernel that never ends, a
+ * checkpoint, or a stand-in for the driver that it loads first.
+ */
+export const unsanitized: Need = {
+  name: "a run without compute-sanitizer",
+  required: false,
+  present: process.env.CUDA_NODE_TEST_SANITIZER !== "1",
+};
+
 /** A program on `PATH`. CI must have it. */
 export function program(name: string): Need {
   const present = spawnSync(name, ["--version"], { stdio: "ignore" }).error === undefined;

@@ -14,6 +14,7 @@ const FEATURES = {
   "Graph nodes": { major: 12, driver: 12030 },
   "Switch and else nodes": { major: 12, driver: 12080 },
   "Green contexts": { major: 12, driver: 12050 },
+  "Partition options": { major: 13, driver: 13010 },
   Checkpoints: { major: 12, driver: 12080 },
   "Restores onto other GPUs": { major: 13, driver: 13000 },
   "Kernel listings": { major: 12, driver: 12040 },
@@ -29,6 +30,12 @@ export function supports(port: Port, feature: Feature): boolean {
 /** The functions of CUDA 13, if a feature that needs them is there. */
 export function newerDriver(port: Port, feature: Feature): NewerDriver | undefined {
   return supports(port, feature) ? (port.driver as unknown as NewerDriver) : undefined;
+}
+
+/** The same, for a feature that has no fallback. */
+export function requireNewerDriver(port: Port, feature: Feature): NewerDriver {
+  requireFeature(port, feature);
+  return port.driver as unknown as NewerDriver;
 }
 
 export function requireFeature(port: Port, feature: Feature): void {

@@ -6,7 +6,12 @@ import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
 
 const NO_RELOCATIONS = new Uint32Array(0);
-const HUGE_PAGES_FROM = 4 << 20;
+const HUGE_PAGES_FROM = 256 << 10;
+/**
+ * A kernel that is launched before a release has reached the driver makes the release wait for it, and every
+ * later launch wait for the release.
+ */
+const RELEASE_HEAD_START_MS = 2;
 
 /** The services over a real driver. It uses only what both majors spell alike. */
 export function nativeServices(driver: Bindings13): Services {
@@ -14,6 +19,7 @@ export function nativeServices(driver: Bindings13): Services {
     context: ContextHandle,
     name: Releaser | "eventQuery",
     handle: bigint,
+    headStart = 0,
   ): BackgroundCall {
     return callInBackground({
       address: driver.functionAddress(name),
@@ -24,18 +30,26 @@ export function nativeServices(driver: Bindings13): Services {
       context,
       drain: true,
       repeatWhile: driver.CUresult.ERROR_NOT_READY,
+      headStart,
     });
   }
 
+  const addressOf = (name: Parameters<Bindings13["functionAddress"]>[0] | undefined): bigint =>
+    name === undefined ? 0n : driver.functionAddress(name);
+
   const custody: Custody = {
-    enter: (context, releaser, handle) =>
+    enter: (context, releaser, handle, size = 0) =>
       addon().ledger.enter(
-        driver.functionAddress("ctxSetCurrent"),
-        driver.functionAddress("ctxSynchronize"),
+        addressOf("ctxSetCurrent"),
         context,
-        driver.functionAddress(releaser),
+        addressOf(releaser === "streamDestroy" ? "streamSynchronize" : undefined),
+        addressOf(releaser),
         handle,
+        size,
       ),
+    // The stream may be gone by then, so it cannot be named. Waiting for everything spoils an open capture.
+    borrowStream: (context) =>
+      addon().ledger.enter(addressOf("ctxSetCurrent"), context, addressOf("ctxSynchronize"), 0n, 0n, 0),
     offer: (ticket) => addon().ledger.offer(ticket),
     take: (ticket, handle) => addon().ledger.take(ticket, handle),
     leave: (ticket) => addon().ledger.leave(ticket),
@@ -46,7 +60,7 @@ export function nativeServices(driver: Bindings13): Services {
     custody,
     waitForEvent: (context, event) => inBackground(context, "eventQuery", event),
     async releaseInBackground(context, releaser, handle) {
-      const call = inBackground(context, releaser, handle);
+      const call = inBackground(context, releaser, handle, RELEASE_HEAD_START_MS);
       call.unref();
       const { status } = await call.done;
       if (status !== 0) throw statusError(driver, status, releaser);

@@ -223,9 +223,14 @@ type Common<New, Old> = New extends number | CallableFunction
 /** What core uses where `supports` says that it may. */
 export type NewerDriver = Pick<
   Bindings13,
+  | "CUdevResourceType"
+  | "CUdevSmResourceGroup_flags"
+  | "CUdevWorkqueueConfigScope"
   | "CUmemAllocationType"
   | "CUmemcpyFlags"
   | "CUmemcpySrcAccessOrder"
+  | "deviceGetDevResource"
+  | "devSmResourceSplit"
   | "memcpyBatchAsync"
   | "memcpyWithAttributesAsync"
   | "memDiscardBatchAsync"
@@ -251,7 +256,7 @@ export type Releaser =
   | "streamDestroy";
 
 /** A pool does not count memory as free again after a plain `memFree`. */
-export type OrphanReleaser = Releaser | "memFreeAsync";
+export type OrphanReleaser = Releaser | "memFreeAsync" | "memUnmap" | "memAddressFree";
 
 /** A wait that goes on outside the event loop. It keeps the process alive until `unref()`. */
 export interface Sleep {
@@ -292,7 +297,10 @@ export interface Launcher {
 
 /** Counts the threads that hold a driver object, and releases it if the last one dies holding it. */
 export interface Custody {
-  enter(context: ContextHandle, releaser: OrphanReleaser, handle: bigint): number;
+  /** `size` is for a releaser that takes one. Nothing is released before the dead thread's streams are idle. */
+  enter(context: ContextHandle, releaser: OrphanReleaser, handle: bigint, size?: number): number;
+  /** Enters a stream that is another library's. */
+  borrowStream(context: ContextHandle): number;
   offer(ticket: number): boolean;
   take(ticket: number, handle: bigint): boolean;
   leave(ticket: number): boolean;

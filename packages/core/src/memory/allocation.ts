@@ -1,8 +1,10 @@
-import type { DeviceAddress, OrphanReleaser } from "../backend/port.ts";
+import type { DeviceAddress, Releaser } from "../backend/port.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import type { MemoryKind, Place } from "./extent.ts";
 import { type Tally, tallyOf } from "./tally.ts";
+
+type BlockReleaser = Releaser | "memFreeAsync";
 
 /** Memory as the driver handed it out. It outlives its buffer when it is kept for the next one. */
 export interface Block {
@@ -10,7 +12,7 @@ export interface Block {
   readonly address: DeviceAddress;
   readonly byteLength: number;
   /** How any thread can free it. Absent when only its allocator can. */
-  readonly releaser: OrphanReleaser | undefined;
+  readonly releaser: BlockReleaser | undefined;
   /** See `Context.own`. */
   ticket: number;
   /** Whether another thread may hold it too, so that it must not be used again. */
@@ -22,7 +24,7 @@ export function ownBlock(
   kind: MemoryKind,
   address: bigint,
   byteLength: number,
-  releaser: OrphanReleaser,
+  releaser: BlockReleaser,
 ): Block {
   const ticket = context.own(releaser, address);
   return { kind, address: address as DeviceAddress, byteLength, releaser, ticket, shared: false };

@@ -18,12 +18,18 @@ export interface GrowableOptions {
   readonly maxLength: number;
 }
 
+/** One mapping. */
+interface Piece {
+  readonly address: bigint;
+  readonly size: number;
+  readonly ticket: number;
+}
+
 /** A range of addresses, with memory mapped under its start. */
 class Reservation extends Resource {
   readonly address: bigint;
   readonly #granularity: number;
-  /** The size of each mapping, in order. */
-  readonly #pieces: number[];
+  readonly #pieces: Piece[];
   #mapped = 0;
 
   constructor(context: Context, maxBytes: number) {
@@ -36,14 +42,12 @@ class Reservation extends Resource {
     const address = allocateOrReclaim(context, size, () =>
       context.run(() => driver.memAddressReserve(size, 0, 0n, 0)),
     );
-    const pieces: number[] = [];
+    const ticket = context.own("memAddressFree", address, size);
+    const pieces: Piece[] = [];
     super(context, () => {
-      let offset = 0;
-      for (const piece of pieces) {
-        driver.memUnmap(offsetBy(address, offset), piece);
-        offset += piece;
-      }
-      driver.memAddressFree(address, size);
+      for (const piece of pieces)
+        if (context.disown(piece.ticket)) driver.memUnmap(piece.address, piece.size);
+      if (context.disown(ticket)) driver.memAddressFree(address, size);
     });
     this.address = address;
     this.#granularity = granularity;
@@ -75,7 +79,7 @@ class Reservation extends Resource {
         throw error;
       }
     });
-    this.#pieces.push(size);
+    this.#pieces.push({ address, size, ticket: context.own("memUnmap", address, size) });
     this.#mapped += size;
     tallyOf(context).opened(size);
   }

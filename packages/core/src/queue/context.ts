@@ -129,8 +129,13 @@ export class Context {
    * Has the handle released if this thread is a worker that dies holding it. Returns the ticket for
    * `disown`. The main thread needs none, as the process ends with it.
    */
-  own(releaser: OrphanReleaser, handle: bigint): number {
-    return isMainThread ? 0 : (this.port.services.custody?.enter(this.handle, releaser, handle) ?? 0);
+  own(releaser: OrphanReleaser, handle: bigint, size?: number): number {
+    return isMainThread ? 0 : (this.port.services.custody?.enter(this.handle, releaser, handle, size) ?? 0);
+  }
+
+  /** Like `own` for another library's stream, whose work must end before a dead worker's memory is freed. */
+  borrowStream(): number {
+    return isMainThread ? 0 : (this.port.services.custody?.borrowStream(this.handle) ?? 0);
   }
 
   /** Whether the caller must now release the handle: no other thread holds it. */

@@ -106,7 +106,8 @@ export class Reaper {
         .catch((error) => context.warn(error))
         .then(() => {
           this.#inBackground = false;
-          this.#startBlockingRelease();
+          // Each blocks for a moment, so a long list must leave turns between them.
+          setImmediate(() => this.#startBlockingRelease()).unref();
         });
     });
   }

@@ -66,7 +66,8 @@ export function wrapStream(context: Context, handle: bigint, options?: WrapStrea
   if (context.run(() => context.driver.streamGetCtx(stream)) !== context.handle) {
     throw new TypeError(`wrapStream needs a stream of device ${context.index}'s primary context.`);
   }
-  return streamOver(new Timeline(context, stream, manual), () => {});
+  const ticket = context.borrowStream();
+  return streamOver(new Timeline(context, stream, manual), () => context.disown(ticket));
 }
 
 function streamOver(timeline: Timeline, release: () => void): Stream {

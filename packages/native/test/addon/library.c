@@ -24,8 +24,12 @@ int finish(void) {
   return 0;
 }
 int query(void) { return finished ? 0 : 600; }
-int release(uint64_t handle) {
-  released += (int)handle;
+int wait_for_finish(void) {
+  while (!finished) usleep(1000);
+  return 0;
+}
+int release(uint64_t handle, uint64_t argument) {
+  released += (int)(handle + argument);
   return 0;
 }
 int released_total(void) { return released; }

@@ -102,7 +102,7 @@ const scenarios = {
   async "a dead worker's objects are released, except those that it offered"() {
     const holder = worker(`
       const { addon, symbol } = harness;
-      const enter = (handle) => addon.ledger.enter(symbol("set_context"), symbol("succeed"), 1n, symbol("release"), handle);
+      const enter = (handle) => addon.ledger.enter(symbol("set_context"), 1n, 0n, symbol("release"), handle, 0);
       const [, left, offered] = [enter(1n), enter(10n), enter(100n), enter(1000n)];
       addon.ledger.leave(left);
       addon.ledger.offer(offered);
@@ -116,6 +116,18 @@ const scenarios = {
       [take(offered, 5n), take(offered, 100n), leave(offered), take(offered, 100n)],
       [false, true, true, false],
     );
+  },
+
+  async "a dead worker's objects are released only when its work has finished"() {
+    const holder = worker(`
+      const { addon, symbol } = harness;
+      addon.ledger.enter(symbol("set_context"), 1n, symbol("wait_for_finish"), 0n, 5n, 0);
+      addon.ledger.enter(symbol("set_context"), 1n, 0n, symbol("release"), 1n, 20);`);
+    await once(holder, "exit");
+    await sleep(300);
+    assert.equal(call("released_total"), 0);
+    call("finish");
+    await until(() => call("released_total") === 21);
   },
 
   async "busy workers can be terminated"() {
