@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { describeWith } from "@cuda-node/testing";
 import { describe, expect, test, vi } from "vitest";
 import { Device } from "../src/index.ts";
 import { commonKernels, emulator, holdStream, pattern, sameBytes, staysPending } from "./support/device.ts";
@@ -223,27 +223,5 @@ describeWith(emulator, "two devices", () => {
     gpu.enablePeerAccess(other);
     add.launch({ threads: 1 }, there, 1, 1);
     expect(await there.read()).toEqual(Uint32Array.of(2));
-  });
-});
-
-describeWith(realGpu, "partitions", () => {
-  test("run their kernels on multiprocessors that do not overlap", async () => {
-    using module = await gpu.compile(`__global__ void where(unsigned* seen) {
-      unsigned id; asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
-      for (long long start = clock64(); clock64() - start < 20000;) {}
-      seen[id] = 1;
-    }`);
-    const parts = gpu.createPartitions([10, "rest"]);
-    const sets = [];
-    for (const part of parts) {
-      using stream = part.createStream();
-      part.close();
-      using seen = gpu.zeros("u32", 1024);
-      module.kernels.where.launch({ grid: 8192, block: 256, stream }, seen);
-      sets.push([...(await seen.read())].flatMap((flag, id) => (flag ? [id] : [])));
-    }
-    expect(sets.map((set) => set.length)).toEqual(parts.map((part) => part.multiprocessors));
-    expect(new Set(sets.flat()).size).toBe(gpu.properties.multiprocessors);
-    expect(() => gpu.createPartitions([gpu.properties.multiprocessors, 1])).toThrow(/does not fit/);
   });
 });

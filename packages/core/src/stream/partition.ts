@@ -1,9 +1,8 @@
 import type { Handle } from "@cuda-node/native";
-import { requireFeature } from "../backend/features.ts";
-import { checkInteger, checkList } from "../base/options.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { createStream, type StreamOptions } from "./create.ts";
+import { type PartitionRequest, splitDevice } from "./split.ts";
 import type { Stream } from "./stream.ts";
 
 type GreenContext = Handle<"CUgreenCtx_st">;
@@ -13,7 +12,7 @@ type GreenContext = Handle<"CUgreenCtx_st">;
  * only there. Buffers and modules are the device's, and work in every partition.
  *
  * ```ts
- * const [urgent, bulk] = gpu.partition([16, "rest"]);
+ * const [urgent, bulk] = gpu.createPartitions([16, "rest"]);
  * using stream = urgent.createStream();
  * ```
  */
@@ -59,38 +58,14 @@ export class Partition {
   }
 }
 
-export function partition(context: Context, sizes: readonly (number | "rest")[]): Partition[] {
-  const total = context.attribute("MULTIPROCESSOR_COUNT");
-  const wanted = checkList("partition", sizes, (subject, size) =>
-    size === "rest" ? size : checkInteger(subject, size, 1, total),
-  );
-  if (wanted.slice(0, -1).includes("rest"))
-    throw new TypeError('partition: only the last part can be "rest".');
-  requireFeature(context.port, "Green contexts");
+export function createPartitions(context: Context, parts: readonly PartitionRequest[]): Partition[] {
   const { driver, device } = context;
-
-  // Parts are disjoint only when they come from one split, so they are built from its smallest groups.
-  const whole = driver.deviceGetDevResource(device, driver.CUdevResourceType.SM);
-  const { result: groups, remainder } = driver.devSmResourceSplitByCount(total, whole, 0, 1);
-  const sizeOf = (group: typeof whole): number => group.sm?.smCount ?? 0;
-  const step = sizeOf(groups[0]);
-  const parts = wanted.map((size) => {
-    const part =
-      size === "rest"
-        ? [...groups.splice(0), remainder].filter(sizeOf)
-        : groups.splice(0, Math.ceil(size / step));
-    const count = part.reduce((sum, group) => sum + sizeOf(group), 0);
-    if (count >= (size === "rest" ? 1 : size)) return { part, count };
-    throw new RangeError(
-      `partition: [${wanted.join(", ")}] does not fit in ${total} multiprocessors, taken ${step} at a time.`,
-    );
-  });
-  return parts.map(({ part, count }) => {
+  return splitDevice(context, parts).map(({ resources, multiprocessors }) => {
     const handle = driver.greenCtxCreate(
-      driver.devResourceGenerateDesc(part),
+      driver.devResourceGenerateDesc(resources),
       device,
       driver.CUgreenCtxCreate_flags.DEFAULT_STREAM,
     );
-    return new Partition(context, handle, count);
+    return new Partition(context, handle, multiprocessors);
   });
 }
