@@ -7,7 +7,7 @@ import { NOTHING, reserve } from "../queue/submit.ts";
 import { waitFor } from "../queue/wait.ts";
 import { createStream } from "../stream/create.ts";
 import { loadNccl } from "./library.ts";
-import { type Job, Session } from "./session.ts";
+import { forCaller, type Job, Session } from "./session.ts";
 
 /** Each pair's connection takes device memory, so larger communicators make only those that they use. */
 const MOST_RANKS_PAIRED = 16;
@@ -23,6 +23,7 @@ export interface Membership {
 /** Joins the other ranks, without holding up the event loop. */
 export async function connect(context: Context, membership: Membership): Promise<Session> {
   const { id, rank, size, timeout, signal } = membership;
+  const origin = new Error();
   const nccl = loadNccl();
   const deadline = performance.now() + timeout;
   const handle = await context.run(() =>
@@ -35,7 +36,7 @@ export async function connect(context: Context, membership: Membership): Promise
     return session;
   } catch (error) {
     void session.abort(error);
-    throw error;
+    throw forCaller(error, origin);
   }
 }
 

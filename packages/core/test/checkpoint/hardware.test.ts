@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { describeWith, gpu } from "@cuda-node/testing";
+import { describeWith, gpu, unsanitized } from "@cuda-node/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { CudaProcess } from "../../src/checkpoint/index.ts";
 
@@ -17,7 +17,7 @@ const COUNTER = `
   }`;
 const sumAfter = (bumps) => (65536 * 65535) / 2 + 65536 * bumps;
 
-describeWith(gpu, "checkpoint on a GPU", () => {
+describeWith([gpu, unsanitized], "checkpoint on a GPU", () => {
   test("a child is checkpointed and restored with its data and kernels intact", async () => {
     const child = spawn(process.execPath, ["--input-type=module", "--eval", COUNTER], {
       cwd: new URL("../..", import.meta.url),

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { describeWith, program, runNode, useStandIn } from "@cuda-node/testing";
+import { describeWith, program, runNode, unsanitized, useStandIn } from "@cuda-node/testing";
 import { beforeAll, expect, test, vi } from "vitest";
 import { CudaProcess } from "../../src/checkpoint/index.ts";
 import { STATES, stateName } from "../../src/checkpoint/states.ts";
@@ -16,7 +16,7 @@ test.each([0, -1, 1.5, 2 ** 31, "7", undefined, process.pid])("the pid %j is ref
   expect(() => new CudaProcess(pid)).toThrow(/^CudaProcess: pid needs/);
 });
 
-describeWith(program("c++"), "checkpoint on a stand-in driver", () => {
+describeWith([program("c++"), unsanitized], "checkpoint on a stand-in driver", () => {
   useStandIn("checkpoint");
   beforeAll(() => void vi.stubEnv("CUDA_NODE_EMULATE", ""));
 

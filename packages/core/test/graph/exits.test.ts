@@ -1,4 +1,4 @@
-import { runNode } from "@cuda-node/testing";
+import { describeWith, runNode, unsanitized } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 
 const PRELUDE = `
@@ -20,12 +20,14 @@ test("the process waits for the host nodes of its launches, and for nothing else
     "reached\n".repeat(3),
   ));
 
-test("after a fault, it does not wait for a host node that will never fire", () =>
-  expectOutput(
-    `definition.launch(kernels.poke, { threads: 1 }, 0x1000n);
+describeWith(unsanitized, "after a fault", () => {
+  test("it does not wait for a host node that will never fire", () =>
+    expectOutput(
+      `definition.launch(kernels.poke, { threads: 1 }, 0x1000n);
      definition.host(() => {});
      definition.instantiate().launch();
      const { code, message } = await gpu.lost;
      console.log(code, /newest first: a graph/.test(message));`,
-    "CUDA_ERROR_ILLEGAL_ADDRESS true\n",
-  ));
+      "CUDA_ERROR_ILLEGAL_ADDRESS true\n",
+    ));
+});

@@ -46,8 +46,8 @@ describeWith([gpu, nccl], "NCCL between processes on one GPU", () => {
         "allReduce has every operator for %s",
         async (type) => {
           const reduce = async ({ gpu, comm }, type, expected) => {
-            const x = gpu.from(comm.rank === 0 ? [2, 9] : [6, 3], { type });
-            const into = gpu.zeros(type, 2);
+            const x = gpu.from(comm.rank === 0 ? [2, 9, 1, 5] : [6, 3, 7, 5], { type });
+            const into = gpu.zeros(type, 4);
             const wrong = [];
             for (const [op, values] of Object.entries(expected)) {
               await comm.allReduce(x, { op, into });
@@ -56,7 +56,13 @@ describeWith([gpu, nccl], "NCCL between processes on one GPU", () => {
             }
             return wrong;
           };
-          const expected = { sum: [8, 12], product: [12, 27], min: [2, 3], max: [6, 9], avg: [4, 6] };
+          const expected = {
+            sum: [8, 12, 8, 10],
+            product: [12, 27, 7, 25],
+            min: [2, 3, 1, 5],
+            max: [6, 9, 7, 5],
+            avg: [4, 6, 4, 5],
+          };
           expect(await onBoth(reduce, type, expected)).toEqual([[], []]);
         },
       );
@@ -75,11 +81,11 @@ describeWith([gpu, nccl], "NCCL between processes on one GPU", () => {
 
       test("broadcast moves a type that NCCL lacks", async () => {
         const results = await onBoth(async ({ gpu, comm }) => {
-          const x = gpu.from(Int16Array.of(comm.rank, -7, 300 * comm.rank));
+          const x = gpu.from(Int16Array.of(comm.rank, -7, 300 * comm.rank, 2));
           await comm.broadcast(x, { root: 1 });
           return x.read();
         });
-        expect(results).toEqual(Array(2).fill([1, -7, 300]));
+        expect(results).toEqual(Array(2).fill([1, -7, 300, 2]));
       });
 
       test("allGather and reduceScatter work apart and in place", async () => {

@@ -1,4 +1,4 @@
-import { describeWith, program, runNode, useStandIn } from "@cuda-node/testing";
+import { describeWith, program, runNode, unsanitized, useStandIn } from "@cuda-node/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { Gpu, isAvailable, versions } from "../../src/system/index.ts";
 
@@ -205,8 +205,9 @@ describeWith(program("c++"), "system on a stand-in NVML", () => {
     expect(() => Gpu.get().fields(fields)).toThrow(message);
   });
 
-  test("it ignores CUDA_VISIBLE_DEVICES, loads no CUDA driver, and leaves the major open", async () => {
-    const script = `
+  describeWith(unsanitized, "in a new process", () => {
+    test("it ignores CUDA_VISIBLE_DEVICES, loads no CUDA driver, and leaves the major open", async () => {
+      const script = `
       import { readFileSync } from "node:fs";
       import { configure } from "@cuda-node/core";
       import { Gpu } from "@cuda-node/core/system";
@@ -217,11 +218,12 @@ describeWith(program("c++"), "system on a stand-in NVML", () => {
       const { createRequire } = await import("node:module");
       const driver = Object.keys(createRequire(process.cwd() + "/").cache).some((path) => path.endsWith("driver.js"));
       console.log(JSON.stringify([before, count, loaded(), driver]));`;
-    const { stdout, stderr } = await runNode(script, {
-      env: { CUDA_VISIBLE_DEVICES: "3", CUDA_NODE_MAJOR: "" },
+      const { stdout, stderr } = await runNode(script, {
+        env: { CUDA_VISIBLE_DEVICES: "3", CUDA_NODE_MAJOR: "" },
+      });
+      expect(stderr).toBe("");
+      expect(JSON.parse(stdout)).toEqual([[false, false], 3, [true, false], false]);
     });
-    expect(stderr).toBe("");
-    expect(JSON.parse(stdout)).toEqual([[false, false], 3, [true, false], false]);
   });
 
   test("without a driver it is not available, and says why", async () => {
