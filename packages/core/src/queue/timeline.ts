@@ -56,12 +56,23 @@ export class Timeline {
   /** The earliest mark at or after an unfinished position, recorded now if there is none. */
   mark(position: number): Mark {
     if (this.isMarked(position)) return this.#marks.find((mark) => mark.position >= position) as Mark;
-    if (this.#marks.length >= MARKS_BEFORE_RETIRING) this.retireMarks();
+    return this.context.run(() => this.markEnd());
+  }
+
+  /** Marks the work that has been submitted so far. The context must be current. */
+  markEnd(): Mark {
     const { context } = this;
+    const marks = this.#marks;
+    if (marks.length >= MARKS_BEFORE_RETIRING) {
+      // On a stream that keeps up, one query answers for most of the list.
+      const recent = marks[marks.length - MARKS_BEFORE_RETIRING / 4];
+      if (context.driver.eventQuery(recent.event)) this.advance(recent.position);
+      else this.retireMarks();
+    }
     const event = context.takeEvent();
-    context.run(() => context.driver.eventRecord(event, this.handle));
+    context.driver.eventRecord(event, this.handle);
     const mark = { position: this.submitted, event, holds: 1 };
-    this.#marks.push(mark);
+    marks.push(mark);
     return mark;
   }
 

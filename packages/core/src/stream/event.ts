@@ -107,12 +107,12 @@ export class Event {
       return;
     }
     this.#withinGraph = false;
-    this.#position = submit(timeline, [this.#resource], NOTHING, (stream) =>
-      context.driver.eventRecord(handle, stream),
-    );
+    this.#position = submit(timeline, [this.#resource], NOTHING, (stream) => {
+      context.driver.eventRecord(handle, stream);
+      // Waits go by the mark, so that later work and later recordings cannot move what they wait for.
+      timeline.markEnd();
+    });
     this.#timeline = timeline;
-    // Waits go by the mark, so that later work and later recordings cannot move what they wait for.
-    timeline.mark(this.#position);
   }
 
   /** @internal */
