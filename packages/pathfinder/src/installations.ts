@@ -5,10 +5,10 @@ import type { Place } from "./places/place.ts";
 import { probe } from "./probe.ts";
 import { versionAt } from "./release.ts";
 import { Search } from "./search.ts";
-import type { Installation, Kind, Toolchain } from "./types.ts";
+import type { Installation, SearchKind, Toolchain } from "./types.ts";
 import { shortPath } from "./windows.ts";
 
-type Holdings = Record<Kind, Record<string, string>>;
+type Holdings = Record<SearchKind, Record<string, string>>;
 
 export function installations(context: Context): Installation[] {
   const pieces = KINDS.flatMap(piecesOf).filter((piece) => piece.origin !== "driver");
@@ -40,7 +40,7 @@ export function toolchain(context: Context): Toolchain | undefined {
   const nvrtc = new Search(context, pieceNamed("library", "nvrtc")).first();
   if (nvrtc?.major === undefined) return undefined;
   const version = versionAt(context, nvrtc.root, nvrtc.major);
-  const matching = (kind: Kind, name: string) => {
+  const matching = (kind: SearchKind, name: string) => {
     for (const hit of new Search(context, pieceNamed(kind, name), { nvrtc }).hits()) {
       // A search alone also gives what the caller's roots hold, or other code has loaded.
       const sameRelease = () =>

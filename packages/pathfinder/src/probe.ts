@@ -4,13 +4,13 @@ import { type Layout, MAJORS, type Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import type { Place } from "./places/place.ts";
 import { majorAround } from "./release.ts";
-import type { Found, Source } from "./types.ts";
+import type { Found, SearchSource } from "./types.ts";
 
 /** A find, with the installation that it is in. */
 export interface Hit extends Found {
   readonly root: string;
   /** What led to the installation. Unlike `source`, it does not change when the file is loaded. */
-  readonly rootSource: Source;
+  readonly rootSource: SearchSource;
 }
 
 /** The usable copies of a piece in one place, newest major first. */

@@ -3,9 +3,13 @@ import { MAJORS, type Piece } from "./catalogue/piece.ts";
 import { homeFolder } from "./places/home.ts";
 import { versionAt } from "./release.ts";
 import type { Search } from "./search.ts";
+import type { SearchSource } from "./types.ts";
 
 /** The wheels that `cuda-node install` fetches. */
 const INSTALLED = /^nvidia-(cuda-(nvrtc|runtime|crt|cccl)|nvjitlink|nvvm|nvfatbin)$/;
+
+/** An NVRTC from these is used however little comes with it. */
+const BEFORE_INSTALLED: readonly SearchSource[] = ["loaded", "roots", "CUDA_PATH", "CUDA_HOME"];
 
 /** What to do about a piece that was not found. */
 export function remedy({ context, piece, major: asked, nvrtc }: Search): string {
@@ -22,9 +26,10 @@ export function remedy({ context, piece, major: asked, nvrtc }: Search): string 
   if (nvrtc && piece.matchesNvrtc === "must" && nvrtc.root !== home) {
     const version = versionAt(context, nvrtc.root, major);
     const pinned = `${wheelFor(piece, major)}${version ? `~=${version}.0` : ""}`;
+    const replace = BEFORE_INSTALLED.includes(nvrtc.rootSource) ? ` and set CUDA_PATH to ${home}` : "";
     return (
-      `It must match the NVRTC in ${nvrtc.root}. To fix this, add it there (its wheel is ${pinned}), ` +
-      `or run ${install} and set CUDA_PATH to ${home}.`
+      `It must match the NVRTC in ${nvrtc.root}. To fix this, run ${install}${replace}, ` +
+      `or add it there (its wheel is ${pinned}).`
     );
   }
   const command = INSTALLED.test(piece.wheel) ? install : `\`pip install ${wheelFor(piece, major)}\``;

@@ -2,6 +2,7 @@ import { path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
 import type { Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
+import { reasonToGiveWay } from "./incomplete.ts";
 import { loadedCopies, loadedMajor } from "./loaded.ts";
 import { places, rootPlaces } from "./places/index.ts";
 import type { Place } from "./places/place.ts";
@@ -48,7 +49,23 @@ export class Search {
     yield* this.#ofMajor(loadedCopies(context, piece), this.major);
     if (this.#dependent) yield* this.#in([placeOf(this.#dependent)], this.major);
     else if (piece.matchesNvrtc) this.nvrtc ??= new Search(context, pieceNamed("library", "nvrtc")).first();
-    yield* this.nvrtc ? this.#matching(this.nvrtc) : this.#in(places(context, [piece]), this.major);
+    yield* this.nvrtc ? this.#matching(this.nvrtc) : this.#inOrder();
+  }
+
+  /** The copies in every place. An NVRTC that gives way comes last, in case no other loads. */
+  *#inOrder(): Generator<Hit> {
+    const { context, piece } = this;
+    const last: Hit[] = [];
+    for (const hit of this.#in(places(context, [piece]), this.major)) {
+      const reason = piece.kind === "library" && piece.name === "nvrtc" && reasonToGiveWay(context, hit);
+      if (reason) {
+        context.disk.passedOver.set(hit.path, reason);
+        last.push(hit);
+      } else {
+        yield hit;
+      }
+    }
+    yield* last;
   }
 
   /** The copy in NVRTC's own installation, and then those from the same release. */

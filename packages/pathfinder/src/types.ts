@@ -1,8 +1,8 @@
 /** The sorts of thing that can be searched for. */
-export type Kind = "library" | "headers" | "tool" | "static" | "bitcode";
+export type SearchKind = "library" | "headers" | "tool" | "static" | "bitcode";
 
 /** What led the search to a place. They are tried in this order. */
-export type Source =
+export type SearchSource =
   | "loaded"
   | "roots"
   | "CUDA_PATH"
@@ -16,6 +16,7 @@ export type Source =
   | "nvcc"
   | "system";
 
+/** What to look for, and where to look first. */
 export interface SearchOptions {
   /** The CUDA major, 12 or 13. Without it: the one already loaded, or else the newest in the first place that has any. */
   readonly major?: number;
@@ -29,16 +30,18 @@ export interface SearchOptions {
   readonly arch?: NodeJS.Architecture;
 }
 
+/** A file or folder that a search found. */
 export interface Found {
   /** The catalogue's spelling of the name. */
   readonly name: string;
   /** An absolute path: the file, or for headers the folder to put on the include path. */
   readonly path: string;
-  readonly source: Source;
+  readonly source: SearchSource;
   /** Undefined for the driver's libraries, and where nothing on disk says which major a file serves. */
   readonly major: number | undefined;
 }
 
+/** A library that is in this process. */
 export interface LoadedLibrary extends Found {
   /** The system's handle. It is shared, and stays valid until the process ends. */
   readonly handle: bigint;
@@ -50,7 +53,7 @@ export interface Toolchain {
   /** Major and minor, such as `"13.0"`. */
   readonly version: string | undefined;
   readonly root: string;
-  readonly source: Source;
+  readonly source: SearchSource;
   readonly nvrtc: string;
   /** The folders with the runtime, crt and CCCL headers, each once, spelt so that NVRTC can open them. */
   readonly includePaths: readonly string[];
@@ -62,17 +65,18 @@ export interface Toolchain {
 /** The files of one CUDA major under one folder. */
 export interface Installation {
   readonly root: string;
-  readonly source: Source;
+  readonly source: SearchSource;
   readonly major: number | undefined;
   /** Major and minor, such as `"13.0"`. */
   readonly version: string | undefined;
   /** For each kind, the path of every name that is there. */
-  readonly holds: Readonly<Record<Kind, Readonly<Record<string, string>>>>;
+  readonly holds: Readonly<Record<SearchKind, Readonly<Record<string, string>>>>;
 }
 
+/** A folder that a search looked in. */
 export interface SearchedPlace {
   readonly path: string;
-  readonly source: Source;
+  readonly source: SearchSource;
 }
 
 /** A file or folder that was seen and not used. */

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { piecesOf } from "../src/catalogue/index.ts";
-import { type Kind, listNames, type SearchOptions } from "../src/index.ts";
+import { listNames, type SearchKind, type SearchOptions } from "../src/index.ts";
 import { dll, Machine } from "./machine.ts";
 
-type Row = [kind: Kind, name: string, major: number | undefined, file: string];
+type Row = [kind: SearchKind, name: string, major: number | undefined, file: string];
 
 function check(title: string, options: SearchOptions, rows: Row[], ...others: string[]): void {
   describe(title, () => {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { scratchFolder } from "@cuda-node/testing";
 import { pieceNamed } from "../src/catalogue/index.ts";
 import { Context } from "../src/context.ts";
-import type { Kind, SearchOptions } from "../src/index.ts";
+import type { SearchKind, SearchOptions } from "../src/index.ts";
 import { installations, toolchain } from "../src/installations.ts";
 import { report } from "../src/report.ts";
 import { Search } from "../src/search.ts";
@@ -29,11 +29,11 @@ export class Machine {
   }
 
   /** The path of the first match. */
-  find(kind: Kind, name: string, options: SearchOptions = {}): string | undefined {
+  find(kind: SearchKind, name: string, options: SearchOptions = {}): string | undefined {
     return this.explain(kind, name, options).found?.path;
   }
 
-  explain(kind: Kind, name: string, options: SearchOptions = {}) {
+  explain(kind: SearchKind, name: string, options: SearchOptions = {}) {
     const search = new Search(this.#context(options), pieceNamed(kind, name));
     return this.#inside(report(search, search.first()));
   }

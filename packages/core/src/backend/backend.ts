@@ -1,4 +1,4 @@
-import { findToolchain, type Toolchain } from "@cuda-node/pathfinder";
+import { findToolchain, type Toolchain } from "@cuda-node/pathfinder/internal";
 import { CudaError } from "../base/errors.ts";
 import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
@@ -53,7 +53,7 @@ export function activePort(): Port {
   const { emulate } = currentSettings();
   const bindings = requireBindings<Bindings13>(major, "driver");
   const below = emulate
-    ? requireEmulator().emulate(bindings, { ...emulate, major })
+    ? requireEmulator().emulateWithServices(bindings, emulate)
     : { driver: bindings, services: nativeServices(bindings) };
   const driver = fitToPort(major, below.driver);
   startDriver(driver);

@@ -1,6 +1,6 @@
 // The optional peers. They are required, not imported, so that they load on first use and synchronously.
 import { createRequire } from "node:module";
-import type * as Emulator from "@cuda-node/emulator";
+import type * as Emulator from "@cuda-node/emulator/internal";
 import manifest from "../../package.json" with { type: "json" };
 import { CudaError } from "../base/errors.ts";
 import type { Major } from "./port.ts";
@@ -43,6 +43,6 @@ export function bindingsPath(major: Major, library: string): string {
 
 export function requireEmulator(): typeof Emulator {
   const name = "@cuda-node/emulator";
-  if (versionOf(name) !== undefined) return require(name);
+  if (versionOf(name) !== undefined) return require(`${name}/internal`);
   throw new CudaError("ERR_PACKAGE_MISSING", `Emulated devices need ${name}: npm install ${name}`);
 }

@@ -1,4 +1,4 @@
-import { findLibrary } from "@cuda-node/pathfinder";
+import { findLibrary } from "@cuda-node/pathfinder/internal";
 import { CudaError } from "../base/errors.ts";
 import type { Facts } from "./choice.ts";
 import type { Driver } from "./port.ts";

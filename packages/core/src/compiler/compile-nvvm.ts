@@ -1,4 +1,4 @@
-import { explainSearch } from "@cuda-node/pathfinder";
+import { explainSearch } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { virtualOf } from "./architecture.ts";

@@ -1,5 +1,5 @@
 import type { nvrtcProgram } from "@cuda-node/bindings-13/nvrtc";
-import { explainSearch, shortPath } from "@cuda-node/pathfinder";
+import { explainSearch, shortPath } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
 import type { Compiler } from "./architecture.ts";
 import { builtin } from "./builtin.ts";

@@ -2,7 +2,7 @@ import type * as Nvfatbin from "@cuda-node/bindings-13/nvfatbin";
 import type * as Nvjitlink from "@cuda-node/bindings-13/nvjitlink";
 import type * as Nvrtc from "@cuda-node/bindings-13/nvrtc";
 import type * as Nvvm from "@cuda-node/bindings-13/nvvm";
-import { findLibrary, type Toolchain } from "@cuda-node/pathfinder";
+import { findLibrary, type Toolchain } from "@cuda-node/pathfinder/internal";
 import { activeMajor, toolchainOf } from "../backend/backend.ts";
 import { bindingsPath, requireBindings } from "../backend/packages.ts";
 import { ownTurn } from "./jobs.ts";

@@ -1,33 +1,37 @@
 import { Imitation } from "./imitation.ts";
-import { checkInteger, type EmulatorOptions, type Settings, settle } from "./options.ts";
+import { type EmulatorOptions, type Settings, settle } from "./options.ts";
 import { createServices, type Services } from "./services.ts";
 import type { Bindings } from "./system.ts";
-
-export interface Emulation<Driver> {
-  /** The constants of the bindings, with every function replaced. */
-  readonly driver: Driver;
-  readonly services: Services;
-}
 
 const running = new Map<Imitation, Settings>();
 let overrides: EmulatorOptions = {};
 
 /**
- * Makes a driver that needs no GPU. Core calls this for `configure({ emulate })`; call it yourself to test
- * code that is written against the bindings.
+ * Makes a driver that needs no GPU: the constants of `bindings`, with every function replaced. It is for
+ * testing code that is written against the bindings. For core, use `configure({ emulate })`.
  *
  * ```ts
  * import * as bindings from "@cuda-node/bindings-13/driver";
- * const { driver } = emulate(bindings, { major: 13, devices: 2 });
+ * const driver = emulate(bindings, { devices: 2 });
  * ```
  */
 export function emulate<Driver extends { readonly HEADER_VERSION: number }>(
   bindings: Driver,
-  { major, ...options }: EmulatorOptions & { readonly major: 12 | 13 },
-): Emulation<Driver> {
-  checkInteger("major", major, 12, 13);
-  if (Math.floor(bindings?.HEADER_VERSION / 1000) !== major || !("CUresult" in bindings)) {
-    throw new TypeError(`emulate needs the module @cuda-node/bindings-${major}/driver.`);
+  options: EmulatorOptions = {},
+): Driver {
+  return emulateWithServices(bindings, options).driver;
+}
+
+/** Like {@link emulate}, with what core otherwise gets from the addon. */
+export function emulateWithServices<Driver extends { readonly HEADER_VERSION: number }>(
+  bindings: Driver,
+  options: EmulatorOptions,
+): { readonly driver: Driver; readonly services: Services } {
+  const major = Math.floor(bindings?.HEADER_VERSION / 1000);
+  if ((major !== 12 && major !== 13) || !("CUresult" in bindings)) {
+    throw new TypeError(
+      "emulate needs the module @cuda-node/bindings-12/driver or @cuda-node/bindings-13/driver.",
+    );
   }
   const settings = settle(options);
   const imitation = new Imitation(bindings as unknown as Bindings, major, settle(overrides, settings));

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 
+/** One emulated GPU. */
 export interface EmulatedDeviceOptions {
   /** In bytes. The default is 4 GiB. The host's memory is taken only as it is allocated. */
   readonly memory?: number;
@@ -7,6 +8,7 @@ export interface EmulatedDeviceOptions {
   readonly computeCapability?: { readonly major: number; readonly minor: number };
 }
 
+/** The machine to emulate. */
 export interface EmulatorOptions {
   /** How many devices there are, or a description of each. The default is one. */
   readonly devices?: number | readonly EmulatedDeviceOptions[];

@@ -106,7 +106,7 @@ test("PTX that is too new for the driver or the device is refused, with a log", 
 });
 
 test("calls need init, and the right context", () => {
-  const { driver } = emulate(BINDINGS[13], { major: 13, devices: 2 });
+  const driver = emulate(BINDINGS[13], { devices: 2 });
   expect(outcomeOf(driver.deviceGetCount)).toBe("NOT_INITIALIZED");
   const { stream, context } = toolsFor(driver);
   const [queue, address] = [stream(), driver.memAlloc(4)];
@@ -188,7 +188,14 @@ test.each([
     "devices[0].computeCapability needs an object with major, minor",
   ],
   [{ driverVersion: 12.4 }, "driverVersion needs an integer from 12000"],
-  [{ major: 12 }, "needs the module @cuda-node/bindings-12/driver"],
 ])("the options %j are refused", (options, message) => {
-  expect(() => emulate(BINDINGS[13], { major: 13, ...options })).toThrow(message);
+  expect(() => emulate(BINDINGS[13], options)).toThrow(message);
+});
+
+test("the bindings decide the major, and only a driver's are taken", () => {
+  expect(emulate(BINDINGS[12]).driverGetVersion()).toBe(BINDINGS[12].HEADER_VERSION);
+  expect(emulate(BINDINGS[13]).driverGetVersion()).toBe(BINDINGS[13].HEADER_VERSION);
+  for (const wrong of [undefined, {}, { HEADER_VERSION: 13000 }]) {
+    expect(() => emulate(wrong)).toThrow("emulate needs the module");
+  }
 });

@@ -73,7 +73,7 @@ test("PTX runs in a process that may load no addon", async () => {
   const program = `
     import * as bindings from "@cuda-node/bindings-13/driver";
     import { emulate } from "@cuda-node/emulator";
-    const { driver } = emulate(bindings, { major: 13 });
+    const driver = emulate(bindings);
     driver.init(0);
     driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(0));
     const greet = driver.moduleGetFunction(driver.moduleLoadData(${JSON.stringify(PTX)}), "greet");

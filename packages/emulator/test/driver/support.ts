@@ -1,7 +1,8 @@
 import * as bindings12 from "@cuda-node/bindings-12/driver";
 import * as bindings13 from "@cuda-node/bindings-13/driver";
 import { afterEach } from "vitest";
-import { type EmulatorOptions, emulate, reset } from "../../src/index.ts";
+import { type EmulatorOptions, reset } from "../../src/index.ts";
+import { emulateWithServices } from "../../src/internal.ts";
 import { toPtx } from "../corpus/compile.ts";
 
 export const BINDINGS = { 12: bindings12, 13: bindings13 };
@@ -85,7 +86,7 @@ export function toolsFor(driver: Driver) {
 afterEach(() => reset());
 
 export function start(options: EmulatorOptions = {}, major: 12 | 13 = 13) {
-  const { driver, services } = emulate(BINDINGS[major] as Driver, { major, ...options });
+  const { driver, services } = emulateWithServices(BINDINGS[major] as Driver, options);
   const tools = toolsFor(driver);
   return {
     ...tools,

@@ -1,5 +1,5 @@
 import { nearest } from "../nearest.ts";
-import type { Kind } from "../types.ts";
+import type { SearchKind } from "../types.ts";
 import { bitcode, staticLibraries } from "./device-code.ts";
 import { headerSets } from "./headers.ts";
 import { driverLibraries, separateLibraries } from "./other-libraries.ts";
@@ -8,7 +8,7 @@ import { toolkitLibraries } from "./toolkit-libraries.ts";
 import { tools } from "./tools.ts";
 
 // Building every entry takes longer than a search, so each group waits until it is asked for.
-const GROUPS: Readonly<Record<Kind, readonly (() => Piece[])[]>> = {
+const GROUPS: Readonly<Record<SearchKind, readonly (() => Piece[])[]>> = {
   library: [toolkitLibraries, driverLibraries, separateLibraries].map(once),
   headers: [once(headerSets)],
   tool: [once(tools)],
@@ -16,9 +16,9 @@ const GROUPS: Readonly<Record<Kind, readonly (() => Piece[])[]>> = {
   bitcode: [once(bitcode)],
 };
 
-export const KINDS = Object.keys(GROUPS) as Kind[];
+export const KINDS = Object.keys(GROUPS) as SearchKind[];
 
-export const NOUNS: Readonly<Record<Kind, string>> = {
+export const NOUNS: Readonly<Record<SearchKind, string>> = {
   library: "library",
   headers: "header set",
   tool: "tool",
@@ -27,15 +27,15 @@ export const NOUNS: Readonly<Record<Kind, string>> = {
 };
 
 /** Every name of one kind that can be searched for. */
-export function listNames(kind: Kind): string[] {
+export function listNames(kind: SearchKind): string[] {
   return piecesOf(kind).map((piece) => piece.name);
 }
 
-export function piecesOf(kind: Kind): Piece[] {
+export function piecesOf(kind: SearchKind): Piece[] {
   return groupsOf(kind).flatMap((group) => group());
 }
 
-export function pieceNamed(kind: Kind, name: string): Piece {
+export function pieceNamed(kind: SearchKind, name: string): Piece {
   const groups = groupsOf(kind);
   if (typeof name !== "string") {
     throw new TypeError(`The name of a ${NOUNS[kind]} must be a string, got ${typeof name}.`);
@@ -51,7 +51,7 @@ export function pieceNamed(kind: Kind, name: string): Piece {
 }
 
 /** The nearest name of any kind, with ties going to the kind that was asked for. */
-function suggest(kind: Kind, name: string): string {
+function suggest(kind: SearchKind, name: string): string {
   // People often give a file's name.
   const bare = name.replace(/^lib|(64_.*|\..*)$/g, "");
   const pieces = [kind, ...KINDS].flatMap(piecesOf);
@@ -60,7 +60,7 @@ function suggest(kind: Kind, name: string): string {
   return `${best.kind === kind ? "" : `the ${NOUNS[best.kind]} `}"${best.name}"`;
 }
 
-function groupsOf(kind: Kind): readonly (() => Piece[])[] {
+function groupsOf(kind: SearchKind): readonly (() => Piece[])[] {
   if (!KINDS.includes(kind))
     throw new RangeError(`The kind must be one of ${KINDS.join(", ")}, got ${String(kind)}.`);
   return GROUPS[kind];

@@ -1,4 +1,4 @@
-import type { Kind } from "../types.ts";
+import type { SearchKind } from "../types.ts";
 
 /** The CUDA majors that the catalogue covers, newest first. */
 export const MAJORS = [13, 12] as const;
@@ -26,7 +26,7 @@ export interface Layout {
 }
 
 export interface Piece {
-  readonly kind: Kind;
+  readonly kind: SearchKind;
   readonly name: string;
   /** What ships it. */
   readonly origin: "toolkit" | "separate" | "driver";

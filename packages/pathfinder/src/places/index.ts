@@ -1,7 +1,7 @@
 import { path } from "../builtins.ts";
 import { MAJORS, type Piece } from "../catalogue/piece.ts";
 import type { Context } from "../context.ts";
-import type { Source } from "../types.ts";
+import type { SearchSource } from "../types.ts";
 import { homeFolder } from "./home.ts";
 import { type Place, rootAround } from "./place.ts";
 import { firstOnPath, pythonFolders, sitePackages } from "./python.ts";
@@ -54,7 +54,7 @@ function* toolkitPlaces(context: Context, pieces: readonly Piece[]): Generator<P
 }
 
 /** A folder that someone named may be a toolkit, or a Python or conda environment. */
-function* chosenPlaces(context: Context, folder: string | undefined, source: Source): Generator<Place> {
+function* chosenPlaces(context: Context, folder: string | undefined, source: SearchSource): Generator<Place> {
   if (folder === undefined) return;
   const { disk } = context;
   // Only the system knows where ".." leads after a link.

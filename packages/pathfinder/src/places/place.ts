@@ -1,10 +1,10 @@
 import { path } from "../builtins.ts";
-import type { Source } from "../types.ts";
+import type { SearchSource } from "../types.ts";
 
 /** A folder that may hold CUDA in any of the catalogue's layouts. */
 export interface Place {
   readonly root: string;
-  readonly source: Source;
+  readonly source: SearchSource;
   /** The folder under `root` that the system's loader reads. Libraries there come first. */
   readonly libraries?: string;
 }

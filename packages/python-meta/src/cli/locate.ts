@@ -1,12 +1,12 @@
-import { explainSearch, type Kind, listNames } from "@cuda-node/pathfinder";
+import { explainSearch, listNames, type SearchKind } from "@cuda-node/pathfinder";
 
 export interface LocateOptions {
   readonly major?: string;
-  readonly kind?: Kind;
+  readonly kind?: SearchKind;
   readonly json?: boolean;
 }
 
-const KINDS: readonly Kind[] = ["library", "tool", "headers", "static", "bitcode"];
+const KINDS: readonly SearchKind[] = ["library", "tool", "headers", "static", "bitcode"];
 
 /** Prints a path and nothing else, so that a script can capture it. */
 export function locate(name: string, options: LocateOptions): void {
@@ -17,7 +17,8 @@ export function locate(name: string, options: LocateOptions): void {
   if (!found) throw new Error(message);
 }
 
-function kindOf(name: string): Kind {
-  const has = (kind: Kind) => listNames(kind).some((known) => known.toLowerCase() === name.toLowerCase());
+function kindOf(name: string): SearchKind {
+  const has = (kind: SearchKind) =>
+    listNames(kind).some((known) => known.toLowerCase() === name.toLowerCase());
   return KINDS.find(has) ?? "library";
 }

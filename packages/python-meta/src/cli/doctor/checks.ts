@@ -1,6 +1,6 @@
 // Each of these runs in a process of its own, and imports what it needs there: a damaged driver,
 // addon or package must fail one check, and never the doctor.
-import type { Kind } from "@cuda-node/pathfinder";
+import type { SearchKind } from "@cuda-node/pathfinder";
 import type { CheckName, Findings, Outcome, Problem } from "./report.ts";
 
 type Check<Name extends CheckName> = (problems: Problem[]) => Promise<Findings[Name] | null>;
@@ -12,7 +12,7 @@ const KERNEL = `
   }`;
 
 /** What a toolchain needs besides NVRTC, and what goes without each. */
-const PIECES: readonly (readonly [Kind, string, string])[] = [
+const PIECES: readonly (readonly [SearchKind, string, string])[] = [
   ["headers", "cudart", "include CUDA's headers"],
   ["headers", "crt", "include most of CUDA's headers"],
   ["headers", "cccl", "use CUB or libcu++"],

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
-import { findHome, findToolchain } from "@cuda-node/pathfinder";
+import { findHome, findToolchain } from "@cuda-node/pathfinder/internal";
 import { fetchWheels } from "./clients.ts";
 import { defaultMajor } from "./default-major.ts";
 import { createStaging, publish, remove } from "./staging.ts";

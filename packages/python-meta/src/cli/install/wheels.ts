@@ -1,4 +1,4 @@
-import { explainSearch, type Kind } from "@cuda-node/pathfinder";
+import { explainSearch, type SearchKind } from "@cuda-node/pathfinder";
 
 const CUDA_13 = ["cuda-nvrtc", "nvjitlink", "nvvm", "nvfatbin", "cuda-runtime", "cuda-crt"];
 // CUDA 12 keeps crt and NVVM in nvcc's wheel.
@@ -11,7 +11,7 @@ export const WHEELS: Readonly<Record<number, readonly string[]>> = {
   12: CUDA_12.map((name) => `nvidia-${name}-cu12==12.9.*`),
 };
 
-const PIECES: readonly (readonly [Kind, string])[] = [
+const PIECES: readonly (readonly [SearchKind, string])[] = [
   ["library", "nvrtc"],
   ["library", "nvJitLink"],
   ["library", "nvvm"],
@@ -26,7 +26,7 @@ const PIECES: readonly (readonly [Kind, string])[] = [
 
 /** The first piece that `folder` should hold and does not, or holds damaged. */
 export function firstMissing(folder: string, major: number): string | undefined {
-  const lacks = ([kind, name]: readonly [Kind, string]) =>
+  const lacks = ([kind, name]: readonly [SearchKind, string]) =>
     explainSearch(kind, name, { major, roots: [folder], env: {} }).found?.source !== "roots";
   const missing = PIECES.find(lacks);
   return missing && `${missing[1]} (${missing[0]})`;

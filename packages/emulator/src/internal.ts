@@ -1,0 +1,2 @@
+// For core, and no part of the public API.
+export { emulateWithServices } from "./driver/emulate.ts";
