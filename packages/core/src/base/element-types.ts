@@ -6,6 +6,7 @@ import { PointerLayout } from "./pointer-layout.ts";
 import { SCALARS } from "./scalars.ts";
 import type { ArrayType, FieldType, PointerType, StructFields, StructType } from "./types.ts";
 
+/** Options of {@link struct}. */
 export interface StructOptions {
   /** What errors call the type. */
   readonly name?: string;
@@ -89,12 +90,27 @@ export function layoutOf(type: unknown, subject = "type"): Layout {
   const layout = typeof type === "string" ? named.get(type) : made.get(type as object);
   if (layout !== undefined) return layout;
   const error = misuse(subject, 'a type such as "f32", "f32x4" or a struct()', type);
-  if (typeof type === "string")
-    error.message += suggest(
-      type,
-      SCALARS.map(({ name }) => name),
-    );
+  if (typeof type === "string") error.message += adviceFor(type);
   throw error;
+}
+
+const C_NAMES: Record<string, string> = {
+  int: "i32",
+  unsigned: "u32",
+  half: "f16",
+  float: "f32",
+  double: "f64",
+};
+
+/** C's and NumPy's names are the likely mistakes, and by spelling "int" is nearest to "i8". */
+function adviceFor(type: string): string {
+  const meant = Object.hasOwn(C_NAMES, type)
+    ? C_NAMES[type]
+    : type.replace(/^(bf|f|i|u)(?:loat|i?nt)(?=\d)/, "$1");
+  return suggest(
+    meant,
+    SCALARS.map(({ name }) => name),
+  );
 }
 
 /** The layout of a type that a buffer can hold: its `name`, `size` and `alignment`. */

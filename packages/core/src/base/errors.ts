@@ -4,8 +4,11 @@ export { CudaError };
 
 /** One message of the compiler or linker. */
 export interface Diagnostic {
+  /** Only an error stops the compile. */
   readonly severity: "error" | "warning" | "remark";
+  /** The text, without its place. */
   readonly message: string;
+  /** The source or header, when the tool names one. */
   readonly file?: string;
   /** Counted from 1. */
   readonly line?: number;
@@ -17,11 +20,14 @@ export interface Diagnostic {
 
 /** The compiler or linker refused its input. */
 export class CompileError extends CudaError {
+  /** `"CompileError"`. Its `code` is `ERR_COMPILE`. */
   override name = "CompileError";
   /** Everything that the tool printed. */
   readonly log: string;
+  /** The messages in `log`, parsed. */
   readonly diagnostics: readonly Diagnostic[];
 
+  /** Core makes these. A test may too, to stand in for a failure. */
   constructor(message: string, log: string, diagnostics: readonly Diagnostic[], options?: CudaErrorOptions) {
     super("ERR_COMPILE", message, options);
     this.log = log;
@@ -31,9 +37,12 @@ export class CompileError extends CudaError {
 
 /** A launch broke a limit of the kernel or the device. Nothing ran, and the device is still usable. */
 export class LaunchError extends CudaError {
+  /** `"LaunchError"`. Its `code` is `ERR_LAUNCH`. */
   override name = "LaunchError";
+  /** The kernel's C++ name. */
   readonly kernel: string;
 
+  /** Core makes these. A test may too, to stand in for a failure. */
   constructor(kernel: string, problem: string, options?: CudaErrorOptions) {
     super("ERR_LAUNCH", `${kernel}: ${problem}`, options);
     this.kernel = kernel;
@@ -42,12 +51,16 @@ export class LaunchError extends CudaError {
 
 /** An allocation did not fit. All sizes are in bytes. */
 export class OutOfMemoryError extends CudaError {
+  /** `"OutOfMemoryError"`. Its `code` is `CUDA_ERROR_OUT_OF_MEMORY`. */
   override name = "OutOfMemoryError";
+  /** What the allocation asked for. */
   readonly requested: number;
+  /** Free on the device, even if what ran out was a pool or the host's memory. */
   readonly free: number;
   /** Held by buffers that have not been closed. */
   readonly unclosed: number;
 
+  /** Core makes these. A test may too, to stand in for a failure. */
   constructor(
     sizes: { requested: number; free: number; unclosed: number },
     options?: CudaErrorOptions & {
@@ -78,11 +91,19 @@ export class OutOfMemoryError extends CudaError {
 
 /** This device, driver or toolkit lacks a feature. The message says what it needs. */
 export class UnsupportedError extends CudaError {
+  /** `"UnsupportedError"`. Its `code` is `ERR_UNSUPPORTED`. */
   override name = "UnsupportedError";
 
+  /** Core makes these. A test may too, to stand in for a failure. */
   constructor(message: string, options?: CudaErrorOptions) {
     super("ERR_UNSUPPORTED", message, options);
   }
+}
+
+/** Gives an error that arose in a later turn of the event loop the frames of the call that asked for the work. */
+export function withStackOf(origin: Error, error: Error): Error {
+  error.stack = `${error}${origin.stack?.replace(/.*/, "")}`;
+  return error;
 }
 
 const UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"];

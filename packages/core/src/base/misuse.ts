@@ -60,7 +60,8 @@ function describeObject(value: object): string {
   if (value instanceof Promise) return "a Promise (is an `await` missing?)";
   const region = regionOf(value);
   if (region) return `${article(region.layout.name)} buffer`;
-  const name = Object.getPrototypeOf(value)?.constructor?.name;
+  // A bundler puts an underscore before the name of a class that refers to itself.
+  const name = Object.getPrototypeOf(value)?.constructor?.name?.replace(/^_/, "");
   const noun = article(!name || name === "Object" ? "object" : name);
   return isFromAnotherCopy(value) ? `${noun} from another copy of cuda-node` : noun;
 }
@@ -72,14 +73,18 @@ export function article(noun: string): string {
 
 /** ` Did you mean "x"?` for the name nearest to `given`, or a list of the names when none is near. */
 export function suggest(given: string, names: readonly string[]): string {
+  return didYouMean(given, names) ?? (names.length === 0 ? "" : ` Choose from: ${names.join(", ")}.`);
+}
+
+/** The same where the names are too many to list. */
+export function didYouMean(given: string, names: readonly string[]): string | undefined {
   let nearest: string | undefined;
   let least = Math.max(2, Math.floor(given.length / 3)) + 1;
   for (const name of given.length > 100 ? [] : names) {
     const distance = editDistance(given.toLowerCase(), name.toLowerCase());
     if (distance < least) [nearest, least] = [name, distance];
   }
-  if (nearest !== undefined) return ` Did you mean "${nearest}"?`;
-  return names.length === 0 ? "" : ` Choose from: ${names.join(", ")}.`;
+  return nearest && ` Did you mean "${nearest}"?`;
 }
 
 function editDistance(from: string, to: string): number {

@@ -20,7 +20,9 @@ export interface Region {
 
 /** Any buffer of `T` that a kernel can be given. */
 export interface BufferOf<T = unknown> {
+  /** The element type. */
   readonly type: T;
+  /** The device address of the first element. */
   readonly address: bigint;
   /** @internal */
   readonly [REGION]: Region;

@@ -13,6 +13,7 @@ import type { InputOf, StructType, ValueOf } from "./types.ts";
  * ```
  */
 export class StructArray<T extends StructType = StructType> {
+  /** The struct that each element is. */
   readonly type: T;
   /** The elements' memory, padding included. */
   readonly bytes: Uint8Array;
@@ -36,6 +37,7 @@ export class StructArray<T extends StructType = StructType> {
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
+  /** The number of elements. */
   get length(): number {
     return this.bytes.length / this.#layout.size;
   }
@@ -50,6 +52,7 @@ export class StructArray<T extends StructType = StructType> {
     this.bytes.set(encodeValue(this.#layout, value, "StructArray.set: value"), this.#offsetOf(index));
   }
 
+  /** Yields a copy of each element. */
   *[Symbol.iterator](): IterableIterator<ValueOf<T>> {
     for (let index = 0; index < this.length; index++) yield this.get(index);
   }

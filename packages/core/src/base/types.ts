@@ -18,6 +18,7 @@ interface TypedArrays {
   bool: Uint8Array<ArrayBuffer>;
 }
 
+/** One number or boolean: `"i8"` to `"u64"`, `"f16"`, `"bf16"`, `"f32"`, `"f64"` or `"bool"`. */
 export type ScalarType = keyof TypedArrays;
 
 /** CUDA's vectors: `"f32x4"` is `float4`, and `"f16x2"` is `__half2`. */
@@ -29,32 +30,44 @@ export type ElementType = ScalarType | VectorType | StructType;
 /** What a struct's field or a kernel's parameter can be. */
 export type FieldType = ElementType | "i128" | "u128" | ArrayType | PointerType;
 
+/** A struct's fields by name, in the order of their places in memory. */
 export interface StructFields {
   readonly [name: string]: FieldType;
 }
 
-/** Made by `struct()`. */
+/** A C struct, as {@link struct} makes it. */
 export interface StructType<F extends StructFields = StructFields> {
+  /** Tells it from the other kinds of {@link FieldType}. */
   readonly kind: "struct";
+  /** What errors call it. */
   readonly name: string;
+  /** The type of each field. */
   readonly fields: F;
   /** `offsetof` each field. */
   readonly offsets: { readonly [K in keyof F]: number };
+  /** `sizeof`, in bytes. */
   readonly size: number;
+  /** `alignof`, in bytes. */
   readonly alignment: number;
 }
 
-/** Made by `array()`. */
+/** A C array, as {@link array} makes it. */
 export interface ArrayType<T extends FieldType = FieldType> {
+  /** Tells it from the other kinds of {@link FieldType}. */
   readonly kind: "array";
+  /** The type of each item. */
   readonly element: T;
+  /** The number of items. */
   readonly length: number;
 }
 
-/** Made by `pointer()`. */
+/** A C pointer, as {@link pointer} makes it. */
 export interface PointerType<T extends FieldType | "void" = FieldType | "void"> {
+  /** Tells it from the other kinds of {@link FieldType}. */
   readonly kind: "pointer";
+  /** What it points to. */
   readonly target: T;
+  /** Whether kernels only read through it. */
   readonly const: boolean;
 }
 

@@ -8,11 +8,13 @@ import { misuse } from "../base/misuse.ts";
 import { checkInteger, checkOptions } from "../base/options.ts";
 import { type ProcessState, stateName } from "./states.ts";
 
+/** Options of `lock`. */
 export interface LockOptions {
   /** How many milliseconds to wait for the process's GPU work. After that it goes on running. By default, no limit. */
   readonly timeout?: number;
 }
 
+/** Options of `restore`. */
 export interface RestoreOptions {
   /** The UUID of the GPU that takes the place of each old one. Name every GPU that the process could see. */
   readonly gpus?: Readonly<Record<string, string>>;
@@ -26,14 +28,17 @@ const NEEDS = { lock: "running", checkpoint: "locked", restore: "checkpointed", 
  * None takes a signal, since the driver cannot take a step back.
  */
 export class CudaProcess {
+  /** The process's id. */
   readonly pid: number;
 
+  /** Names a process other than this one. Nothing is asked of it yet. */
   constructor(pid: number) {
     this.pid = checkInteger("CudaProcess: pid", pid, 1, 2 ** 31 - 1);
     // Its next CUDA call would block the one thread that could unlock it.
     if (pid === process.pid) throw misuse("CudaProcess: pid", "another process's id", pid, RangeError);
   }
 
+  /** Where the process is in the steps. */
   async state(): Promise<ProcessState> {
     const driver = realDriver();
     return stateName(driver.CUprocessState, await driver.promises.checkpointProcessGetState(this.pid));

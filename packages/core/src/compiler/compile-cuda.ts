@@ -1,4 +1,5 @@
 import { virtualOf } from "./architecture.ts";
+import { refuseUndefined } from "./definitions.ts";
 import { ptxImage } from "./image.ts";
 import type { Unit } from "./includes.ts";
 import { ownTurn } from "./jobs.ts";
@@ -6,6 +7,9 @@ import { baseFlags, precompiledHeaderFlags, runNvrtc } from "./nvrtc.ts";
 import type { Settings } from "./options.ts";
 import type { Made, Output } from "./outputs.ts";
 import { Prober } from "./prober.ts";
+
+/** NVRTC's spellings, since `flags` may hold any of them. */
+const FOR_LINKING = /^-+(relocatable-device-code|rdc|device-c|dc|extensible-whole-program|ewp)\b/;
 
 /** Compiles CUDA C++ for one architecture, with the types of its kernels and variables. */
 export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }: Output): Promise<Made> {
@@ -37,6 +41,9 @@ export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }
     settings.instantiate.map((name) => [name, main.lowered.get(name) as string]),
   );
   const ptx = ptxImage(main.ptx);
+  if (kind === "ptx" && !flags.some((flag) => FOR_LINKING.test(flag))) {
+    refuseUndefined(`${unit.name} did not compile`, ptx, " Code for `link` needs { relocatable: true }.");
+  }
   const kernels = await prober.complete(ptx.kernels ?? []);
   const { bytes } = kind === "ptx" ? ptx : (lto ?? main);
   const { variables } = prober;

@@ -1,4 +1,5 @@
 import { CompileError } from "../base/errors.ts";
+import { demangleAll } from "../signature/demangle.ts";
 import { readCubin } from "./cubin.ts";
 import { asBuffer, type Image } from "./image.ts";
 import type { LinkInput } from "./target.ts";
@@ -11,10 +12,28 @@ export function refuseDuplicates(inputs: readonly LinkInput[]): void {
       const first = owners.get(symbol) ?? index;
       owners.set(symbol, first);
       if (first === index) continue;
-      const message = `Multiple definitions of ${symbol}: in object ${first + 1} (${inputs[first].name}) and object ${index + 1} (${name}).`;
-      throw new CompileError(message, message, [{ severity: "error", message }]);
+      const places = `in object ${first + 1} (${inputs[first].name}) and object ${index + 1} (${name})`;
+      throw symbolError(`Multiple definitions of ${symbol}: ${places}.`);
     }
   }
+}
+
+const DECLARATION =
+  /^\s*\.extern\s+(?:\.func\s*(?:\([^)]*\)\s*)?([\w$]+)|\.(?:global|const)\s[^;[]*\s([\w$]+)\s*[;[])/gm;
+/** What the driver and the device runtime define when code is loaded. */
+const PROVIDED = /^(?:(?:vprintf|malloc|free)$|__|cuda[A-Z]|cnp[A-Z])/;
+
+/** The tools check for missing definitions only when they make machine code, so PTX would fail on another day. */
+export function refuseUndefined(what: string, ptx: Image, advice = ""): void {
+  const missing = [...asBuffer(ptx.bytes).toString().matchAll(DECLARATION)]
+    .map((found) => found[1] ?? found[2])
+    .filter((symbol) => !PROVIDED.test(symbol));
+  if (missing.length > 0) throw symbolError(`${what}: nothing defines ${missing.join(", ")}.${advice}`);
+}
+
+function symbolError(log: string): CompileError {
+  const message = demangleAll(log);
+  return new CompileError(message, log, [{ severity: "error", message }]);
 }
 
 function strongDefinitions({ kind, bytes }: Image): string[] {

@@ -1,4 +1,5 @@
 import { CompileError, CudaError, type Diagnostic } from "../base/errors.ts";
+import { demangleAll } from "../signature/demangle.ts";
 import { builtin } from "./builtin.ts";
 
 const PATTERNS = [
@@ -23,7 +24,7 @@ export function parseDiagnostics(log: string): Diagnostic[] {
     return [
       {
         severity: severity === "warning" || severity === "remark" ? severity : "error",
-        message: message.trim(),
+        message: demangleAll(message.trim()),
         ...(file && { file: originalName(file), line: Number(line) }),
         ...(column && { column: Number(column) }),
         ...(number && { number: Number(number) }),
@@ -42,7 +43,7 @@ const LINES_SHOWN = 40;
 /** What to throw when a tool failed with `cause` and printed `log`. */
 export function compileError(what: string, log: string, cause: unknown, advice = ""): unknown {
   if (!(cause instanceof CudaError) || cause.status === undefined) return cause;
-  const lines = (log.trim() || cause.message).split("\n");
+  const lines = demangleAll(log.trim() || cause.message).split("\n");
   const more =
     lines.length > LINES_SHOWN ? `\n(${lines.length - LINES_SHOWN} more lines are in \`log\`.)` : "";
   const message = `${what}:\n${lines.slice(0, LINES_SHOWN).join("\n")}${more}${advice && `\n${advice}`}`;

@@ -5,7 +5,7 @@ import { type Architecture, capabilityOf, runsOn } from "./architecture.ts";
 import { readCubin } from "./cubin.ts";
 import { cleanText } from "./source.ts";
 
-/** `"object"` and `"library"` are host files with device code inside, for `link`. */
+/** A format of compiled code. `"object"` and `"library"` are host files with device code inside, for `link`. */
 export type CodeKind = "cubin" | "ptx" | "ltoir" | "fatbin" | "object" | "library";
 
 /** One piece of code, as a tool wrote it. */
@@ -78,8 +78,7 @@ export function foreignImage(content: string | Uint8Array): Image {
 export function ptxImage(ptx: string): Image {
   const target = /^\s*\.target\s+(?:sm|compute)_(\d+[af]?)/m.exec(ptx)?.[1];
   if (target === undefined) {
-    const advice = ptx.includes("__global__") ? " It looks like CUDA C++, which `compile` takes." : "";
-    throw invalidCode(`This text is not PTX: it has no .target line.${advice}`);
+    throw invalidCode(`This text is not PTX: it has no .target line.${adviceFor(ptx)}`);
   }
   return {
     kind: "ptx",
@@ -91,6 +90,11 @@ export function ptxImage(ptx: string): Image {
     relocatable: false,
     hasVariables: usesVariables(ptx),
   };
+}
+
+function adviceFor(text: string): string {
+  if (text.includes("__global__")) return " It looks like CUDA C++, which `compile` takes.";
+  return /^.{1,250}\.\w+$/.test(text) ? ` For a file, pass { file: ${JSON.stringify(text)} }.` : "";
 }
 
 /** Not a string, a table of the maths library, a virtual table or a constant of the toolkit's headers. */

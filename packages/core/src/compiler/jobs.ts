@@ -1,3 +1,4 @@
+import { withStackOf } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import { builtin } from "./builtin.ts";
 
@@ -13,8 +14,7 @@ export async function onBehalfOfCaller<T>(
   signal?.throwIfAborted();
   const origin = new Error();
   const result = work().catch((error: unknown) => {
-    if (error instanceof Error) error.stack = `${error}${origin.stack?.replace(/.*/, "")}`;
-    throw error;
+    throw error instanceof Error ? withStackOf(origin, error) : error;
   });
   if (signal === undefined) return result;
   return new Promise((resolve, reject) => {

@@ -1,17 +1,17 @@
-import { explainSearch } from "@cuda-node/pathfinder";
+import { explainSearch } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { checkList } from "../base/options.ts";
 import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
-import { refuseDuplicates } from "./definitions.ts";
+import { refuseDuplicates, refuseUndefined } from "./definitions.ts";
 import { compileError } from "./diagnostics.ts";
 import { asBuffer, foreignImage, imagesFor, invalidCode, listArchs, terminated } from "./image.ts";
 import { readCode } from "./object-code.ts";
 import { type LinkOptions, type Settings, settingsFor } from "./options.ts";
 import { type Made, makeCode, type Output } from "./outputs.ts";
 import { type Code, saveCode } from "./saved-code.ts";
-import type { Linked, LinkInput, Target } from "./target.ts";
+import { didNotLink, type Linked, type LinkInput, type Target } from "./target.ts";
 import { libraryPath, linker, tool } from "./tools.ts";
 
 export async function linkSources(
@@ -94,6 +94,7 @@ export async function linkImages(
       ? await linkWithDriver(inputs, output, flags, target)
       : await runNvjitlink(inputs, output, isLto.includes(true) ? ["-lto", ...flags] : flags);
   const image = foreignImage(bytes);
+  if (output.kind === "ptx") refuseUndefined(didNotLink(inputs), image);
   const known = inputs.flatMap((input) => input.image.kernels ?? []);
   const kernels = image.kernels?.map(
     (kernel) => known.find(({ symbol, parameters }) => symbol === kernel.symbol && parameters) ?? kernel,
@@ -147,8 +148,7 @@ async function runNvjitlink(
     if (kind === "ptx") return { bytes: Buffer.from(await thread.call("getLinkedPtx", handle)), log };
     return { bytes: await thread.call(kind === "cubin" ? "getLinkedCubin" : "getLinkedLTOIR", handle), log };
   } catch (cause) {
-    const names = inputs.map(({ name }) => name).join(", ");
-    throw compileError(`${names} did not link`, await thread.call("getErrorLog", handle), cause);
+    throw compileError(didNotLink(inputs), await thread.call("getErrorLog", handle), cause);
   } finally {
     await thread.call("destroy", handle);
   }

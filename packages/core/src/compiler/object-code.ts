@@ -13,12 +13,13 @@ import { writeTypedModule } from "./typed-module.ts";
 export interface KernelDescription {
   /** The C++ name, with its namespaces and template arguments. */
   readonly name: string;
+  /** The name in the compiled code, which is mangled unless the kernel is `extern "C"`. */
   readonly symbol: string;
   /** The parameters' C++ types, or `null` for foreign code that does not tell them. */
   readonly parameters: readonly string[] | null;
 }
 
-/** Code, or what {@link ObjectCode.from} takes, or a file of that. */
+/** What `gpu.load` and `link` take: {@link ObjectCode}, or compiled code as text, bytes or a file. */
 export type CodeSource<S extends Signatures = Signatures> = ObjectCode<S> | Source;
 
 /**
@@ -49,6 +50,7 @@ export class ObjectCode<S extends Signatures = Signatures> {
     throw misuse("ObjectCode.from", "a string or a Uint8Array", code);
   }
 
+  /** What messages call it: the `name` option, or else its file. */
   get name(): string {
     return this.code.name;
   }
@@ -58,6 +60,7 @@ export class ObjectCode<S extends Signatures = Signatures> {
     return this.code.log;
   }
 
+  /** The messages in `log`, parsed. */
   get diagnostics(): Diagnostic[] {
     return parseDiagnostics(this.log);
   }
@@ -99,6 +102,11 @@ export class ObjectCode<S extends Signatures = Signatures> {
   /** The source of a TypeScript module whose default export is this code, with its kernels' types. */
   toTypeScript(options?: { readonly importFrom?: string }): string {
     return writeTypedModule(this.code, options);
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    const images = this.code.images.map(({ kind, archs }) => [kind, ...archs].join(" "));
+    return `ObjectCode(${this.name}: ${images.join(", ")})`;
   }
 }
 

@@ -10,7 +10,7 @@ import {
 import { type Architecture, checkArchitecture } from "./architecture.ts";
 import { checkPath, cleanText } from "./source.ts";
 
-/** What compiling and linking share. */
+/** The options that `compile` and `link` share. */
 export interface CodeOptions {
   /** What to make code for. With it no GPU is needed; the default is the device's own. */
   readonly arch?: Architecture | readonly Architecture[];
@@ -26,26 +26,33 @@ export interface CodeOptions {
   readonly debug?: boolean;
   /** Source lines for profilers, compute-sanitizer and the emulator's faults. */
   readonly lineInfo?: boolean;
+  /** The most registers that a thread may use, from 1 to 255. */
   readonly maxRegisters?: number;
   /** Treats subnormal `float` values as zero. */
   readonly flushToZero?: boolean;
+  /** `false` allows a faster `float` division that is not correctly rounded. */
   readonly preciseDivision?: boolean;
+  /** `false` allows a faster `float` square root that is not correctly rounded. */
   readonly preciseSqrt?: boolean;
   /** Whether a product and a sum may be fused. */
   readonly fma?: boolean;
   /** Threads to optimise on. 0 is all of them. */
   readonly splitCompile?: number;
+  /** Flags for the assembler, such as `"-v"`. */
   readonly ptxasOptions?: readonly string[];
   /** Passed to the tool as they are. The result is then not cached, as they may name other inputs. */
   readonly flags?: readonly string[];
 }
 
+/** Options of `compile` and `gpu.compile`. One that the source's language lacks is an error. */
 export interface CompileOptions extends CodeOptions {
   /** The default follows a file's extension (`.ptx`, `.ll`, `.bc`), and is otherwise `"cuda"`. */
   readonly language?: "cuda" | "ptx" | "nvvm";
-  /** Macros. `true` is 1 and `false` is 0. */
+  /** Macros. `true` is 1 and `false` is 0. A whole number is a C integer: write `"2.0f"` for a `float`. */
   readonly defines?: Readonly<Record<string, string | number | bigint | boolean>>;
+  /** Macros to remove. */
   readonly undefines?: readonly string[];
+  /** Folders to look for headers in, before the toolkit's. */
   readonly includePaths?: readonly (string | URL)[];
   /** Headers in memory, by the name that includes them. */
   readonly headers?: Readonly<Record<string, string>>;
@@ -55,15 +62,19 @@ export interface CompileOptions extends CodeOptions {
   readonly onHeaderPath?: (path: string) => void;
   /** Templates to make code for, such as `"fill<double>"`. */
   readonly instantiate?: readonly string[];
+  /** The C++ standard. The default is the compiler's own. */
   readonly std?: "c++11" | "c++14" | "c++17" | "c++20" | "c++23";
   /** Code for `link`, which may use functions that other objects define. */
   readonly relocatable?: boolean;
+  /** Optimises as one program, and still lets the code be linked with the device runtime. */
   readonly extensibleWholeProgram?: boolean;
+  /** Trades the accuracy of `float` arithmetic and functions for speed. */
   readonly fastMath?: boolean;
   /** Trades the code's speed for the compiler's. */
   readonly fastCompile?: "min" | "mid" | "max";
   /** Optimises `debug` code after all. */
   readonly optimizeDebug?: boolean;
+  /** Tries harder to merge loads and stores into vectors. */
   readonly extraVectorization?: boolean;
   /** Treats every pointer parameter of a kernel as `__restrict__`. */
   readonly restrict?: boolean;
@@ -71,9 +82,11 @@ export interface CompileOptions extends CodeOptions {
   readonly defaultDevice?: boolean;
   /** Leaves out textures and the device runtime, to compile sooner. */
   readonly minimal?: boolean;
-  /** On by default on Linux. */
+  /** Allows `__int128`. On by default on Linux. */
   readonly int128?: boolean;
+  /** Allows `__float128`. */
   readonly float128?: boolean;
+  /** `false` silences all warnings. */
   readonly warnings?: boolean;
   /** Diagnostics to silence, by number. */
   readonly suppressWarnings?: readonly number[];
@@ -85,12 +98,15 @@ export interface CompileOptions extends CodeOptions {
   readonly libdevice?: boolean;
 }
 
+/** Options of `link`. */
 export interface LinkOptions extends CodeOptions {
+  /** 0 turns optimisation off. */
   readonly optimizationLevel?: 0 | 3;
   /** With LTO, the symbols of the only kernels to keep. */
   readonly kernelsUsed?: readonly string[];
   /** With LTO, the symbols of the variables that the host uses. */
   readonly variablesUsed?: readonly string[];
+  /** With LTO, drops the variables that no kernel uses and `variablesUsed` does not name. */
   readonly removeUnusedVariables?: boolean;
   /** Adds the linker's account of its work to `log`. */
   readonly verbose?: boolean;

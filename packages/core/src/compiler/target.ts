@@ -17,3 +17,8 @@ export interface Linked {
   readonly bytes: Uint8Array;
   readonly log: string;
 }
+
+/** How the message of a failed link begins. */
+export function didNotLink(inputs: readonly LinkInput[]): string {
+  return `${inputs.map(({ name }) => name).join(", ")} did not link`;
+}

@@ -1,6 +1,6 @@
 import type { ContextHandle } from "../backend/port.ts";
+import { currentSettings } from "../backend/settings.ts";
 import type { CudaError } from "../base/errors.ts";
-import type { AnyHostArray, ElementType, ElementTypeOf, InputOf } from "../base/types.ts";
 import type { CodeSource } from "../compiler/object-code.ts";
 import type { CompileOptions } from "../compiler/options.ts";
 import type { Source } from "../compiler/source.ts";
@@ -8,34 +8,9 @@ import { GraphDefinition } from "../graph/definition.ts";
 import { captureGraph, type Graph } from "../graph/graph.ts";
 import { compileModule, loadModule } from "../kernel/load.ts";
 import type { Module } from "../kernel/module.ts";
-import { type BufferCopy, copyBatch } from "../memory/copy-batch.ts";
-import type { CopyOptions } from "../memory/copy-hints.ts";
-import { type AllocOptions, alloc, type FromOptions, from, zeros } from "../memory/create.ts";
-import type { DeviceBuffer } from "../memory/device-buffer.ts";
-import { fromDLPack } from "../memory/dlpack-import.ts";
-import { allocGrowable, type GrowableBuffer, type GrowableOptions } from "../memory/growable-buffer.ts";
-import type { PinnedBuffer } from "../memory/host-buffer.ts";
-import { type MemoryInfo, memoryInfo } from "../memory/info.ts";
-import { allocIpc } from "../memory/ipc-alloc.ts";
-import { createIpcEvent, type IpcEvent, type IpcEventHandle, importEvent } from "../memory/ipc-event.ts";
-import type { IpcBufferHandle } from "../memory/ipc-export.ts";
-import { type ImportBufferOptions, importBuffer } from "../memory/ipc-import.ts";
-import {
-  createIpcPool,
-  type ImportedPool,
-  type IpcPool,
-  type IpcPoolHandle,
-  type IpcPoolOptions,
-  importPool,
-} from "../memory/ipc-pool.ts";
 import { canAccessPeer, contextOf } from "../memory/location.ts";
-import type { ManagedBuffer } from "../memory/managed-buffer.ts";
-import { createPool, defaultPool, type MemoryPool, type PoolOptions } from "../memory/memory-pool.ts";
-import type { SharedBufferHandle } from "../memory/offer.ts";
-import { openShared } from "../memory/open.ts";
-import { allocPitched, type StridedView } from "../memory/strided-view.ts";
-import { type WrapOptions, wrap } from "../memory/wrap.ts";
-import { type Context, perContext } from "../queue/context.ts";
+import { defaultPool } from "../memory/memory-pool.ts";
+import { Context, perContext } from "../queue/context.ts";
 import { uuidOf } from "../queue/identity.ts";
 import { synchronizeAll, synchronizeAllSync } from "../queue/synchronize.ts";
 import type { WaitOptions } from "../queue/wait.ts";
@@ -44,29 +19,8 @@ import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } 
 import { Event, type EventOptions } from "../stream/event.ts";
 import { createPartitions, type Partition } from "../stream/partition.ts";
 import type { PartitionRequest } from "../stream/split.ts";
-import { type EnqueueOptions, Stream } from "../stream/stream.ts";
-import { allocArray, allocMipmappedArray, type MipmappedArrayOptions } from "../texture/allocate.ts";
-import type { TexelType } from "../texture/formats.ts";
-import type { TextureArrayOptions } from "../texture/geometry.ts";
-import type { MipmappedArray } from "../texture/mipmapped-array.ts";
-import {
-  type GLBuffer,
-  type GLBufferOptions,
-  type GLImage,
-  type GLImageOptions,
-  registerGLBuffer,
-  registerGLImage,
-} from "../texture/opengl.ts";
-import type { TextureOptions } from "../texture/sampling.ts";
-import { createTensorMap, type TensorMap, type TensorMapOptions } from "../texture/tensor-map.ts";
-import {
-  createSurface,
-  createTexture,
-  type Surface,
-  type Texture,
-  type TextureSource,
-} from "../texture/texture.ts";
-import type { TextureArray } from "../texture/texture-array.ts";
+import { Stream } from "../stream/stream.ts";
+import { DeviceTextures } from "./device-textures.ts";
 import { archOf, attributeOf, type DeviceProperties, propertiesOf } from "./properties.ts";
 import { contextAt, deviceCount } from "./registry.ts";
 
@@ -78,7 +32,7 @@ import { contextAt, deviceCount } from "./registry.ts";
  * using x = gpu.zeros("f32", 1024);
  * ```
  */
-export class Device {
+export class Device extends DeviceTextures {
   static readonly #of = perContext((context) => new Device(context));
 
   /** The device with this index. It is shared, and never closed. The first call starts the driver. */
@@ -86,23 +40,29 @@ export class Device {
     return Device.#of(contextAt(index));
   }
 
+  /** Every device that CUDA shows this process, by index. */
   static list(): Device[] {
     return Array.from({ length: deviceCount() }, (_, index) => Device.get(index));
   }
 
+  /** Its place in `Device.list()`, which follows `CUDA_VISIBLE_DEVICES`. */
   readonly index: number;
+  /** The product's name, such as `"NVIDIA H100 80GB HBM3"`. */
   readonly name: string;
+  /** Whether it is the emulator's, which runs kernels on the CPU. */
+  readonly emulated: boolean;
   /** Where work goes when no stream is given. */
   readonly stream: Stream;
   /** Resolves, with the error, when a fault has made the device unusable. */
   readonly lost: Promise<CudaError>;
-  /** @internal */
-  readonly context: Context;
 
   private constructor(context: Context) {
-    this.context = context;
+    if (!(context instanceof Context))
+      throw new TypeError("A Device is not made with `new`. Use Device.get(index).");
+    super(context);
     this.index = context.index;
     this.name = context.driver.deviceGetName(context.device);
+    this.emulated = currentSettings().emulate !== undefined;
     this.stream = new Stream(context.timeline);
     this.lost = context.lost;
   }
@@ -130,16 +90,17 @@ export class Device {
     return loadModule(this.context, code, options);
   }
 
-  /** Such as `"sm_90"`. */
+  /** Its architecture, such as `"sm_90"`. */
   get arch(): `sm_${number}` {
     return archOf(this.context);
   }
 
-  /** As `nvidia-smi -L` prints it. It names the card in every process, which the index does not. */
+  /** Its UUID as `nvidia-smi -L` prints it. That names the card in every process, which the index does not. */
   get uuid(): string {
     return uuidOf(this.context);
   }
 
+  /** Its compute capability, memory, limits and features. */
   get properties(): DeviceProperties {
     return propertiesOf(this.context);
   }
@@ -149,11 +110,7 @@ export class Device {
     return attributeOf(this.context, name);
   }
 
-  /** The pool that device memory comes from by default. Every thread of the process shares it. */
-  get pool(): MemoryPool {
-    return defaultPool(this.context);
-  }
-
+  /** Whether the hardware lets this device's kernels reach the memory of `peer`. */
   canAccessPeer(peer: Device): boolean {
     return canAccessPeer(this.context, contextOf("canAccessPeer", peer));
   }
@@ -168,10 +125,7 @@ export class Device {
     return createPartitions(this.context, parts);
   }
 
-  createPool(options?: PoolOptions): MemoryPool {
-    return createPool(this.context, options);
-  }
-
+  /** A stream whose work runs beside that of the others. */
   createStream(options?: StreamOptions): Stream {
     return createStream(this.context, options);
   }
@@ -181,117 +135,9 @@ export class Device {
     return wrapStream(this.context, handle, options);
   }
 
+  /** An event for `stream.record`. Until then it counts as done. */
   createEvent(options?: EventOptions): Event {
     return new Event(this.context, options);
-  }
-
-  /** Device memory, with whatever it held before. */
-  alloc<T extends ElementType>(type: T, length: number, options?: AllocOptions): DeviceBuffer<T> {
-    return alloc(this.context, "device", type, length, options);
-  }
-
-  zeros<T extends ElementType>(type: T, length: number, options?: AllocOptions): DeviceBuffer<T> {
-    return zeros(this.context, type, length, options);
-  }
-
-  /** Device memory with a copy of an array. With `type`, the values are converted and checked. */
-  from<A extends AnyHostArray>(array: A, options?: AllocOptions): DeviceBuffer<ElementTypeOf<A>>;
-  from<T extends ElementType>(
-    values: ArrayLike<InputOf<T> | number> | AnyHostArray,
-    options: FromOptions<T>,
-  ): DeviceBuffer<T>;
-  from<T extends ElementType>(values: unknown, options?: Partial<FromOptions<T>>): DeviceBuffer<T> {
-    return from(this.context, values, options);
-  }
-
-  /** Pinned host memory, with whatever it held before. Pinning blocks for about half a millisecond a MiB. */
-  allocPinned<T extends ElementType>(type: T, length: number, options?: AllocOptions): PinnedBuffer<T> {
-    return alloc(this.context, "pinned", type, length, options) as PinnedBuffer<T>;
-  }
-
-  allocManaged<T extends ElementType>(type: T, length: number, options?: AllocOptions): ManagedBuffer<T> {
-    return alloc(this.context, "managed", type, length, options) as ManagedBuffer<T>;
-  }
-
-  /** Device memory that can grow without moving. */
-  allocGrowable<T extends ElementType>(type: T, length: number, options: GrowableOptions): GrowableBuffer<T> {
-    return allocGrowable(this.context, type, length, options);
-  }
-
-  /** Device memory of this shape, with rows padded to the alignment that the device likes. */
-  allocPitched<T extends ElementType>(
-    type: T,
-    shape: readonly number[],
-    options?: AllocOptions,
-  ): StridedView<T> {
-    return allocPitched(this.context, type, shape, options);
-  }
-
-  /** Memory for textures and surfaces, with whatever it held before. The shape is in C's order: `[height, width]`. */
-  allocArray<T extends TexelType>(
-    type: T,
-    shape: readonly number[],
-    options?: TextureArrayOptions,
-  ): TextureArray<T> {
-    return allocArray(this.context, type, shape, options);
-  }
-
-  allocMipmappedArray<T extends TexelType>(
-    type: T,
-    shape: readonly number[],
-    options?: MipmappedArrayOptions,
-  ): MipmappedArray<T> {
-    return allocMipmappedArray(this.context, type, shape, options);
-  }
-
-  /** Lets kernels sample an array, a mipmapped array, a buffer or a view of two dimensions. */
-  createTexture(source: TextureSource, options?: TextureOptions): Texture {
-    return createTexture(this.context, source, options);
-  }
-
-  /** Lets kernels read and write an array that was made with `{ surface: true }`. */
-  createSurface<T extends TexelType>(array: TextureArray<T>): Surface {
-    return createSurface(this.context, array);
-  }
-
-  /** Lets kernels move tiles of a view with the tensor memory accelerator. */
-  createTensorMap<T extends ElementType>(view: StridedView<T>, options: TensorMapOptions): TensorMap {
-    return createTensorMap(this.context, view, options);
-  }
-
-  /** Takes in a buffer of the OpenGL context that is current, by its name. */
-  registerGLBuffer<T extends ElementType>(name: number, type: T, options?: GLBufferOptions): GLBuffer<T> {
-    return registerGLBuffer(this.context, name, type, options);
-  }
-
-  /** Takes in a texture or a renderbuffer of the OpenGL context that is current, by its name. */
-  registerGLImage<T extends TexelType>(name: number, type: T, options?: GLImageOptions): GLImage<T> {
-    return registerGLImage(this.context, name, type, options);
-  }
-
-  /** Many copies in one call, with the result of making them in order. */
-  copyBatch(copies: readonly BufferCopy[], options?: CopyOptions): void {
-    copyBatch(this.context, copies, options);
-  }
-
-  /** Takes over another addon's `DLManagedTensorVersioned`. Closing the result calls its deleter. */
-  fromDLPack(tensor: bigint, options?: EnqueueOptions): StridedView {
-    return fromDLPack(this.context, tensor, options);
-  }
-
-  /** Takes in device memory that another library owns. The caller vouches for the address and length. */
-  wrap<T extends ElementType>(
-    address: bigint,
-    type: T,
-    length: number,
-    options?: WrapOptions,
-  ): DeviceBuffer<T> {
-    return wrap(this.context, address, type, length, options);
-  }
-
-  /** Opens a handle from `buffer.share()`. Order between the threads is the caller's to keep. */
-  open<T extends ElementType>(handle: SharedBufferHandle<T>): DeviceBuffer<T> {
-    return openShared(this.context, handle);
   }
 
   /** Makes a graph of the work that a synchronous function asks of any stream. None of it runs yet. */
@@ -304,45 +150,12 @@ export class Device {
     return new GraphDefinition(this.context);
   }
 
-  /** Device memory that `export()` can give to another process. It takes a multiple of 2 MiB. */
-  allocIpc<T extends ElementType>(type: T, length: number): DeviceBuffer<T> {
-    return allocIpc(this.context, type, length);
-  }
-
-  createIpcPool(options?: IpcPoolOptions): IpcPool {
-    return createIpcPool(this.context, options);
-  }
-
-  createIpcEvent(): IpcEvent {
-    return createIpcEvent(this.context);
-  }
-
-  /** Opens another process's `buffer.export()`. Order between the processes is the caller's to keep. */
-  importBuffer<T extends ElementType>(
-    handle: IpcBufferHandle<T>,
-    options?: ImportBufferOptions,
-  ): Promise<DeviceBuffer<T>> {
-    return importBuffer(this.context, handle, options);
-  }
-
-  /** `fd` is the number that `pool.fd` has in this process. It stays the caller's to close. */
-  importPool(handle: IpcPoolHandle, fd: number): ImportedPool {
-    return importPool(this.context, handle, fd);
-  }
-
-  importEvent(handle: IpcEventHandle): Promise<IpcEvent> {
-    return importEvent(this.context, handle);
-  }
-
-  memoryInfo(): MemoryInfo {
-    return memoryInfo(this.context);
-  }
-
   /** Resolves when the work that is in this thread's streams now has finished. */
   synchronize(options?: WaitOptions): Promise<void> {
     return synchronizeAll(this.context, options);
   }
 
+  /** Like `synchronize`, but it blocks. */
   synchronizeSync(): void {
     synchronizeAllSync(this.context);
   }

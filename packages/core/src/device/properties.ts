@@ -1,25 +1,40 @@
-import { describe, suggest } from "../base/misuse.ts";
+import { describe, didYouMean } from "../base/misuse.ts";
+import { gpuOf } from "../kernel/target.ts";
 import { type Context, perContext } from "../queue/context.ts";
 
 /** The facts about a device that most programs need. Sizes are in bytes. `gpu.attribute` has the rest. */
 export interface DeviceProperties {
+  /** Such as `{ major: 9, minor: 0 }`. */
   readonly computeCapability: { readonly major: number; readonly minor: number };
+  /** The size of its memory. */
   readonly totalMemory: number;
+  /** Its PCI address, such as `"0000:3B:00.0"`. */
   readonly pciBusId: string;
+  /** How many multiprocessors it has. */
   readonly multiprocessors: number;
+  /** The threads in a warp. */
   readonly warpSize: number;
+  /** The most threads in a block. A kernel's own limit may be lower. */
   readonly maxThreadsPerBlock: number;
+  /** The most threads that one multiprocessor runs at once. */
   readonly maxThreadsPerMultiprocessor: number;
+  /** The most threads of a block in x, y and z. */
   readonly maxBlock: readonly [number, number, number];
+  /** The most blocks of a grid in x, y and z. */
   readonly maxGrid: readonly [number, number, number];
-  /** With the opt-in that `launch` makes by itself. */
+  /** The most shared memory for a block, with the opt-in that `launch` makes by itself. */
   readonly maxSharedMemoryPerBlock: number;
+  /** The shared memory that the blocks on one multiprocessor divide. */
   readonly sharedMemoryPerMultiprocessor: number;
+  /** The 32-bit registers that the threads on one multiprocessor divide. */
   readonly registersPerMultiprocessor: number;
+  /** The room for `__constant__` variables. */
   readonly constantMemory: number;
+  /** The size of the L2 cache. */
   readonly l2Cache: number;
   /** Whether it shares the host's memory, as on Jetson. */
   readonly integrated: boolean;
+  /** The features that only some devices have. */
   readonly supports: {
     readonly clusters: boolean;
     readonly cooperativeLaunch: boolean;
@@ -59,15 +74,17 @@ export const propertiesOf = perContext((context): DeviceProperties => {
 });
 
 export function archOf(context: Context): `sm_${number}` {
-  return `sm_${10 * context.attribute("COMPUTE_CAPABILITY_MAJOR") + context.attribute("COMPUTE_CAPABILITY_MINOR")}`;
+  return `sm_${gpuOf(context).capability}`;
 }
+
+const PREFIX = "CU_DEVICE_ATTRIBUTE_";
 
 /** Asks the driver each time, because a few attributes, such as the compute mode, can change. */
 export function attributeOf({ driver, device }: Context, name: string): number {
   const known: Readonly<Record<string, number>> = driver.CUdevice_attribute;
   if (Object.hasOwn(known, name)) return driver.deviceGetAttribute(known[name], device);
-  const near = suggest(String(name), Object.keys(known));
-  throw new TypeError(
-    `attribute: unknown name ${describe(name)}.${near.includes("Did you mean") ? near : ""}`,
-  );
+  const advice =
+    didYouMean(String(name).replace(PREFIX, ""), Object.keys(known)) ??
+    ` Names are the driver's less ${PREFIX}, such as "WARP_SIZE".`;
+  throw new TypeError(`attribute: unknown name ${describe(name)}.${advice}`);
 }

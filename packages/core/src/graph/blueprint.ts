@@ -13,6 +13,7 @@ import { Local } from "./local.ts";
 import { type Access, combine, handlesOf, latest, Order, resourcesOf, type Step } from "./order.ts";
 import { NO_WORK, parametersOf, type Work } from "./work.ts";
 
+/** Options of `toDot`. */
 export interface DotOptions {
   /** Adds each node's parameters. */
   readonly verbose?: boolean;

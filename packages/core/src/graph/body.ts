@@ -1,5 +1,6 @@
 import type { CUgraphConditionalHandle } from "@cuda-node/bindings-13/driver";
 import { requireFeature } from "../backend/features.ts";
+import { checkDevice } from "../base/devices.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkList, checkOptions } from "../base/options.ts";
 import type { BufferOf } from "../base/region.ts";
@@ -14,7 +15,7 @@ import type { GraphDefinition } from "./definition.ts";
 import { type Local, withLocals } from "./local.ts";
 import { GraphNode, type GraphNodeKind, type GraphNodeOptions } from "./node.ts";
 import { combine, handlesOf, latest, type Step } from "./order.ts";
-import { checkDevice, copyWork, fillWork, kernelWork, NO_WORK, type Work } from "./work.ts";
+import { copyWork, fillWork, kernelWork, NO_WORK, type Work } from "./work.ts";
 
 /** What a definition shares with the bodies inside it. */
 export class Scope {
@@ -52,12 +53,12 @@ export class GraphBody {
     this.#parent = parent;
   }
 
-  /** In the order in which they were added. */
+  /** Its nodes, in the order in which they were added. */
   get nodes(): GraphNode[] {
     return [...this.#nodes];
   }
 
-  /** A kernel, as `kernel.launch` takes it. */
+  /** Adds a node that launches a kernel, with the configuration and arguments that `kernel.launch` takes. */
   launch<Args extends readonly unknown[]>(
     kernel: Kernel<Args>,
     config: LaunchConfig & GraphNodeOptions,
@@ -71,6 +72,7 @@ export class GraphBody {
     return this.add("launch", work, { after });
   }
 
+  /** Adds a node that copies between two buffers of one type and length. */
   copy<T extends ElementType>(
     to: BufferOf<T>,
     from: BufferOf<NoInfer<T>>,
@@ -82,6 +84,7 @@ export class GraphBody {
     return this.capture(() => (to as DeviceBuffer<T>).copyFrom(from), options);
   }
 
+  /** Adds a node that sets every element of a buffer. */
   fill<T extends ElementType>(buffer: BufferOf<T>, value: InputOf<T>, options?: GraphNodeOptions): GraphNode {
     const { context } = this.open("fill");
     const work = withLocals(this.scope.locals, () => fillWork(context, "fill", buffer, value));

@@ -1,5 +1,6 @@
 import { isAsyncFunction } from "node:util/types";
 import type { NodeHandle, StreamHandle } from "../backend/port.ts";
+import { checkDevice } from "../base/devices.ts";
 import { CudaError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import { capturing, type GraphEvent, type Recorder } from "../queue/capturing.ts";
@@ -8,7 +9,7 @@ import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { Blueprint, checkUsable } from "./blueprint.ts";
 import { handlesOf, latest, type Step } from "./order.ts";
-import { checkDevice, NO_WORK } from "./work.ts";
+import { NO_WORK } from "./work.ts";
 
 /** Only this stream ever captures, so the user's streams and their pending work are left as they are. */
 const captureStream = perContext((context) => context.createPermanentStream());

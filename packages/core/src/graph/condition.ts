@@ -1,10 +1,11 @@
-import { type HandleArgument, WRITE_ARGUMENT } from "../base/handle-argument.ts";
+import { checkTakesHandle, type HandleArgument, WRITE_ARGUMENT } from "../base/handle-argument.ts";
 import type { BufferSink, Layout } from "../base/layout.ts";
 import { Mismatch } from "../base/misuse.ts";
 import { checkInteger, checkOptions } from "../base/options.ts";
 import type { Blueprint } from "./blueprint.ts";
 import { Local } from "./local.ts";
 
+/** Options of `createCondition`. */
 export interface GraphConditionOptions {
   /** The value at the start of each launch of the graph. The default is 0. */
   readonly initial?: number | boolean;
@@ -39,7 +40,14 @@ export class GraphCondition implements HandleArgument {
     this.local = new Local(context);
   }
 
-  [WRITE_ARGUMENT](view: DataView, offset: number, _layout: Layout, sink: BufferSink | undefined): void {
+  /** The name of its class. */
+  get [Symbol.toStringTag](): "GraphCondition" {
+    return "GraphCondition";
+  }
+
+  /** @internal */
+  [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
+    checkTakesHandle(layout, "condition");
     if (this.local.busy !== undefined)
       throw new Mismatch("a value that it can use", `a condition that is ${this.local.busy}`);
     view.setBigUint64(offset, this.handle, true);

@@ -1,4 +1,5 @@
 import type { GraphHandle } from "../backend/port.ts";
+import { checkDevice } from "../base/devices.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { misuse } from "../base/misuse.ts";
 import { type BufferOf, regionOf } from "../base/region.ts";
@@ -16,7 +17,7 @@ import { HostCall } from "./host-call.ts";
 import { Local } from "./local.ts";
 import type { GraphAllocNode, GraphNode, GraphNodeOptions } from "./node.ts";
 import { latest } from "./order.ts";
-import { checkDevice, NO_WORK, type Work } from "./work.ts";
+import { NO_WORK, type Work } from "./work.ts";
 
 /** The driver keeps the memory of allocation nodes for later launches, even once their graphs are gone. */
 const trimmerOf = perContext(
@@ -130,16 +131,23 @@ export class GraphDefinition extends GraphBody {
     return this.open("handle").handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.blueprint.closed;
   }
 
+  /** Lets go of what its nodes use. Graphs that were made from it keep working. */
   close(): void {
     this.blueprint.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `GraphDefinition(${this.nodes.length} nodes)${this.closed ? " closed" : ""}`;
   }
 
   /** @internal Makes it fit to run. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ExecutableHandle, StreamHandle } from "../backend/port.ts";
+import { checkDevice } from "../base/devices.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
 import type { BufferOf } from "../base/region.ts";
@@ -18,7 +19,7 @@ import { Executable } from "./executable.ts";
 import { withLocals } from "./local.ts";
 import { GraphNode, type GraphNodeKind } from "./node.ts";
 import { resourcesOf } from "./order.ts";
-import { checkDevice, copyWork, fillWork, kernelWork, parametersOf, type Work } from "./work.ts";
+import { copyWork, fillWork, kernelWork, parametersOf, type Work } from "./work.ts";
 
 const STREAM = ["stream"];
 const SWITCHABLE: readonly GraphNodeKind[] = ["kernel", "copy", "fill"];
@@ -91,21 +92,27 @@ export class Graph {
     );
   }
 
+  /** Gives a copy node other buffers. */
   setCopy<T extends ElementType>(node: GraphNode, to: BufferOf<T>, from: BufferOf<NoInfer<T>>): void {
     this.#set("setCopy", node, "copy", (context) => copyWork(context, "setCopy", to, from));
   }
 
+  /** Gives a fill node another buffer or value. */
   setFill<T extends ElementType>(node: GraphNode, buffer: BufferOf<T>, value: InputOf<T>): void {
     this.#set("setFill", node, "fill", (context) => fillWork(context, "setFill", buffer, value));
   }
 
-  /** A disabled kernel, copy or fill node does nothing, and keeps its place in the order. */
+  /**
+   * Turns a kernel, copy or fill node on or off. One that is off does nothing, and keeps its place in the
+   * order.
+   */
   setEnabled(node: GraphNode, enabled: boolean): void {
     const { context, handle } = this.#owning("setEnabled", node, SWITCHABLE);
     const flag = Number(checkBoolean("setEnabled: enabled", enabled ?? null));
     context.run(() => context.driver.graphNodeSetEnabled(handle, node.handle, flag));
   }
 
+  /** Whether a kernel, copy or fill node is on. */
   isEnabled(node: GraphNode): boolean {
     const { context, handle } = this.#owning("isEnabled", node, SWITCHABLE);
     return context.run(() => context.driver.graphNodeGetEnabled(handle, node.handle)) !== 0;
@@ -121,15 +128,17 @@ export class Graph {
     return this.#open("handle").handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#executable.closed;
   }
 
-  /** Launches that are already queued still run. */
+  /** Lets go of what its nodes use. Launches that are already queued still run. */
   close(): void {
     this.#executable.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

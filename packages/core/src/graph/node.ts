@@ -4,6 +4,20 @@ import type { DeviceBuffer } from "../memory/device-buffer.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { Step } from "./order.ts";
 
+/** What a node does. `join` makes an `"empty"` one, as does work of no size. */
+export type GraphNodeKind =
+  | "kernel"
+  | "copy"
+  | "fill"
+  | "alloc"
+  | "free"
+  | "child"
+  | "record"
+  | "wait"
+  | "host"
+  | "empty"
+  | "conditional";
+
 /** The driver's type for each kind of node. */
 export const NODE_TYPES = {
   kernel: "KERNEL",
@@ -17,10 +31,9 @@ export const NODE_TYPES = {
   host: "HOST",
   empty: "EMPTY",
   conditional: "CONDITIONAL",
-} as const;
+} as const satisfies Record<GraphNodeKind, string>;
 
-export type GraphNodeKind = keyof typeof NODE_TYPES;
-
+/** The options that every new node takes. */
 export interface GraphNodeOptions {
   /** Nodes that this one comes after, besides those that it shares memory with. */
   readonly after?: readonly GraphNode[];
@@ -28,6 +41,7 @@ export interface GraphNodeOptions {
 
 /** A node of a `GraphDefinition`. It also names that node in each graph made from the definition. */
 export class GraphNode {
+  /** What it does. */
   readonly kind: GraphNodeKind;
   /** The nodes that it comes straight after. */
   readonly after: readonly GraphNode[];
@@ -51,8 +65,13 @@ export class GraphNode {
     if (this.blueprint.holds === 0) throw new TypeError("The node's definition is closed.");
     return this.step.handles[0];
   }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `GraphNode(${this.step.index}) ${this.kind}`;
+  }
 }
 
+/** The node that `definition.alloc` adds. */
 export interface GraphAllocNode<T extends ElementType = ElementType> extends GraphNode {
   /** Memory that exists only while the graph runs, so only the definition's nodes can use it. */
   readonly buffer: DeviceBuffer<T>;

@@ -1,12 +1,13 @@
 // The driver's parameters for the nodes that do work, checked as the same call on a stream would be.
+
 import type { CUgraphNodeParams, CUlaunchAttribute } from "@cuda-node/bindings-13/driver";
-import { Mismatch, misuse } from "../base/misuse.ts";
+import { checkDevice, checkReachable } from "../base/devices.ts";
+import { misuse } from "../base/misuse.ts";
 import { REGION } from "../base/region.ts";
 import { encodeValue } from "../base/struct-array.ts";
 import type { LaunchConfig } from "../kernel/config.ts";
 import { Kernel } from "../kernel/kernel.ts";
 import { copyEnds, DeviceBuffer } from "../memory/device-buffer.ts";
-import type { Extent } from "../memory/extent.ts";
 import { patternOf } from "../memory/fill.ts";
 import type { Context } from "../queue/context.ts";
 import type { Resource } from "../queue/resource.ts";
@@ -64,7 +65,7 @@ export function copyWork(
   target: unknown,
   source: unknown,
 ): Work | undefined {
-  const [to, from] = copyEnds(subject, target, source).map((end) => reachable(context, subject, end));
+  const [to, from] = copyEnds(subject, target, source).map((end) => checkReachable(context, subject, end));
   if (to.byteLength === 0) return NO_WORK;
   if (Math.abs(Number(to.address - from.address)) < to.byteLength) return undefined;
   const { UNIFIED } = context.driver.CUmemorytype;
@@ -94,7 +95,7 @@ export function fillWork(
 ): Work | undefined {
   if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer", buffer);
   const element = encodeValue(buffer[REGION].layout, value, `${subject}: value`);
-  const extent = reachable(context, subject, buffer.usable(subject));
+  const extent = checkReachable(context, subject, buffer.usable(subject));
   if (extent.byteLength === 0) return NO_WORK;
   const { unit, words, uniform } = patternOf(extent, element);
   if (!uniform) return undefined;
@@ -107,17 +108,4 @@ export function fillWork(
     ctx: context.handle,
   };
   return { kind: "fill", parameters: { memset }, reads: NOTHING, writes: [extent.resource] };
-}
-
-export function checkDevice(context: Context, subject: string, noun: string, other: Context): void {
-  if (other === context) return;
-  throw new TypeError(
-    `${subject} needs ${noun} of device ${context.index}, got one of device ${other.index}.`,
-  );
-}
-
-function reachable(context: Context, subject: string, extent: Extent): Extent {
-  const obstacle = extent.obstacle(context);
-  if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
-  return extent;
 }

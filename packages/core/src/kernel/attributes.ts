@@ -2,14 +2,17 @@ import type { KernelFunction } from "./function.ts";
 
 /** What the driver reports of a kernel. Sizes are in bytes. */
 export interface KernelAttributes {
+  /** The largest block that it can run with, given its registers and `__launch_bounds__`. */
   readonly maxThreadsPerBlock: number;
-  /** For each thread. */
+  /** The registers that each thread uses. */
   readonly registers: number;
+  /** The size of its `__shared__` variables. */
   readonly staticSharedMemory: number;
   /** The most that `sharedMemory` can be on this device. */
   readonly maxDynamicSharedMemory: number;
+  /** The size of the `__constant__` variables that it uses. */
   readonly constantMemory: number;
-  /** For each thread. */
+  /** The stack and spilled registers of each thread. */
   readonly localMemory: number;
   /** The architecture of its PTX, such as 90. */
   readonly ptxVersion: number;

@@ -12,6 +12,7 @@ export interface LaunchOptions extends EnqueueOptions {
   readonly sharedMemory?: number;
   /** Blocks in each cluster. It must divide `grid`, which still counts blocks. */
   readonly cluster?: Dimensions;
+  /** Whether a cluster's blocks spread over the multiprocessors, or go wherever there is room. */
   readonly clusterScheduling?: "spread" | "load-balancing";
   /** Runs all blocks at once, so that the grid can synchronise. */
   readonly cooperative?: boolean;
@@ -20,11 +21,11 @@ export interface LaunchOptions extends EnqueueOptions {
    * `cudaGridDependencySynchronize()` before it touches that one's results.
    */
   readonly programmaticSerialization?: boolean;
-  /** In place of the stream's. Lower numbers run first. */
+  /** A priority in place of the stream's. Lower numbers run first. */
   readonly priority?: number;
   /** Buffers, textures and the like that the kernel reads, and which are not among its arguments. */
   readonly reads?: readonly (BufferOf | HandleArgument)[];
-  /** Those that it writes in that way. */
+  /** Buffers, surfaces and the like that the kernel writes, and which are not among its arguments. */
   readonly writes?: readonly (BufferOf | HandleArgument)[];
 }
 

@@ -1,4 +1,4 @@
-import type { CUfunction } from "@cuda-node/bindings-13/driver";
+import type { Handle } from "@cuda-node/native";
 import type { Layout } from "../base/layout.ts";
 import { checkInteger } from "../base/options.ts";
 import type { Slot } from "../signature/packer.ts";
@@ -9,11 +9,13 @@ import { Launch } from "./launch.ts";
 import { Occupancy } from "./occupancy.ts";
 import { slotsOf } from "./parameters.ts";
 
+/** One of `kernel.parameters`. */
 export interface KernelParameter {
   /** As C++ or the declared signature spells it, or `null` for foreign code with no signature. */
   readonly type: string | null;
   /** Where it lies among the arguments, in bytes. */
   readonly offset: number;
+  /** Its size in bytes. */
   readonly size: number;
 }
 
@@ -69,11 +71,12 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
   }
 
   /** The driver's `CUfunction`. */
-  get handle(): CUfunction {
+  get handle(): Handle<"CUfunc_st"> {
     this.#function.checkOpen();
     return this.#function.handle;
   }
 
+  /** Its parameters, in order. */
   get parameters(): KernelParameter[] {
     const slots = this.#findSlots();
     if (slots)
@@ -81,10 +84,12 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
     return (this.#function.driverParameters() ?? []).map((parameter) => ({ type: null, ...parameter }));
   }
 
+  /** Its use of registers and memory, and its limits. */
   get attributes(): KernelAttributes {
     return attributesOf(this.#function);
   }
 
+  /** Works out how many of its blocks the device runs at once. */
   get occupancy(): Occupancy {
     return new Occupancy(this.#function);
   }

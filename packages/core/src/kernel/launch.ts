@@ -1,6 +1,7 @@
 import type { Launcher, StreamHandle } from "../backend/port.ts";
+import { checkReachable } from "../base/devices.ts";
 import { isHandleArgument, NOTE_USE } from "../base/handle-argument.ts";
-import { Mismatch, misuse, withSubject } from "../base/misuse.ts";
+import { misuse, withSubject } from "../base/misuse.ts";
 import { checkList } from "../base/options.ts";
 import { regionOf } from "../base/region.ts";
 import { capturing } from "../queue/capturing.ts";
@@ -130,8 +131,7 @@ export class Launch {
       }
       const region = regionOf(buffer);
       if (region === undefined) throw misuse(subject, "a buffer", buffer);
-      const obstacle = region.obstacle(this.kernel.context);
-      if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
+      checkReachable(this.kernel.context, subject, region);
       this.packer.use(region.resource, option === "writes");
     });
   }

@@ -1,4 +1,4 @@
-import type { CUmodule } from "@cuda-node/bindings-13/driver";
+import type { Handle } from "@cuda-node/native";
 import type { DeviceAddress } from "../backend/port.ts";
 import { pointeeDifference } from "../base/compatibility.ts";
 import { elementLayout } from "../base/element-types.ts";
@@ -16,6 +16,7 @@ import { type KernelInfo, kernelsByName } from "../signature/kernel-info.ts";
 import type { Signatures } from "../signature/literal.ts";
 import type { KernelFunction, LoadedModule } from "./function.ts";
 import { Kernel } from "./kernel.ts";
+import { kernelTable } from "./kernel-table.ts";
 import { checkSignature, signatureDifference } from "./parameters.ts";
 
 /** The arguments of a kernel with a declared signature. */
@@ -26,7 +27,7 @@ export type ArgumentsOf<Signature extends readonly FieldType[]> = {
 /** @internal */
 export interface ModuleParts {
   readonly loaded: LoadedModule;
-  readonly handle: CUmodule;
+  readonly handle: Handle<"CUmod_st">;
   readonly functions: readonly KernelFunction[];
   readonly image: Image;
   /** Finds a kernel of code whose kernels could not be listed. */
@@ -42,7 +43,10 @@ export interface ModuleParts {
  * ```
  */
 export class Module<S extends Signatures = Signatures> {
-  /** By C++ name (`"image::blur"`, `"fill<double>"`), and by the bare name where only one kernel has it. */
+  /**
+   * The kernels by C++ name (`"image::blur"`, `"fill<double>"`), and by the bare name where only one has it.
+   * Getting a name that is not there throws. To ask, use `name in module.kernels`.
+   */
   readonly kernels: { readonly [Name in keyof S]: Kernel<S[Name]> };
   /** What was loaded, with the compiler's log. */
   readonly code: ObjectCode<S>;
@@ -59,16 +63,11 @@ export class Module<S extends Signatures = Signatures> {
       parts.functions.map(({ info }) => info),
       parts.image.symbols,
     );
-    const kernels = {};
-    for (const [name, [first, ...overloads]] of this.#names) {
-      const unique = { value: this.#bySymbol.get(first.symbol)?.kernel, enumerable: name === first.name };
-      Object.defineProperty(
-        kernels,
-        name,
-        overloads.length === 0 ? unique : { get: () => this.kernel(name) },
-      );
-    }
-    this.kernels = Object.freeze(Object.setPrototypeOf(kernels, null));
+    const named = Array.from(this.#names, ([name, [first, ...overloads]]) => {
+      const kernel = overloads.length === 0 ? this.#bySymbol.get(first.symbol)?.kernel : undefined;
+      return [name, kernel] as const;
+    });
+    this.kernels = kernelTable(named, (name) => this.kernel(name)) as typeof this.kernels;
   }
 
   /**
@@ -83,6 +82,7 @@ export class Module<S extends Signatures = Signatures> {
     name: string,
     signature: Signature,
   ): Kernel<ArgumentsOf<Signature>>;
+  /** A kernel by its C++ name or its symbol, with the signature that the compiler gave it. */
   kernel<Name extends string>(name: Name): Kernel<Name extends keyof S ? S[Name] : readonly unknown[]>;
   kernel(name: string, signature?: readonly FieldType[]): Kernel {
     this.#checkOpen();
@@ -122,20 +122,22 @@ export class Module<S extends Signatures = Signatures> {
   }
 
   /** The driver's `CUmodule`. */
-  get handle(): CUmodule {
+  get handle(): Handle<"CUmod_st"> {
     this.#checkOpen();
     return this.#parts.handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#parts.loaded.resource.closed;
   }
 
-  /** Launches that are already queued still run. */
+  /** Unloads the code, which ends its kernels and globals. Launches that are already queued still run. */
   close(): void {
     this.#parts.loaded.resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -1,11 +1,13 @@
 import type { CUlaunchAttribute, CUlaunchConfig } from "@cuda-node/bindings-13/driver";
 import type { StreamHandle } from "../backend/port.ts";
-import { CudaError, UnsupportedError } from "../base/errors.ts";
+import { CudaError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
-import { checkBoolean, checkChoice, checkInteger, checkOptions, unknownOption } from "../base/options.ts";
+import { checkOptions, unknownOption } from "../base/options.ts";
+import { regionOf } from "../base/region.ts";
 import { hasClusters, requiredClusterOf } from "./attributes.ts";
 import { checkSide, chooseBlock, type LaunchOptions, SIDES, Size } from "./config.ts";
 import type { KernelFunction } from "./function.ts";
+import { allowCluster, checkCooperative, launchAttributes, readCluster } from "./launch-attributes.ts";
 import { refusal, tooLong, tooManyThreads } from "./refusals.ts";
 
 /** The options that take the slower path through `cuLaunchKernelEx`, or name other buffers. */
@@ -19,9 +21,6 @@ const RARE = [
   "writes",
 ];
 const OPTIONS = ["threads", "grid", "block", "stream", "sharedMemory", ...RARE];
-
-/** Larger clusters need an opt-in, and not every GPU has them. */
-const PORTABLE_CLUSTER = 8;
 
 /** The sizes as the user gave them. Launches in a loop repeat them, and are then not checked again. */
 interface Sizes {
@@ -147,98 +146,17 @@ export class Shape {
     if (exceeds(block, this.#mostBlock)) throw tooLong(kernel, "block", block, this.#mostBlock, "threads");
     if (exceeds(grid, this.#mostGrid)) throw tooLong(kernel, "grid", grid, this.#mostGrid, "blocks");
     if (this.sharedMemory > kernel.sharedMemoryLimit) kernel.allowSharedMemory(this.sharedMemory);
-    if (this.#cluster !== undefined) this.#checkCluster(this.#cluster);
-    if (this.rare?.cooperative) this.#checkCooperative();
+    if (this.#cluster !== undefined) allowCluster(kernel, grid, this.#cluster);
+    if (this.rare?.cooperative) checkCooperative(kernel, grid, block, this.sharedMemory);
   }
 
-  #readAttributes({
-    cluster,
-    clusterScheduling,
-    cooperative,
-    programmaticSerialization,
-    priority,
-  }: LaunchOptions): void {
-    const { name, context } = this.kernel;
-    const { CUlaunchAttributeID: ids, CUclusterSchedulingPolicy: policies } = context.driver;
-    const attributes: CUlaunchAttribute[] = [];
-    if (cluster !== undefined) {
-      const { x, y, z } = this.#readCluster(cluster);
-      attributes.push({ id: ids.CLUSTER_DIMENSION, value: { clusterDim: { x, y, z } } });
-    }
-    if (clusterScheduling !== undefined) {
-      const choice = checkChoice(`${name}: clusterScheduling`, clusterScheduling, [
-        "spread",
-        "load-balancing",
-      ]);
-      const clusterSchedulingPolicyPreference =
-        choice === "spread" ? policies.SPREAD : policies.LOAD_BALANCING;
-      attributes.push({
-        id: ids.CLUSTER_SCHEDULING_POLICY_PREFERENCE,
-        value: { clusterSchedulingPolicyPreference },
-      });
-    }
-    if (checkBoolean(`${name}: cooperative`, cooperative))
-      attributes.push({ id: ids.COOPERATIVE, value: { cooperative: 1 } });
-    // Older GPUs run the kernels one after the other, which gives the same result.
-    if (
-      checkBoolean(`${name}: programmaticSerialization`, programmaticSerialization) &&
-      context.attribute("COMPUTE_CAPABILITY_MAJOR") >= 9
-    ) {
-      attributes.push({
-        id: ids.PROGRAMMATIC_STREAM_SERIALIZATION,
-        value: { programmaticStreamSerializationAllowed: 1 },
-      });
-    }
-    if (priority !== undefined) {
-      attributes.push({
-        id: ids.PRIORITY,
-        value: { priority: checkInteger(`${name}: priority`, priority, -(2 ** 31), 2 ** 31 - 1) },
-      });
-    }
-    if (attributes.length > 0) this.attributes = attributes;
-  }
-
-  #readCluster(value: unknown): Size {
+  #readAttributes(options: LaunchOptions): void {
     const { kernel } = this;
-    const cluster = new Size().read(value, 1, kernel.name, "cluster");
-    if (!hasClusters(kernel)) {
-      throw new UnsupportedError(
-        `${kernel.name}: clusters need a GPU of compute capability 9.0 or later, and this device has none.`,
-      );
-    }
-    if (this.#requiredCluster && `${this.#requiredCluster}` !== `${cluster}`) {
-      throw refusal(
-        this.kernel,
-        `the cluster is ${cluster}; this kernel's __cluster_dims__ are ${this.#requiredCluster}.`,
-      );
-    }
-    this.#cluster = cluster;
-    return cluster;
-  }
-
-  #checkCluster(cluster: Size): void {
-    const { kernel, grid } = this;
-    if (SIDES.some((side) => grid[side] % cluster[side] !== 0)) {
-      throw refusal(this.kernel, `a grid of ${grid} blocks is not a whole number of clusters of ${cluster}.`);
-    }
-    if (cluster.total > PORTABLE_CLUSTER) kernel.setAttribute("NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 1);
-  }
-
-  #checkCooperative(): void {
-    const { kernel, grid, block, sharedMemory } = this;
-    const { context } = kernel;
-    if (context.attribute("COOPERATIVE_LAUNCH") === 0) {
-      throw new UnsupportedError(`${kernel.name}: this device has no cooperative launch.`);
-    }
-    const each = kernel.ask((driver, handle) =>
-      driver.occupancyMaxActiveBlocksPerMultiprocessor(handle, block.total, sharedMemory),
-    );
-    const count = context.attribute("MULTIPROCESSOR_COUNT");
-    if (grid.total <= each * count) return;
-    throw refusal(
-      this.kernel,
-      `a cooperative grid has ${grid.total} blocks; this device runs ${each * count} at once (${each} on each of ${count} multiprocessors).`,
-    );
+    const { cluster } = options;
+    const own = cluster === undefined ? undefined : readCluster(kernel, cluster, this.#requiredCluster);
+    const attributes = launchAttributes(kernel, options, own);
+    if (own !== undefined) this.#cluster = own;
+    if (attributes.length > 0) this.attributes = attributes;
   }
 
   /** The configuration as `cuLaunchKernelEx` takes it. */
@@ -269,26 +187,19 @@ export class Shape {
   explain(error: unknown): unknown {
     const { kernel } = this;
     if (!(error instanceof CudaError) || !REFUSALS.test(error.code) || kernel.context.fault) return error;
+    return refusal(kernel, this.#reasonFor(error), error);
+  }
+
+  #reasonFor({ message }: CudaError): string {
+    const { kernel } = this;
     const cluster = this.#cluster;
     if (cluster === undefined && hasClusters(kernel) && kernel.attribute("CLUSTER_SIZE_MUST_BE_SET")) {
-      return refusal(
-        this.kernel,
-        "this kernel runs only in clusters, and the launch has no `cluster`.",
-        error,
-      );
+      return "this kernel runs only in clusters, and the launch has no `cluster`.";
     }
     if (cluster !== undefined && cluster.total > this.largestCluster()) {
-      return refusal(
-        this.kernel,
-        `a cluster has ${cluster.total} blocks; this device allows ${this.largestCluster()} of this size.`,
-        error,
-      );
+      return `a cluster has ${cluster.total} blocks; this device allows ${this.largestCluster()} of this size.`;
     }
-    return refusal(
-      this.kernel,
-      `the driver refused a grid of ${this.grid} blocks of ${this.block} threads. ${error.message}`,
-      error,
-    );
+    return `the driver refused a grid of ${this.grid} blocks of ${this.block} threads. ${message}`;
   }
 }
 
@@ -301,7 +212,7 @@ function exceeds(size: Size, most: Size): boolean {
 
 /** Lets through an object that is plain in another realm, or has no prototype. */
 function checkUnusual(kernel: string, config: unknown): void {
-  if (typeof config !== "object" || config === null)
+  if (typeof config !== "object" || config === null || regionOf(config) !== undefined)
     throw misuse(kernel, "{ threads } or { grid, block } first", config);
   checkOptions(`${kernel}: the configuration`, config, OPTIONS);
 }

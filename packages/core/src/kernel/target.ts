@@ -5,7 +5,7 @@ import type { Gpu } from "../compiler/architecture.ts";
 import { compileError } from "../compiler/diagnostics.ts";
 import { terminated } from "../compiler/image.ts";
 import { OneThread } from "../compiler/one-thread.ts";
-import type { Linked, LinkInput, Target } from "../compiler/target.ts";
+import { didNotLink, type Linked, type LinkInput, type Target } from "../compiler/target.ts";
 import type { Context } from "../queue/context.ts";
 
 /** The compiler's view of a device, which is not looked for until it is needed. */
@@ -85,7 +85,7 @@ async function linkWithDriver(
     }
     return { bytes: await call("linkComplete", state), log: "" };
   } catch (cause) {
-    throw compileError(`${inputs.map(({ name }) => name).join(", ")} did not link`, `${log}`, cause);
+    throw compileError(didNotLink(inputs), `${log}`, cause);
   } finally {
     await call("linkDestroy", state).catch((error) => context.warn(error));
   }

@@ -6,7 +6,7 @@ import type { Resource } from "../queue/resource.ts";
 import { reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { waitForAll } from "../queue/wait.ts";
-import type { Job, Session } from "./session.ts";
+import { forCaller, type Job, type Session } from "./session.ts";
 
 /** NCCL's thread usually queues work within this. After it, the wait for that sleeps between looks. */
 const SPIN_MS = 2;
@@ -34,6 +34,7 @@ class Batch implements Job {
   readonly #held: Resource[] = [];
   #stopListening: (() => void)[] = [];
   #ended = false;
+  readonly #origin = new Error();
 
   constructor() {
     this.done = new Promise((resolve, reject) => {
@@ -94,7 +95,7 @@ class Batch implements Job {
   fail(reason: unknown): void {
     if (this.#ended) return;
     this.#ended = true;
-    this.#reject(reason);
+    this.#reject(forCaller(reason, this.#origin));
     // Half of a collective cannot be taken back, so every communicator that has a part in it ends.
     const stops = Array.from(this.#sessions, (session) => session.abort(reason));
     this.#leave();

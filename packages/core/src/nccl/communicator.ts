@@ -16,11 +16,13 @@ import type { ReduceOp } from "./names.ts";
 import { bytesOf, checkPair, extentOf, reductionOf } from "./operands.ts";
 import type { Session } from "./session.ts";
 
+/** Options of `Communicator.create`. */
 export interface CommunicatorOptions {
   /** From one call of `Communicator.createId()`, the same for every rank. */
   readonly id: string;
   /** From 0 to `size - 1`, and different for each member. */
   readonly rank: number;
+  /** How many ranks there are. */
   readonly size: number;
   /** The milliseconds after which joining, or any later call, fails. The default is ten minutes. */
   readonly timeout?: number;
@@ -28,21 +30,25 @@ export interface CommunicatorOptions {
   readonly signal?: AbortSignal;
 }
 
+/** The options that every call of a {@link Communicator} takes. */
 export interface CollectiveOptions extends EnqueueOptions {
   /** Aborts the whole communicator, since one rank cannot take back its part in a call. */
   readonly signal?: AbortSignal;
 }
 
+/** Options of the calls that combine values. */
 export interface ReductionOptions extends CollectiveOptions {
-  /** The default is `"sum"`. */
+  /** How to combine them. The default is `"sum"`. */
   readonly op?: ReduceOp;
 }
 
+/** Options of the calls that have a root. */
 export interface BroadcastOptions extends CollectiveOptions {
   /** The rank that has the data, or that gets the result. The default is 0. */
   readonly root?: number;
 }
 
+/** Options of the reductions that can leave their input as it is. */
 export interface IntoBufferOptions<T> {
   /** A buffer of the same type and length for the result, which otherwise replaces the input. */
   readonly into?: BufferOf<NoInfer<T>>;
@@ -61,8 +67,11 @@ const forgotten = new FinalizationRegistry<Session>((session) => session.close()
  * tells the outcome. After a rejection the communicator is aborted, and the results hold anything.
  */
 export class Communicator {
+  /** The device that its buffers must be on. */
   readonly device: Device;
+  /** This member's number, from 0 to `size - 1`. */
   readonly rank: number;
+  /** How many ranks there are. */
   readonly size: number;
   readonly #session: Session;
 
@@ -105,6 +114,7 @@ export class Communicator {
     return this.#session.handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#session.closed;
   }
@@ -215,6 +225,7 @@ export class Communicator {
     this.#session.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

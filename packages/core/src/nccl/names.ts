@@ -15,4 +15,4 @@ export const DATA_TYPES = {
 export const REDUCE_OPS = { sum: "Sum", product: "Prod", min: "Min", max: "Max", avg: "Avg" } as const;
 
 /** How the ranks' values are combined. For integers, `"avg"` drops the fraction. */
-export type ReduceOp = keyof typeof REDUCE_OPS;
+export type ReduceOp = "sum" | "product" | "min" | "max" | "avg";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { NcclError } from "@cuda-node/native/internal";
-import { CudaError } from "../base/errors.ts";
+import { CudaError, withStackOf } from "../base/errors.ts";
 import type { Context } from "../queue/context.ts";
 import type { CommHandle, Nccl } from "./library.ts";
 
@@ -14,6 +14,21 @@ export interface Job {
   readonly deadline: number;
   /** The session has been aborted. NCCL may touch the job's memory until `abort` resolves. */
   fail(reason: unknown): void;
+}
+
+/**
+ * A timeout or an error of NCCL's is found by a timer and fails many calls, so each gets a copy with the stack
+ * of its `origin`. Any other reason, such as a signal's, is passed on as it is.
+ */
+export function forCaller(reason: unknown, origin: Error): unknown {
+  if (!(reason instanceof CudaError)) return reason;
+  const Kind =
+    reason instanceof NcclError ? NcclError : reason.code === "ERR_TIMEOUT" ? CudaError : undefined;
+  if (Kind === undefined) return reason;
+  return withStackOf(
+    origin,
+    new Kind(reason.code, reason.message, { status: reason.status, call: reason.call }),
+  );
 }
 
 /**

@@ -24,6 +24,14 @@ export function demangle(symbol: string): Demangled | undefined {
   return name && { name, parameters: attempt(() => reader.parameters(name.kind === "template")) };
 }
 
+/** A tool's message with its mangled symbols as C++: `triple(int)` for `_Z6triplei`. */
+export function demangleAll(text: string): string {
+  return text.replace(/(?<![\w$])_Z\w+/g, (symbol) => {
+    const { name, parameters } = demangle(symbol) ?? {};
+    return name === undefined ? symbol : spell(name) + (parameters ? `(${spellAll(parameters)})` : "");
+  });
+}
+
 /** The term as C++ source. */
 export function spell(term: Term, declarator = ""): string {
   switch (term.kind) {

@@ -6,28 +6,36 @@ import { checkGpu, Gpu } from "./gpu.ts";
 import { bitNames, CONSTANTS, type GpuEventType, maskOf, type Name, valuesOf } from "./names.ts";
 import { amount, type Handle, hasCode, library, optional } from "./nvml.ts";
 
+/** Options of {@link events}. */
 export interface GpuEventOptions {
-  /** By default, every GPU. */
+  /** The GPUs to listen to. The default is all of them. */
   readonly gpus?: readonly Gpu[];
-  /** By default, all that each GPU supports. A GPU that lacks one which is named here is an error. */
+  /**
+   * The events to listen for. The default is all that each GPU reports. Naming one that a GPU lacks is an
+   * error.
+   */
   readonly types?: readonly GpuEventType[];
   /** Ends the iteration, which throws the signal's reason. */
   readonly signal?: AbortSignal;
 }
 
+/** Something that happened to a GPU. */
 export interface GpuEvent {
+  /** What happened. */
   readonly type: GpuEventType | "unknown";
-  /** `null` when the driver does not say which. */
+  /** Where it happened, or `null` when the driver does not say. */
   readonly gpu: Gpu | null;
   /** The error's number, for the type "xid". */
   readonly xid: number | null;
-  /** Its place under MIG. */
+  /** Its GPU instance, under MIG. */
   readonly gpuInstanceId: number | null;
+  /** Its compute instance, under MIG. */
   readonly computeInstanceId: number | null;
 }
 
 /** The driver took on a GPU, or gave one up. */
 export interface DriverEvent {
+  /** Which of the two it was. */
   readonly type: Name<"nvmlSystemEventType"> | "unknown";
   /** The driver's own number for the GPU, which is not its index. */
   readonly gpuId: number;

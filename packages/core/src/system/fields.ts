@@ -1,4 +1,4 @@
-import { describe, misuse, suggest } from "../base/misuse.ts";
+import { describe, didYouMean, misuse } from "../base/misuse.ts";
 import { checkInteger, checkList, checkOptions } from "../base/options.ts";
 import { ENUMS, nameOf } from "./names.ts";
 import { type Handle, isMarker, library, optional } from "./nvml.ts";
@@ -45,9 +45,8 @@ function idOf(subject: string, field: unknown): number {
   const names = Object.keys(nvml).flatMap((name) =>
     name.startsWith(PREFIX) ? [name.slice(PREFIX.length)] : [],
   );
-  const hint = suggest(field.replace(PREFIX, ""), names);
-  const advice = hint.startsWith(" Did")
-    ? hint
-    : ` Names are NVML's less ${PREFIX}, such as "DEV_POWER_INSTANT".`;
+  const advice =
+    didYouMean(field.replace(PREFIX, ""), names) ??
+    ` Names are NVML's less ${PREFIX}, such as "DEV_POWER_INSTANT".`;
   throw new TypeError(`${subject}: unknown field ${describe(field)}.${advice}`);
 }

@@ -1,3 +1,4 @@
+import type { Handle } from "@cuda-node/native";
 import { misuse } from "../base/misuse.ts";
 import { type GpuField, type GpuFieldValue, readFields } from "./fields.ts";
 import { type GpuHealth, type GpuModes, readHealth, readModes } from "./health.ts";
@@ -16,7 +17,7 @@ import {
 } from "./links.ts";
 import { indexOf, visibleIndexes } from "./lookup.ts";
 import { type GpuMig, readMig } from "./mig.ts";
-import { type Handle, library, optional } from "./nvml.ts";
+import { library, optional } from "./nvml.ts";
 import { type GpuProcess, readProcesses } from "./processes.ts";
 import {
   type GpuClocks,
@@ -63,9 +64,9 @@ export class Gpu {
     return gpu;
   }
 
-  /** As nvidia-smi counts. */
+  /** Its index as nvidia-smi counts, which need not be that of its `Device`. */
   readonly index: number;
-  #handle: Handle | undefined;
+  #handle: Handle<"nvmlDevice_st"> | undefined;
   #uuid: string | undefined;
   #name: string | null | undefined;
   #properties: GpuProperties | undefined;
@@ -75,57 +76,66 @@ export class Gpu {
   }
 
   /** The `nvmlDevice_t`, for the bindings' setters and rarer queries. */
-  get handle(): Handle {
+  get handle(): Handle<"nvmlDevice_st"> {
     this.#handle ??= library().deviceGetHandleByIndex(this.index);
     return this.#handle;
   }
 
-  /** "GPU-...", the same in every process. */
+  /** Its UUID, `"GPU-..."`, which is the same in every process. */
   get uuid(): string {
     this.#uuid ??= library().deviceGetUUID(this.handle);
     return this.#uuid;
   }
 
+  /** The product's name. */
   get name(): string | null {
     const { handle } = this;
     this.#name ??= optional(() => library().deviceGetName(handle));
     return this.#name;
   }
 
+  /** Its architecture, serial number, firmware and other fixed facts. */
   get properties(): GpuProperties {
     this.#properties ??= readProperties(this.handle);
     return this.#properties;
   }
 
+  /** How much of its memory is in use. */
   memory(): GpuMemory {
     return readMemory(this.handle);
   }
 
+  /** How busy its parts are. */
   utilization(): GpuUtilization {
     return readUtilization(this.handle);
   }
 
+  /** What it draws, and its limits. */
   power(): GpuPower {
     return readPower(this.handle);
   }
 
+  /** How hot it is, and its limits. */
   temperature(): GpuTemperature {
     return readTemperature(this.handle);
   }
 
-  /** Empty for a card that its chassis cools. */
+  /** The speed of each fan. Empty for a card that its chassis cools. */
   fans(): GpuFan[] {
     return readFans(this.handle);
   }
 
+  /** Its clock rates, and what holds them down. */
   clocks(): GpuClocks {
     return readClocks(this.handle);
   }
 
+  /** The settings that an administrator chooses. */
   modes(): GpuModes {
     return readModes(this.handle);
   }
 
+  /** Its memory errors and repairs. */
   health(): GpuHealth {
     return readHealth(this.handle);
   }
@@ -135,6 +145,7 @@ export class Gpu {
     return readProcesses(this.handle);
   }
 
+  /** Its PCI address and link. */
   pci(): GpuPci {
     return readPci(this.handle);
   }
@@ -144,6 +155,7 @@ export class Gpu {
     return readPciThroughput(this.handle);
   }
 
+  /** Each of its NVLinks. */
   nvlinks(): GpuNvLink[] {
     return readNvLinks(this.handle);
   }
@@ -153,11 +165,12 @@ export class Gpu {
     return readTopology(this.handle, checkGpu("topology: other", other).handle);
   }
 
+  /** The CPUs and memory nodes that are nearest to it. */
   affinity(): GpuAffinity {
     return readAffinity(this.handle);
   }
 
-  /** `null` for a card that cannot be divided. */
+  /** How it is divided by Multi-Instance GPU, or `null` for a card that cannot be. */
   mig(): GpuMig | null {
     return readMig(this.handle);
   }

@@ -3,11 +3,15 @@ import { amount, flag, type Handle, library, measure, optional } from "./nvml.ts
 
 /** Settings that an administrator chooses. */
 export interface GpuModes {
+  /** Who may use it for compute: anyone, one process, or no one. */
   readonly compute: Name<"nvmlComputeMode_t"> | "unknown" | null;
   /** Whether the driver stays loaded with no clients. */
   readonly persistence: boolean | null;
+  /** Whether memory errors are corrected. */
   readonly ecc: boolean | null;
+  /** Whether a display is plugged in. */
   readonly displayAttached: boolean | null;
+  /** Whether memory is set aside for a display. */
   readonly displayActive: boolean | null;
 }
 
@@ -18,13 +22,15 @@ interface ErrorCounts {
 
 /** Memory errors, and what the card has done about them. */
 export interface GpuHealth {
-  /** Since the driver loaded. */
+  /** Errors since the driver loaded. */
   readonly eccErrors: ErrorCounts;
+  /** Errors over the card's life. */
   readonly lifetimeEccErrors: ErrorCounts;
   /** Rows of memory that were replaced, by the kind of error that caused it. */
   readonly remappedRows: ErrorCounts;
   /** Whether a row, channel or multiprocessor cluster will be replaced at the next reset. */
   readonly repairPending: boolean | null;
+  /** Whether a row could not be replaced. */
   readonly remappingFailed: boolean | null;
 }
 

@@ -2,26 +2,37 @@ import { formatVersion } from "../backend/choice.ts";
 import { type Name, nameOf, readEach } from "./names.ts";
 import { flag, type Handle, library, measure, optional } from "./nvml.ts";
 
+/** What {@link versions} returns. */
 export interface DriverVersions {
-  /** Such as "580.95.05". */
+  /** The driver's version, such as "580.95.05". */
   readonly driver: string;
+  /** The release branch that the driver comes from. */
   readonly driverBranch: string | null;
   /** The newest CUDA that the driver supports, such as "13.0". */
   readonly cuda: string | null;
+  /** The version of NVML itself. */
   readonly nvml: string;
 }
 
 /** What does not change while the driver runs. */
 export interface GpuProperties {
+  /** The product line, such as `"geforce"`. */
   readonly brand: Name<"nvmlBrandType_t"> | "unknown" | null;
+  /** Such as `"hopper"`. */
   readonly architecture: Name<"NVML_DEVICE_ARCH_"> | "unknown" | null;
+  /** Such as `{ major: 9, minor: 0 }`. */
   readonly computeCapability: { readonly major: number; readonly minor: number } | null;
+  /** How many CUDA cores it has. */
   readonly cores: number | null;
-  /** In bits. */
+  /** The width of its memory bus, in bits. */
   readonly memoryBusWidth: number | null;
+  /** The board's serial number. */
   readonly serial: string | null;
+  /** The board's part number. */
   readonly partNumber: string | null;
+  /** The version of its video BIOS. */
   readonly vbiosVersion: string | null;
+  /** The versions of its InfoROM and of that one's parts. */
   readonly inforomVersions: Readonly<Record<"image" | Name<"nvmlInforomObject_t">, string | null>>;
   /** The N of `/dev/nvidiaN`. */
   readonly minorNumber: number | null;

@@ -3,40 +3,57 @@ import { readFields } from "./fields.ts";
 import { type Name, nameOf, readEach } from "./names.ts";
 import { amount, flag, type Handle, KIBI, library, measure, nullIfUnavailable, optional } from "./nvml.ts";
 
+/** A GPU's place on the PCI bus, and the state of its link. */
 export interface GpuPci {
   /** As nvidia-smi prints it: "00000000:3B:00.0". */
   readonly busId: string | null;
+  /** The PCI vendor id. */
   readonly vendorId: number | null;
+  /** The PCI device id. */
   readonly deviceId: number | null;
-  /** The link slows down when the GPU is idle. */
+  /** The PCIe generation in use. The link slows down when the GPU is idle. */
   readonly generation: number | null;
   /** The most that both the card and its slot allow. */
   readonly maxGeneration: number | null;
+  /** The lanes in use. */
   readonly width: number | null;
+  /** The most lanes that both the card and its slot allow. */
   readonly maxWidth: number | null;
+  /** How many packets have been sent again. */
   readonly replays: number | null;
 }
 
-/** In bytes a second, as the GPU sees them. */
+/** The traffic on a GPU's PCI link, in bytes a second. */
 export interface GpuPciThroughput {
+  /** From the GPU. */
   readonly sent: number | null;
+  /** To the GPU. */
   readonly received: number | null;
 }
 
+/** One NVLink of a GPU. */
 export interface GpuNvLink {
+  /** Its number on this GPU. */
   readonly index: number;
+  /** Whether it is up. */
   readonly active: boolean;
+  /** Its generation, such as `"4.0"`. */
   readonly version: Name<"nvmlNvlinkVersion_t"> | "unknown" | null;
   /** In bytes a second, each way. */
   readonly speed: number | null;
+  /** What is at the far end. */
   readonly remoteType: Name<"nvmlIntNvLinkDeviceType_t"> | "unknown" | null;
+  /** The PCI address of the far end. */
   readonly remoteBusId: string | null;
-  /** Bytes of data so far. */
+  /** The bytes of data sent so far. */
   readonly sent: number | null;
+  /** The bytes of data received so far. */
   readonly received: number | null;
+  /** The count of each kind of error. */
   readonly errors: Readonly<Record<Name<"nvmlNvLinkErrorCounter_t">, number | null>>;
 }
 
+/** How one GPU reaches another. */
 export interface GpuTopology {
   /** The nearest part of the PCI tree that both GPUs are under. */
   readonly commonAncestor: Name<"nvmlGpuTopologyLevel_t"> | "unknown" | null;
@@ -48,7 +65,9 @@ export interface GpuTopology {
 
 /** What is nearest to a GPU, by the operating system's numbers. */
 export interface GpuAffinity {
+  /** The nearest CPUs. */
   readonly cpus: readonly number[] | null;
+  /** The nearest NUMA nodes. */
   readonly memoryNodes: readonly number[] | null;
   /** The node of the GPU's own memory, where that is one. */
   readonly numaNode: number | null;

@@ -4,22 +4,31 @@ import { type GpuMemory, readMemory } from "./readings.ts";
 
 /** How a GPU is divided by Multi-Instance GPU. */
 export interface GpuMig {
+  /** Whether MIG is on. */
   readonly enabled: boolean;
   /** What `enabled` will be after the next reset. */
   readonly pending: boolean;
+  /** The parts that it is divided into. */
   readonly devices: readonly MigDevice[];
 }
 
 /** One part of a divided GPU, as it was when asked for. */
 export interface MigDevice {
+  /** Its slot on the GPU. */
   readonly index: number;
   /** What `CUDA_VISIBLE_DEVICES` takes: "MIG-...". */
   readonly uuid: string | null;
+  /** The product's name, with the part's profile. */
   readonly name: string | null;
+  /** Its GPU instance. */
   readonly gpuInstanceId: number | null;
+  /** Its compute instance within that. */
   readonly computeInstanceId: number | null;
+  /** How many multiprocessors it has. */
   readonly multiprocessors: number | null;
+  /** Its share of the memory. */
   readonly memory: GpuMemory;
+  /** The processes on it, or `null` where NVML will not list them. */
   readonly processes: readonly GpuProcess[] | null;
 }
 

@@ -138,8 +138,9 @@ export const CONSTANTS = {
 type Tables = typeof ENUMS & typeof CONSTANTS;
 export type Name<Table extends keyof Tables> = Tables[Table][keyof Tables[Table]];
 
-/** Why the clocks are below their maximum. */
+/** Why the clocks are below their maximum, such as `"idle"`, `"power-cap"` or `"hardware-thermal"`. */
 export type ClockEventReason = Name<"nvmlClocks"> | "unknown";
+/** What {@link events} can listen for, such as `"xid"`, `"clock"` or `"double-bit-ecc"`. */
 export type GpuEventType = Name<"nvmlEventType"> | Name<"nvmlEventMig">;
 
 const TABLES: Tables = { ...ENUMS, ...CONSTANTS };

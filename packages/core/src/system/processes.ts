@@ -4,13 +4,15 @@ import { amount, type Handle, library, optional } from "./nvml.ts";
 export interface GpuProcess {
   /** As the driver knows it, which inside a container may be the host's number. */
   readonly pid: number;
+  /** The program that it runs. */
   readonly name: string | null;
   /** How it uses the GPU. "mps" is compute through the Multi-Process Service. */
   readonly kinds: readonly ("compute" | "graphics" | "mps")[];
   /** In bytes. Windows and WSL do not report it. */
   readonly usedMemory: number | null;
-  /** Its place under MIG. */
+  /** Its GPU instance, under MIG. */
   readonly gpuInstanceId: number | null;
+  /** Its compute instance, under MIG. */
   readonly computeInstanceId: number | null;
 }
 

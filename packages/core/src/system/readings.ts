@@ -3,10 +3,13 @@ import { readFields } from "./fields.ts";
 import { bitNames, type ClockEventReason, type Name, readEach, valuesOf } from "./names.ts";
 import { amount, type Handle, library, MILLI, measure, optional } from "./nvml.ts";
 
-/** In bytes. `total` is the sum of the other three. */
+/** A GPU's memory, in bytes. */
 export interface GpuMemory {
+  /** The sum of `used`, `free` and `reserved`. */
   readonly total: number | null;
+  /** Held by processes. */
   readonly used: number | null;
+  /** Not held by anyone. */
   readonly free: number | null;
   /** Taken by the driver and firmware. */
   readonly reserved: number | null;
@@ -20,49 +23,67 @@ export interface GpuMemory {
 
 /** The percentage of the driver's last sample period in which each part was busy. */
 export interface GpuUtilization {
+  /** Running at least one kernel. */
   readonly gpu: number | null;
+  /** Reading or writing memory. For how full that is, see `gpu.memory()`. */
   readonly memory: number | null;
+  /** Encoding video. */
   readonly encoder: number | null;
+  /** Decoding video. */
   readonly decoder: number | null;
+  /** Decoding JPEG. */
   readonly jpeg: number | null;
+  /** Computing optical flow. */
   readonly opticalFlow: number | null;
 }
 
-/** In watts. */
+/** A GPU's power, in watts. */
 export interface GpuPower {
+  /** What the board draws now. */
   readonly draw: number | null;
   /** The limit in force, whoever set it. */
   readonly limit: number | null;
+  /** The limit that the board starts with. */
   readonly defaultLimit: number | null;
+  /** The lowest limit that can be set. */
   readonly minLimit: number | null;
+  /** The highest limit that can be set. */
   readonly maxLimit: number | null;
   /** In joules, since the driver loaded. */
   readonly energy: number | null;
 }
 
-/** In degrees Celsius. */
+/** A GPU's temperatures, in degrees Celsius. */
 export interface GpuTemperature {
+  /** Of the chip. */
   readonly gpu: number | null;
+  /** Of the memory. */
   readonly memory: number | null;
   /** How far the GPU is below the temperature at which it slows down. */
   readonly margin: number | null;
+  /** Where it slows down or shuts down, and the most that the chip and the memory are meant to run at. */
   readonly thresholds: Readonly<Record<Name<"nvmlTemperatureThresholds_t">, number | null>>;
 }
 
-/** As a percentage of the fan's rated speed, which it may pass. */
+/** One fan's speeds, as percentages of its rated speed, which it may pass. */
 export interface GpuFan {
+  /** The speed now. */
   readonly speed: number | null;
+  /** The speed that the driver aims for. */
   readonly target: number | null;
 }
 
-/** In megahertz. */
+/** One clock's rates, in megahertz. */
 export interface GpuClock {
+  /** The rate now. */
   readonly current: number | null;
+  /** The highest rate. */
   readonly max: number | null;
   /** What an overclocking tool has added to the fastest performance state. */
   readonly offset: number | null;
 }
 
+/** A GPU's `graphics`, `sm`, `memory` and `video` clocks, and what governs them. */
 export interface GpuClocks extends Readonly<Record<Name<"nvmlClockType_t">, GpuClock>> {
   /** From 0, the fastest, to 15. */
   readonly performanceState: number | null;

@@ -1,4 +1,4 @@
-import { type HandleArgument, NOTE_USE, WRITE_ARGUMENT } from "../base/handle-argument.ts";
+import { checkTakesHandle, type HandleArgument, NOTE_USE, WRITE_ARGUMENT } from "../base/handle-argument.ts";
 import type { BufferSink, Layout } from "../base/layout.ts";
 import { Mismatch } from "../base/misuse.ts";
 import type { Context } from "../queue/context.ts";
@@ -27,6 +27,7 @@ export abstract class Accessor implements HandleArgument {
     this.#resource = holding(access).closeWith(this);
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#resource.closed;
   }
@@ -36,10 +37,14 @@ export abstract class Accessor implements HandleArgument {
     this.#resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }
 
+  abstract readonly [Symbol.toStringTag]: HandleArgument[typeof Symbol.toStringTag];
+
+  /** @internal */
   abstract [WRITE_ARGUMENT](
     view: DataView,
     offset: number,
@@ -47,6 +52,7 @@ export abstract class Accessor implements HandleArgument {
     sink: BufferSink | undefined,
   ): void;
 
+  /** @internal */
   [NOTE_USE](sink: BufferSink | undefined, writes = this.#access.writes): void {
     const { noun, memory } = this.#access;
     const obstacle = this.#obstacle(sink?.context);
@@ -100,8 +106,9 @@ export abstract class ObjectAccessor<H extends bigint> extends Accessor {
     return this.#handle;
   }
 
+  /** @internal */
   [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
-    if (layout.kind !== "scalar") throw new Mismatch(`a value of ${layout.name}`, `a ${this.#noun}`);
+    checkTakesHandle(layout, this.#noun);
     this[NOTE_USE](sink);
     view.setBigUint64(offset, this.#handle, true);
   }

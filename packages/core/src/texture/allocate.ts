@@ -18,8 +18,9 @@ import {
 import { MipmappedArray } from "./mipmapped-array.ts";
 import { TextureArray } from "./texture-array.ts";
 
+/** Options of `gpu.allocMipmappedArray`. */
 export interface MipmappedArrayOptions extends TextureArrayOptions {
-  /** The default is as many as it takes to get down to one texel. */
+  /** How many levels it has. The default is as many as it takes to get down to one texel. */
   readonly levels?: number;
 }
 

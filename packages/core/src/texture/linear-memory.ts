@@ -1,4 +1,4 @@
-import { Mismatch } from "../base/misuse.ts";
+import { checkReachable } from "../base/devices.ts";
 import { REGION } from "../base/region.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
 import { type Extent, offsetBy } from "../memory/extent.ts";
@@ -7,10 +7,7 @@ import type { Context } from "../queue/context.ts";
 
 /** The memory of a buffer that work on `context` may use now. */
 export function usableExtent(subject: string, context: Context, buffer: DeviceBuffer): Extent {
-  const extent = buffer[REGION];
-  const obstacle = extent.obstacle(context);
-  if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle).about(subject);
-  return extent;
+  return checkReachable(context, subject, buffer[REGION]);
 }
 
 /** The address of the first element, which must be a multiple of `alignment`. */

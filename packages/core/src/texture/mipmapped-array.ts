@@ -16,9 +16,11 @@ type MipmapHandle = Handle<"CUmipmappedArray_st">;
  * ```
  */
 export class MipmappedArray<T extends TexelType = TexelType> {
+  /** The type of a texel. */
   readonly type: T;
   /** The shape of level 0. */
   readonly shape: readonly number[];
+  /** How many levels it has. */
   readonly levels: number;
   /** @internal */
   readonly geometry: Geometry;
@@ -42,6 +44,7 @@ export class MipmappedArray<T extends TexelType = TexelType> {
     return this.#handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.resource.closed;
   }
@@ -60,6 +63,7 @@ export class MipmappedArray<T extends TexelType = TexelType> {
     this.resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

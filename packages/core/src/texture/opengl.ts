@@ -12,11 +12,13 @@ import type { Geometry } from "./geometry.ts";
 import { type GraphicsHandle, Registration } from "./gl-registration.ts";
 import { TextureArray } from "./texture-array.ts";
 
+/** Options of `gpu.registerGLBuffer`. */
 export interface GLBufferOptions {
   /** A promise of what CUDA will do: only `"read"`, or `"overwrite"` everything and read nothing that was there. */
   readonly access?: "read-write" | "read" | "overwrite";
 }
 
+/** Options of `gpu.registerGLImage`. */
 export interface GLImageOptions extends GLBufferOptions {
   /** OpenGL's constant for the kind of object. The default is `GL_TEXTURE_2D`. */
   readonly target?: number;
@@ -26,6 +28,7 @@ export interface GLImageOptions extends GLBufferOptions {
   readonly gather?: boolean;
 }
 
+/** Options of a `GLImage`'s `map`. */
 export interface GLMapOptions extends EnqueueOptions {
   /** The layer of an array texture, or the face of a cubemap. */
   readonly layer?: number;
@@ -66,6 +69,7 @@ export abstract class GLResource {
     return this.registration.mapping !== undefined;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.registration.closed;
   }
@@ -76,6 +80,7 @@ export abstract class GLResource {
     this.registration.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }
@@ -93,6 +98,7 @@ export abstract class GLResource {
  * ```
  */
 export class GLBuffer<T extends ElementType = ElementType> extends GLResource {
+  /** The element type that it is mapped as. */
   readonly type: T;
 
   /** @internal */
@@ -117,6 +123,7 @@ export class GLBuffer<T extends ElementType = ElementType> extends GLResource {
 
 /** An OpenGL texture or renderbuffer that CUDA can use as an array. */
 export class GLImage<T extends TexelType = TexelType> extends GLResource {
+  /** The type of a texel. */
   readonly type: T;
   readonly #traits: Pick<Geometry, "texel" | "surface" | "gather">;
 

@@ -11,10 +11,11 @@ export const FILTER_MODES = { point: "POINT", linear: "LINEAR" } as const;
 /** What lies outside a texture. `"wrap"` and `"mirror"` need normalized coordinates. */
 export type AddressMode = "clamp" | "border" | "wrap" | "mirror";
 
+/** Options of `gpu.createTexture`. One that the driver would ignore is an error. */
 export interface TextureOptions {
   /** The default is `"point"`, the nearest texel. To blend integers, `"linear"` needs `normalizedValues`. */
   readonly filter?: "point" | "linear";
-  /** For all axes, or for each. The default is `"clamp"`. */
+  /** What lies outside the texture, for all axes or for each. The default is `"clamp"`. */
   readonly addressMode?:
     | AddressMode
     | { readonly x?: AddressMode; readonly y?: AddressMode; readonly z?: AddressMode };
@@ -28,7 +29,7 @@ export interface TextureOptions {
   readonly srgb?: boolean;
   /** Filters across the edges of a cubemap's faces. */
   readonly seamless?: boolean;
-  /** From 1, the default, to 16. */
+  /** The most samples in anisotropic filtering, from 1, the default, to 16. */
   readonly maxAnisotropy?: number;
   /** Whether to blend the two nearest levels. The default is `"point"`. */
   readonly mipmapFilter?: "point" | "linear";

@@ -9,6 +9,7 @@ import { type Access, Accessor } from "./accessor.ts";
 import { spellShape } from "./geometry.ts";
 import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
 
+/** Options of `gpu.createTensorMap`. */
 export interface TensorMapOptions {
   /** The shape of the tile that one copy moves, in the order of the view's axes. Each size is from 1 to 256. */
   readonly box: readonly number[];
@@ -86,6 +87,12 @@ export class TensorMap extends Accessor {
     return this.#bytes.slice();
   }
 
+  /** The name of its class. */
+  get [Symbol.toStringTag](): "TensorMap" {
+    return "TensorMap";
+  }
+
+  /** @internal */
   [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
     const bytes = this.#bytes;
     if (layout.size !== bytes.length || layout.alignment < MAP_ALIGNMENT) {

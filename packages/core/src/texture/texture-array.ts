@@ -1,3 +1,4 @@
+import { checkDevice } from "../base/devices.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { hostMemoryOf } from "../base/host-arrays.ts";
 import { misuse } from "../base/misuse.ts";
@@ -8,7 +9,6 @@ import { alloc } from "../memory/create.ts";
 import { DeviceBuffer, type TransferOptions } from "../memory/device-buffer.ts";
 import { StridedView } from "../memory/strided-view.ts";
 import { countOf } from "../memory/strides.ts";
-import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import {
@@ -40,6 +40,7 @@ const READ = ["stream", "signal"];
  * ```
  */
 export class TextureArray<T extends TexelType = TexelType> {
+  /** The type of a texel. */
   readonly type: T;
   /** In C's order: the width is last, and layers and faces are first. */
   readonly shape: readonly number[];
@@ -60,15 +61,17 @@ export class TextureArray<T extends TexelType = TexelType> {
     if (owner === undefined) end.resource.closeWith(this);
   }
 
+  /** Whether the first axis counts layers. */
   get layered(): boolean {
     return this.geometry.layered;
   }
 
+  /** Whether it holds the six faces of a cube. */
   get cubemap(): boolean {
     return this.geometry.cubemap;
   }
 
-  /** Of the texels alone. The device may pad them. */
+  /** The bytes of the texels alone. The device may pad them. */
   get byteLength(): number {
     return byteLengthOf(this.geometry);
   }
@@ -78,6 +81,7 @@ export class TextureArray<T extends TexelType = TexelType> {
     return this.open("handle").array;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#closed || this.#end.resource.closed;
   }
@@ -99,6 +103,7 @@ export class TextureArray<T extends TexelType = TexelType> {
     return channels.read(options);
   }
 
+  /** Like `read`, but it blocks. */
   readSync(options?: EnqueueOptions): HostArray<ChannelOf<T>> {
     using channels = this.#allocChannels(this.#timelineFor("readSync", options, STREAM), options);
     this.copyTo(channels, options);
@@ -142,6 +147,7 @@ export class TextureArray<T extends TexelType = TexelType> {
     if (this.#owner === undefined) this.#end.resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }
@@ -191,7 +197,7 @@ export class TextureArray<T extends TexelType = TexelType> {
     if (extentOf(other.geometry).Height !== extentOf(geometry).Height)
       throw new TypeError(`${subject} cannot copy between rows and layers. Copy through a buffer.`);
     const end = other.open(`${subject}: source`);
-    checkDevice(subject, context, end.resource);
+    checkDevice(context, subject, "an array", end.resource.context);
     return end;
   }
 
@@ -201,11 +207,4 @@ export class TextureArray<T extends TexelType = TexelType> {
       `${subject} needs ${this.byteLength / elementSize} elements for ${spellShape(this.shape)} of ${this.type}, got ${byteLength / elementSize}.`,
     );
   }
-}
-
-export function checkDevice(subject: string, context: Resource["context"], array: Resource): void {
-  if (array.context === context) return;
-  throw new TypeError(
-    `${subject} needs an array of device ${context.index}, got one of device ${array.context.index}.`,
-  );
 }

@@ -1,4 +1,5 @@
 import type { Handle } from "@cuda-node/native";
+import { checkDevice } from "../base/devices.ts";
 import { misuse } from "../base/misuse.ts";
 import type { BufferOf } from "../base/region.ts";
 import { DeviceBuffer } from "../memory/device-buffer.ts";
@@ -11,7 +12,7 @@ import { explainSize, sizesOf, spellShape } from "./geometry.ts";
 import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
 import { MipmappedArray } from "./mipmapped-array.ts";
 import { readOptions, type Sampled, samplingOf, type TextureOptions } from "./sampling.ts";
-import { checkDevice, TextureArray } from "./texture-array.ts";
+import { TextureArray } from "./texture-array.ts";
 
 /** What a texture can be made over. A view has two dimensions. */
 export type TextureSource =
@@ -29,10 +30,20 @@ export type TextureSource =
  * resize.launch({ threads: [width, height] }, texture, out, width, height);
  * ```
  */
-export class Texture extends ObjectAccessor<Handle<"CUtexObject">> {}
+export class Texture extends ObjectAccessor<Handle<"CUtexObject">> {
+  /** The name of its class. */
+  get [Symbol.toStringTag](): "Texture" {
+    return "Texture";
+  }
+}
 
 /** What a kernel takes as a `cudaSurfaceObject_t`. A launch counts as writing the array. */
-export class Surface extends ObjectAccessor<Handle<"CUsurfObject">> {}
+export class Surface extends ObjectAccessor<Handle<"CUsurfObject">> {
+  /** The name of its class. */
+  get [Symbol.toStringTag](): "Surface" {
+    return "Surface";
+  }
+}
 
 interface Source extends Sampled {
   readonly memory: Resource;
@@ -79,13 +90,13 @@ function sourceOf(context: Context, source: unknown): Source {
 function arraySource(subject: string, context: Context, source: TextureArray): Source {
   const { geometry } = source;
   const { resource, array } = source.open(subject);
-  checkDevice(subject, context, resource);
+  checkDevice(context, subject, "an array", resource.context);
   const descriptor = { resType: context.driver.CUresourcetype.ARRAY, res: { array: { hArray: array } } };
   return { ...geometry, rank: sizesOf(geometry).length, memory: resource, descriptor };
 }
 
 function mipmapSource(context: Context, { geometry, resource, levels, handle }: MipmappedArray): Source {
-  checkDevice(SUBJECT, context, resource);
+  checkDevice(context, SUBJECT, "an array", resource.context);
   const resType = context.driver.CUresourcetype.MIPMAPPED_ARRAY;
   const descriptor = { resType, res: { mipmap: { hMipmappedArray: handle } } };
   return { ...geometry, rank: sizesOf(geometry).length, levels, memory: resource, descriptor };

@@ -101,6 +101,57 @@ test("a failed link names what is wrong", async () => {
 });
 
 test.each([
+  [{ relocatable: true }, "cubin"],
+  [{ output: "ltoir" }, "cubin"],
+  [{ output: "ltoir" }, "ptx"],
+])("linking %o to %s names an undefined function as C++ does", async (options, output) => {
+  const caller = await compile(CALLER, { arch: "sm_80", ...options });
+  const error = await link([caller], { output }).catch((caught) => caught);
+  expect(error).toBeInstanceOf(CompileError);
+  expect(error.message).toContain("triple(int)");
+  expect(error.diagnostics[0].message).toContain("triple(int)");
+  expect(error.log).toContain("_Z6triplei");
+});
+
+test("linking to PTX refuses undefined C functions and variables too", async () => {
+  const source = `extern "C" __device__ int next(); namespace a { extern __device__ int step; }
+    __global__ void run(int* x) { *x = next() + a::step; }`;
+  const object = await compile(source, { arch: "sm_80", output: "ltoir" });
+  await expect(link([object], { output: "ptx" })).rejects.toThrow("nothing defines next, a::step.");
+});
+
+test.each(["sm_80", "compute_80"])(
+  "a whole program for %s may not call an undefined function",
+  async (arch) => {
+    await expect(compile(CALLER, { arch })).rejects.toThrow(/did not compile.*triple\(int\)/s);
+  },
+);
+
+test("what the driver defines is not missed in PTX", async () => {
+  const source = `extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
+    __device__ int unused(int);
+    struct Shape { __device__ virtual int area() = 0; __device__ virtual ~Shape() {} };
+    struct Dot : Shape { __device__ int area() { return 0; } };
+    __global__ void run(Shape** shapes, void** p, cudaGraphConditionalHandle condition) {
+      extern __shared__ int shared[];
+      printf("%d", shared[0]);
+      assert(shapes[0]->area());
+      delete shapes[0];
+      shapes[1] = new Dot;
+      free(p[0]);
+      p[1] = malloc(4);
+      cudaGraphSetConditional(condition, 1);
+    }`;
+  const object = await compile(source, { arch: "sm_80", output: "ltoir" });
+  const codes = [
+    await link([object], { output: "ptx" }),
+    await compile(source, { arch: "compute_80" }),
+    await compile(source, { arch: "compute_80", debug: true }),
+  ];
+  expect(codes.map(({ kernels }) => kernels[0].name)).toEqual(["run", "run", "run"]);
+});
+
+test.each([
   { arch: "sm_80", relocatable: true },
   { arch: "compute_80", relocatable: true },
   { arch: "sm_80", output: "ltoir" },

@@ -338,6 +338,11 @@ describeWith(realGpu, "on a GPU", () => {
     const condition = definition.createCondition({ initial: 1 });
     expect(() => definition.instantiate()).toThrow(/steers no if/);
     expect(() => module.kernels.choose.launch(one, condition, x)).toThrow(/for that graph's nodes only/);
+    const pair = await gpu.compile("struct Pair { long long a, b; }; __global__ void take(Pair) {}");
+    expect(() => definition.launch(pair.kernels.take, one, condition)).toThrow(
+      "parameter 1 (Pair) needs a value of Pair, got a condition.",
+    );
+    pair.close();
     const bodies = [];
     definition.if(condition, (body) => bodies.push(body));
     expect(() => bodies[0].fill(x, 1)).toThrow(/function has returned/);

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { runNode } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
 import { CompileError, compile, Device, pointer, UnsupportedError } from "../../src/index.ts";
@@ -32,6 +33,19 @@ test("kernels go by their C++ names, and by bare ones where those are unique", a
   expect(() => kernels.over).toThrow(/"over" names 2 kernels.*over\(int\*, float\)/s);
   expect(() => module.kernel("a::onyl")).toThrow('no kernel "a::onyl". Did you mean "a::only"?');
   expect(() => module.kernel("constant<7>")).toThrow("`instantiate`");
+});
+
+test("a misspelt kernel names those that exist, and the table still acts as a plain object", async () => {
+  using module = await Device.get().compile(`${PUT} __global__ void length() {}`);
+  const { kernels } = module;
+  expect(() => kernels.pot.launch(ONE)).toThrow('The module has no kernel "pot". Did you mean "put"?');
+  expect(() => kernels.transpose).toThrow(/Choose from: (put, length|length, put)\./);
+  expect(kernels.length.name).toBe("length");
+  expect(["put" in kernels, "pot" in kernels, "toString" in kernels]).toEqual([true, false, false]);
+  expect(await kernels).toBe(kernels);
+  expect(kernels).toEqual({ ...kernels });
+  expect(inspect(kernels)).toContain("put: Kernel");
+  expect(JSON.parse(JSON.stringify(kernels)).put.name).toBe("put");
 });
 
 test("a list of real architectures suits the emulator too", async () => {

@@ -144,6 +144,23 @@ describeWith(emulator, "a communicator on a stand-in NCCL", () => {
     expect(nccl.commFinalize).not.toHaveBeenCalled();
   });
 
+  test("each call that times out has its own caller's stack", async () => {
+    const { gpu, comm, x } = await join({ timeout: 1000 });
+    await holdStream(gpu.stream);
+    const sumGradients = () => comm.allReduce(x);
+    const fetchWeights = () => comm.receive(x, 0);
+    const [first, second] = await Promise.allSettled([sumGradients(), fetchWeights()]);
+    expect(first.reason.stack).toMatch(/gave up after 1000 ms.*at sumGradients/s);
+    expect(second.reason.stack).toMatch(/gave up after 1000 ms.*at fetchWeights/s);
+  });
+
+  test("a join that times out has its caller's stack", async () => {
+    const { gpu, nccl, place } = start();
+    nccl.status = results.InProgress;
+    const joinTheRing = () => Communicator.create(gpu, { ...place, timeout: 20 });
+    expect((await joinTheRing().catch((error) => error)).stack).toContain("at joinTheRing");
+  });
+
   test("many pending calls share one listener on a signal, and leave none", async () => {
     const { gpu, comm, x } = await join();
     const { signal } = new AbortController();

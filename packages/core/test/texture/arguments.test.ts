@@ -59,7 +59,7 @@ test.each([
   ["u8", { srgb: true }, "srgb needs u8 channels and normalizedValues"],
   ["f32", { addressMode: "wrap" }, 'the addressMode "wrap" needs normalizedCoordinates'],
   ["f32", { addressMode: { z: "border" } }, 'unknown option "z"'],
-  ["f32", { addressMode: ["wrap"] }, "address needs an object of options"],
+  ["f32", { addressMode: ["wrap"] }, "addressMode needs an object of options"],
   ["f32", { borderColor: [1] }, 'borderColor needs the addressMode "border"'],
   ["f32x2", { addressMode: "border", borderColor: [1] }, "as many numbers as f32x2 has channels"],
   ["u8", { addressMode: "border", borderColor: [0.5] }, "borderColor[0] needs an integer from 0 to 255"],
