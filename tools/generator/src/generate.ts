@@ -4,6 +4,7 @@ import { ANNOTATIONS } from "./annotations/index.ts";
 import { emitModule } from "./emit/module.ts";
 import { emitNames } from "./emit/names.ts";
 import { emitShapes } from "./emit/shapes.ts";
+import { emitVersions } from "./emit/versions.ts";
 import { librariesOf, MAJORS, type Major } from "./libraries.ts";
 import type { Model } from "./model.ts";
 import { type LibraryPlan, plan } from "./plan/index.ts";
@@ -54,6 +55,7 @@ export function generate(): Map<string, string> {
     ]),
     [SHAPES, emitShapes(readText(SHAPES), shapes)],
     [PREFIXES, `${JSON.stringify({ format: 1, rebuild: "npm run generate", prefixes }, null, 1)}\n`],
+    ["packages/emulator/src/driver/generated/versions.ts", emitVersions()],
     ["docs/names.generated.md", emitNames(plans)],
   ]);
 }

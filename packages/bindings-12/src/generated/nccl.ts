@@ -1118,7 +1118,11 @@ let $paramBind: $.Routine | undefined;
  */
 export function paramBind(key: string): ncclParamHandle_t {
   const routine = ($paramBind ??= library.routine("paramBind"));
-  return routine.run([key]) as ncclParamHandle_t;
+  if (!$.putText(8, key)) return routine.run([key]) as ncclParamHandle_t;
+  $.putOutput(0);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as ncclParamHandle_t;
 }
 
 let $paramGetI8: $.Routine | undefined;

@@ -2640,7 +2640,11 @@ let $deviceGetByPCIBusId: $.Routine | undefined;
  */
 export function deviceGetByPCIBusId(pciBusId: string): number {
   const routine = ($deviceGetByPCIBusId ??= library.routine("deviceGetByPCIBusId"));
-  return routine.run([pciBusId]) as number;
+  if (!$.putText(8, pciBusId)) return routine.run([pciBusId]) as number;
+  $.putOutput(0);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.i32.read(256) as number;
 }
 
 let $deviceGetPCIBusId: $.Routine | undefined;
@@ -6096,7 +6100,11 @@ let $graphDebugDotPrint: $.Routine | undefined;
  */
 export function graphDebugDotPrint(graph: cudaGraph_t, path: string, flags: number): void {
   const routine = ($graphDebugDotPrint ??= library.routine("graphDebugDotPrint"));
-  return routine.run([graph, path, flags]) as void;
+  if (!$.putText(8, path)) return routine.run([graph, path, flags]) as void;
+  $.address.write(0, graph, "graphDebugDotPrint: graph");
+  $.u32.write(16, flags, "graphDebugDotPrint: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
 }
 
 let $userObjectCreate: $.Routine | undefined;
@@ -6227,7 +6235,13 @@ let $getDriverEntryPoint: $.Routine | undefined;
  */
 export function getDriverEntryPoint(symbol: string, flags: number | bigint): { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult } {
   const routine = ($getDriverEntryPoint ??= library.routine("getDriverEntryPoint"));
-  return routine.run([symbol, flags]) as { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult };
+  if (!$.putText(0, symbol)) return routine.run([symbol, flags]) as { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult };
+  $.putOutput(8);
+  $.u64.write(16, flags, "getDriverEntryPoint: flags");
+  $.putOutput(24);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { funcPtr: $.address.read(264) as bigint, driverStatus: $.u32.read(280) as cudaDriverEntryPointQueryResult };
 }
 
 let $getDriverEntryPointByVersion: $.Routine | undefined;
@@ -6237,7 +6251,14 @@ let $getDriverEntryPointByVersion: $.Routine | undefined;
  */
 export function getDriverEntryPointByVersion(symbol: string, cudaVersion: number, flags: number | bigint): { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult } {
   const routine = ($getDriverEntryPointByVersion ??= library.routine("getDriverEntryPointByVersion"));
-  return routine.run([symbol, cudaVersion, flags]) as { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult };
+  if (!$.putText(0, symbol)) return routine.run([symbol, cudaVersion, flags]) as { funcPtr: bigint; driverStatus: cudaDriverEntryPointQueryResult };
+  $.putOutput(8);
+  $.u32.write(16, cudaVersion, "getDriverEntryPointByVersion: cudaVersion");
+  $.u64.write(24, flags, "getDriverEntryPointByVersion: flags");
+  $.putOutput(32);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { funcPtr: $.address.read(264) as bigint, driverStatus: $.u32.read(288) as cudaDriverEntryPointQueryResult };
 }
 
 let $libraryLoadData: $.Routine | undefined;
@@ -6279,7 +6300,12 @@ let $libraryGetKernel: $.Routine | undefined;
  */
 export function libraryGetKernel(library_: cudaLibrary_t, name: string): cudaKernel_t {
   const routine = ($libraryGetKernel ??= library.routine("libraryGetKernel"));
-  return routine.run([library_, name]) as cudaKernel_t;
+  if (!$.putText(16, name)) return routine.run([library_, name]) as cudaKernel_t;
+  $.putOutput(0);
+  $.address.write(8, library_, "libraryGetKernel: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as cudaKernel_t;
 }
 
 let $libraryGetGlobal: $.Routine | undefined;
@@ -6289,7 +6315,13 @@ let $libraryGetGlobal: $.Routine | undefined;
  */
 export function libraryGetGlobal(library_: cudaLibrary_t, name: string): { dptr: bigint; bytes: number } {
   const routine = ($libraryGetGlobal ??= library.routine("libraryGetGlobal"));
-  return routine.run([library_, name]) as { dptr: bigint; bytes: number };
+  if (!$.putText(24, name)) return routine.run([library_, name]) as { dptr: bigint; bytes: number };
+  $.putOutput(0);
+  $.putOutput(8);
+  $.address.write(16, library_, "libraryGetGlobal: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { dptr: $.address.read(256) as bigint, bytes: $.size.read(264) as number };
 }
 
 let $libraryGetManaged: $.Routine | undefined;
@@ -6299,7 +6331,13 @@ let $libraryGetManaged: $.Routine | undefined;
  */
 export function libraryGetManaged(library_: cudaLibrary_t, name: string): { dptr: bigint; bytes: number } {
   const routine = ($libraryGetManaged ??= library.routine("libraryGetManaged"));
-  return routine.run([library_, name]) as { dptr: bigint; bytes: number };
+  if (!$.putText(24, name)) return routine.run([library_, name]) as { dptr: bigint; bytes: number };
+  $.putOutput(0);
+  $.putOutput(8);
+  $.address.write(16, library_, "libraryGetManaged: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { dptr: $.address.read(256) as bigint, bytes: $.size.read(264) as number };
 }
 
 let $libraryGetUnifiedFunction: $.Routine | undefined;
@@ -6309,7 +6347,12 @@ let $libraryGetUnifiedFunction: $.Routine | undefined;
  */
 export function libraryGetUnifiedFunction(library_: cudaLibrary_t, symbol: string): bigint {
   const routine = ($libraryGetUnifiedFunction ??= library.routine("libraryGetUnifiedFunction"));
-  return routine.run([library_, symbol]) as bigint;
+  if (!$.putText(16, symbol)) return routine.run([library_, symbol]) as bigint;
+  $.putOutput(0);
+  $.address.write(8, library_, "libraryGetUnifiedFunction: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as bigint;
 }
 
 let $libraryGetKernelCount: $.Routine | undefined;

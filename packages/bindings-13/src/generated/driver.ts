@@ -4772,7 +4772,11 @@ let $moduleLoad: $.Routine | undefined;
  */
 export function moduleLoad(fname: string): CUmodule {
   const routine = ($moduleLoad ??= library.routine("moduleLoad"));
-  return routine.run([fname]) as CUmodule;
+  if (!$.putText(8, fname)) return routine.run([fname]) as CUmodule;
+  $.putOutput(0);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as CUmodule;
 }
 
 let $moduleLoadData: $.Routine | undefined;
@@ -4837,7 +4841,12 @@ let $moduleGetFunction: $.Routine | undefined;
  */
 export function moduleGetFunction(hmod: CUmodule, name: string): CUfunction {
   const routine = ($moduleGetFunction ??= library.routine("moduleGetFunction"));
-  return routine.run([hmod, name]) as CUfunction;
+  if (!$.putText(16, name)) return routine.run([hmod, name]) as CUfunction;
+  $.putOutput(0);
+  $.address.write(8, hmod, "moduleGetFunction: hmod");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as CUfunction;
 }
 
 let $moduleGetFunctionCount: $.Routine | undefined;
@@ -4871,7 +4880,13 @@ let $moduleGetGlobal: $.Routine | undefined;
  */
 export function moduleGetGlobal(hmod: CUmodule, name: string): { dptr: CUdeviceptr; bytes: number } {
   const routine = ($moduleGetGlobal ??= library.routine("moduleGetGlobal"));
-  return routine.run([hmod, name]) as { dptr: CUdeviceptr; bytes: number };
+  if (!$.putText(24, name)) return routine.run([hmod, name]) as { dptr: CUdeviceptr; bytes: number };
+  $.putOutput(0);
+  $.putOutput(8);
+  $.address.write(16, hmod, "moduleGetGlobal: hmod");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { dptr: $.address.read(256) as CUdeviceptr, bytes: $.size.read(264) as number };
 }
 
 let $linkCreate: $.Routine | undefined;
@@ -4932,7 +4947,12 @@ let $moduleGetTexRef: $.Routine | undefined;
  */
 export function moduleGetTexRef(hmod: CUmodule, name: string): CUtexref {
   const routine = ($moduleGetTexRef ??= library.routine("moduleGetTexRef"));
-  return routine.run([hmod, name]) as CUtexref;
+  if (!$.putText(16, name)) return routine.run([hmod, name]) as CUtexref;
+  $.putOutput(0);
+  $.address.write(8, hmod, "moduleGetTexRef: hmod");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as CUtexref;
 }
 
 let $moduleGetSurfRef: $.Routine | undefined;
@@ -4943,7 +4963,12 @@ let $moduleGetSurfRef: $.Routine | undefined;
  */
 export function moduleGetSurfRef(hmod: CUmodule, name: string): CUsurfref {
   const routine = ($moduleGetSurfRef ??= library.routine("moduleGetSurfRef"));
-  return routine.run([hmod, name]) as CUsurfref;
+  if (!$.putText(16, name)) return routine.run([hmod, name]) as CUsurfref;
+  $.putOutput(0);
+  $.address.write(8, hmod, "moduleGetSurfRef: hmod");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as CUsurfref;
 }
 
 let $libraryLoadData: $.Routine | undefined;
@@ -4985,7 +5010,12 @@ let $libraryGetKernel: $.Routine | undefined;
  */
 export function libraryGetKernel(library_: CUlibrary, name: string): CUkernel {
   const routine = ($libraryGetKernel ??= library.routine("libraryGetKernel"));
-  return routine.run([library_, name]) as CUkernel;
+  if (!$.putText(16, name)) return routine.run([library_, name]) as CUkernel;
+  $.putOutput(0);
+  $.address.write(8, library_, "libraryGetKernel: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as CUkernel;
 }
 
 let $libraryGetKernelCount: $.Routine | undefined;
@@ -5061,7 +5091,13 @@ let $libraryGetGlobal: $.Routine | undefined;
  */
 export function libraryGetGlobal(library_: CUlibrary, name: string): { dptr: CUdeviceptr; bytes: number } {
   const routine = ($libraryGetGlobal ??= library.routine("libraryGetGlobal"));
-  return routine.run([library_, name]) as { dptr: CUdeviceptr; bytes: number };
+  if (!$.putText(24, name)) return routine.run([library_, name]) as { dptr: CUdeviceptr; bytes: number };
+  $.putOutput(0);
+  $.putOutput(8);
+  $.address.write(16, library_, "libraryGetGlobal: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { dptr: $.address.read(256) as CUdeviceptr, bytes: $.size.read(264) as number };
 }
 
 let $libraryGetManaged: $.Routine | undefined;
@@ -5071,7 +5107,13 @@ let $libraryGetManaged: $.Routine | undefined;
  */
 export function libraryGetManaged(library_: CUlibrary, name: string): { dptr: CUdeviceptr; bytes: number } {
   const routine = ($libraryGetManaged ??= library.routine("libraryGetManaged"));
-  return routine.run([library_, name]) as { dptr: CUdeviceptr; bytes: number };
+  if (!$.putText(24, name)) return routine.run([library_, name]) as { dptr: CUdeviceptr; bytes: number };
+  $.putOutput(0);
+  $.putOutput(8);
+  $.address.write(16, library_, "libraryGetManaged: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return { dptr: $.address.read(256) as CUdeviceptr, bytes: $.size.read(264) as number };
 }
 
 let $libraryGetUnifiedFunction: $.Routine | undefined;
@@ -5081,7 +5123,12 @@ let $libraryGetUnifiedFunction: $.Routine | undefined;
  */
 export function libraryGetUnifiedFunction(library_: CUlibrary, symbol: string): bigint {
   const routine = ($libraryGetUnifiedFunction ??= library.routine("libraryGetUnifiedFunction"));
-  return routine.run([library_, symbol]) as bigint;
+  if (!$.putText(16, symbol)) return routine.run([library_, symbol]) as bigint;
+  $.putOutput(0);
+  $.address.write(8, library_, "libraryGetUnifiedFunction: library_");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(256) as bigint;
 }
 
 let $kernelGetAttribute: $.Routine | undefined;
@@ -5353,7 +5400,11 @@ let $deviceGetByPCIBusId: $.Routine | undefined;
  */
 export function deviceGetByPCIBusId(pciBusId: string): CUdevice {
   const routine = ($deviceGetByPCIBusId ??= library.routine("deviceGetByPCIBusId"));
-  return routine.run([pciBusId]) as CUdevice;
+  if (!$.putText(8, pciBusId)) return routine.run([pciBusId]) as CUdevice;
+  $.putOutput(0);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.i32.read(256) as CUdevice;
 }
 
 let $deviceGetPCIBusId: $.Routine | undefined;
@@ -8768,7 +8819,11 @@ let $graphDebugDotPrint: $.Routine | undefined;
  */
 export function graphDebugDotPrint(hGraph: CUgraph, path: string, flags: number): void {
   const routine = ($graphDebugDotPrint ??= library.routine("graphDebugDotPrint"));
-  return routine.run([hGraph, path, flags]) as void;
+  if (!$.putText(8, path)) return routine.run([hGraph, path, flags]) as void;
+  $.address.write(0, hGraph, "graphDebugDotPrint: hGraph");
+  $.u32.write(16, flags, "graphDebugDotPrint: flags");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
 }
 
 let $userObjectCreate: $.Routine | undefined;
@@ -9520,8 +9575,7 @@ export function tensorMapEncodeTiled(tensorDataType: CUtensorMapDataType, global
     const boxDimAt = $.pushU32(boxDim, tensorRank, "tensorMapEncodeTiled: boxDim");
     const elementStridesAt = $.pushU32(elementStrides, tensorRank, "tensorMapEncodeTiled: elementStrides");
     const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeTiled: globalStrides");
-    const tensorMapAt = $.pushTensorMap();
-    $.putPointer(0, tensorMapAt);
+    const tensorMap = $.putTensorMap(0);
     $.u32.write(8, tensorDataType, "tensorMapEncodeTiled: tensorDataType");
     $.u32.write(16, tensorRank, "tensorMapEncodeTiled: tensorRank");
     $.address.write(24, globalAddress, "tensorMapEncodeTiled: globalAddress");
@@ -9535,7 +9589,7 @@ export function tensorMapEncodeTiled(tensorDataType: CUtensorMapDataType, global
     $.u32.write(88, oobFill, "tensorMapEncodeTiled: oobFill");
     const status = routine.call();
     if (status !== 0) routine.check(status);
-    return $.readTensorMap(tensorMapAt);
+    return tensorMap;
   } finally {
     $.setStackTop(top);
   }
@@ -9556,8 +9610,7 @@ export function tensorMapEncodeIm2col(tensorDataType: CUtensorMapDataType, globa
     const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeIm2col: globalStrides");
     const pixelBoxLowerCornerAt = $.pushI32(pixelBoxLowerCorner, Math.max(0, tensorRank - 2), "tensorMapEncodeIm2col: pixelBoxLowerCorner");
     const pixelBoxUpperCornerAt = $.pushI32(pixelBoxUpperCorner, Math.max(0, tensorRank - 2), "tensorMapEncodeIm2col: pixelBoxUpperCorner");
-    const tensorMapAt = $.pushTensorMap();
-    $.putPointer(0, tensorMapAt);
+    const tensorMap = $.putTensorMap(0);
     $.u32.write(8, tensorDataType, "tensorMapEncodeIm2col: tensorDataType");
     $.u32.write(16, tensorRank, "tensorMapEncodeIm2col: tensorRank");
     $.address.write(24, globalAddress, "tensorMapEncodeIm2col: globalAddress");
@@ -9574,7 +9627,7 @@ export function tensorMapEncodeIm2col(tensorDataType: CUtensorMapDataType, globa
     $.u32.write(112, oobFill, "tensorMapEncodeIm2col: oobFill");
     const status = routine.call();
     if (status !== 0) routine.check(status);
-    return $.readTensorMap(tensorMapAt);
+    return tensorMap;
   } finally {
     $.setStackTop(top);
   }
@@ -9593,8 +9646,7 @@ export function tensorMapEncodeIm2colWide(tensorDataType: CUtensorMapDataType, g
     const globalDimAt = $.pushU64(globalDim, tensorRank, "tensorMapEncodeIm2colWide: globalDim");
     const elementStridesAt = $.pushU32(elementStrides, tensorRank, "tensorMapEncodeIm2colWide: elementStrides");
     const globalStridesAt = $.pushU64(globalStrides, Math.max(0, tensorRank - 1), "tensorMapEncodeIm2colWide: globalStrides");
-    const tensorMapAt = $.pushTensorMap();
-    $.putPointer(0, tensorMapAt);
+    const tensorMap = $.putTensorMap(0);
     $.u32.write(8, tensorDataType, "tensorMapEncodeIm2colWide: tensorDataType");
     $.u32.write(16, tensorRank, "tensorMapEncodeIm2colWide: tensorRank");
     $.address.write(24, globalAddress, "tensorMapEncodeIm2colWide: globalAddress");
@@ -9612,7 +9664,7 @@ export function tensorMapEncodeIm2colWide(tensorDataType: CUtensorMapDataType, g
     $.u32.write(120, oobFill, "tensorMapEncodeIm2colWide: oobFill");
     const status = routine.call();
     if (status !== 0) routine.check(status);
-    return $.readTensorMap(tensorMapAt);
+    return tensorMap;
   } finally {
     $.setStackTop(top);
   }
@@ -10218,7 +10270,11 @@ let $profilerInitialize: $.Routine | undefined;
  */
 export function profilerInitialize(configFile: string, outputFile: string, outputMode: CUoutput_mode): void {
   const routine = ($profilerInitialize ??= library.routine("profilerInitialize"));
-  return routine.run([configFile, outputFile, outputMode]) as void;
+  if (!$.putText(0, configFile)) return routine.run([configFile, outputFile, outputMode]) as void;
+  if (!$.putText(8, outputFile)) return routine.run([configFile, outputFile, outputMode]) as void;
+  $.u32.write(16, outputMode, "profilerInitialize: outputMode");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
 }
 
 let $profilerStart: $.Routine | undefined;

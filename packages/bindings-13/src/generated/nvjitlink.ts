@@ -145,7 +145,11 @@ let $addFile: $.Routine | undefined;
  */
 export function addFile(handle: nvJitLinkHandle, inputType: nvJitLinkInputType, fileName: string): void {
   const routine = ($addFile ??= library.routine("addFile"));
-  return routine.run([handle, inputType, fileName]) as void;
+  if (!$.putText(16, fileName)) return routine.run([handle, inputType, fileName]) as void;
+  $.address.write(0, handle, "addFile: handle");
+  $.u32.write(8, inputType, "addFile: inputType");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
 }
 
 let $complete: $.Routine | undefined;

@@ -4872,7 +4872,11 @@ let $deviceGetHandleBySerial: $.Routine | undefined;
  */
 export function deviceGetHandleBySerial(serial: string): nvmlDevice_t {
   const routine = ($deviceGetHandleBySerial ??= library.routine("deviceGetHandleBySerial"));
-  return routine.run([serial]) as nvmlDevice_t;
+  if (!$.putText(0, serial)) return routine.run([serial]) as nvmlDevice_t;
+  $.putOutput(8);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(264) as nvmlDevice_t;
 }
 
 let $deviceGetHandleByUUID: $.Routine | undefined;
@@ -4882,7 +4886,11 @@ let $deviceGetHandleByUUID: $.Routine | undefined;
  */
 export function deviceGetHandleByUUID(uuid: string): nvmlDevice_t {
   const routine = ($deviceGetHandleByUUID ??= library.routine("deviceGetHandleByUUID"));
-  return routine.run([uuid]) as nvmlDevice_t;
+  if (!$.putText(0, uuid)) return routine.run([uuid]) as nvmlDevice_t;
+  $.putOutput(8);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(264) as nvmlDevice_t;
 }
 
 let $deviceGetHandleByUUIDV: $.Routine | undefined;
@@ -4902,7 +4910,11 @@ let $deviceGetHandleByPciBusId: $.Routine | undefined;
  */
 export function deviceGetHandleByPciBusId(pciBusId: string): nvmlDevice_t {
   const routine = ($deviceGetHandleByPciBusId ??= library.routine("deviceGetHandleByPciBusId"));
-  return routine.run([pciBusId]) as nvmlDevice_t;
+  if (!$.putText(0, pciBusId)) return routine.run([pciBusId]) as nvmlDevice_t;
+  $.putOutput(8);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.address.read(264) as nvmlDevice_t;
 }
 
 let $deviceGetName: $.Routine | undefined;

@@ -334,7 +334,10 @@ let $addNameExpression: $.Routine | undefined;
  */
 export function addNameExpression(prog: nvrtcProgram, name_expression: string): void {
   const routine = ($addNameExpression ??= library.routine("addNameExpression"));
-  return routine.run([prog, name_expression]) as void;
+  if (!$.putText(8, name_expression)) return routine.run([prog, name_expression]) as void;
+  $.address.write(0, prog, "addNameExpression: prog");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
 }
 
 let $getLoweredName: $.Routine | undefined;

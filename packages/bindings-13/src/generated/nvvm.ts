@@ -130,7 +130,11 @@ let $llvmVersion: $.Routine | undefined;
  */
 export function llvmVersion(arch: string): number {
   const routine = ($llvmVersion ??= library.routine("llvmVersion"));
-  return routine.run([arch]) as number;
+  if (!$.putText(0, arch)) return routine.run([arch]) as number;
+  $.putOutput(8);
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+  return $.i32.read(264) as number;
 }
 
 let $createProgram: $.Routine | undefined;

@@ -8,6 +8,8 @@ export const FRAME_BYTES = 8 * 2 ** 20;
 /** An output of a direct call lies this far above its argument's slot. */
 export const DIRECT_OUTPUTS = 256;
 export const DIRECT_LAUNCH = 512;
+/** The room for each slot's text, in the place of a direct launch's arguments. */
+const DIRECT_TEXT_BYTES = 1024;
 const STACK = 36 * 1024;
 
 const buffer = new ArrayBuffer(FRAME_BYTES);
@@ -128,18 +130,41 @@ export function fitsEasily(size: number): boolean {
   return size <= 64 * 1024 && top < FRAME_BYTES / 4;
 }
 
-/** Writes a text that {@link fitsEasily} at the stack's top, and takes the memory that it needed. */
-export function pushText(at: number, text: string): number {
+/** The most bytes that a text and its zero byte can take. No UTF-16 unit needs more than three. */
+export function textBytes(text: string): number {
+  return 3 * text.length + 1;
+}
+
+/** Writes a text and a zero byte, and returns the text's length in bytes. */
+function writeText(at: number, text: string): number {
   // A loop beats the call into Node for a short ASCII text.
   let length = 0;
-  if (text.length <= 48) {
-    for (; length < text.length && text.charCodeAt(length) < 0x80; length++)
-      bytes[at + length] = text.charCodeAt(length);
+  if (text.length <= 28) {
+    for (; length < text.length; length++) {
+      const code = text.charCodeAt(length);
+      if (code > 0x7f) break;
+      bytes[at + length] = code;
+    }
   }
   if (length < text.length) length = bytes.write(text, at);
   bytes[at + length] = 0;
+  return length;
+}
+
+/** Writes a text that {@link fitsEasily} at the stack's top, and takes the memory that it needed. */
+export function pushText(at: number, text: string): number {
+  const length = writeText(at, text);
   top = at + ((length + 16) & ~15);
   return length;
+}
+
+/** Points an argument of a direct call at a text. False means that `value` is too long for that, or is no good. */
+export function putText(at: number, value: unknown): boolean {
+  if (typeof value !== "string" || textBytes(value) > DIRECT_TEXT_BYTES || value.includes("\0")) return false;
+  const place = DIRECT_LAUNCH + EXTRA_BLOCK + (at >> 3) * DIRECT_TEXT_BYTES;
+  writeText(place, value);
+  putPointer(at, place);
+  return true;
 }
 
 /** Takes zeroed memory that C may use after the call. */

@@ -3,7 +3,7 @@
 export * from "./attributes.ts";
 export * from "./callbacks.ts";
 export { searchFlags } from "./driver-entry.ts";
-export { putOutput } from "./frame.ts";
+export { putOutput, putText } from "./frame.ts";
 export { hostArrayBuffer } from "./host-array-buffer.ts";
 export * from "./host-memory.ts";
 export * from "./kernel-arguments.ts";

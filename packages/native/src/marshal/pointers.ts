@@ -1,7 +1,17 @@
 // Pointers to values, strings and arrays that the bindings hold for the call.
 import { addon } from "@cuda-node/native/internal";
 import { checkList, checkText, wrongLength } from "./checks.ts";
-import { bytes, copyOut, putPointer, takeCell, targetOf, textOf, uint64s } from "./frame.ts";
+import {
+  bytes,
+  copyOut,
+  fitsEasily,
+  putPointer,
+  reserve,
+  takeCell,
+  targetOf,
+  textOf,
+  uint64s,
+} from "./frame.ts";
 import { blankItems, readItems, writeItems } from "./records.ts";
 import { type Attachment, type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
 
@@ -88,6 +98,50 @@ function readList(at: number, item: Codec, count: number, scope: Scope): unknown
   return place < 0 ? [] : readItems(place, item, length, scope);
 }
 
+/** `length` is the one that was checked: a getter may change the array meanwhile. */
+function writeList(
+  at: number,
+  item: Codec,
+  values: ArrayLike<unknown>,
+  length: number,
+  name: string,
+  scope: Scope,
+): void {
+  const place = scope.pointAtItems(at, length, item, name);
+  if (item === string && length > 2 && writeTexts(place, values, length, name, scope)) return;
+  writeItems(place, item, values, length, name, scope);
+}
+
+/** Copies a list of ASCII texts as one, which is much faster than one by one. Any other list gives false. */
+function writeTexts(
+  at: number,
+  values: ArrayLike<unknown>,
+  length: number,
+  name: string,
+  scope: Scope,
+): boolean {
+  const texts = new Array<string>(length);
+  let size = length;
+  for (let index = 0; index < length; index++) {
+    const text = values[index];
+    if (typeof text !== "string") return false;
+    texts[index] = text;
+    size += text.length;
+  }
+  if (!fitsEasily(size)) return false;
+  const joined = texts.join(" ");
+  if (joined.includes("\0") || Buffer.byteLength(joined) !== joined.length) return false;
+  let place = reserve(size, 16, name);
+  bytes.write(joined, place, "latin1");
+  for (let index = 0; index < length; index++) {
+    putPointer(at + 8 * index, place);
+    scope.notePointer(at + 8 * index);
+    place += texts[index].length;
+    bytes[place++] = 0;
+  }
+  return true;
+}
+
 /** An array whose length goes to `count`. */
 export function list(item: Codec, count: Sibling): Codec<unknown[]> {
   return {
@@ -97,8 +151,7 @@ export function list(item: Codec, count: Sibling): Codec<unknown[]> {
       checkList(values, name);
       const { length } = values;
       count.set(at, length, name, scope);
-      if (length > 0)
-        writeItems(scope.pointAtItems(at, length, item, name), item, values, length, name, scope);
+      if (length > 0) writeList(at, item, values, length, name, scope);
     },
     read: (at, scope) => readList(at, item, count.get(at, scope), scope),
   };
@@ -111,7 +164,7 @@ export function sizedList(item: Codec, wanted: Quantity): Codec<unknown[]> {
     checkList(values, name);
     const length = Math.max(0, wanted.get(at, scope));
     if (values.length !== length) throw wrongLength(name, length, "items", values.length);
-    writeItems(scope.pointAtItems(at, length, item, name), item, values, length, name, scope);
+    writeList(at, item, values, length, name, scope);
   }
   return {
     ...POINTER,

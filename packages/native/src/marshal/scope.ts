@@ -8,6 +8,7 @@ import {
   setStackTop,
   stackTop,
   targetOf,
+  textBytes,
   uint64s,
 } from "./frame.ts";
 
@@ -100,8 +101,7 @@ export class Scope {
 
   /** Passes a text and a zero byte, and returns the text's length in bytes. */
   pointAtText(at: number, text: string, name: string): number {
-    // No UTF-16 unit takes more than three bytes.
-    if (fitsEasily(3 * text.length + 1)) return pushText(this.pointAt(at, 0, 16, name), text);
+    if (fitsEasily(textBytes(text))) return pushText(this.pointAt(at, 0, 16, name), text);
     const content = Buffer.from(`${text}\0`);
     this.pointAtBytes(at, content, name);
     return content.length - 1;

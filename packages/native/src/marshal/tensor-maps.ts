@@ -1,6 +1,7 @@
 // The straight-line path of the tensor-map encoders, which programs call for every tile shape.
+import { addon } from "@cuda-node/native/internal";
 import { checkList, wrongLength } from "./checks.ts";
-import { allocate, reserve, uint64s } from "./frame.ts";
+import { putWide, reserve } from "./frame.ts";
 import { i32, u32, u64 } from "./scalars.ts";
 
 export { putPointer, setStackTop, stackTop } from "./frame.ts";
@@ -39,29 +40,27 @@ export function pushI32(values: ArrayLike<unknown>, wanted: number, name: string
   return at;
 }
 
-export function pushTensorMap(): number {
-  return allocate(MAP_BYTES, MAP_BYTES, "A tensor map");
-}
-
-let slab = new BigUint64Array(0);
+// Maps share an ArrayBuffer, as small Buffers do: one of its own would cost more than the rest of the call.
+let slab = new Uint8Array(0);
 let slabBuffer = slab.buffer;
-let used = SLAB_BYTES;
+let slabAddress = 0;
+let next = 0;
 
 function renewSlab(): void {
-  slabBuffer = new ArrayBuffer(SLAB_BYTES);
+  slab = new Uint8Array(SLAB_BYTES);
+  slabBuffer = slab.buffer;
   // Transferring it with one map would empty the others.
   process.getBuiltinModule("node:worker_threads").markAsUntransferable(slabBuffer);
-  slab = new BigUint64Array(slabBuffer);
-  used = 0;
+  slabAddress = Number(addon().addressOf(slab));
+  next = -slabAddress & (MAP_BYTES - 1);
 }
 
-/** Maps share an ArrayBuffer, as small Buffers do: one of its own would cost more than the rest of the call. */
-export function readTensorMap(at: number): { opaque: Uint8Array } {
-  if (used === SLAB_BYTES) renewSlab();
-  const from = uint64s;
-  const to = slab;
-  const start = used;
-  for (let word = 0; word < MAP_BYTES >> 3; word++) to[(start >> 3) + word] = from[(at >> 3) + word];
-  used += MAP_BYTES;
+/** Points a slot at a new map for C to fill. None of the caller's code may run between this and the call. */
+export function putTensorMap(at: number): { opaque: Uint8Array } {
+  // A slab that has been detached has no length.
+  if (next + MAP_BYTES > slab.length) renewSlab();
+  const start = next;
+  next += MAP_BYTES;
+  putWide(at, slabAddress + start);
   return { opaque: new Uint8Array(slabBuffer, start, MAP_BYTES) };
 }

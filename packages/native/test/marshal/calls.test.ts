@@ -90,6 +90,11 @@ const library = new $.Library({
       [$.output($.u64), null, "first"],
       size,
     ]),
+    join: plan("join", [
+      [$.list($.string, $.sibling(8, $.i32)), "texts"],
+      [$.i32, null],
+      [$.textRoom({ get: () => 200_000 }), null, "out"],
+    ]),
     absent: plan("absent", []),
   }),
 });
@@ -128,6 +133,15 @@ describe.each([
     expect([...memory]).toEqual([1, 2, 3, 4, 0, 4, 3, 2, 9]);
   });
 
+  test("passes every text of a list whole", async () => {
+    const lists = ["grapheme-ascii", "grapheme"].map((unit) => fc.array(fc.string({ unit, maxLength: 40 })));
+    const joins = fc.asyncProperty(fc.oneof(...lists), async (texts) => {
+      expect(await make("join", texts)).toBe(texts.map((text) => `${text}|`).join(""));
+    });
+    const examples = [[["", "", ""]], [["a", "é", "b"]], [["a", "b".repeat(100_000), "c"]]];
+    await fc.assert(joins, { seed: 1, numRuns: 50, examples });
+  });
+
   test("reports a failure without decoding its junk", async () => {
     await expect(make("junk", 1)).rejects.toMatchObject({
       name: "DriverError",
@@ -163,6 +177,11 @@ test.each([
 ])("bad input %# is refused by name", (given, type, message) => {
   expect(() => call("echo", given)).toThrow(type);
   expect(() => call("echo", given)).toThrow(message);
+});
+
+test("a bad text in a list is refused by its place", () => {
+  expect(() => call("join", ["a", "b", "c\0"])).toThrow("join: texts[2] holds a zero character");
+  expect(() => call("join", ["a", 1, "c"])).toThrow("join: texts[1] needs a string, got 1");
 });
 
 test("refused calls leave no scratch memory behind", () => {

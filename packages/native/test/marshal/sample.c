@@ -68,3 +68,9 @@ int launch(void **parameters, void **extra, uint64_t *first, size_t *size) {
   *size = *(size_t *)extra[3];
   return 0;
 }
+
+// Gives the texts back, with a bar after each.
+int join(const char **texts, int count, char *out) {
+  for (int i = 0; i < count; i++) strcat(strcat(out, texts[i]), "|");
+  return 0;
+}

@@ -61,6 +61,7 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode* node, CUgraph graph, const CUgraphN
 CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* address) {
   const volatile uintptr_t place = (uintptr_t)map;
   note("misaligned by %zu", place % _Alignof(CUtensorMap));
+  map->opaque[15] = (uintptr_t)address;
   return CUDA_SUCCESS;
 }
 
@@ -70,6 +71,11 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
                                 CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
                                 CUtensorMapFloatOOBfill fill) {
   return cuTensorMapReplaceAddress(map, address);
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  note("%s", name);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {

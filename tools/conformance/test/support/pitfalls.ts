@@ -1,6 +1,7 @@
 // Faults that other bindings have shipped. A process can hold only one driver, so each major has a file.
 import { readFileSync } from "node:fs";
 import { Worker } from "node:worker_threads";
+import { addon } from "@cuda-node/native/internal";
 import { describeWith } from "@cuda-node/testing";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { buildStandIn, type StandIn, standInNeeds } from "../../src/stand-in.ts";
@@ -158,6 +159,22 @@ function testStructs(driver, takeLog) {
     expect(takeLog().filter((line) => line.startsWith("misaligned"))).toEqual(
       Array(64).fill("misaligned by 0"),
     );
+  });
+
+  test("tensor maps keep their own bytes, and outlive the detaching of another's buffer", () => {
+    const encode = (address) => driver.tensorMapEncodeTiled(0, address, [8], [], [8], [1], 0, 0, 0, 0).opaque;
+    const addresses = Array.from({ length: 600 }, (_, index) => BigInt(index + 1));
+    addon().detach(encode(1n).buffer);
+    const stored = addresses.map(encode).map((map) => Buffer.from(map).readBigUInt64LE(120));
+    expect(stored).toEqual(addresses);
+  });
+
+  test("a name of any length and script arrives whole", () => {
+    const ascii = [1000, 342, 341, 29, 28, 1].map((length) => "x".repeat(length));
+    for (const name of [...ascii, "€".repeat(341), "xé", "x😀"]) {
+      driver.moduleGetFunction(1n, name);
+      expect(takeLog()).toEqual([name]);
+    }
   });
 
   test("a fixed-size field takes only its own length, and keeps zero bytes", () => {

@@ -10,13 +10,14 @@ const DIRECT_OUTPUT = /^\$\.output\((\$\.(?:i32|u32|i64|u64|size|address|f32|f64
 const ATTRIBUTE = /^\$\.tagged\(\$\.sibling\((-?\d+), [$.\w]+\), \$\.output\(\$\.attribute\((\w+\(\))\)\)\)$/;
 const CALL = ["const status = routine.call();", "if (status !== 0) routine.check(status);"];
 const PACKED = "$.kernelArguments(true)";
+const TEXT = "$.string";
 
 /** Whether the function can fill the frame itself: nothing in it needs scratch memory or runs the caller's code. */
 function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
   const packs = fn.arguments.some(({ codec }) => codec === PACKED);
   const simple = ({ name, codec, input, output, explains }: PlannedArgument): boolean => {
     if (packs && (codec === PACKED || name === "extra")) return true;
-    if (input !== undefined) return output === undefined && DIRECT_INPUT.test(codec);
+    if (input !== undefined) return output === undefined && (DIRECT_INPUT.test(codec) || codec === TEXT);
     return output !== undefined && !explains && (DIRECT_OUTPUT.test(codec) || ATTRIBUTE.test(codec));
   };
   return !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
@@ -25,7 +26,9 @@ function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
 /** A direct function's first lines, which send its less usual inputs through its plan. */
 function guards(fn: PlannedFunction): string[] {
   const planned = `return routine.run(${inputList(fn)}) as ${resultType(fn)};`;
-  return fn.arguments.flatMap(({ codec, slot }) => {
+  return fn.arguments.flatMap((argument) => {
+    const { codec, slot } = argument;
+    if (codec === TEXT) return [`if (!$.putText(${8 * slot}, ${parameterName(argument)})) ${planned}`];
     if (codec === PACKED) {
       const given = `${8 * slot}, args, "${fn.name}: args"`;
       return [
@@ -43,13 +46,12 @@ function guards(fn: PlannedFunction): string[] {
 
 function directBody(fn: PlannedFunction): string[] {
   const label = (argument: PlannedArgument): string => `"${fn.name}: ${parameterName(argument)}"`;
-  const packed = fn.arguments.find(({ codec }) => codec === PACKED);
   const lines = guards(fn);
 
   for (const argument of bySlot(fn)) {
     const { codec, input, output, slot } = argument;
     if (output !== undefined) lines.push(`$.putOutput(${8 * slot});`);
-    else if (input !== undefined && argument !== packed) {
+    else if (input !== undefined && codec !== PACKED && codec !== TEXT) {
       lines.push(`${codec}.write(${8 * slot}, ${parameterName(argument)}, ${label(argument)});`);
     }
   }
@@ -77,7 +79,8 @@ function tensorMapBody(fn: PlannedFunction): string[] {
   };
   const put = (argument: PlannedArgument): string => {
     const { items, output, slot, name, codec } = argument;
-    return items || output
+    if (output) return `const ${name} = $.putTensorMap(${8 * slot});`;
+    return items
       ? `$.putPointer(${8 * slot}, ${name}At);`
       : `${codec}.write(${8 * slot}, ${name}, ${label(argument)});`;
   };
@@ -85,10 +88,9 @@ function tensorMapBody(fn: PlannedFunction): string[] {
   const steps = [
     `const ${arrays[0].items?.length} = $.lengthOf(${arrays[0].name}, ${label(arrays[0])});`,
     ...arrays.map(push),
-    `const ${map}At = $.pushTensorMap();`,
     ...bySlot(fn).map(put),
     ...CALL,
-    `return $.readTensorMap(${map}At);`,
+    `return ${map};`,
   ];
   return [
     "const top = $.stackTop();",
