@@ -9,12 +9,20 @@ function majorOption(description: string): Option {
   return new Option("--major <number>", description).choices(["12", "13"]);
 }
 
+/** Core reads its major from the environment, which the doctor's child processes inherit. */
+function pinMajor(major: string): void {
+  process.env.CUDA_NODE_MAJOR = major;
+}
+
 function parseSeconds(text: string): number {
   const seconds = Number(text);
   if (!(seconds > 0 && seconds <= 3600))
     throw new InvalidArgumentError("It must be above 0 and at most 3600.");
   return seconds;
 }
+
+// A blank variable counts as unset, as it does in core.
+if (!process.env.CUDA_NODE_MAJOR?.trim()) delete process.env.CUDA_NODE_MAJOR;
 
 const program = new Command("cuda-node")
   .description("Set up and inspect CUDA for Node.")
@@ -34,7 +42,7 @@ program
   .command("locate")
   .description("print the path of a library, header folder, tool, static library or bitcode")
   .argument("<name>", "such as nvrtc, cupti, ptxas or cccl")
-  .addOption(majorOption("the CUDA major"))
+  .addOption(majorOption("the CUDA major").env("CUDA_NODE_MAJOR"))
   .addOption(
     new Option("--kind <kind>", "what to look for (default: the first kind that has the name)").choices([
       "library",
@@ -50,6 +58,8 @@ program
 program
   .command("doctor")
   .description("check the driver, GPUs and installations, then compile and run a small kernel")
+  .addOption(majorOption("the CUDA major (default: the one that core would use)"))
+  .on("option:major", pinMajor)
   .option("--json", "print the report as JSON")
   .option("--timeout <seconds>", "how long to wait for each check", parseSeconds, 60)
   .addOption(new Option("--check <name>").hideHelp())
@@ -66,6 +76,8 @@ program
     "-o, --output <file>",
     "a .ts, .mts, .bin, .cubin, .ptx, .fatbin or .ltoir file (default: the source's name, .ts)",
   )
+  .addOption(majorOption("the CUDA major (default: the one that core would use)"))
+  .on("option:major", pinMajor)
   .option("-D, --define <name[=value]>", "define a macro", collect)
   .option("-I, --include <folder>", "search a folder for headers", collect)
   .option(

@@ -48,6 +48,12 @@ test("it writes a typed module whose code runs where there is no compiler", asyn
   expect(ran).toMatchObject({ stdout: "7 false\n", stderr: "" });
 });
 
+test.each(["12", "13"])("--major %s chooses the compiler", async (major) => {
+  const { at, run } = project();
+  await run("--arch", "compute_80", "--major", major, "-o", at("kernels.ptx"));
+  expect(readFileSync(at("kernels.ptx"), "utf8")).toContain(`release ${major}.`);
+});
+
 test("the same input leaves the file alone", async () => {
   const { at, run } = project();
   await run("--arch", "compute_80");

@@ -36,7 +36,7 @@ const failingDriver = (status: number) => `
   }`;
 
 test("on the emulator it compiles and runs a kernel, and says which major and why", async () => {
-  const report = await doctor({ CUDA_NODE_EMULATE: "1", CUDA_NODE_MAJOR: "12" });
+  const report = await doctor({ CUDA_NODE_EMULATE: "1", CUDA_NODE_MAJOR: "13" }, "--major", "12");
   expect(report).toMatchObject({
     ok: true,
     choice: { major: 12, reasons: [expect.stringContaining("CUDA_NODE_MAJOR")] },

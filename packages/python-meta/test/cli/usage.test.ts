@@ -67,6 +67,16 @@ describe("locate", () => {
     });
   });
 
+  test.each([
+    ["12", [], "12"],
+    ["12", ["--major", "13"], "13"],
+    ["", [], "13"],
+  ])("CUDA_NODE_MAJOR=%j with %j finds CUDA %s's", async (CUDA_NODE_MAJOR, args, major) => {
+    const root = toolkit();
+    const { stdout } = await cudaNode(["locate", "nvjpeg", ...args], { CUDA_PATH: root, CUDA_NODE_MAJOR });
+    expect(stdout).toBe(`${join(root, `lib64/libnvjpeg.so.${major}`)}\n`);
+  });
+
   test("--json gives the source and major too", async () => {
     const root = toolkit();
     const { stdout } = await cudaNode(["locate", "nvjpeg", "--json"], { CUDA_PATH: root });
