@@ -55,6 +55,8 @@ function faultOf(file: string, specifier: string): string | undefined {
   const target = posix.join(posix.dirname(file), specifier);
   if (!target.startsWith(`packages/${own}/`)) return "a relative import may not leave its package";
   if (own !== "core" || !target.startsWith("packages/core/src/")) return undefined;
+  // The one way up: the type of a resource's `device`.
+  if (file.endsWith("/base/device-of.ts") && target.endsWith("/device/device.ts")) return undefined;
   const [from, to] = [coreFolderOf(file), coreFolderOf(target)];
   const unknown = [from, to].find((folder) => !CORE_FOLDERS.includes(folder));
   if (unknown) return `${unknown}/ has no place in the order of core's folders`;

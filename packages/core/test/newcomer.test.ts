@@ -1,8 +1,9 @@
 // The mistakes of a first hour, and what core says to each.
+import { getEventListeners } from "node:events";
 import { inspect } from "node:util";
 import { runNode } from "@cuda-node/testing";
 import { expect, test } from "vitest";
-import { compile, Device } from "../src/index.ts";
+import { compile, Device, StridedView } from "../src/index.ts";
 import { commonKernels, emulated } from "./support/device.ts";
 
 test("a device says whether it is emulated", async () => {
@@ -11,6 +12,40 @@ test("a device says whether it is emulated", async () => {
     configure({ emulate: 1 });
     console.log(String(Device.get().emulated));`;
   expect((await runNode(script, { env: { CUDA_NODE_EMULATE: "0" } })).stdout.trim()).toBe("true");
+});
+
+test("every resource knows its device, even once it is closed", async () => {
+  const gpu = Device.list().at(-1);
+  const module = await gpu.compile("__global__ void nothing() {}");
+  const x = gpu.zeros("f32", 4);
+  const made = [
+    module,
+    x,
+    x.subarray(1),
+    gpu.allocPinned("f32", 1),
+    gpu.allocPitched("f32", [2, 2]),
+    gpu.createPool(),
+    gpu.createStream(),
+    gpu.createEvent(),
+    gpu.createGraphDefinition(),
+    gpu.capture(() => x.fill(1)),
+  ];
+  for (const resource of made) resource.close();
+  expect(made.filter(({ closed }) => !closed)).toEqual([]);
+  for (const resource of [...made, gpu.stream, module.kernels.nothing]) expect(resource.device).toBe(gpu);
+});
+
+test("a strided view has a blocking read too", () => {
+  using x = Device.get().from(Uint8Array.of(1, 2, 3, 4, 5, 6));
+  expect(new StridedView(x, [2, 3]).slice([0, 2], [1, 3]).readSync()).toEqual(Uint8Array.of(2, 3, 5, 6));
+});
+
+test("many compiles share one listener on a signal, and leave none", async () => {
+  const { signal } = new AbortController();
+  const compiles = Array.from({ length: 12 }, () => compile("", { arch: "sm_80", signal }));
+  expect(getEventListeners(signal, "abort")).toHaveLength(1);
+  await Promise.all(compiles);
+  expect(getEventListeners(signal, "abort")).toHaveLength(0);
 });
 
 test("a Device is not made with new", () => {
@@ -52,8 +87,9 @@ test("the built package calls a class by its own name", async () => {
   expect((await runNode(script)).stderr).toContain("got a StridedView.");
 });
 
-test("printing code or a definition gives one line", async () => {
+test("printing a stream, code or a definition gives one line", async () => {
   const gpu = Device.get();
+  expect(inspect(gpu.stream)).toBe("Stream(device 0, automatic)");
   expect(inspect(await compile("", { arch: "sm_80", name: "k.cu" }))).toBe("ObjectCode(k.cu: cubin sm_80)");
   using x = gpu.zeros("f32", 1);
   using definition = gpu.createGraphDefinition();

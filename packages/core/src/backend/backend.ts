@@ -1,9 +1,9 @@
-import { findToolchain, type Toolchain } from "@cuda-node/pathfinder/internal";
+import type { Toolchain } from "@cuda-node/pathfinder";
 import { CudaError } from "../base/errors.ts";
 import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
 import { nativeServices } from "./native-services.ts";
-import { bindingsProblem, requireBindings, requireEmulator } from "./packages.ts";
+import { bindingsProblem, pathfinder, requireBindings, requireEmulator } from "./packages.ts";
 import type { Bindings12, Bindings13, Driver, Major, Port } from "./port.ts";
 import { currentSettings, fixSettings } from "./settings.ts";
 import { startDriver } from "./start-driver.ts";
@@ -20,7 +20,7 @@ const toolchains = new Map<Major, Toolchain | undefined>();
 
 /** A major's compiler. The search takes milliseconds, so one that succeeds is not repeated. */
 export function toolchainOf(major: Major): Toolchain | undefined {
-  toolchains.set(major, toolchains.get(major) ?? findToolchain({ major }));
+  toolchains.set(major, toolchains.get(major) ?? pathfinder().findToolchain({ major }));
   return toolchains.get(major);
 }
 

@@ -6,7 +6,7 @@ import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
 
 const NO_RELOCATIONS = new Uint32Array(0);
-const HUGE_PAGES_FROM = 256 << 10;
+const HUGE_PAGES_FROM = 4 << 20;
 /**
  * A kernel that is launched before a release has reached the driver makes the release wait for it, and every
  * later launch wait for the release.

@@ -1,11 +1,13 @@
-// The optional peers. They are required, not imported, so that they load on first use and synchronously.
-import { createRequire } from "node:module";
+// The other packages. They are required, not imported, so that they load on first use and synchronously.
+
 import type * as Emulator from "@cuda-node/emulator/internal";
+import type * as Pathfinder from "@cuda-node/pathfinder/internal";
 import manifest from "../../package.json" with { type: "json" };
+import { builtin } from "../base/builtin.ts";
 import { CudaError } from "../base/errors.ts";
 import type { Major } from "./port.ts";
 
-const require = createRequire(import.meta.url);
+const require = builtin("node:module").createRequire(import.meta.url);
 
 /** The version of an installed peer. */
 function versionOf(name: string): string | undefined {
@@ -39,6 +41,10 @@ export function requireBindings<Module>(major: Major, library: string): Module {
 /** The file of such a module, for a worker to load. */
 export function bindingsPath(major: Major, library: string): string {
   return require.resolve(`@cuda-node/bindings-${major}/${library}`);
+}
+
+export function pathfinder(): typeof Pathfinder {
+  return require("@cuda-node/pathfinder/internal");
 }
 
 export function requireEmulator(): typeof Emulator {

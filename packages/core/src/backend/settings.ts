@@ -3,6 +3,7 @@ import { misuse } from "../base/misuse.ts";
 import { checkChoice, checkInteger, checkOptions } from "../base/options.ts";
 import type { Major } from "./port.ts";
 
+/** What {@link configure} takes. */
 export interface Configuration {
   /** Pins the bindings' major, in place of `CUDA_NODE_MAJOR`. */
   readonly major?: Major;

@@ -1,6 +1,5 @@
-import { availableParallelism } from "node:os";
-import { isMainThread } from "node:worker_threads";
 import { addon, type CopyFunctions } from "@cuda-node/native/internal";
+import { builtin } from "../base/builtin.ts";
 import type { Bindings13, ContextHandle, Copier, Custody, Releaser, StreamHandle } from "./port.ts";
 import { statusError } from "./status-error.ts";
 
@@ -28,7 +27,7 @@ export class StagedCopier implements Copier {
   readonly #custody: Custody;
   readonly #functions: CopyFunctions;
   readonly #stream: StreamHandle;
-  readonly #mostThreads = Math.min(availableParallelism(), MOST_THREADS);
+  readonly #mostThreads = Math.min(builtin("node:os").availableParallelism(), MOST_THREADS);
   readonly #lanes = new BigUint64Array(MOST_THREADS * LANE_WORDS);
   #laneCount = 0;
 
@@ -85,7 +84,7 @@ export class StagedCopier implements Copier {
   }
 
   #own<Handle extends bigint>(releaser: Releaser, handle: Handle): Handle {
-    if (!isMainThread) this.#custody.enter(this.#context, releaser, handle);
+    if (!builtin("node:worker_threads").isMainThread) this.#custody.enter(this.#context, releaser, handle);
     return handle;
   }
 }

@@ -1,6 +1,6 @@
-import { findLibrary } from "@cuda-node/pathfinder/internal";
 import { CudaError } from "../base/errors.ts";
 import type { Facts } from "./choice.ts";
+import { pathfinder } from "./packages.ts";
 import type { Driver } from "./port.ts";
 
 const ADVICE: Readonly<Record<string, string>> = {
@@ -40,7 +40,7 @@ function explain(cause: CudaError): CudaError {
       cause,
     });
   }
-  const file = findLibrary("cuda")?.path ?? "library";
+  const file = pathfinder().findLibrary("cuda")?.path ?? "library";
   const message = `The NVIDIA driver ${file} did not start: ${cause.message}\n${ADVICE[cause.code] ?? EMULATE}`;
   return new CudaError(cause.code, message, { cause, status: cause.status, call: cause.call });
 }

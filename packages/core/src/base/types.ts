@@ -32,6 +32,7 @@ export type FieldType = ElementType | "i128" | "u128" | ArrayType | PointerType;
 
 /** A struct's fields by name, in the order of their places in memory. */
 export interface StructFields {
+  /** The type of the field with this name. */
   readonly [name: string]: FieldType;
 }
 

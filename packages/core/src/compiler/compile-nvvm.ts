@@ -1,8 +1,8 @@
-import { explainSearch } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
+import { pathfinder } from "../backend/packages.ts";
+import { builtin } from "../base/builtin.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { virtualOf } from "./architecture.ts";
-import { builtin } from "./builtin.ts";
 import { compileError } from "./diagnostics.ts";
 import { foreignImage } from "./image.ts";
 import { inTurn } from "./jobs.ts";
@@ -42,7 +42,7 @@ export function compileNvvm(
 }
 
 export function libdevicePath(): string {
-  const { found, message } = explainSearch("bitcode", "device", { major: activeMajor() });
+  const { found, message } = pathfinder().explainSearch("bitcode", "device", { major: activeMajor() });
   if (found) return found.path;
   throw new UnsupportedError(
     `${message}\nIR that calls no __nv_ function can do without: { libdevice: false }.`,

@@ -1,6 +1,6 @@
+import { builtin } from "../base/builtin.ts";
 import { CompileError, CudaError, type Diagnostic } from "../base/errors.ts";
 import { demangleAll } from "../signature/demangle.ts";
-import { builtin } from "./builtin.ts";
 
 const PATTERNS = [
   // NVRTC: k.cu(3): warning #177-D: text

@@ -1,6 +1,7 @@
+import { onAbort } from "../base/abort.ts";
+import { builtin } from "../base/builtin.ts";
 import { withStackOf } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
-import { builtin } from "./builtin.ts";
 
 /** Runs a public call: its failure gets the caller's stack, and a signal ends the wait. */
 export async function onBehalfOfCaller<T>(
@@ -18,9 +19,8 @@ export async function onBehalfOfCaller<T>(
   });
   if (signal === undefined) return result;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort, { once: true });
-    result.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    const stopListening = onAbort(signal, () => reject(signal.reason));
+    result.finally(stopListening).then(resolve, reject);
   });
 }
 

@@ -1,5 +1,5 @@
-import { explainSearch } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
+import { pathfinder } from "../backend/packages.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { checkList } from "../base/options.ts";
 import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
@@ -52,7 +52,7 @@ function callsDeviceRuntime({ images }: Code): boolean {
 }
 
 function deviceRuntime(): Promise<Code> {
-  const { found, message } = explainSearch("static", "cudadevrt", { major: activeMajor() });
+  const { found, message } = pathfinder().explainSearch("static", "cudadevrt", { major: activeMajor() });
   if (found === undefined) throw new UnsupportedError(message);
   return readCode("link", { file: found.path });
 }
@@ -111,7 +111,7 @@ function linkWithDriver(
   target: Target,
 ): Promise<Linked> {
   const missing = (reason: string, cause?: unknown): Error => {
-    const { message } = explainSearch("library", "nvJitLink", { major: activeMajor() });
+    const { message } = pathfinder().explainSearch("library", "nvJitLink", { major: activeMajor() });
     return new UnsupportedError(`This needs nvJitLink, since the driver's linker ${reason}.\n${message}`, {
       cause,
     });

@@ -1,8 +1,8 @@
 import type { nvrtcProgram } from "@cuda-node/bindings-13/nvrtc";
-import { explainSearch, shortPath } from "@cuda-node/pathfinder/internal";
 import { activeMajor } from "../backend/backend.ts";
+import { pathfinder } from "../backend/packages.ts";
+import { builtin } from "../base/builtin.ts";
 import type { Compiler } from "./architecture.ts";
-import { builtin } from "./builtin.ts";
 import { compileError } from "./diagnostics.ts";
 import type { Unit } from "./includes.ts";
 import { inTurn } from "./jobs.ts";
@@ -68,7 +68,7 @@ function adviceFor(log: string, source: string): string {
       ? "crt"
       : "cudart";
   if (set !== "cudart" || /^(cuda|cooperative_groups|mma|vector_)/.test(missing)) {
-    const search = explainSearch("headers", set, { major: activeMajor() });
+    const search = pathfinder().explainSearch("headers", set, { major: activeMajor() });
     if (search.found === undefined) return search.message;
   }
   return (
@@ -79,7 +79,7 @@ function adviceFor(log: string, source: string): string {
 
 /** The flags of every compile, after the user's own folders. */
 export async function baseFlags(includePaths: readonly string[]): Promise<string[]> {
-  const folders = [...includePaths.map(shortPath), ...(toolchain()?.includePaths ?? [])];
+  const folders = [...includePaths.map(pathfinder().shortPath), ...(toolchain()?.includePaths ?? [])];
   const flags = folders.map((folder) => `--include-path=${folder}`);
   // NVRTC's own cache starts the driver, and stores what ours already does.
   return (await isAtLeast(12, 9)) ? [...flags, "--no-cache"] : flags;
@@ -115,7 +115,7 @@ export async function precompiledHeaderFlags(): Promise<string[]> {
     process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
     headerFolder = folder;
   }
-  return ["--pch", `--pch-dir=${shortPath(headerFolder)}`];
+  return ["--pch", `--pch-dir=${pathfinder().shortPath(headerFolder)}`];
 }
 
 /** When the headers did not fit NVRTC's heap for them, they will at the next compile. */

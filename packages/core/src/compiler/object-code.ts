@@ -1,8 +1,8 @@
+import { builtin } from "../base/builtin.ts";
 import type { Diagnostic } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import type { Signatures } from "../signature/literal.ts";
 import type { Architecture } from "./architecture.ts";
-import { builtin } from "./builtin.ts";
 import { parseDiagnostics } from "./diagnostics.ts";
 import { type CodeKind, foreignImage, listArchs } from "./image.ts";
 import { type Code, isSavedCode, openCode, saveCode } from "./saved-code.ts";

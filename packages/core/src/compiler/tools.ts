@@ -2,9 +2,9 @@ import type * as Nvfatbin from "@cuda-node/bindings-13/nvfatbin";
 import type * as Nvjitlink from "@cuda-node/bindings-13/nvjitlink";
 import type * as Nvrtc from "@cuda-node/bindings-13/nvrtc";
 import type * as Nvvm from "@cuda-node/bindings-13/nvvm";
-import { findLibrary, type Toolchain } from "@cuda-node/pathfinder/internal";
+import type { Toolchain } from "@cuda-node/pathfinder";
 import { activeMajor, toolchainOf } from "../backend/backend.ts";
-import { bindingsPath, requireBindings } from "../backend/packages.ts";
+import { bindingsPath, pathfinder, requireBindings } from "../backend/packages.ts";
 import { ownTurn } from "./jobs.ts";
 import { OneThread } from "./one-thread.ts";
 import { preload } from "./preload.ts";
@@ -50,6 +50,7 @@ const paths = new Map<string, string | undefined>();
 
 /** Only a find is remembered, since the library may be installed later. */
 export function libraryPath(name: string): string | undefined {
-  if (paths.get(name) === undefined) paths.set(name, findLibrary(name, { major: activeMajor() })?.path);
+  if (paths.get(name) === undefined)
+    paths.set(name, pathfinder().findLibrary(name, { major: activeMajor() })?.path);
   return paths.get(name);
 }

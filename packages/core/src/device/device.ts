@@ -1,5 +1,6 @@
 import type { ContextHandle } from "../backend/port.ts";
 import { currentSettings } from "../backend/settings.ts";
+import { registerDevice } from "../base/device-of.ts";
 import type { CudaError } from "../base/errors.ts";
 import type { CodeSource } from "../compiler/object-code.ts";
 import type { CompileOptions } from "../compiler/options.ts";
@@ -65,6 +66,7 @@ export class Device extends DeviceTextures {
     this.emulated = currentSettings().emulate !== undefined;
     this.stream = new Stream(context.timeline);
     this.lost = context.lost;
+    registerDevice(context, this);
   }
 
   /** The driver's `CUdevice`. */

@@ -1,9 +1,7 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { CUgraphNodeParams } from "@cuda-node/bindings-13/driver";
 import { requireFeature } from "../backend/features.ts";
 import type { GraphHandle, NodeHandle } from "../backend/port.ts";
+import { builtin } from "../base/builtin.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
 import type { GraphEvent } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
@@ -129,7 +127,9 @@ export class Blueprint extends Resource {
     const { driver } = context;
     const flags = checkBoolean("toDot: verbose", options?.verbose) ? driver.CUgraphDebugDot_flags.VERBOSE : 0;
     // The driver writes only to a file.
-    const folder = mkdtempSync(join(tmpdir(), "cuda-node-"));
+    const { mkdtempSync, readFileSync, rmSync } = builtin("node:fs");
+    const { join } = builtin("node:path");
+    const folder = mkdtempSync(join(builtin("node:os").tmpdir(), "cuda-node-"));
     try {
       const path = join(folder, "graph.dot");
       context.run(() => driver.graphDebugDotPrint(this.handle, path, flags));

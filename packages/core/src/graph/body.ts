@@ -1,6 +1,6 @@
 import type { CUgraphConditionalHandle } from "@cuda-node/bindings-13/driver";
 import { requireFeature } from "../backend/features.ts";
-import { checkDevice } from "../base/devices.ts";
+import { checkDevice } from "../base/device-checks.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkList, checkOptions } from "../base/options.ts";
 import type { BufferOf } from "../base/region.ts";

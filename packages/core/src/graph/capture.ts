@@ -1,6 +1,6 @@
-import { isAsyncFunction } from "node:util/types";
 import type { NodeHandle, StreamHandle } from "../backend/port.ts";
-import { checkDevice } from "../base/devices.ts";
+import { builtin } from "../base/builtin.ts";
+import { checkDevice } from "../base/device-checks.ts";
 import { CudaError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import { capturing, type GraphEvent, type Recorder } from "../queue/capturing.ts";
@@ -35,7 +35,7 @@ export function captureWork(context: Context, subject: string, enqueue: () => un
 
 export function checkSynchronous(subject: string, callback: unknown): void {
   if (typeof callback !== "function") throw misuse(subject, "a function", callback);
-  if (isAsyncFunction(callback)) throw notSynchronous(subject);
+  if (builtin("node:util").types.isAsyncFunction(callback)) throw notSynchronous(subject);
 }
 
 export function checkFinished(subject: string, result: unknown): void {

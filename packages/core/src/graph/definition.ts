@@ -1,5 +1,6 @@
 import type { GraphHandle } from "../backend/port.ts";
-import { checkDevice } from "../base/devices.ts";
+import { checkDevice } from "../base/device-checks.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { misuse } from "../base/misuse.ts";
 import { type BufferOf, regionOf } from "../base/region.ts";
@@ -124,6 +125,11 @@ export class GraphDefinition extends GraphBody {
   /** The nodes and edges, in Graphviz's language. */
   toDot(options?: DotOptions): string {
     return this.open("toDot").toDot(options);
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.blueprint.context);
   }
 
   /** The driver's `CUgraph`. */

@@ -1,6 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ExecutableHandle, StreamHandle } from "../backend/port.ts";
-import { checkDevice } from "../base/devices.ts";
+import { builtin } from "../base/builtin.ts";
+import { checkDevice } from "../base/device-checks.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
 import type { BufferOf } from "../base/region.ts";
@@ -123,6 +124,11 @@ export class Graph {
     return this.#open("toDot").source.toDot(options);
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#executable.context);
+  }
+
   /** The driver's `CUgraphExec`. */
   get handle(): ExecutableHandle {
     return this.#open("handle").handle;
@@ -186,7 +192,7 @@ export class Graph {
       throw new RangeError(`${subject}: this ${kind} takes several nodes, so it cannot replace one.`);
     if (work.kind !== kind)
       throw new RangeError(`${subject}: the work is empty. Use setEnabled(node, false).`);
-    if (!isDeepStrictEqual(work.attributes, node.attributes))
+    if (!builtin("node:util").isDeepStrictEqual(work.attributes, node.attributes))
       throw new TypeError(`${subject}: cluster, cooperative and priority must stay as the node was defined.`);
     executable.change(subject, node, work, () =>
       context.run(() =>

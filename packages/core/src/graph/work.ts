@@ -1,7 +1,7 @@
 // The driver's parameters for the nodes that do work, checked as the same call on a stream would be.
 
 import type { CUgraphNodeParams, CUlaunchAttribute } from "@cuda-node/bindings-13/driver";
-import { checkDevice, checkReachable } from "../base/devices.ts";
+import { checkDevice, checkReachable } from "../base/device-checks.ts";
 import { misuse } from "../base/misuse.ts";
 import { REGION } from "../base/region.ts";
 import { encodeValue } from "../base/struct-array.ts";

@@ -1,4 +1,5 @@
 import type { Handle } from "@cuda-node/native";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import type { Layout } from "../base/layout.ts";
 import { checkInteger } from "../base/options.ts";
 import type { Slot } from "../signature/packer.ts";
@@ -68,6 +69,11 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
     const launch = this.#newLaunch();
     launch.fill(config, args);
     return launch;
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#function.context);
   }
 
   /** The driver's `CUfunction`. */

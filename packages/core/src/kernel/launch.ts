@@ -1,5 +1,5 @@
 import type { Launcher, StreamHandle } from "../backend/port.ts";
-import { checkReachable } from "../base/devices.ts";
+import { checkReachable } from "../base/device-checks.ts";
 import { isHandleArgument, NOTE_USE } from "../base/handle-argument.ts";
 import { misuse, withSubject } from "../base/misuse.ts";
 import { checkList } from "../base/options.ts";

@@ -1,6 +1,7 @@
 import type { Handle } from "@cuda-node/native";
 import type { DeviceAddress } from "../backend/port.ts";
 import { pointeeDifference } from "../base/compatibility.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { CudaError } from "../base/errors.ts";
 import type { Layout } from "../base/layout.ts";
@@ -119,6 +120,11 @@ export class Module<S extends Signatures = Signatures> {
       new Extent({ resource: loaded.resource, kind: "device", address: dptr }, layout, bytes),
       loaded,
     );
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#parts.loaded.resource.context);
   }
 
   /** The driver's `CUmodule`. */

@@ -10,9 +10,11 @@ import { attributesOf, COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hi
 import { copyEnds, type DeviceBuffer } from "./device-buffer.ts";
 import { type Extent, offsetBy } from "./extent.ts";
 
-/** Two buffers of one type and length. */
+/** One copy of `gpu.copyBatch`, between two buffers of one type and length. */
 export interface BufferCopy {
+  /** The buffer to write. */
   readonly to: DeviceBuffer;
+  /** The buffer to read. */
   readonly from: DeviceBuffer;
 }
 

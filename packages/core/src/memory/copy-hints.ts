@@ -4,7 +4,7 @@ import type { Context } from "../queue/context.ts";
 import type { EnqueueOptions } from "../stream/stream.ts";
 import { checkLocation, type ManagedLocation } from "./location.ts";
 
-/** The hints change speed, never results, and a driver that is too old for them ignores them. */
+/** Options of a copy between buffers. The hints change speed, never results, and an old driver ignores them. */
 export interface CopyOptions extends EnqueueOptions {
   /** Favour running beside kernels over the copy's own speed. */
   readonly overlapWithCompute?: boolean;

@@ -20,11 +20,13 @@ import type { MemoryPool } from "./memory-pool.ts";
 import { allocatorOf, type MemoryResource } from "./memory-resource.ts";
 import { write } from "./write.ts";
 
+/** Options of `gpu.alloc`, `gpu.zeros` and the like. */
 export interface AllocOptions extends EnqueueOptions {
   /** Where the memory comes from, in place of the device's own pool. */
   readonly memory?: MemoryPool | MemoryResource;
 }
 
+/** Options of `gpu.from`, for values that it converts. */
 export interface FromOptions<T extends ElementType> extends AllocOptions {
   /** The element type to convert the values to. */
   readonly type: T;

@@ -1,5 +1,6 @@
 import type { DeviceAddress } from "../backend/port.ts";
 import { difference } from "../base/compatibility.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { hostArrayOver, hostMemoryOf } from "../base/host-arrays.ts";
 import { article, misuse } from "../base/misuse.ts";
@@ -23,9 +24,10 @@ import { offerBuffer, type SharedBufferHandle } from "./offer.ts";
 import { upload } from "./upload.ts";
 import { write } from "./write.ts";
 
-/** For a copy that is awaited. */
+/** Options of a copy that is awaited. */
 export interface TransferOptions extends EnqueueOptions, WaitOptions {}
 
+/** Options of a `read` that fills an array of yours. */
 export interface IntoArrayOptions<A> {
   /** An array of the buffer's length to fill and return, in place of a new one. */
   readonly into: A;
@@ -46,6 +48,7 @@ const READ = ["stream", "into", "signal"];
  * ```
  */
 export class DeviceBuffer<T extends ElementType = ElementType> implements BufferOf<T> {
+  /** The element type. */
   readonly type: T;
   /** @internal */
   [REGION]: Extent;
@@ -60,12 +63,13 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     if (owner === undefined) extent.resource.closeWith(this);
   }
 
-  /** In elements. */
+  /** The number of elements. */
   get length(): number {
     const { byteLength, layout } = this[REGION];
     return byteLength / layout.size;
   }
 
+  /** The size in bytes. */
   get byteLength(): number {
     return this[REGION].byteLength;
   }
@@ -75,11 +79,17 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     return this.open("address").address;
   }
 
+  /** The device that it was made on. */
+  get device(): Device {
+    return deviceOf(this[REGION].resource.context);
+  }
+
   /** The driver's `CUdeviceptr`, which is the address. */
   get handle(): DeviceAddress {
     return this.address;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this[REGION].closed;
   }
@@ -137,8 +147,9 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     this.open("upload");
   }
 
-  /** The contents after the work that has been asked for so far. Later work does not show in them. */
+  /** Like a plain `read`, but it fills `into` and resolves to that. */
   read<A extends HostArrayFor<T>>(options: TransferOptions & IntoArrayOptions<A>): Promise<A>;
+  /** The contents after the work that has been asked for so far. Later work does not show in them. */
   read(options?: TransferOptions): Promise<HostArray<T>>;
   async read(options?: TransferOptions & Partial<IntoArrayOptions<unknown>>): Promise<unknown> {
     const timeline = this.timelineFor("read", options, READ);
@@ -148,7 +159,9 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     return into;
   }
 
+  /** Like `read({ into })`, but it blocks. */
   readSync<A extends HostArrayFor<T>>(options: EnqueueOptions & IntoArrayOptions<A>): A;
+  /** Like `read`, but it blocks. */
   readSync(options?: EnqueueOptions): HostArray<T>;
   readSync(options?: EnqueueOptions & Partial<IntoArrayOptions<unknown>>): unknown {
     const timeline = this.timelineFor("readSync", options, READ_SYNC);
@@ -185,6 +198,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     );
   }
 
+  /** Like `ready`, but it blocks. */
   readySync(): void {
     refuseInCapture();
     for (const use of this.usable("readySync").resource.uses) waitForSync(use.timeline, use.touchedAt);
@@ -217,6 +231,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     else this[REGION].viewClosed = true;
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

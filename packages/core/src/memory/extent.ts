@@ -4,6 +4,7 @@ import type { Region } from "../base/region.ts";
 import type { Context } from "../queue/context.ts";
 import type { Resource } from "../queue/resource.ts";
 
+/** Where memory lives: on the device, locked in the host, or wherever the driver moves it. */
 export type MemoryKind = "device" | "pinned" | "managed";
 
 /** Where a copy starts or lands. */
@@ -40,6 +41,7 @@ export class Extent implements Region, Place {
     this.byteLength = byteLength;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.viewClosed || this.resource.closed;
   }

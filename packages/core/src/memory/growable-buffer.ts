@@ -13,6 +13,7 @@ import { locationOf } from "./location.ts";
 import { allocateOrReclaim } from "./out-of-memory.ts";
 import { tallyOf } from "./tally.ts";
 
+/** Options of `gpu.allocGrowable`. */
 export interface GrowableOptions {
   /** The length that it can grow to. Only addresses are set aside for it, so it may exceed the device's memory. */
   readonly maxLength: number;
@@ -96,6 +97,7 @@ function propertiesOf(context: Context): Parameters<Context["driver"]["memCreate
 
 /** Device memory that grows in place: its address, its contents and its views stay as they are. */
 export class GrowableBuffer<T extends ElementType = ElementType> extends DeviceBuffer<T> {
+  /** The length that it can grow to. */
   readonly maxLength: number;
 
   /** @internal */

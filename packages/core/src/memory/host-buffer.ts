@@ -30,6 +30,7 @@ export abstract class HostBuffer<T extends ElementType = ElementType> extends De
     return this.#array;
   }
 
+  /** Closes it as any buffer, and detaches `array` at once. */
   override close(): void {
     if (!this.closed) this.#whole?.revoke();
     super.close();
@@ -64,10 +65,12 @@ function viewOf(allocation: Allocation): HostView {
 
 /** Host memory that is locked in place. Copies to and from it run at the bus's full speed, and kernels can use it. */
 export class PinnedBuffer<T extends ElementType = ElementType> extends HostBuffer<T> {
+  /** A view of some of the elements, with an `array` of its own. */
   override subarray(start?: number, end?: number): PinnedBuffer<T> {
     return super.subarray(start, end) as PinnedBuffer<T>;
   }
 
+  /** A view of the same bytes as another type, with an `array` of its own. */
   override as<U extends ElementType>(type: U): PinnedBuffer<U> {
     return super.as(type) as PinnedBuffer<U>;
   }

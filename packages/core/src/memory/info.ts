@@ -1,8 +1,9 @@
 import type { Context } from "../queue/context.ts";
 import { tallyOf } from "./tally.ts";
 
-/** In bytes. */
+/** What `gpu.memoryInfo()` returns, in bytes. */
 export interface MemoryInfo {
+  /** All of the device's memory. */
   readonly total: number;
   /** Not held by any process. Memory that a pool keeps for reuse is not free. */
   readonly free: number;

@@ -17,6 +17,7 @@ import {
   staleHandle,
 } from "./ipc-handle.ts";
 
+/** What `event.export()` gives, for `gpu.importEvent`. */
 export interface IpcEventHandle extends IpcHandle<"event"> {
   /** The driver's `CUipcEventHandle`, in hex. */
   readonly data: string;
@@ -56,23 +57,27 @@ export class IpcEvent extends Event {
     return { ...(await this.#exported) };
   }
 
+  /** Closes it. In the process that made it, that makes its handle stale. */
   override close(): void {
     if (!this.closed) this.#flag?.lower();
     super.close();
   }
 
   // The last recording may be another process's, so it says nothing of this one's streams.
+  /** Whether the work before the last recording, by any process, has finished. */
   override get done(): boolean {
     refuseInCapture();
     const { handle } = this;
     return this.#context.run(() => this.#context.driver.eventQuery(handle));
   }
 
+  /** Resolves when the work before the last recording, by any process, has finished. */
   override async synchronize(options?: WaitOptions): Promise<void> {
     using stream = this.#follower();
     await stream.synchronize(options);
   }
 
+  /** Like `synchronize`, but it blocks. */
   override synchronizeSync(): void {
     using stream = this.#follower();
     stream.synchronizeSync();

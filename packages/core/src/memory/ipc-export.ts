@@ -13,8 +13,11 @@ import { quietTimeline } from "./pool-allocator.ts";
 
 export const SEAL_BYTES = 16;
 
+/** What `buffer.export()` gives, for `gpu.importBuffer`. */
 export interface IpcBufferHandle<T extends ElementType = ElementType> extends IpcHandle<"buffer"> {
+  /** The element type. */
   readonly type: T;
+  /** The number of elements. */
   readonly length: number;
   /** The driver's `CUipcMemHandle`, or with `pool` its `CUmemPoolPtrExportData`, in hex. */
   readonly data: string;
@@ -24,6 +27,7 @@ export interface IpcBufferHandle<T extends ElementType = ElementType> extends Ip
   readonly pool: string | null;
   /** What the memory holds at `sealOffset` until its owner closes it, in hex. */
   readonly seal: string;
+  /** The bytes from the address that `data` opens to the seal. */
   readonly sealOffset: number;
 }
 

@@ -10,6 +10,7 @@ const DATA = /^[0-9a-f]{128}$/;
 
 /** Plain data, which survives JSON. Whoever has it can use what it names. */
 export interface IpcHandle<Kind extends string> {
+  /** What it is a handle of. */
   readonly kind: Kind;
   /** Of this format. */
   readonly version: number;

@@ -16,6 +16,7 @@ import { ImportedPool } from "./ipc-pool.ts";
 import { reviveType } from "./open.ts";
 import { quietTimeline } from "./pool-allocator.ts";
 
+/** Options of `gpu.importBuffer`. */
 export interface ImportBufferOptions {
   /** For a buffer from an `IpcPool`: that pool, from `gpu.importPool`. */
   readonly pool?: ImportedPool;

@@ -1,4 +1,6 @@
 import type { PoolHandle } from "../backend/port.ts";
+import { builtin } from "../base/builtin.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { CudaError, UnsupportedError } from "../base/errors.ts";
 import { checkInteger, checkOptions } from "../base/options.ts";
 import type { Context } from "../queue/context.ts";
@@ -10,8 +12,10 @@ import { type IpcHandle, makeHandle, readHandle, requireIpc } from "./ipc-handle
 import { createAllocator, MemoryPool, type PoolOptions } from "./memory-pool.ts";
 import { PoolAllocator } from "./pool-allocator.ts";
 
+/** Options of `gpu.createIpcPool`. */
 export type IpcPoolOptions = Pick<PoolOptions, "maxSize">;
 
+/** What `pool.export()` gives, for `gpu.importPool`. */
 export interface IpcPoolHandle extends IpcHandle<"pool"> {
   /** What the handles of its buffers call it. */
   readonly id: string;
@@ -31,7 +35,7 @@ class IpcPoolAllocator extends PoolAllocator {
   }
 
   protected override retire(): void {
-    if (this.fd >= 0) this.context.cleanUp(() => process.getBuiltinModule("node:fs").closeSync(this.fd));
+    if (this.fd >= 0) this.context.cleanUp(() => builtin("node:fs").closeSync(this.fd));
     super.retire();
   }
 }
@@ -78,12 +82,18 @@ export class ImportedPool {
     this.resource = Resource.owning(context, "memPoolDestroy", handle).closeWith(this);
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.resource.context);
+  }
+
   /** The driver's `CUmemoryPool`. */
   get handle(): PoolHandle {
     if (this.closed) throw new TypeError("The pool is closed.");
     return this.#handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.resource.closed;
   }
@@ -93,6 +103,7 @@ export class ImportedPool {
     this.resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

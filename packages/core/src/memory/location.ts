@@ -1,22 +1,15 @@
 import { requireFeature } from "../backend/features.ts";
 import type { MemoryLocation } from "../backend/port.ts";
+import type { Device } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkInteger } from "../base/options.ts";
 import { Context } from "../queue/context.ts";
 
-/** A `Device`, as the layers below it see one. */
-export interface DeviceLike {
-  readonly index: number;
-  readonly uuid: string;
-  /** @internal */
-  readonly context: Context;
-}
-
 /** Where managed memory can live: a `Device`, the host, or one of the host's NUMA nodes. */
-export type ManagedLocation = DeviceLike | "host" | { readonly numaNode: number };
+export type ManagedLocation = Device | "host" | { readonly numaNode: number };
 
 export function contextOf(subject: string, device: unknown): Context {
-  const context = (device as Partial<DeviceLike> | undefined)?.context;
+  const context = (device as Partial<Device> | undefined)?.context;
   if (context instanceof Context) return context;
   throw misuse(subject, "a Device", device);
 }

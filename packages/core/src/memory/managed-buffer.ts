@@ -22,14 +22,17 @@ const STREAM = ["stream"];
 
 /** Memory that the driver moves between the host and the devices as they touch it. */
 export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuffer<T> {
+  /** A view of some of the elements, with an `array` of its own. */
   override subarray(start?: number, end?: number): ManagedBuffer<T> {
     return super.subarray(start, end) as ManagedBuffer<T>;
   }
 
+  /** A view of the same bytes as another type, with an `array` of its own. */
   override as<U extends ElementType>(type: U): ManagedBuffer<U> {
     return super.as(type) as ManagedBuffer<U>;
   }
 
+  /** Tells the driver how the memory will be used. */
   advise(advice: ManagedAdvice): void {
     checkOptions("advise", advice, ["readMostly", "preferredLocation", "accessedBy", "notAccessedBy"]);
     const { readMostly, preferredLocation, accessedBy = [], notAccessedBy = [] } = advice ?? {};

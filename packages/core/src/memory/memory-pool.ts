@@ -1,13 +1,15 @@
 import { newerDriver, requireFeature } from "../backend/features.ts";
 import type { MemoryLocation, PoolHandle } from "../backend/port.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { formatBytes, UnsupportedError } from "../base/errors.ts";
 import { checkChoice, checkInteger, checkOptions } from "../base/options.ts";
 import { type Context, perContext } from "../queue/context.ts";
 import { deviceAllocator } from "./allocators.ts";
 import type { MemoryKind } from "./extent.ts";
-import { canAccessPeer, contextOf, type DeviceLike, locationOf } from "./location.ts";
+import { canAccessPeer, contextOf, locationOf } from "./location.ts";
 import { KEEP_EVERYTHING, PoolAllocator } from "./pool-allocator.ts";
 
+/** Options of `gpu.createPool`. */
 export interface PoolOptions {
   /** The default is `"device"`. Managed pools need CUDA 13. */
   readonly kind?: MemoryKind;
@@ -19,13 +21,15 @@ export interface PoolOptions {
   readonly numaNode?: number;
 }
 
-/** In bytes. */
+/** What `pool.statistics()` returns, in bytes. */
 export interface PoolStatistics {
   /** Taken from the driver. */
   readonly reserved: number;
+  /** The most that `reserved` has been. */
   readonly reservedPeak: number;
   /** Handed out, including the small blocks that core keeps for reuse. */
   readonly used: number;
+  /** The most that `used` has been. */
   readonly usedPeak: number;
 }
 
@@ -38,6 +42,7 @@ export interface PoolStatistics {
  * ```
  */
 export class MemoryPool {
+  /** The kind of memory that it hands out. */
   readonly kind: MemoryKind;
   readonly #allocator: PoolAllocator;
   readonly #owned: boolean;
@@ -49,15 +54,22 @@ export class MemoryPool {
     this.#owned = owned;
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#allocator.context);
+  }
+
   /** The driver's `CUmemoryPool`. */
   get handle(): PoolHandle {
     return this.allocator.handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#allocator.closed;
   }
 
+  /** How much memory it holds, and how much of that is in use. */
   statistics(): PoolStatistics {
     const { context, handle } = this.allocator;
     const { memPoolGetAttribute, CUmemPool_attribute: names } = context.driver;
@@ -76,7 +88,7 @@ export class MemoryPool {
   }
 
   /** Lets another device's kernels use this pool's buffers, those that exist and those to come. */
-  grantAccess(device: DeviceLike): void {
+  grantAccess(device: Device): void {
     const other = contextOf("grantAccess", device);
     const { allocator } = this;
     const { context } = allocator;
@@ -94,6 +106,7 @@ export class MemoryPool {
     if (this.#owned) this.#allocator.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -7,7 +7,9 @@ import type { Extent } from "./extent.ts";
 
 /** What `buffer.share()` gives. It survives `postMessage`, and means nothing to another process. */
 export interface SharedBufferHandle<T extends ElementType = ElementType> {
+  /** The element type. */
   readonly type: T;
+  /** The number of elements. */
   readonly length: number;
   /** The index of the device to open it on. */
   readonly device: number;

@@ -1,4 +1,5 @@
 import { difference } from "../base/compatibility.ts";
+import type { Device } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { hostMemoryOf } from "../base/host-arrays.ts";
 import { alignUp } from "../base/layout.ts";
@@ -15,6 +16,7 @@ import { exportDLPack } from "./dlpack-export.ts";
 import { offsetBy } from "./extent.ts";
 import { checkShape, countOf, denseStrides, isDistinct, reachOf } from "./strides.ts";
 
+/** Options of `new StridedView`. */
 export interface StridedViewOptions {
   /** In elements, one for each axis. The default is C's order with no gaps. */
   readonly strides?: readonly number[];
@@ -33,12 +35,17 @@ const STREAM = ["stream"];
  * ```
  */
 export class StridedView<T extends ElementType = ElementType> {
+  /** The memory that it views. */
   readonly buffer: DeviceBuffer<T>;
+  /** The size of each axis. */
   readonly shape: readonly number[];
+  /** The elements from one index of each axis to the next. */
   readonly strides: readonly number[];
+  /** Where in the buffer its first element is. */
   readonly offset: number;
   #ownsBuffer = false;
 
+  /** Views a buffer with no copy. Every element of the view must lie inside it. */
   constructor(buffer: DeviceBuffer<T>, shape: readonly number[], options?: StridedViewOptions) {
     if (!(buffer instanceof DeviceBuffer)) throw misuse("StridedView", "a buffer", buffer);
     checkOptions("StridedView", options, ["strides", "offset"]);
@@ -72,8 +79,19 @@ export class StridedView<T extends ElementType = ElementType> {
     return view;
   }
 
+  /** The element type. */
   get type(): T {
     return this.buffer.type;
+  }
+
+  /** The device of its buffer. */
+  get device(): Device {
+    return this.buffer.device;
+  }
+
+  /** Whether its buffer has been closed. */
+  get closed(): boolean {
+    return this.buffer.closed;
   }
 
   /** A part of the view: `[start, end]` for each of the first axes. */
@@ -132,6 +150,13 @@ export class StridedView<T extends ElementType = ElementType> {
     return dense.buffer.read(options);
   }
 
+  /** Like `read`, but it blocks. */
+  readSync(options?: EnqueueOptions): HostArray<T> {
+    using dense = this.#dense("readSync", options, STREAM);
+    dense.copyFrom(this, options);
+    return dense.buffer.readSync(options);
+  }
+
   /**
    * The address of a `DLManagedTensorVersioned` for another addon, which must call its deleter. The data is
    * ready for work on `stream`, and lasts until then even if the buffer is closed.
@@ -146,6 +171,7 @@ export class StridedView<T extends ElementType = ElementType> {
     if (this.#ownsBuffer) this.buffer.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

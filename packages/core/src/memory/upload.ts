@@ -1,5 +1,5 @@
+import { onAbort } from "../base/abort.ts";
 import { hostMemoryOf } from "../base/host-arrays.ts";
-import { onAbort } from "../queue/abort.ts";
 import { NOTHING, reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { nextSlice } from "../queue/turns.ts";

@@ -12,6 +12,7 @@ import { DeviceBuffer } from "./device-buffer.ts";
 import { Extent } from "./extent.ts";
 import { callLater } from "./user-releases.ts";
 
+/** Options of `gpu.wrap`. */
 export interface WrapOptions {
   /** Kept from the garbage collector for as long as core uses the memory. */
   readonly owner?: unknown;

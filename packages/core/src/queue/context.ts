@@ -1,12 +1,13 @@
-import { isMainThread } from "node:worker_threads";
 import type {
   ContextHandle,
+  Custody,
   Driver,
   EventHandle,
   OrphanReleaser,
   Port,
   StreamHandle,
 } from "../backend/port.ts";
+import { builtin } from "../base/builtin.ts";
 import type { CudaError } from "../base/errors.ts";
 import { outsideCapture } from "./capturing.ts";
 import { describeFault, isFatal, restate } from "./fault.ts";
@@ -31,6 +32,8 @@ export class Context {
   /** Called once, when the device is lost. */
   readonly faultListeners = new Set<(fault: CudaError) => void>();
   fault: CudaError | undefined = undefined;
+  /** Absent on the main thread, as the process ends with it. */
+  readonly #custody: Custody | undefined;
   readonly #attributes = new Map<number, number>();
   readonly #spareEvents: EventHandle[] = [];
   readonly #kernels: string[] = Array(KERNELS_REMEMBERED).fill("");
@@ -40,6 +43,7 @@ export class Context {
     this.port = port;
     this.driver = port.driver;
     this.index = index;
+    this.#custody = builtin("node:worker_threads").isMainThread ? undefined : port.services.custody;
     this.device = port.driver.deviceGet(index);
     this.handle = port.driver.devicePrimaryCtxRetain(this.device);
     this.lost = new Promise((resolve) => this.faultListeners.add(resolve));
@@ -127,15 +131,15 @@ export class Context {
 
   /**
    * Has the handle released if this thread is a worker that dies holding it. Returns the ticket for
-   * `disown`. The main thread needs none, as the process ends with it.
+   * `disown`.
    */
   own(releaser: OrphanReleaser, handle: bigint, size?: number): number {
-    return isMainThread ? 0 : (this.port.services.custody?.enter(this.handle, releaser, handle, size) ?? 0);
+    return this.#custody?.enter(this.handle, releaser, handle, size) ?? 0;
   }
 
   /** Like `own` for another library's stream, whose work must end before a dead worker's memory is freed. */
   borrowStream(): number {
-    return isMainThread ? 0 : (this.port.services.custody?.borrowStream(this.handle) ?? 0);
+    return this.#custody?.borrowStream(this.handle) ?? 0;
   }
 
   /** Whether the caller must now release the handle: no other thread holds it. */

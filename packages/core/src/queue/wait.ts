@@ -1,6 +1,6 @@
+import { onAbort } from "../base/abort.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkOptions } from "../base/options.ts";
-import { onAbort } from "./abort.ts";
 import { refuseInCapture } from "./capturing.ts";
 import { restate } from "./fault.ts";
 import type { Timeline } from "./timeline.ts";
@@ -10,6 +10,7 @@ import { type Waiter, Watcher } from "./watcher.ts";
 /** Most short kernels end within this, and the caller then pays for no event and no turn of the loop. */
 const SPIN_MS = 0.03;
 
+/** The options that every wait takes. */
 export interface WaitOptions {
   /** Ends the wait, rejecting with the signal's reason. The GPU's work goes on. */
   readonly signal?: AbortSignal;

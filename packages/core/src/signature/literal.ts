@@ -4,6 +4,7 @@ import type { InputOf, PointerTo } from "../base/types.ts";
 
 /** The arguments of each kernel, by its name. */
 export interface Signatures {
+  /** What `launch` takes after its configuration. */
   readonly [kernel: string]: readonly unknown[];
 }
 

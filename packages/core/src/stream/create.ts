@@ -6,11 +6,13 @@ import { Resource } from "../queue/resource.ts";
 import { Timeline } from "../queue/timeline.ts";
 import { Stream } from "./stream.ts";
 
+/** Options of `gpu.wrapStream`. */
 export interface WrapStreamOptions {
   /** With `"manual"`, core makes this stream wait for no other. Others still wait for it. */
   readonly ordering?: "automatic" | "manual";
 }
 
+/** Options of `gpu.createStream`. */
 export interface StreamOptions extends WrapStreamOptions {
   /** `"high"` is the device's greatest priority. As a number, lower runs first, and 0 is the default. */
   readonly priority?: "normal" | "high" | number;

@@ -1,4 +1,5 @@
 import type { EventHandle } from "../backend/port.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
 import { capturing, refuseInCapture } from "../queue/capturing.ts";
@@ -8,6 +9,7 @@ import { NOTHING, submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
 
+/** Options of `gpu.createEvent`. */
 export interface EventOptions {
   /** Lets `elapsedSince` use the event, which makes recording it a little slower. */
   readonly timing?: boolean;
@@ -22,6 +24,7 @@ export interface EventOptions {
  * ```
  */
 export class Event {
+  /** Whether `elapsedSince` can use it. */
   readonly timing: boolean;
   readonly #handle: EventHandle;
   readonly #resource: Resource;
@@ -41,12 +44,18 @@ export class Event {
     this.#timeline = context.timeline;
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#resource.context);
+  }
+
   /** The driver's `CUevent`. */
   get handle(): EventHandle {
     if (this.closed) throw new TypeError("The event is closed.");
     return this.#handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#resource.closed;
   }
@@ -68,6 +77,7 @@ export class Event {
     await waitFor(this.#timeline, this.#position, signal);
   }
 
+  /** Like `synchronize`, but it blocks. */
   synchronizeSync(): void {
     void this.handle;
     waitForSync(this.#timeline, this.#position);
@@ -85,10 +95,12 @@ export class Event {
     return context.run(() => context.driver.eventElapsedTime(start.handle, this.handle));
   }
 
+  /** Releases it. Streams that already wait for it still do. */
   close(): void {
     this.#resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -1,4 +1,5 @@
 import type { Handle } from "@cuda-node/native";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { createStream, type StreamOptions } from "./create.ts";
@@ -29,16 +30,23 @@ export class Partition {
     this.#resource = Resource.owning(context, "greenCtxDestroy", handle, { offLoop: true }).closeWith(this);
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#resource.context);
+  }
+
   /** The driver's `CUgreenCtx`. */
   get handle(): GreenContext {
     if (this.closed) throw new TypeError("The partition is closed.");
     return this.#handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.#resource.closed;
   }
 
+  /** A stream whose kernels run only on these multiprocessors. */
   createStream(options?: StreamOptions): Stream {
     const resource = this.#resource;
     const { driver } = resource.context;
@@ -53,6 +61,7 @@ export class Partition {
     this.#resource.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
   }

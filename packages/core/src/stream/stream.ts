@@ -1,4 +1,5 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { capturing, outsideCapture, refuseInCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
@@ -8,6 +9,7 @@ import type { Timeline } from "../queue/timeline.ts";
 import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
 import { Event } from "./event.ts";
 
+/** The options of every call that queues work. */
 export interface EnqueueOptions {
   /** The stream to put the work on. The default is `gpu.stream`. */
   readonly stream?: Stream;
@@ -35,16 +37,23 @@ export class Stream {
     this.#resource = resource?.closeWith(this);
   }
 
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.timeline.context);
+  }
+
   /** The driver's `CUstream`. During a capture, it is the one that captures. */
   get handle(): StreamHandle {
     if (this.closed) throw new TypeError("The stream is closed.");
     return capturing.recorder?.lend(this.timeline) ?? this.timeline.handle;
   }
 
+  /** Whether it has been closed. */
   get closed(): boolean {
     return this.timeline.closed;
   }
 
+  /** Whether core makes it wait for other streams, or only `wait` does. */
   get ordering(): "automatic" | "manual" {
     return this.timeline.manual ? "manual" : "automatic";
   }
@@ -71,6 +80,7 @@ export class Stream {
     if (waiting !== undefined) await waiting;
   }
 
+  /** Like `synchronize`, but it blocks. */
   synchronizeSync(): void {
     waitForSync(this.timeline, reserve(this.timeline));
   }
@@ -117,8 +127,13 @@ export class Stream {
     this.#resource?.close();
   }
 
+  /** Closes it at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.close();
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `Stream(device ${this.timeline.context.index}, ${this.ordering})${this.closed ? " closed" : ""}`;
   }
 }
 

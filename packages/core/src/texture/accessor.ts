@@ -1,3 +1,4 @@
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { checkTakesHandle, type HandleArgument, NOTE_USE, WRITE_ARGUMENT } from "../base/handle-argument.ts";
 import type { BufferSink, Layout } from "../base/layout.ts";
 import { Mismatch } from "../base/misuse.ts";
@@ -25,6 +26,11 @@ export abstract class Accessor implements HandleArgument {
   constructor(access: Access) {
     this.#access = access;
     this.#resource = holding(access).closeWith(this);
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#access.context);
   }
 
   /** Whether it has been closed. */

@@ -1,4 +1,4 @@
-import { checkReachable } from "../base/devices.ts";
+import { checkReachable } from "../base/device-checks.ts";
 import { REGION } from "../base/region.ts";
 import type { DeviceBuffer } from "../memory/device-buffer.ts";
 import { type Extent, offsetBy } from "../memory/extent.ts";

@@ -1,4 +1,5 @@
 import type { Handle } from "@cuda-node/native";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { checkInteger } from "../base/options.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { TexelType } from "./formats.ts";
@@ -36,6 +37,11 @@ export class MipmappedArray<T extends TexelType = TexelType> {
     this.geometry = geometry;
     this.resource = resource.closeWith(this);
     this.#handle = handle;
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.resource.context);
   }
 
   /** The driver's `CUmipmappedArray`. */

@@ -1,3 +1,4 @@
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../base/options.ts";
@@ -56,6 +57,11 @@ export abstract class GLResource {
   /** @internal */
   constructor(registration: Registration) {
     this.registration = registration.closeWith(this);
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.registration.context);
   }
 
   /** The driver's `CUgraphicsResource`. */

@@ -1,4 +1,5 @@
-import { checkDevice } from "../base/devices.ts";
+import { checkDevice } from "../base/device-checks.ts";
+import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
 import { hostMemoryOf } from "../base/host-arrays.ts";
 import { misuse } from "../base/misuse.ts";
@@ -74,6 +75,11 @@ export class TextureArray<T extends TexelType = TexelType> {
   /** The bytes of the texels alone. The device may pad them. */
   get byteLength(): number {
     return byteLengthOf(this.geometry);
+  }
+
+  /** The device that it belongs to. */
+  get device(): Device {
+    return deviceOf(this.#end.resource.context);
   }
 
   /** The driver's `CUarray`. */

@@ -1,5 +1,5 @@
 import type { Handle } from "@cuda-node/native";
-import { checkDevice } from "../base/devices.ts";
+import { checkDevice } from "../base/device-checks.ts";
 import { misuse } from "../base/misuse.ts";
 import type { BufferOf } from "../base/region.ts";
 import { DeviceBuffer } from "../memory/device-buffer.ts";

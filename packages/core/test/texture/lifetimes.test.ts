@@ -16,6 +16,13 @@ function watchReleases() {
 }
 
 describeWith(realGpu, "the order and lifetimes of textures", () => {
+  test("each knows its device", () => {
+    using pyramid = gpu.allocMipmappedArray("f32", [4], { surface: true });
+    using texture = gpu.createTexture(pyramid);
+    using surface = gpu.createSurface(pyramid.level(0));
+    for (const { device } of [pyramid, pyramid.level(1), texture, surface]) expect(device).toBe(gpu);
+  });
+
   test("a texture waits for a surface on another stream", async () => {
     const { paintLine } = await kernelsOf();
     using stream = gpu.createStream();
