@@ -42,43 +42,52 @@ export class CudaError extends Error {
   }
 }
 
+/** A failure that the driver reported. */
 export class DriverError extends CudaError {
   override name = "DriverError";
 }
 
+/** A failure that NVRTC reported. */
 export class NvrtcError extends CudaError {
   override name = "NvrtcError";
 }
 
+/** A failure that the CUDA runtime reported. */
 export class RuntimeError extends CudaError {
   override name = "RuntimeError";
 }
 
+/** A failure that nvJitLink reported. */
 export class NvJitLinkError extends CudaError {
   override name = "NvJitLinkError";
 }
 
+/** A failure that NVVM reported. */
 export class NvvmError extends CudaError {
   override name = "NvvmError";
 }
 
+/** A failure that nvFatbin reported. */
 export class NvFatbinError extends CudaError {
   override name = "NvFatbinError";
 }
 
+/** A failure that NVML reported. */
 export class NvmlError extends CudaError {
   override name = "NvmlError";
 }
 
-/** When `code` is `CU_FILE_CUDA_DRIVER_ERROR`, `details.cu_err` is the driver's status. */
+/** A failure that cuFile reported. When `code` is `CU_FILE_CUDA_DRIVER_ERROR`, `details.cu_err` is the driver's status. */
 export class CuFileError extends CudaError {
   override name = "CuFileError";
 }
 
+/** A failure that cuDLA reported. */
 export class CudlaError extends CudaError {
   override name = "CudlaError";
 }
 
+/** A failure that NCCL reported. */
 export class NcclError extends CudaError {
   override name = "NcclError";
 }

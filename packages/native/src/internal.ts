@@ -1,4 +1,5 @@
-// For cuda-node's own packages, which are released together with this one. It is not for users.
+// For cuda-node's own packages, not for users. Those depend on this one by a range, so a change here must keep
+// their released versions working.
 // The error classes are here too, so that those packages load one file and not two.
 export { type Addon, addon, type CopyFunctions, type CopyPlan } from "./addon.ts";
 export { type BackgroundCall, callInBackground } from "./background.ts";

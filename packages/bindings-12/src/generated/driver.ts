@@ -2,7 +2,7 @@
 import type { AttributeValue, DevicePointer, EnumValue, Handle, KernelArgumentList, KernelArguments, NativeCallback, NativeKernelArguments } from "@cuda-node/native";
 import { DriverError } from "@cuda-node/native/internal";
 import * as $ from "@cuda-node/native/internal/marshal";
-import { loadLibrary } from "@cuda-node/pathfinder";
+import { loadLibrary } from "@cuda-node/pathfinder/internal";
 
 export type { KernelArgumentList, KernelArguments, NativeCallback, NativeKernelArguments } from "@cuda-node/native";
 export { CudaError, FunctionNotFoundError, DriverError } from "@cuda-node/native/internal";

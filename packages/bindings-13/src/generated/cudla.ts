@@ -2,7 +2,7 @@
 import type { AttributeValue, EnumValue, Handle } from "@cuda-node/native";
 import { CudlaError } from "@cuda-node/native/internal";
 import * as $ from "@cuda-node/native/internal/marshal";
-import { loadLibrary } from "@cuda-node/pathfinder";
+import { loadLibrary } from "@cuda-node/pathfinder/internal";
 
 export { CudaError, FunctionNotFoundError, CudlaError } from "@cuda-node/native/internal";
 

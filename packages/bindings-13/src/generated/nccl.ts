@@ -2,7 +2,7 @@
 import type { EnumValue, Handle } from "@cuda-node/native";
 import { NcclError } from "@cuda-node/native/internal";
 import * as $ from "@cuda-node/native/internal/marshal";
-import { loadLibrary } from "@cuda-node/pathfinder";
+import { loadLibrary } from "@cuda-node/pathfinder/internal";
 
 export { CudaError, FunctionNotFoundError, NcclError } from "@cuda-node/native/internal";
 

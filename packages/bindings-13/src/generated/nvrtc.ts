@@ -2,7 +2,7 @@
 import type { EnumValue, Handle, NativeCallback } from "@cuda-node/native";
 import { NvrtcError } from "@cuda-node/native/internal";
 import * as $ from "@cuda-node/native/internal/marshal";
-import { loadLibrary } from "@cuda-node/pathfinder";
+import { loadLibrary } from "@cuda-node/pathfinder/internal";
 
 export type { NativeCallback } from "@cuda-node/native";
 export { CudaError, FunctionNotFoundError, NvrtcError } from "@cuda-node/native/internal";

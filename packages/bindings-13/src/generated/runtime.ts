@@ -2,7 +2,7 @@
 import type { AttributeValue, EnumValue, Handle, KernelArgumentList, KernelArguments, NativeCallback, NativeKernelArguments } from "@cuda-node/native";
 import { RuntimeError } from "@cuda-node/native/internal";
 import * as $ from "@cuda-node/native/internal/marshal";
-import { loadLibrary } from "@cuda-node/pathfinder";
+import { loadLibrary } from "@cuda-node/pathfinder/internal";
 
 export type { KernelArgumentList, KernelArguments, NativeCallback, NativeKernelArguments } from "@cuda-node/native";
 export { CudaError, FunctionNotFoundError, RuntimeError } from "@cuda-node/native/internal";

@@ -87,7 +87,7 @@ function emitImports(error: string, body: string): string {
     ...typesFrom("import", [...HELPER_TYPES, ...ARGUMENT_TYPES]),
     `import { ${error} } from "@cuda-node/native/internal";`,
     'import * as $ from "@cuda-node/native/internal/marshal";',
-    'import { loadLibrary } from "@cuda-node/pathfinder";',
+    'import { loadLibrary } from "@cuda-node/pathfinder/internal";',
     "",
     ...typesFrom("export", ARGUMENT_TYPES),
     `export { CudaError, FunctionNotFoundError, ${error} } from "@cuda-node/native/internal";`,
