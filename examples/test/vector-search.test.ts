@@ -54,6 +54,15 @@ test("matches from several chunks are merged, after a search that was aborted", 
   expect((await index.search(point(4098.3), 5)).map(({ id }) => id)).toEqual([4098, 0, 4097, 1, 4096]);
 });
 
+test("an index with fewer than k vectors gives them all", async () => {
+  using small = await VectorIndex.create(Device.get(), Float32Array.of(1, 0, -1, 0, 0, 1), 2);
+  expect(await small.search([3, 4], 5)).toEqual([
+    { id: 2, score: expect.closeTo(0.8) },
+    { id: 0, score: expect.closeTo(0.6) },
+    { id: 1, score: expect.closeTo(-0.6) },
+  ]);
+});
+
 test("a bad request is told what was wanted", async () => {
   const { url, stop } = await serve(index);
   onTestFinished(stop);

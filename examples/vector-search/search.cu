@@ -2,7 +2,12 @@
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr float TAKEN = -2; // Below any cosine.
 
-__global__ void score(const float* vectors, int rows, int width, const float* query, float* scores) {
+struct Match {
+  int id;
+  float score;
+};
+
+__global__ void score(const float* vectors, int rows, int width, const float* query, Match* matches) {
   size_t row = (size_t(blockIdx.x) * blockDim.x + threadIdx.x) / 32;
   int lane = threadIdx.x % 32;
   if (row >= rows) return;
@@ -10,29 +15,26 @@ __global__ void score(const float* vectors, int rows, int width, const float* qu
   float sum = 0;
   for (int i = lane; i < width; i += 32) sum += vectors[row * width + i] * query[i];
   for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(ALL_LANES, sum, step);
-  if (lane == 0) scores[row] = sum;
+  if (lane == 0) matches[row] = {int(row), sum};
 }
 
-struct Match {
-  int id;
-  float score;
-};
-
-// Takes the best k of each block's chunk out of `scores`. A chunk that runs out gives the id -1.
-__global__ void shortlist(float* scores, int rows, int chunk, int k, Match* matches) {
-  int start = blockIdx.x * chunk, end = min(start + chunk, rows);
+// Takes the best k of each block's chunk out of `matches`, best first. A chunk that runs out gives the id -1.
+__global__ void shortlist(Match* matches, int count, int chunk, int k, Match* picks) {
+  int start = blockIdx.x * chunk, end = min(start + chunk, count);
   for (int place = 0; place < k; place++) {
-    Match best = {-1, TAKEN};
-    for (int id = start + threadIdx.x; id < end; id += 32) {
-      if (scores[id] > best.score) best = {id, scores[id]};
+    int best = -1;
+    float highest = TAKEN;
+    for (int i = start + threadIdx.x; i < end; i += 32) {
+      if (matches[i].score > highest) best = i, highest = matches[i].score;
     }
     for (int step = 16; step > 0; step /= 2) {
-      Match other = {__shfl_down_sync(ALL_LANES, best.id, step), __shfl_down_sync(ALL_LANES, best.score, step)};
-      if (other.score > best.score) best = other;
+      int other = __shfl_down_sync(ALL_LANES, best, step);
+      float otherScore = __shfl_down_sync(ALL_LANES, highest, step);
+      if (otherScore > highest) best = other, highest = otherScore;
     }
     if (threadIdx.x == 0) {
-      matches[blockIdx.x * k + place] = best;
-      if (best.id >= 0) scores[best.id] = TAKEN;
+      picks[blockIdx.x * k + place] = {best < 0 ? -1 : matches[best].id, highest};
+      if (best >= 0) matches[best].score = TAKEN;
     }
     __syncwarp();
   }

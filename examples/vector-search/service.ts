@@ -22,7 +22,8 @@ export async function serve(index: VectorIndex, { port = 0, timeout = 5000 } = {
     const [status, body] = await answer(index, request, timeout);
     // A connection that was kept alive would hold up the shutdown.
     if (!server.listening) response.setHeader("connection", "close");
-    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    response.statusCode = status;
+    response.setHeader("content-type", "application/json").end(JSON.stringify(body));
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {
@@ -53,13 +54,17 @@ async function answer(
     return [400, { error: `"k" must be an integer from 1 to ${MAX_K}.` }];
   }
 
-  const signal = AbortSignal.timeout(timeout);
+  // AbortSignal.timeout() would keep a timer, and then make an error, for every search that ended in time.
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(), timeout);
   try {
-    return [200, { matches: await index.search(vector, k, signal) }];
+    return [200, { matches: await index.search(vector, k, controller.signal) }];
   } catch (error) {
-    if (signal.aborted) return [504, { error: `The search took over ${timeout} ms.` }];
+    if (controller.signal.aborted) return [504, { error: `The search took over ${timeout} ms.` }];
     console.error(error);
     return [500, { error: "The search failed." }];
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -3,12 +3,15 @@ import { type Device, type DeviceBuffer, type Module, type Stream, struct, type 
 const Match = struct({ id: "i32", score: "f32" });
 export type Match = ValueOf<typeof Match>;
 
-/** The rows that one warp picks its best from. The host merges the picks. */
-const CHUNK = 4096;
+/** The rows that one warp picks its best from. A second pass picks from those picks. */
+const CHUNK = 1024;
+const STREAMS = 4;
 
 export function normalise(vector: Float32Array | readonly number[]): Float32Array {
   const length = Math.hypot(...vector);
-  return Float32Array.from(vector, (value) => value / length);
+  const unit = new Float32Array(vector.length);
+  for (let i = 0; i < unit.length; i++) unit[i] = vector[i] / length;
+  return unit;
 }
 
 /** Exact search by cosine similarity, over unit vectors that stay on the GPU. */
@@ -30,7 +33,7 @@ export class VectorIndex {
     this.#module = module;
     this.#vectors = gpu.from(vectors);
     // Searches only read the vectors, so those on different streams overlap.
-    this.#streams = Array.from({ length: 4 }, () => gpu.createStream());
+    this.#streams = Array.from({ length: STREAMS }, () => gpu.createStream());
   }
 
   /** The `k` nearest vectors, best first. */
@@ -42,13 +45,13 @@ export class VectorIndex {
 
     // An abort closes these while the kernels may still run. Core frees them afterwards.
     using query = this.#gpu.from(normalise(vector), { stream });
-    using scores = this.#gpu.alloc("f32", rows, { stream });
-    using matches = this.#gpu.alloc(Match, chunks * k, { stream });
-    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, scores);
-    shortlist.launch({ grid: chunks, block: 32, stream }, scores, rows, CHUNK, k, matches);
-
-    const picks = [...(await matches.read({ stream, signal }))].filter(({ id }) => id >= 0);
-    return picks.sort((a, b) => b.score - a.score).slice(0, k);
+    using all = this.#gpu.alloc(Match, rows, { stream });
+    using picks = this.#gpu.alloc(Match, chunks * k, { stream });
+    using best = this.#gpu.alloc(Match, k, { stream });
+    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, all);
+    shortlist.launch({ grid: chunks, block: 32, stream }, all, rows, CHUNK, k, picks);
+    shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, picks.length, k, best);
+    return [...(await best.read({ stream, signal }))].filter(({ id }) => id >= 0);
   }
 
   [Symbol.dispose](): void {
