@@ -23,6 +23,8 @@ interface Settings {
 
 export interface GpuCase extends Settings {
   readonly gpu?: true;
+  /** The lowest compute capability that runs it. On an older GPU it is skipped by name. */
+  readonly capability?: number;
   readonly bindings?: SetUp<Driver>;
   readonly core?: SetUp<Device>;
 }

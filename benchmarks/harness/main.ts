@@ -7,7 +7,15 @@ import { CONTENDERS, type Contender } from "./case.ts";
 import { commandFor } from "./contenders.ts";
 import { findGroups, type Group } from "./groups.ts";
 import { type Measurements, measure } from "./measure.ts";
-import { describeMachine, formatHeading, formatRow, formatTargets, type Result } from "./report.ts";
+import {
+  describeMachine,
+  formatHeading,
+  formatRow,
+  formatSkip,
+  formatTargets,
+  type Report,
+  type Result,
+} from "./report.ts";
 import { judge } from "./targets.ts";
 import { Worker } from "./worker.ts";
 
@@ -54,8 +62,14 @@ async function startWorkers(groups: readonly Group[]): Promise<Map<Contender, Wo
 async function runGroup(group: Group, workers: ReadonlyMap<Contender, Worker>): Promise<void> {
   const earlier = new Map<string, Measurements>();
   for (const [key, settings] of group.cases) {
-    if (settings.gpu !== false && !machine.gpu) continue;
     const name = `${group.name}/${key}`;
+    if (settings.gpu !== false) {
+      if (!machine.gpu) continue;
+      if (settings.capability && machine.capability < settings.capability) {
+        console.log(formatSkip(name, settings.capability));
+        continue;
+      }
+    }
     const measurements = await measure(
       workers,
       [group.folder, key, settings],
@@ -75,7 +89,7 @@ async function runGroup(group: Group, workers: ReadonlyMap<Contender, Worker>): 
 function save(): void {
   const command = ["npm run bench --", ...process.argv.slice(2)].join(" ");
   const date = new Date().toISOString();
-  const report = { format: 1, command, date, machine, versions, schedule, results, failures };
+  const report: Report = { format: 1, command, date, machine, versions, schedule, results, failures };
   mkdirSync(dirname(values.json), { recursive: true });
   writeFileSync(values.json, `${JSON.stringify(report)}\n`);
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpus, release, totalmem, type } from "node:os";
 import type { Contender } from "./case.ts";
-import type { Measurements } from "./measure.ts";
+import type { Measurements, Schedule } from "./measure.ts";
 import type { Verdict } from "./targets.ts";
 
 export interface Result {
@@ -11,14 +11,38 @@ export interface Result {
   readonly targets: readonly Verdict[];
 }
 
-export function describeMachine() {
-  const query = ["--query-gpu=name,driver_version", "--format=csv,noheader", "--id=0"];
+export interface Machine {
+  readonly gpu: string | null;
+  readonly driver: string | null;
+  readonly capability: number;
+  readonly cpu: string;
+  readonly cores: number;
+  readonly memory: number;
+  readonly system: string;
+  readonly node: string;
+}
+
+/** What `--json` writes. */
+export interface Report {
+  readonly format: 1;
+  readonly command: string;
+  readonly date: string;
+  readonly machine: Machine;
+  readonly versions: Partial<Record<Contender, string>>;
+  readonly schedule: Schedule;
+  readonly results: readonly Result[];
+  readonly failures: readonly string[];
+}
+
+export function describeMachine(): Machine {
+  const query = ["--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader", "--id=0"];
   const { status, stdout } = spawnSync("nvidia-smi", query, { encoding: "utf8" });
-  const [gpu = null, driver = null] = status === 0 ? stdout.trim().split(", ") : [];
+  const [gpu = null, driver = null, capability = 0] = status === 0 ? stdout.trim().split(", ") : [];
   const [cpu, cores] = [cpus()[0].model, cpus().length];
   return {
     gpu,
     driver,
+    capability: Number(capability),
     cpu,
     cores,
     memory: totalmem(),
@@ -31,13 +55,19 @@ const NAME_WIDTH = 40;
 const CELL_WIDTH = 19;
 const RATE_FROM_BYTES = 1 << 20;
 
-function digits(value: number): string {
-  return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
+/** Three significant digits, or all of a larger whole number. */
+export function digits(value: number): string {
+  return value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
 }
 
 function formatTime(seconds: number): string {
   if (seconds < 1e-6) return `${digits(seconds * 1e9)} ns`;
   return seconds < 1e-3 ? `${digits(seconds * 1e6)} µs` : `${digits(seconds * 1e3)} ms`;
+}
+
+/** A time, or a rate if enough bytes moved for that to say more. */
+export function formatFigure(seconds: number, bytes = 0): string {
+  return bytes >= RATE_FROM_BYTES ? `${digits(bytes / seconds / 1e9)} GB/s` : formatTime(seconds);
 }
 
 function line(name: string, cells: readonly string[]): string {
@@ -48,18 +78,19 @@ export function formatHeading(contenders: readonly Contender[]): string {
   return line("median, and time relative to C++", contenders);
 }
 
-export function formatRow(
-  { name, bytes = 0, measurements }: Result,
-  contenders: readonly Contender[],
-): string {
+export function formatRow({ name, bytes, measurements }: Result, contenders: readonly Contender[]): string {
   const base = measurements["C++"]?.median;
   const cells = contenders.map((contender) => {
     const seconds = measurements[contender]?.median;
     if (seconds === undefined) return "-";
-    const figure = bytes >= RATE_FROM_BYTES ? `${digits(bytes / seconds / 1e9)} GB/s` : formatTime(seconds);
+    const figure = formatFigure(seconds, bytes);
     return base && contender !== "C++" ? `${figure} ${(seconds / base).toFixed(2)}×` : figure;
   });
   return line(name, cells);
+}
+
+export function formatSkip(name: string, capability: number): string {
+  return `${name.padEnd(NAME_WIDTH)}skipped: needs compute capability ${capability.toFixed(1)}`;
 }
 
 export function formatTargets(results: readonly Result[]): string[] {

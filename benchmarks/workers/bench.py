@@ -1,4 +1,6 @@
-"""What the Python twins share. A twin is a function that sets a case up and returns its loop."""
+"""What the Python twins share. A twin is a function that sets a case up and returns its loop,
+or None if it lacks a package.
+"""
 
 import contextlib
 import itertools

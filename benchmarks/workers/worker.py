@@ -54,7 +54,7 @@ class Requests:
         self.settle = open_gpu() if place == "gpu" else lambda: None
         self.loop = set_up(*map(int, arguments))
         self.settle()
-        return "ready"
+        return "absent" if self.loop is None else "ready"
 
     def run(self, count):
         start = time.perf_counter()

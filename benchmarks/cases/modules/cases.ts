@@ -1,3 +1,4 @@
+// Loading a module and asking about its kernel, and NVRTC's own calls.
 import * as nvrtc from "@cuda-node/bindings-13/nvrtc";
 import { type Cases, type HostCase, repeat } from "../../harness/case.ts";
 import { compileCubin, loadKernel, loadModule } from "../../harness/driver.ts";
@@ -35,4 +36,14 @@ export default {
   },
   "create_program/0": createProgram(0),
   "create_program/100": createProgram(100),
+  compile_program: {
+    gpu: false,
+    bindings: () =>
+      repeat(() => {
+        const program = nvrtc.createProgram(SOURCE, "twin.cu", [], []);
+        // With a driver, NVRTC would otherwise answer from its cache.
+        nvrtc.compileProgram(program, ["-arch=sm_90", "--no-cache"]);
+        nvrtc.destroyProgram(program);
+      }),
+  },
 } satisfies Cases;

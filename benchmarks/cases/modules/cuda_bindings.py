@@ -24,3 +24,12 @@ def create_program(count):
     arguments = (SOURCE.encode(), b"twin.cu", count, [b"// nothing"] * count, names)
     create, destroy = nvrtc.nvrtcCreateProgram, nvrtc.nvrtcDestroyProgram
     return repeat_checked(lambda: destroy(create(*arguments)[1]))
+
+
+def compile_program():
+    def compile_once():
+        program = check(nvrtc.nvrtcCreateProgram(SOURCE.encode(), b"twin.cu", 0, [], []))
+        check(nvrtc.nvrtcCompileProgram(program, 2, [b"-arch=sm_90", b"--no-cache"]))
+        check(nvrtc.nvrtcDestroyProgram(program))
+
+    return repeat(compile_once)

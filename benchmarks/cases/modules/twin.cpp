@@ -37,3 +37,13 @@ CASE(create_program) {
     }
   };
 }
+
+CASE(compile_program) {
+  return repeat([] {
+    const char* options[] = {"-arch=sm_90", "--no-cache"};
+    nvrtcProgram program;
+    check(nvrtcCreateProgram(&program, SOURCE, "twin.cu", 0, nullptr, nullptr));
+    check(nvrtcCompileProgram(program, 2, options));
+    check(nvrtcDestroyProgram(&program));
+  });
+}

@@ -36,4 +36,16 @@ export default {
       return repeat(() => driver.tensorMapEncodeIm2col(...args));
     },
   },
+  encode_im2col_wide: {
+    targets,
+    capability: 10,
+    bindings(driver) {
+      const address = allocate(driver, 1 << 20);
+      const tensor = [driver.CUtensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
+      const [interleave, , promotion, fill] = plain(driver);
+      const wide = [driver.CUtensorMapIm2ColWideMode.W, driver.CUtensorMapSwizzle["128B"]] as const;
+      const args = [...tensor, 0, 0, 32, 32, [1, 1, 1], interleave, ...wide, promotion, fill] as const;
+      return repeat(() => driver.tensorMapEncodeIm2colWide(...args));
+    },
+  },
 } satisfies Cases;

@@ -27,3 +27,11 @@ def encode_tiled():
 def encode_im2col():
     tensor = (TYPES.CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 3, int(allocate(1 << 20)), u64(32, 64, 64), u64(64, 4096))
     return repeat_checked(driver.cuTensorMapEncodeIm2col, *tensor, [0], [0], 32, 32, u32(1, 1, 1), *PLAIN)
+
+
+def encode_im2col_wide():
+    tensor = (TYPES.CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 3, int(allocate(1 << 20)), u64(32, 64, 64), u64(64, 4096))
+    interleave, _, promotion, fill = PLAIN
+    mode = driver.CUtensorMapIm2ColWideMode.CU_TENSOR_MAP_IM2COL_WIDE_MODE_W
+    layout = (interleave, mode, driver.CUtensorMapSwizzle.CU_TENSOR_MAP_SWIZZLE_128B, promotion, fill)
+    return repeat_checked(driver.cuTensorMapEncodeIm2colWide, *tensor, 0, 0, 32, 32, u32(1, 1, 1), *layout)

@@ -24,3 +24,14 @@ CASE(encode_im2col) {
                                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
   });
 }
+
+CASE(encode_im2col_wide) {
+  return repeat([address = reinterpret_cast<void*>(allocate(1 << 20))] {
+    const cuuint64_t size[] = {32, 64, 64}, strides[] = {64, 4096};
+    CUtensorMap map;
+    check(cuTensorMapEncodeIm2colWide(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 3, address, size, strides, 0, 0, 32,
+                                      32, ONES, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_IM2COL_WIDE_MODE_W,
+                                      CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                                      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  });
+}
