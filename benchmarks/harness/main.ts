@@ -28,6 +28,9 @@ const { values, positionals } = parseArgs({
     json: { type: "string", default: "build/bench.json" },
   },
 });
+const only = values.only.split(",");
+const unknown = only.find((name) => !CONTENDERS.some((contender) => contender === name));
+if (unknown !== undefined) throw new RangeError(`--only takes ${CONTENDERS.join(", ")}; got "${unknown}".`);
 const schedule = { rounds: Number(values.rounds), slice: Number(values.slice) / 1e3 };
 if (!(schedule.rounds >= 1 && schedule.slice > 0))
   throw new RangeError("--rounds and --slice must be positive.");
@@ -44,7 +47,7 @@ function fail(message: string): void {
 }
 
 async function startWorkers(groups: readonly Group[]): Promise<Map<Contender, Worker>> {
-  const chosen = CONTENDERS.filter((contender) => values.only.split(",").includes(contender));
+  const chosen = CONTENDERS.filter((contender) => only.includes(contender));
   const started = chosen.map(async (contender): Promise<[Contender, Worker][]> => {
     try {
       const worker = new Worker(await commandFor(contender, groups, fail));

@@ -16,6 +16,13 @@ export interface Measurement {
 
 export type Measurements = Partial<Record<Contender, Measurement>>;
 
+interface Entrant {
+  readonly worker: Worker;
+  /** The repetitions in one turn. */
+  count: number;
+  readonly samples: number[];
+}
+
 /** Enough for V8 to have optimised the loop. */
 const WARM_UP_SLICES = 6;
 /** A slow case stops early: after this many slices for each round asked for, but not before the fewest rounds. */
@@ -53,8 +60,9 @@ export async function measure(
   { rounds, slice }: Schedule,
   fail: (contender: Contender, message: string) => void,
 ): Promise<Measurements> {
-  const entrants = new Map([...workers].map(([key, worker]) => [key, { worker, count: 1, samples: [] }]));
-  type Entrant = { worker: Worker; count: number; samples: number[] };
+  const entrants = new Map<Contender, Entrant>(
+    [...workers].map(([key, worker]) => [key, { worker, count: 1, samples: [] }]),
+  );
   const inTurn = async (
     first: number,
     step: (entrant: Entrant, contender: Contender) => Promise<unknown>,

@@ -10,6 +10,13 @@ export interface Command {
   readonly env?: NodeJS.ProcessEnv;
 }
 
+interface Running {
+  readonly child: ChildProcess;
+  readonly replies: AsyncIterator<string>;
+  /** Why there are no more replies, once there are none. */
+  ending: string;
+}
+
 /**
  * One contender's long-lived process. It reads a request a line, as fields between tabs, and answers
  * each on descriptor 3 with `ok<tab>value` or `error<tab>message`.
@@ -21,7 +28,7 @@ export interface Command {
  */
 export class Worker {
   readonly #command: Command;
-  #running: { child: ChildProcess; replies: AsyncIterator<string> } | undefined;
+  #running: Running | undefined;
 
   constructor(command: Command) {
     this.#command = command;
@@ -29,12 +36,16 @@ export class Worker {
 
   async ask(...request: (string | number)[]): Promise<string> {
     this.#running ??= this.#start();
-    const { child, replies } = this.#running;
-    const timer = setTimeout(() => child.kill("SIGKILL"), PATIENCE_MS);
+    const running = this.#running;
+    const { child, replies } = running;
+    const timer = setTimeout(() => {
+      running.ending = `no answer to ${request[0]} within ${PATIENCE_MS / 1e3} s`;
+      child.kill("SIGKILL");
+    }, PATIENCE_MS);
     child.stdin?.write(`${request.join("\t")}\n`);
     const reply = await replies.next();
     clearTimeout(timer);
-    const [status, value] = reply.done ? ["error", "the process ended or hung"] : reply.value.split("\t");
+    const [status, value] = reply.done ? ["error", running.ending] : reply.value.split("\t");
     if (status === "ok") return value;
     // A failure may have left the context unusable, so the next request gets a new process.
     this.close();
@@ -46,15 +57,19 @@ export class Worker {
     this.#running = undefined;
   }
 
-  #start() {
+  #start(): Running {
     const { program, args, env } = this.#command;
     const child = spawn(program, args, {
       stdio: ["pipe", "inherit", "inherit", "pipe"],
       env: { ...process.env, ...env },
     });
-    // A process that cannot start or has died shows as the end of its replies.
-    child.on("error", () => {});
+    const replies = createInterface({ input: child.stdio[3] as Readable })[Symbol.asyncIterator]();
+    const running = { child, replies, ending: "the process ended" };
+    child.on("error", ({ message }) => {
+      running.ending = message;
+    });
+    // Writing to a process that has died also shows as the end of its replies.
     child.stdin?.on("error", () => {});
-    return { child, replies: createInterface({ input: child.stdio[3] as Readable })[Symbol.asyncIterator]() };
+    return running;
   }
 }

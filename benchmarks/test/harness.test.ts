@@ -35,6 +35,11 @@ test("each contender gets its own time, and one that dies or lacks the case leav
   expect(measured.core?.samples).toHaveLength(7);
 });
 
+test("a worker that cannot start says why", async () => {
+  const worker = new Worker({ program: "cuda-node-no-such-program", args: [] });
+  await expect(worker.ask("version")).rejects.toThrow("cuda-node-no-such-program ENOENT");
+});
+
 test("the median of an even count lies between the middle two", () => {
   expect([median([9, 1, 10]), median([10, 1, 2, 4])]).toEqual([9, 3]);
 });

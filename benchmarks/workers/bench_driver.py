@@ -4,15 +4,19 @@ from bench import check, defer
 from cuda.bindings import driver, nvrtc
 
 
+def release_later(release, resource):
+    defer(lambda: check(release(resource)))
+
+
 def create_stream():
     stream = check(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING))
-    defer(driver.cuStreamDestroy, stream)
+    release_later(driver.cuStreamDestroy, stream)
     return stream
 
 
 def allocate(size):
     address = check(driver.cuMemAlloc(size))
-    defer(driver.cuMemFree, address)
+    release_later(driver.cuMemFree, address)
     return address
 
 
@@ -21,7 +25,7 @@ def compile_cubin(source):
     major = check(driver.cuDeviceGetAttribute(attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0))
     minor = check(driver.cuDeviceGetAttribute(attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0))
     program = check(nvrtc.nvrtcCreateProgram(source.encode(), b"twin.cu", 0, [], []))
-    defer(nvrtc.nvrtcDestroyProgram, program)
+    release_later(nvrtc.nvrtcDestroyProgram, program)
     check(nvrtc.nvrtcCompileProgram(program, 1, [f"-arch=sm_{major}{minor}".encode()]))
     cubin = bytearray(check(nvrtc.nvrtcGetCUBINSize(program)))
     check(nvrtc.nvrtcGetCUBIN(program, cubin))
@@ -30,7 +34,7 @@ def compile_cubin(source):
 
 def load_module(source):
     module = check(driver.cuModuleLoadData(compile_cubin(source)))
-    defer(driver.cuModuleUnload, module)
+    release_later(driver.cuModuleUnload, module)
     return module
 
 

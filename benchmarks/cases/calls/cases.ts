@@ -1,11 +1,12 @@
 // Calls that do almost nothing, so that the cost of crossing into C shows.
+import type { CUevent } from "@cuda-node/bindings-13/driver";
 import { type Cases, type Driver, defer, keep, repeat } from "../../harness/case.ts";
 import { allocate, createStream } from "../../harness/driver.ts";
 import { overhead, ratio } from "../../harness/targets.ts";
 
 const targets = [overhead(1 / 3)];
 
-function recordedEvent(driver: Driver) {
+function recordedEvent(driver: Driver): CUevent {
   const event = driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING);
   defer(() => driver.eventDestroy(event));
   driver.eventRecord(event, createStream(driver));

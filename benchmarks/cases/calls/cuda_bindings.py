@@ -1,5 +1,5 @@
-from bench import check, defer, repeat, repeat_checked
-from bench_driver import allocate, create_stream
+from bench import check, repeat, repeat_checked
+from bench_driver import allocate, create_stream, release_later
 from cuda.bindings import driver
 
 NON_BLOCKING = driver.CUstream_flags.CU_STREAM_NON_BLOCKING.value
@@ -8,7 +8,7 @@ DISABLE_TIMING = driver.CUevent_flags.CU_EVENT_DISABLE_TIMING.value
 
 def recorded_event():
     event = check(driver.cuEventCreate(DISABLE_TIMING))
-    defer(driver.cuEventDestroy, event)
+    release_later(driver.cuEventDestroy, event)
     check(driver.cuEventRecord(event, create_stream()))
     return event
 

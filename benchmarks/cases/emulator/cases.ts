@@ -1,15 +1,13 @@
 // saxpy on the emulator, in a process of its own, against a plain JavaScript loop.
-import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
+
 import { type Case, type Cases, repeat } from "../../harness/case.ts";
+import { runScript } from "../../harness/new-process.ts";
 import { ratio, type Target } from "../../harness/targets.ts";
 
 const MILLION = 1e6;
 
 function emulate(elements: number, threads: number): { seconds: number; growth: number } {
-  const child = fileURLToPath(new URL("child.js", import.meta.url));
-  const args = [child, String(elements), String(threads)];
-  return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" }));
+  return runScript(new URL("child.js", import.meta.url), [String(elements), String(threads)]);
 }
 
 function emulated(elements: number, targets: Target[]): Case {

@@ -1,12 +1,11 @@
 // The time of one import in a new process, as that process measures it.
-import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
+
 import type { Cases, Loop } from "../../harness/case.ts";
+import { runScript } from "../../harness/new-process.ts";
 import { milliseconds } from "../../harness/targets.ts";
 
 function importing(specifier: string): () => Loop {
-  const child = fileURLToPath(new URL("child.js", import.meta.url));
-  return () => () => Number(execFileSync(process.execPath, [child, specifier], { encoding: "utf8" }));
+  return () => () => runScript(new URL("child.js", import.meta.url), [specifier]);
 }
 
 export default {

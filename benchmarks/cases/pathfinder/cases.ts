@@ -1,15 +1,15 @@
 // Import plus the first search for NVRTC in a new process, as that process measures it.
 // cuda.pathfinder cannot find without loading, so "load" is the like-for-like case.
-import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
+
 import type { Cases, Loop } from "../../harness/case.ts";
+import { runScript } from "../../harness/new-process.ts";
 import { milliseconds, ratio } from "../../harness/targets.ts";
 
 // A file, because under `--eval` the first import would also pay for starting Node's module loader.
-const program = fileURLToPath(new URL("first-call.js", import.meta.url));
+const program = new URL("first-call.js", import.meta.url);
 
 function firstCall(call: "find" | "load"): () => Loop {
-  return () => () => Number(execFileSync(process.execPath, [program, call], { encoding: "utf8" }));
+  return () => () => runScript(program, [call]);
 }
 
 export default {

@@ -1,5 +1,6 @@
 // One launch with four arguments, alone and with a wait for its end. C++ and Python always block.
 import { readFileSync } from "node:fs";
+import type { CUstream } from "@cuda-node/bindings-13/driver";
 import type { Device } from "@cuda-node/core";
 import { type Cases, type Driver, keep, repeat, repeatAsync } from "../../harness/case.ts";
 import { allocate, createStream, loadKernel } from "../../harness/driver.ts";
@@ -13,7 +14,7 @@ async function coreLauncher(gpu: Device): Promise<() => void> {
   return () => saxpy.launch({ threads: 256, block: 256 }, 2, x, y, 256);
 }
 
-function bindingsLauncher(driver: Driver) {
+function bindingsLauncher(driver: Driver): { stream: CUstream; launch: () => void } {
   const [kernel, stream] = [loadKernel(driver, SOURCE, "saxpy"), createStream(driver)];
   const args = [Float32Array.of(2), allocate(driver, 1024), allocate(driver, 1024), Int32Array.of(256)];
   return { stream, launch: () => driver.launchKernel(kernel, 1, 1, 1, 256, 1, 1, 0, stream, args) };

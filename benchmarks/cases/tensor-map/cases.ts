@@ -1,3 +1,4 @@
+// Encoding a tensor map, which is work for the host alone but passes several arrays.
 import { type Cases, type Driver, repeat } from "../../harness/case.ts";
 import { allocate } from "../../harness/driver.ts";
 import { overhead } from "../../harness/targets.ts";

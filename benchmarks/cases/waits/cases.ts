@@ -1,13 +1,13 @@
 // What waiting costs, and how long it keeps the event loop from its other work.
-import type { Device } from "@cuda-node/core";
+import type { Device, Kernel } from "@cuda-node/core";
 import { type Cases, keep, repeatAsync } from "../../harness/case.ts";
-import { longestStall } from "../../harness/stall.ts";
+import { longestStall } from "../../harness/stall.js";
 import { milliseconds } from "../../harness/targets.ts";
 
 const targets = [milliseconds("core", 10)];
 const LARGE = 2 ** 32;
 
-async function sleeper(gpu: Device) {
+async function sleeper(gpu: Device): Promise<Kernel> {
   const module = await gpu.compile(`
     __global__ void sleep_for(unsigned nanoseconds) {
       unsigned long long start, now;
@@ -36,10 +36,11 @@ export default {
     once: true,
     async core(gpu) {
       const kernel = await sleeper(gpu);
-      return longestStall(() => {
-        kernel.launch({ threads: 1 }, 200_000_000);
-        return gpu.stream.synchronize();
-      });
+      return () =>
+        longestStall(() => {
+          kernel.launch({ threads: 1 }, 200_000_000);
+          return gpu.stream.synchronize();
+        });
     },
   },
   stall_during_4_gib_upload: {
@@ -47,7 +48,7 @@ export default {
     once: true,
     core(gpu) {
       const [device, host] = [keep(gpu.alloc("u32", LARGE / 4)), new Uint32Array(LARGE / 4)];
-      return longestStall(() => device.upload(host));
+      return () => longestStall(() => device.upload(host));
     },
   },
   stall_during_4_gib_read: {
@@ -55,7 +56,7 @@ export default {
     once: true,
     core(gpu) {
       const [device, into] = [keep(gpu.zeros("u32", LARGE / 4)), new Uint32Array(LARGE / 4)];
-      return longestStall(() => device.read({ into }));
+      return () => longestStall(() => device.read({ into }));
     },
   },
 } satisfies Cases;
