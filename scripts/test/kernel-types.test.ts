@@ -157,3 +157,39 @@ test("kernels in a literal are typed exactly or loosely, never wrongly", { timeo
   );
   expect(sampleErrors({ ...Object.fromEntries(pages), others, written })).toEqual([]);
 });
+
+test("a resource of one element type goes where one of any type is wanted, and not the other way", () => {
+  const variance = page(`
+    import { StridedView, StructArray } from "cuda-node";
+    import type { DeviceBuffer, GLBuffer, GLImage, GraphAllocNode, GrowableBuffer, HostBuffer } from "cuda-node";
+    import type { ManagedBuffer, MipmappedArray, PinnedBuffer, TextureArray } from "cuda-node";
+    const x = gpu.zeros("f32", 4);
+    const P = struct({ a: "f32" });
+    const buffers: DeviceBuffer[] = [x, gpu.zeros(P, 1), gpu.zeros("u8x4", 1), gpu.allocPinned("i64", 1)];
+    const structs: StructArray = new StructArray(P, 2);
+    const hosts: HostBuffer[] = [gpu.allocPinned("f32", 1), gpu.allocManaged("f32", 1)];
+    const pinned: PinnedBuffer = gpu.allocPinned("f32", 1);
+    const managed: ManagedBuffer = gpu.allocManaged("f32", 1);
+    const growable: GrowableBuffer = gpu.allocGrowable("f32", 1, { maxLength: 2 });
+    const view: StridedView = new StridedView(x, [4]);
+    const texels: TextureArray = gpu.allocArray("u8x4", [1]);
+    const mipmap: MipmappedArray = gpu.allocMipmappedArray("u8x4", [1]);
+    const glb: GLBuffer = gpu.registerGLBuffer(1, "f32");
+    const gli: GLImage = gpu.registerGLImage(1, "f32");
+    const node: GraphAllocNode = gpu.createGraphDefinition().alloc("f32", 1);
+    gpu.copyBatch([{ to: x, from: x }]);
+    const floats: DeviceBuffer<"f32" | "f64"> = x;
+    const either: Float32Array | Float64Array = await floats.read();
+    const px: Uint8Array = await gpu.allocArray("u8x4", [1]).read();
+    const v: Float32Array = await gpu.zeros("f32x4", 1).read();
+    const s: number = (await gpu.zeros(P, 1).read()).get(0).a;
+    // @ts-expect-error
+    const wrong: DeviceBuffer<"i32"> = x;
+    // @ts-expect-error
+    const narrow: DeviceBuffer<"f32"> = buffers[0];
+    // @ts-expect-error
+    x.write(new Int32Array(4));
+    // @ts-expect-error
+    const bad: Float64Array = await x.read();`);
+  expect(sampleErrors({ variance })).toEqual([]);
+});

@@ -130,10 +130,13 @@ type PointeeOf<T> = T extends "void"
         ? StructType
         : ElementType;
 
+// Indexing by T itself would make tsc refuse a DeviceBuffer<"f32"> where any DeviceBuffer is wanted.
+type TypedArrayOf<T> = LaneOf<T> extends infer Lane extends ScalarType ? TypedArrays[Lane] : never;
+
 /** What a buffer of `T` reads as. Vectors are flat, and `f16` and `bf16` are their bits. */
 export type HostArray<T extends ElementType = ElementType> = T extends StructType
   ? StructArray<T>
-  : TypedArrays[LaneOf<T> & ScalarType];
+  : TypedArrayOf<T>;
 
 /** Any typed array, over any kind of buffer. */
 export type TypedArray =
