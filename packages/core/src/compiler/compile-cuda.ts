@@ -8,8 +8,9 @@ import type { Settings } from "./options.ts";
 import type { Made, Output } from "./outputs.ts";
 import { Prober } from "./prober.ts";
 
-/** NVRTC's spellings, since `flags` may hold any of them. */
-const FOR_LINKING = /^-+(relocatable-device-code|rdc|device-c|dc|extensible-whole-program|ewp)\b/;
+/** In each of NVRTC's spellings, since `flags` may hold any of them. */
+const RELOCATABLE = /^-+((relocatable-device-code|rdc)=true|device-c|dc)$/;
+const EXTENSIBLE = /^-+(extensible-whole-program|ewp)$/;
 
 /** Compiles CUDA C++ for one architecture, with the types of its kernels and variables. */
 export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }: Output): Promise<Made> {
@@ -23,7 +24,8 @@ export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }
   ];
   const plain = { unit, appendix: "", expressions: settings.instantiate };
   const toPtx = [...flags, `--gpu-architecture=${virtualOf(arch)}`];
-  const relocatable = kind === "ltoir" || flags.includes("--relocatable-device-code=true");
+  const has = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
+  const relocatable = kind === "ltoir" || has(RELOCATABLE);
   const prober = new Prober({ ...plain, kind: "nothing", flags: [...toPtx, "--fdevice-syntax-only"] });
 
   // LTO-IR does not show its kernels, so they are read from PTX made beside it.
@@ -41,7 +43,7 @@ export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }
     settings.instantiate.map((name) => [name, main.lowered.get(name) as string]),
   );
   const ptx = ptxImage(main.ptx);
-  if (kind === "ptx" && !flags.some((flag) => FOR_LINKING.test(flag))) {
+  if (kind === "ptx" && !relocatable && !has(EXTENSIBLE)) {
     refuseUndefined(`${unit.name} did not compile`, ptx, " Code for `link` needs { relocatable: true }.");
   }
   const kernels = await prober.complete(ptx.kernels ?? []);

@@ -1,7 +1,10 @@
+// What the linker lets pass, and should not.
+
 import { CompileError } from "../base/errors.ts";
 import { demangleAll } from "../signature/demangle.ts";
+import { isVirtual } from "./architecture.ts";
 import { readCubin } from "./cubin.ts";
-import { asBuffer, type Image } from "./image.ts";
+import { asBuffer, type Image, invalidCode } from "./image.ts";
 import type { LinkInput } from "./target.ts";
 
 /** nvJitLink prints a second definition to stderr and then reports success, so it is not given one. */
@@ -16,6 +19,19 @@ export function refuseDuplicates(inputs: readonly LinkInput[]): void {
       throw symbolError(`Multiple definitions of ${symbol}: ${places}.`);
     }
   }
+}
+
+/** The linker passes over machine code that is a whole program already, and reports success without it. */
+export function refuseWholePrograms(inputs: readonly LinkInput[]): void {
+  // A foreign fatbin names no architecture, and does not tell what it holds.
+  const index = inputs.findIndex(
+    ({ image: { relocatable, archs } }) => !relocatable && archs.some((arch) => !isVirtual(arch)),
+  );
+  if (index < 0) return;
+  throw invalidCode(
+    `link: object ${index + 1} (${inputs[index].name}) is a whole program, which cannot be linked. ` +
+      'Compile it with { relocatable: true } or { output: "ltoir" }.',
+  );
 }
 
 const DECLARATION =

@@ -4,7 +4,7 @@ import { UnsupportedError } from "../base/errors.ts";
 import { checkList } from "../base/options.ts";
 import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
-import { refuseDuplicates, refuseUndefined } from "./definitions.ts";
+import { refuseDuplicates, refuseUndefined, refuseWholePrograms } from "./definitions.ts";
 import { compileError } from "./diagnostics.ts";
 import { asBuffer, foreignImage, imagesFor, invalidCode, listArchs, terminated } from "./image.ts";
 import { readCode } from "./object-code.ts";
@@ -82,6 +82,7 @@ export async function linkImages(
   flags: readonly string[],
   target: Target,
 ): Promise<Made> {
+  refuseWholePrograms(inputs);
   refuseDuplicates(inputs);
   const isLto = inputs.map(({ image }) => image.kind === "ltoir");
   if (output.kind !== "cubin" && isLto.includes(false)) {

@@ -66,7 +66,7 @@ export interface CompileOptions extends CodeOptions {
   readonly std?: "c++11" | "c++14" | "c++17" | "c++20" | "c++23";
   /** Code for `link`, which may use functions that other objects define. */
   readonly relocatable?: boolean;
-  /** Optimises as one program, and still lets the code be linked with the device runtime. */
+  /** Optimises as one program, and still lets its PTX be linked with the device runtime. */
   readonly extensibleWholeProgram?: boolean;
   /** Trades the accuracy of `float` arithmetic and functions for speed. */
   readonly fastMath?: boolean;

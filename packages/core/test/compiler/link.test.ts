@@ -113,6 +113,35 @@ test.each([
   expect(error.log).toContain("_Z6triplei");
 });
 
+test("a whole program is refused, where the linker would drop its kernels", async () => {
+  const whole = (options) => compile("__global__ void lost() {}", { arch: "sm_80", ...options });
+  const objects = await both({ arch: "sm_80", relocatable: true });
+  const programs = [
+    await whole(),
+    (await whole()).bytes(),
+    await whole({ output: "fatbin" }),
+    await link(objects),
+  ];
+  for (const program of programs) {
+    await expect(link([...objects, program])).rejects.toThrow(/object 3 .* is a whole program/);
+  }
+  for (const options of [
+    { flags: ["-rdc=true"] },
+    { output: "fatbin", relocatable: true },
+    { arch: "compute_80" },
+  ]) {
+    const { kernels } = await link([...objects, await whole(options)]);
+    expect(kernels.map(({ name }) => name).sort()).toEqual(["lost", "run"]);
+  }
+});
+
+test("an extensible whole program links with the device runtime", async () => {
+  const source = "__global__ void child() {} __global__ void run() { child<<<1, 1>>>(); }";
+  const ptx = await compile(source, { arch: "compute_80", extensibleWholeProgram: true });
+  const { kernels } = await link([ptx], { arch: "sm_80" });
+  expect(kernels.map(({ name }) => name)).toContain("run");
+});
+
 test("linking to PTX refuses undefined C functions and variables too", async () => {
   const source = `extern "C" __device__ int next(); namespace a { extern __device__ int step; }
     __global__ void run(int* x) { *x = next() + a::step; }`;
