@@ -1,2 +1,2 @@
 // For core, and no part of the public API.
-export { emulateWithServices } from "./driver/emulate.ts";
+export { emulateWithServices } from "./driver/running.ts";

@@ -6,23 +6,7 @@ import type { Bindings } from "./system.ts";
 const running = new Map<Imitation, Settings>();
 let overrides: EmulatorOptions = {};
 
-/**
- * Makes a driver that needs no GPU: the constants of `bindings`, with every function replaced. It is for
- * testing code that is written against the bindings. For core, use `configure({ emulate })`.
- *
- * ```ts
- * import * as bindings from "@cuda-node/bindings-13/driver";
- * const driver = emulate(bindings, { devices: 2 });
- * ```
- */
-export function emulate<Driver extends { readonly HEADER_VERSION: number }>(
-  bindings: Driver,
-  options: EmulatorOptions = {},
-): Driver {
-  return emulateWithServices(bindings, options).driver;
-}
-
-/** Like {@link emulate}, with what core otherwise gets from the addon. */
+/** A driver, with what core otherwise gets from the addon. */
 export function emulateWithServices<Driver extends { readonly HEADER_VERSION: number }>(
   bindings: Driver,
   options: EmulatorOptions,
@@ -39,15 +23,7 @@ export function emulateWithServices<Driver extends { readonly HEADER_VERSION: nu
   return { driver: imitation.driver as unknown as Driver, services: createServices(imitation) };
 }
 
-/**
- * Drops all memory, modules, streams, queued work and faults. Everything that was made before is then lost,
- * and `Device.get()` gives a fresh device. Until the next reset, `options` replace those that were configured.
- *
- * ```ts
- * beforeEach(() => reset());
- * ```
- */
-export function reset(options: EmulatorOptions = {}): void {
+export function resetAll(options: EmulatorOptions): void {
   // Checked first, so that a mistake loses nothing.
   settle(options);
   overrides = structuredClone(options);
