@@ -11,7 +11,7 @@ export interface EntryPoint {
   readonly types: string;
 }
 
-/** The public modules that people wrote. The generated ones have their own check, and the umbrella adds nothing. */
+/** The public modules, less the generated bindings, which have their own check, and the umbrella, which adds nothing. */
 export function entryPoints(): EntryPoint[] {
   return packageFolders()
     .filter((folder) => readManifest(folder).name !== "cuda-node")
@@ -27,7 +27,7 @@ export function entryPoints(): EntryPoint[] {
     );
 }
 
-/** How the declarations are read. They are checked too: stripping `@internal` can leave a name dangling. */
+/** How the declarations are read. They are checked too, so there is no `skipLibCheck`. */
 export const COMPILER_OPTIONS = {
   strict: true,
   target: "es2022",
@@ -35,5 +35,6 @@ export const COMPILER_OPTIONS = {
   lib: ["es2023", "esnext.disposable"],
   types: ["node"],
   allowImportingTsExtensions: true,
+  skipDefaultLibCheck: true,
   noEmit: true,
 };

@@ -6,6 +6,7 @@ import { root } from "../lib/workspace.ts";
 import { commandLineReport } from "./command-line.ts";
 import { entryPoints } from "./entry-points.ts";
 import { staleFiles, writeFiles } from "./files.ts";
+import { reference } from "./reference.ts";
 import { reports } from "./reports.ts";
 
 const COMMAND = "npm run generate:api";
@@ -14,6 +15,7 @@ const { values } = parseArgs({ options: { check: { type: "boolean" } } });
 const entries = entryPoints();
 const folders = {
   "api/generated": new Map([...reports(entries), ["cli.md", commandLineReport()]]),
+  "docs/api/generated": reference(entries),
 };
 
 for (const [folder, pages] of Object.entries(folders)) {

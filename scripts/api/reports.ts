@@ -1,7 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
+import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import ts from "typescript";
 import { root } from "../lib/workspace.ts";
 import { COMPILER_OPTIONS, type EntryPoint } from "./entry-points.ts";
 
@@ -33,6 +34,7 @@ function extractAll(entries: readonly EntryPoint[]): string[][] {
     const configs = entries.map((entry) => configure(entry, output));
     const additionalEntryPoints = entries.map(({ types }) => types);
     const compilerState = CompilerState.create(configs[0], { additionalEntryPoints });
+    checkDeclarations(compilerState.program as ts.Program);
     return configs.map((config) => extract(config, compilerState));
   } finally {
     rmSync(output, { recursive: true });
@@ -46,8 +48,8 @@ function configure({ name, folder, types }: EntryPoint, output: string): Extract
     configObject: {
       projectFolder: root,
       mainEntryPointFilePath: types,
-      // What is taken from native is written out, since it may come from a module that has no report.
-      bundledPackages: ["@cuda-node/native"],
+      // What is taken from these is written out, since it may come from a module that has no report.
+      bundledPackages: ["@cuda-node/native", "@cuda-node/pathfinder"],
       newlineKind: "lf",
       compiler: { overrideTsconfig: { compilerOptions: COMPILER_OPTIONS, files: [types] } },
       apiReport: {
@@ -57,30 +59,38 @@ function configure({ name, folder, types }: EntryPoint, output: string): Extract
         reportTempFolder: output,
         includeForgottenExports: true,
       },
-      messages: {
-        compilerMessageReporting: { default: { logLevel: ExtractorLogLevel.Error } },
-        extractorMessageReporting: { default: { logLevel: ExtractorLogLevel.None } },
-      },
     },
   });
 }
 
-/** The top-level declarations of one report. Throws if the compiler finds fault with what it read. */
+/** Stripping `@internal` can leave a name dangling, which users would see as `any`. */
+function checkDeclarations(program: ts.Program): void {
+  const errors = program.getSemanticDiagnostics();
+  if (errors.length > 0) throw new Error(ts.formatDiagnostics(errors, ts.createCompilerHost({})));
+}
+
+/** The top-level declarations of one report. */
 function extract(config: ExtractorConfig, compilerState: CompilerState): string[] {
-  const errors: string[] = [];
   Extractor.invoke(config, {
     compilerState,
     localBuild: true,
+    // Its advice is about release tags and TSDoc, which we do not use.
     messageCallback(message) {
       message.handled = true;
-      if (message.logLevel === ExtractorLogLevel.Error) errors.push(message.formatMessageWithLocation(root));
     },
   });
-  if (errors.length > 0) throw new Error(errors.join("\n"));
   const [, code] = readFileSync(config.reportFilePath, "utf8").split(/^```.*$/m);
   // Its comments say of nearly everything that it is public, and would change with a doc comment.
-  return code
-    .replace(/^ *\/\/(?!.*@deprecated).*\n/gm, "")
+  const bare = code.replace(/^ *\/\/(?!.*@deprecated).*\n/gm, "");
+  return bare
     .trim()
-    .split(/\n\n+(?=\S)/);
+    .split(/\n\n+(?=\S)/)
+    .map(unalias);
+}
+
+/** Undoes the renaming of what shares a global's name: `class Event_2 {}` and `export { Event_2 as Event }`. */
+function unalias(declaration: string): string {
+  return declaration
+    .replace(/^([\s\S]*)\nexport \{ \w+_2 as \w+ \}$/, "export $1")
+    .replace(/(?<=\b[A-Z]\w*[a-z])_2\b/g, "");
 }

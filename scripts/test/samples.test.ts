@@ -6,6 +6,7 @@ import { sourceFiles } from "../lib/run.ts";
 import { root } from "../lib/workspace.ts";
 
 test("the code in the README and the manual type-checks", { timeout: 180_000 }, () => {
+  // The generated reference holds signatures and the fragments in doc comments, which are not programs.
   const pages = sourceFiles("*README.md", "docs/*.md", ":!*generated*");
   const texts = Object.fromEntries(pages.map((page) => [page, readFileSync(join(root, page), "utf8")]));
   expect(Object.values(texts).join()).toContain("```ts");
