@@ -101,6 +101,7 @@ export const TABLES: Record<string, Table> = {
       ["`launchKernel`, a list of 4 arguments", "saxpy/launch"],
       ["`tensorMapEncodeTiled`", "tensor-map/encode_tiled"],
       ["`tensorMapEncodeIm2col`", "tensor-map/encode_im2col"],
+      ["`tensorMapEncodeIm2colWide`", "tensor-map/encode_im2col_wide"],
       ["`moduleGetFunction`", "modules/get_function"],
       ["`createProgram`, 100 headers", "modules/create_program/100"],
       ["`compileProgram`, an empty kernel", "modules/compile_program"],

@@ -3,7 +3,8 @@ import { type Cases, type Driver, repeat } from "../../harness/case.ts";
 import { allocate } from "../../harness/driver.ts";
 import { overhead } from "../../harness/targets.ts";
 
-const targets = [overhead(1 / 3)];
+// NVIDIA supports wide maps from compute capability 10.0, but the driver encodes one for 9.0 too.
+const settings = { targets: [overhead(1 / 3)], capability: 9 };
 
 function plain(driver: Driver) {
   return [
@@ -16,7 +17,7 @@ function plain(driver: Driver) {
 
 export default {
   encode_tiled: {
-    targets,
+    ...settings,
     bindings(driver) {
       const tensor = [
         driver.CUtensorMapDataType.FLOAT32,
@@ -29,7 +30,7 @@ export default {
     },
   },
   encode_im2col: {
-    targets,
+    ...settings,
     bindings(driver) {
       const address = allocate(driver, 1 << 20);
       const tensor = [driver.CUtensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
@@ -38,8 +39,7 @@ export default {
     },
   },
   encode_im2col_wide: {
-    targets,
-    capability: 10,
+    ...settings,
     bindings(driver) {
       const address = allocate(driver, 1 << 20);
       const tensor = [driver.CUtensorMapDataType.FLOAT16, address, [32n, 64n, 64n], [64n, 4096n]] as const;
