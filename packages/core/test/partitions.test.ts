@@ -48,7 +48,8 @@ test.each([
 describeWith(realGpu, "partitions", () => {
   test("run their kernels on multiprocessors that do not overlap", async () => {
     const [first, rest] = await expectDisjoint(gpu.createPartitions([10, { multiprocessors: "rest" }]));
-    expect([first >= 10, first + rest]).toEqual([true, total]);
+    const leavesRemainder = !hasOptions && gpu.context.port.driverVersion >= 13010;
+    expect([first >= 10, first + rest === total]).toEqual([true, !leavesRemainder]);
     expect(() => gpu.createPartitions([total, 1])).toThrow(/does not fit/);
   });
 });

@@ -1,5 +1,5 @@
 // Divides a device's multiprocessors and work queues between partitions.
-import { requireFeature, requireNewerDriver } from "../backend/features.ts";
+import { requireFeature, requireNewerDriver, supports } from "../backend/features.ts";
 import type { Driver } from "../backend/port.ts";
 import { CudaError } from "../base/errors.ts";
 import { alignUp } from "../base/layout.ts";
@@ -29,6 +29,8 @@ const OPTIONS = ["multiprocessors", "coscheduled", "preferredCoscheduled", "back
 /** The driver never parts two neighbours. */
 const PAIR = 2;
 const LARGEST_GROUP = 32;
+/** From this version, the driver refuses a part that has both whole groups and the remainder. */
+const UNMIXED_FROM = 13010;
 
 export function splitDevice(
   context: Context,
@@ -44,7 +46,8 @@ export function splitDevice(
   const queues = parts.map(({ workQueues }) => (workQueues ? [queuesOf(context, workQueues)] : []));
   const { driver, device } = context;
   const whole = driver.deviceGetDevResource(device, driver.CUdevResourceType.SM);
-  const split = parts.some(isShaped) ? splitByShape : splitByCount;
+  const split =
+    parts.some(isShaped) || supports(context.port, "Partition options") ? splitByShape : splitByCount;
   return split(context, whole, parts).map((groups, index) => ({
     resources: [...groups, ...queues[index]],
     multiprocessors: sizeOf(...groups),
@@ -89,11 +92,9 @@ function splitByCount(
 ): DeviceResource[][] {
   const { result: groups, remainder } = context.driver.devSmResourceSplitByCount(sizeOf(whole), whole, 0, 1);
   const step = sizeOf(groups[0]);
+  const odd = sizeOf(remainder) > 0 && context.port.driverVersion < UNMIXED_FROM ? [remainder] : [];
   return parts.map(({ multiprocessors: size }) => {
-    const part =
-      size === "rest"
-        ? [...groups.splice(0), remainder].filter((group) => sizeOf(group) > 0)
-        : groups.splice(0, Math.ceil(size / step));
+    const part = size === "rest" ? [...groups.splice(0), ...odd] : groups.splice(0, Math.ceil(size / step));
     if (sizeOf(...part) >= (size === "rest" ? 1 : size)) return part;
     throw doesNotFit(parts, whole, `${step} at a time`);
   });
