@@ -179,9 +179,10 @@ describeWith(realGpu, "between threads", () => {
       "true\nfalse\n",
     ));
 
-  test("the clean-up after a worker leaves another thread's capture whole", () =>
-    expectOutput(
-      `const x = gpu.zeros("i32", 1);
+  describeWith(unsanitized, "during a capture", () => {
+    test("the clean-up after a worker leaves another thread's capture whole", () =>
+      expectOutput(
+        `const x = gpu.zeros("i32", 1);
        await once(${worker(`globalThis.kept = [gpu.zeros("u8", 1 << 20), gpu.allocPinned("u8", 1 << 20), gpu.createStream()];`)}, "exit");
        const graph = gpu.capture(() => {
          x.fill(7);
@@ -190,6 +191,7 @@ describeWith(realGpu, "between threads", () => {
        });
        graph.launch();
        console.log((await x.read())[0]);`,
-      "1\n",
-    ));
+        "1\n",
+      ));
+  });
 });

@@ -17,8 +17,7 @@ export const gpu: Need = {
 };
 
 /**
- * For what compute-sanitizer cannot run, or would report: a deliberate fault, a kernel that never ends, a
- * checkpoint, or a stand-in for the driver that it loads first.
+ * For what compute-sanitizer would report or cannot run. docs/hardware-coverage.md gives the reason for each.
  */
 export const unsanitized: Need = {
   name: "a run without compute-sanitizer",

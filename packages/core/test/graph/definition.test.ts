@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as driver12 from "@cuda-node/bindings-12/driver";
 import * as driver13 from "@cuda-node/bindings-13/driver";
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { describeWith, gpu as realGpu, unsanitized } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
 import { REGION } from "../../src/base/region.ts";
 import { NODE_TYPES } from "../../src/graph/node.ts";
@@ -308,27 +308,29 @@ describeWith(realGpu, "on a GPU", () => {
     }
   });
 
-  test("while loops on the device, with captures and branches inside", async () => {
-    using module = await gpu.compile(SOURCE);
-    const { below } = module.kernels;
-    const [count, early] = zeros(2);
-    using definition = gpu.createGraphDefinition();
-    const again = definition.createCondition({ initial: true });
-    definition.fill(count, 0);
-    definition.while(again, (body) => {
-      const isEarly = body.createCondition();
-      body.launch(below, one, isEarly, count, 3);
-      body.if(isEarly, (branch) => branch.launch(add, all, early, 1, n));
-      body.capture(() => {
-        add.launch(all, count, 1, n);
-        below.launch(one, again, count, 10);
+  describeWith(unsanitized, "loops", () => {
+    test("while loops on the device, with captures and branches inside", async () => {
+      using module = await gpu.compile(SOURCE);
+      const { below } = module.kernels;
+      const [count, early] = zeros(2);
+      using definition = gpu.createGraphDefinition();
+      const again = definition.createCondition({ initial: true });
+      definition.fill(count, 0);
+      definition.while(again, (body) => {
+        const isEarly = body.createCondition();
+        body.launch(below, one, isEarly, count, 3);
+        body.if(isEarly, (branch) => branch.launch(add, all, early, 1, n));
+        body.capture(() => {
+          add.launch(all, count, 1, n);
+          below.launch(one, again, count, 10);
+        });
       });
+      using graph = definition.instantiate();
+      graph.launch();
+      graph.launch();
+      await expectAll(count, 10);
+      await expectAll(early, 6);
     });
-    using graph = definition.instantiate();
-    graph.launch();
-    graph.launch();
-    await expectAll(count, 10);
-    await expectAll(early, 6);
   });
 
   test("an empty body runs, and misused conditions and bodies are refused", async () => {

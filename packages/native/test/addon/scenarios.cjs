@@ -33,6 +33,14 @@ const scenarios = {
     assert.deepEqual([status, ...new BigUint64Array(block.buffer)], [0, 8n, 42n]);
   },
 
+  async "a head start lasts until the call ends, or else for its own length"() {
+    const ending = inBackground("release", [7, 0], { headStart: 60_000 });
+    assert.equal(call("released_total"), 7);
+    const endless = inBackground("wait_for_finish", [], { headStart: 5 });
+    call("finish");
+    await Promise.all([ending, endless]);
+  },
+
   async "long waits delay neither a short one nor libuv's threads"() {
     let ended = 0;
     const waits = Array.from({ length: 32 }, () =>
