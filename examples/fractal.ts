@@ -38,7 +38,7 @@ for (const [name, cuda, cpu] of FORMULAS) {
     `__device__ double2 advance(double x, double y) { return {${cuda}}; }`,
     options,
   );
-  using module = await gpu.load(await link([renderer, formula], { fma: false }));
+  using module = await gpu.load(await link([renderer, formula]));
   module.kernels.render.launch({ threads: [WIDTH, HEIGHT] }, counts, WIDTH, HEIGHT, LIMIT);
   const picture = await counts.read();
 

@@ -36,12 +36,12 @@ const MAPPED_IN_CODE = [
   ["CUmemcpySrcAccessOrder", "memory/copy-hints.ts", "INVALID DURING_API_CALL ANY MAX"],
   [
     "CUlaunchAttributeID",
-    "kernel/shape.ts",
+    "kernel/launch-attributes.ts",
     `IGNORE ACCESS_POLICY_WINDOW SYNCHRONIZATION_POLICY PROGRAMMATIC_EVENT MEM_SYNC_DOMAIN_MAP MEM_SYNC_DOMAIN
      PREFERRED_CLUSTER_DIMENSION LAUNCH_COMPLETION_EVENT DEVICE_UPDATABLE_KERNEL_NODE
      PREFERRED_SHARED_MEMORY_CARVEOUT NVLINK_UTIL_CENTRIC_SCHEDULING PORTABLE_CLUSTER_SIZE_MODE SHARED_MEMORY_MODE`,
   ],
-  ["CUclusterSchedulingPolicy", "kernel/shape.ts", "DEFAULT RUBIN_DSMEM_LOCALITY"],
+  ["CUclusterSchedulingPolicy", "kernel/launch-attributes.ts", "DEFAULT RUBIN_DSMEM_LOCALITY"],
   ["CUjitInputType", "kernel/target.ts", "CU_JIT_NUM_INPUT_TYPES"],
   ["nvmlEccCounterType_t", "system/health.ts", "ECC_COUNTER_TYPE_COUNT"],
   ["nvmlMemoryErrorType_t", "system/health.ts", "COUNT"],

@@ -4,9 +4,9 @@ import { ptxImage } from "./image.ts";
 import type { Unit } from "./includes.ts";
 import { ownTurn } from "./jobs.ts";
 import { baseFlags, precompiledHeaderFlags, runNvrtc } from "./nvrtc.ts";
-import type { Settings } from "./options.ts";
 import type { Made, Output } from "./outputs.ts";
 import { Prober } from "./prober.ts";
+import type { Settings } from "./settings.ts";
 
 /** In each of NVRTC's spellings, since `flags` may hold any of them. */
 const RELOCATABLE = /^-+((relocatable-device-code|rdc)=true|device-c|dc)$/;
@@ -49,8 +49,9 @@ export async function compileCuda(unit: Unit, settings: Settings, { kind, arch }
   const kernels = await prober.complete(ptx.kernels ?? []);
   const { bytes } = kind === "ptx" ? ptx : (lto ?? main);
   const { variables } = prober;
+  const arithmetic = kind === "ltoir" ? settings.arithmetic : undefined;
   return {
-    image: { ...ptx, kind, archs: [arch], bytes, kernels, variables, symbols, relocatable },
+    image: { ...ptx, kind, archs: [arch], bytes, kernels, variables, symbols, relocatable, arithmetic },
     log: main.log,
   };
 }

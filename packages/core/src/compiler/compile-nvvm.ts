@@ -6,8 +6,8 @@ import { virtualOf } from "./architecture.ts";
 import { compileError } from "./diagnostics.ts";
 import { foreignImage } from "./image.ts";
 import { inTurn } from "./jobs.ts";
-import type { Settings } from "./options.ts";
 import type { Made, Output } from "./outputs.ts";
+import type { Settings } from "./settings.ts";
 import { tool } from "./tools.ts";
 
 /** Compiles NVVM IR, as text or bitcode, to LTO-IR if that is wanted and otherwise to PTX. */
@@ -30,7 +30,7 @@ export function compileNvvm(
       await nvvm.promises.compileProgram(program, flags);
       const image = foreignImage(nvvm.getCompiledResult(program));
       return {
-        image: kind === "ltoir" ? { ...image, archs: [arch] } : image,
+        image: kind === "ltoir" ? { ...image, archs: [arch], arithmetic: settings.arithmetic } : image,
         log: nvvm.getProgramLog(program).trim(),
       };
     } catch (cause) {

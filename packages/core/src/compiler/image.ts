@@ -24,6 +24,8 @@ export interface Image {
   readonly relocatable: boolean;
   /** Whether kernels may write `__device__` variables, and so must be ordered among themselves. */
   readonly hasVariables: boolean;
+  /** For LTO-IR, the linker's flags for the arithmetic that it was compiled for. */
+  readonly arithmetic?: readonly string[];
 }
 
 export function invalidCode(problem: string): CudaError {
@@ -99,7 +101,8 @@ function adviceFor(text: string): string {
 
 /** Not a string, a table of the maths library, a virtual table or a constant of the toolkit's headers. */
 function isUsersVariable(symbol: string): boolean {
-  return !/^(\$|__cudart|__unnamed|__nv_|__const_|__T\d|_ZT[VIS]|_ZN(\d+_INTERNAL_\w+?)?(4cuda|3cub|6thrust)\d)/.test(
+  // In relocatable code, nvcc puts __nv_static_ before the user's static names.
+  return !/^(\$|__cudart|__unnamed|__nv_(?!static_)|__const_|__T\d|_ZT[VIS]|_ZN(\d+_INTERNAL_\w+?)?(4cuda|3cub|6thrust)\d)/.test(
     symbol,
   );
 }

@@ -1,16 +1,26 @@
 import { activeMajor } from "../backend/backend.ts";
 import { pathfinder } from "../backend/packages.ts";
-import { UnsupportedError } from "../base/errors.ts";
+import { type CudaError, UnsupportedError } from "../base/errors.ts";
 import { checkList } from "../base/options.ts";
 import { type Architecture, capabilityOf, ownArchitecture, realOf } from "./architecture.ts";
+import { arithmeticFor, isArithmetic } from "./arithmetic.ts";
 import { cached, fingerprint } from "./cache.ts";
 import { refuseDuplicates, refuseUndefined, refuseWholePrograms } from "./definitions.ts";
 import { compileError } from "./diagnostics.ts";
-import { asBuffer, foreignImage, imagesFor, invalidCode, listArchs, terminated } from "./image.ts";
+import {
+  asBuffer,
+  foreignImage,
+  type Image,
+  imagesFor,
+  invalidCode,
+  listArchs,
+  terminated,
+} from "./image.ts";
 import { readCode } from "./object-code.ts";
-import { type LinkOptions, type Settings, settingsFor } from "./options.ts";
+import type { LinkOptions } from "./options.ts";
 import { type Made, makeCode, type Output } from "./outputs.ts";
 import { type Code, saveCode } from "./saved-code.ts";
+import { type Settings, settingsFor } from "./settings.ts";
 import { didNotLink, type Linked, type LinkInput, type Target } from "./target.ts";
 import { libraryPath, linker, tool } from "./tools.ts";
 
@@ -90,19 +100,30 @@ export async function linkImages(
       `Linking to ${output.kind} (for ${output.arch}) needs every object to be LTO-IR: compile with { output: "ltoir" }.`,
     );
   }
+  const images = inputs.map(({ image }) => image);
+  const ltoFlags = ["-lto", ...arithmeticFor(images, flags), ...flags];
   const { bytes, log } =
     libraryPath("nvJitLink") === undefined
       ? await linkWithDriver(inputs, output, flags, target)
-      : await runNvjitlink(inputs, output, isLto.includes(true) ? ["-lto", ...flags] : flags);
+      : await runNvjitlink(inputs, output, isLto.includes(true) ? ltoFlags : flags);
   const image = foreignImage(bytes);
   if (output.kind === "ptx") refuseUndefined(didNotLink(inputs), image);
-  const known = inputs.flatMap((input) => input.image.kernels ?? []);
-  const kernels = image.kernels?.map(
+  const arithmetic = output.kind === "ltoir" ? ltoFlags.filter(isArithmetic) : undefined;
+  return { image: { ...withTypesOf(images, image), archs: [output.arch], arithmetic }, log };
+}
+
+/** The linker's output tells only symbols. */
+function withTypesOf(inputs: readonly Image[], linked: Image): Image {
+  const known = inputs.flatMap(({ kernels }) => kernels ?? []);
+  const kernels = linked.kernels?.map(
     (kernel) => known.find(({ symbol, parameters }) => symbol === kernel.symbol && parameters) ?? kernel,
   );
-  const symbols = Object.assign({}, ...inputs.map((input) => input.image.symbols));
-  const variables = Object.assign({}, ...inputs.map((input) => input.image.variables));
-  return { image: { ...image, archs: [output.arch], kernels: kernels ?? known, variables, symbols }, log };
+  return {
+    ...linked,
+    kernels: kernels ?? known,
+    symbols: Object.assign({}, ...inputs.map(({ symbols }) => symbols)),
+    variables: Object.assign({}, ...inputs.map(({ variables }) => variables)),
+  };
 }
 
 function linkWithDriver(
@@ -137,7 +158,12 @@ async function runNvjitlink(
   const thread = linker();
   const stop = { cubin: [], ptx: ["-ptx"], ltoir: ["-r"] }[kind];
   // As with NVRTC, its own cache would start the driver.
-  const handle = await thread.call("create", [`-arch=${realOf(arch)}`, "-no-cache", ...stop, ...flags]);
+  const options = [`-arch=${realOf(arch)}`, "-no-cache", ...stop, ...flags];
+  const handle = await thread.call("create", options).catch((cause: CudaError) => {
+    if (kind !== "ltoir" || cause.code !== "NVJITLINK_ERROR_UNRECOGNIZED_OPTION") throw cause;
+    const message = `Linking to LTO-IR needs a recent nvJitLink of CUDA 13, and this one refused ${options.join(" ")}.`;
+    throw new UnsupportedError(message, { cause });
+  });
   try {
     for (const { name, image } of inputs) {
       const type = types[image.kind.toUpperCase() as Uppercase<typeof image.kind>];

@@ -1,8 +1,8 @@
 import type { KernelInfo } from "../signature/kernel-info.ts";
 import { type Architecture, isVirtual, realOf, virtualOf } from "./architecture.ts";
 import { type Image, terminated } from "./image.ts";
-import type { Settings } from "./options.ts";
 import type { Code } from "./saved-code.ts";
+import type { Settings } from "./settings.ts";
 import { tool } from "./tools.ts";
 
 /** One image to make. */

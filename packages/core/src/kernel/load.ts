@@ -10,8 +10,9 @@ import { asBuffer, type Image, imagesFor, listArchs, terminated } from "../compi
 import { onBehalfOfCaller } from "../compiler/jobs.ts";
 import { linkCodes } from "../compiler/link.ts";
 import { type CodeSource, ObjectCode, readCode } from "../compiler/object-code.ts";
-import { type CompileOptions, settingsFor } from "../compiler/options.ts";
+import type { CompileOptions } from "../compiler/options.ts";
 import type { Code } from "../compiler/saved-code.ts";
+import { settingsFor } from "../compiler/settings.ts";
 import type { Source } from "../compiler/source.ts";
 import { libraryPath } from "../compiler/tools.ts";
 import type { Context } from "../queue/context.ts";

@@ -101,7 +101,7 @@ const VECTORS = new Map<string, [type: string, length: number]>([
 ]);
 
 /** The language's and the toolkit's types whose name says all. */
-export function wellKnownType(name: string): CType | undefined {
+function wellKnownType(name: string): CType | undefined {
   if (name === "char") return { kind: "scalar", type: CHAR_IS_UNSIGNED ? "u8" : "i8", char: true };
   const scalar = SCALARS.get(name);
   if (scalar !== undefined) return { kind: "scalar", type: scalar };
@@ -137,7 +137,7 @@ export function typeOfTerm(term: Term): CType | undefined {
   }
 }
 
-export function isUntyped(term: Term): boolean {
+function isUntyped(term: Term): boolean {
   if (term.kind === "qualified") return isUntyped(term.of);
   return term.kind === "function" || (term.kind === "word" && term.text === "void");
 }

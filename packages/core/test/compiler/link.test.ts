@@ -4,6 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import * as tools from "../../src/compiler/tools.ts";
 import { CompileError, compile, Device, link, pointer } from "../../src/index.ts";
 import { explainMajor } from "../../src/internal.ts";
+import { emulator } from "../support/device.ts";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -57,6 +58,42 @@ test.each([{ relocatable: true }, { output: "ltoir" }])(
 test("LTO inlines across objects", async () => {
   const linked = await link(await both({ arch: "sm_80", output: "ltoir" }), { output: "ptx" });
   expect(Buffer.from(linked.bytes()).toString()).not.toContain("call");
+});
+
+const FUSABLE = "__global__ void NAME(float* x) { x[0] = x[1] * x[2] + x[3]; x[4] /= x[5]; }";
+const fusable = (NAME, options) =>
+  compile(FUSABLE, { arch: "sm_80", output: "ltoir", defines: { NAME }, ...options });
+
+async function instructionsOf(objects, options) {
+  const ptx = Buffer.from((await link(objects, { output: "ptx", ...options })).bytes()).toString();
+  return [...new Set(ptx.match(/\b(fma|mul|div)\.[\w.]*f32/g))].sort().join(" ");
+}
+
+test.each([
+  [{}, "div.rn.f32 fma.rn.f32"],
+  [{ fma: false }, "div.rn.f32 mul.rn.f32"],
+  [{ flushToZero: true }, "div.rn.ftz.f32 fma.rn.ftz.f32"],
+  [{ preciseDivision: false }, "div.full.f32 fma.rn.f32"],
+  [{ fastMath: true }, "div.approx.ftz.f32 fma.rn.ftz.f32"],
+])("LTO keeps the arithmetic of %o, even once saved", async (options, instructions) => {
+  const object = await fusable("a", options);
+  expect(await instructionsOf([object.serialize()])).toBe(instructions);
+});
+
+// A GPU host has its own nvJitLink, which may be of any minor version.
+describeWith(emulator, "with the pinned toolkits", () => {
+  test("a partial link keeps the arithmetic in CUDA 13, and is refused by name in 12", async () => {
+    const partial = link([await fusable("a", { fma: false })], { output: "ltoir" });
+    if (explainMajor().major === 12)
+      await expect(partial).rejects.toThrow("needs a recent nvJitLink of CUDA 13");
+    else expect(await instructionsOf([await partial])).toBe("div.rn.f32 mul.rn.f32");
+  });
+});
+
+test("where objects differ in arithmetic the more exact stands, and link's own options come first", async () => {
+  const objects = [await fusable("a", { fma: false, preciseDivision: false }), await fusable("b")];
+  expect(await instructionsOf(objects)).toBe("div.rn.f32 mul.rn.f32");
+  expect(await instructionsOf(objects, { fma: true })).toBe("div.rn.f32 fma.rn.f32");
 });
 
 test("load links what needs it", async () => {

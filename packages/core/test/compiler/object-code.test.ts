@@ -81,3 +81,10 @@ test.each([
   const images = archs.map((arch) => ({ kind: arch[0] === "s" ? "cubin" : "ptx", archs: [arch] }));
   expect(imagesFor(images, capability).map((image) => image.archs[0])).toEqual(expected);
 });
+
+test("a static variable under nvcc's prefix makes a module's kernels keep their order", async () => {
+  const source = "static __device__ int own; __global__ void count() { own++; }";
+  const ptx = Buffer.from((await compile(source, { arch: "compute_80" })).bytes()).toString();
+  const renamed = (symbol) => ObjectCode.from(ptx.replace(/\bown\b/g, symbol)).code.images[0].hasVariables;
+  expect([renamed("__nv_static_25__f4510a67_4_k_cu_own"), renamed("__nv_table")]).toEqual([true, false]);
+});
