@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWith } from "@cuda-node/testing";
 import { expect, test } from "vitest";
-import { opening, projectWith, RIGHT, tarballOf, tarballs } from "./project.ts";
+import { opening, openingSource, projectWith, RIGHT, SLOW, tarballOf, tarballs } from "./project.ts";
 
 const openingOnCore = opening.replace('"cuda-node"', '"@cuda-node/core"');
 
@@ -37,7 +37,15 @@ for (const major of [12, 13]) {
 }
 
 describeWith(tarballs, "core with no bindings", () => {
-  const project = projectOf("core", "emulator");
+  const project = projectOf("core");
+
+  test("has declarations that need no optional peer", { timeout: SLOW }, async () => {
+    const subpaths = ["system", "nccl", "checkpoint"].map((name) => `import "@cuda-node/core/${name}";`);
+    const source = [...subpaths, openingSource.replace('"cuda-node"', '"@cuda-node/core"')].join("\n");
+    expect(await project.typeCheck("core.ts", source)).toBe("");
+    const wrong = "module.kernels.saxpy.launch({ threads: 1 }, 2, x, y);";
+    expect(await project.typeCheck("wrong.ts", source + wrong)).toMatch(/^wrong.ts.*Expected 5 arguments/);
+  });
 
   test("says what to install", async () => {
     const { stdout } = await project.node("why.js", whyNoDevice);

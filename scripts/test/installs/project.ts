@@ -34,6 +34,8 @@ export interface Project {
   run(program: string, ...args: string[]): Promise<{ stdout: string; stderr: string }>;
   /** Writes a file and runs it with Node. */
   node(name: string, source: string): Promise<{ stdout: string; stderr: string }>;
+  /** Writes a file, and gives what tsc says of it and of the declarations that it reaches. */
+  typeCheck(name: string, source: string): Promise<string>;
 }
 
 /** A project outside the checkout, in which `npm install <args>` runs before the current suite. */
@@ -49,6 +51,16 @@ export function projectWith(args: () => string[]): Project {
     node(name, source) {
       writeFileSync(join(project.folder, name), source);
       return project.run(process.execPath, name);
+    },
+    async typeCheck(name, source) {
+      writeFileSync(join(project.folder, name), source);
+      const tsc = join(root, "node_modules/typescript/bin/tsc");
+      const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
+      const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...types];
+      const { stdout, stderr } = await project
+        .run(process.execPath, tsc, ...flags, name)
+        .catch((error) => error);
+      return stdout + stderr;
     },
   };
   beforeAll(async () => {

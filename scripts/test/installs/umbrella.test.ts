@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { describeWith, fetched, fetchedConda, program } from "@cuda-node/testing";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
-import { root } from "../../lib/workspace.ts";
-import { allTarballs, opening, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
+import { allTarballs, opening, openingSource, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
 
 /** The program of a runtime that its makers publish on npm. */
 function fromNpm(name: string, version: string): string {
@@ -59,13 +58,7 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
   });
 
   test("type-checks it, and its own declarations", { timeout: SLOW }, async () => {
-    const tsc = join(root, "node_modules/typescript/bin/tsc");
-    const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
-    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", ...types];
-    expect(await project.run(process.execPath, tsc, ...flags, "saxpy.ts")).toEqual({
-      stdout: "",
-      stderr: "",
-    });
+    expect(await project.typeCheck("saxpy.ts", openingSource)).toBe("");
   });
 
   test("has the command", async () => {

@@ -1,4 +1,6 @@
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type * as Driver12 from "@cuda-node/bindings-12/driver";
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type * as Driver13 from "@cuda-node/bindings-13/driver";
 import type { DevicePointer, Handle } from "@cuda-node/native";
 import type { SharedName } from "./shared-names.ts";

@@ -1,3 +1,4 @@
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type { EmulatorOptions } from "@cuda-node/emulator";
 import { misuse } from "../base/misuse.ts";
 import { checkChoice, checkInteger, checkOptions } from "../base/options.ts";

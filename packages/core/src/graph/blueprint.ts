@@ -1,3 +1,4 @@
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type { CUgraphNodeParams } from "@cuda-node/bindings-13/driver";
 import { requireFeature } from "../backend/features.ts";
 import type { GraphHandle, NodeHandle } from "../backend/port.ts";

@@ -1,5 +1,6 @@
 // The driver's parameters for the nodes that do work, checked as the same call on a stream would be.
 
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type { CUgraphNodeParams, CUlaunchAttribute } from "@cuda-node/bindings-13/driver";
 import { checkDevice, checkReachable } from "../base/device-checks.ts";
 import { misuse } from "../base/misuse.ts";

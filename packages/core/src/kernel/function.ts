@@ -1,3 +1,4 @@
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type { CUfunction } from "@cuda-node/bindings-13/driver";
 import { supports } from "../backend/features.ts";
 import type { Driver } from "../backend/port.ts";

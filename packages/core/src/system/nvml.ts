@@ -1,4 +1,5 @@
 // Starts NVML, and turns each of its ways of saying "no reading" into null.
+/** @ts-ignore The public types reach this file, and the package is an optional peer. */
 import type * as Bindings from "@cuda-node/bindings-13/nvml";
 import { bindingsProblem, requireBindings } from "../backend/packages.ts";
 import { currentSettings } from "../backend/settings.ts";
