@@ -18,6 +18,9 @@ export interface Layout {
 
 type Fields = Record<string, unknown>;
 
+/** A union's member that carries what a newer driver puts behind the selected one, which overrides it. */
+const SPARE_BYTES = "_oversize";
+
 class RecordCodec implements Codec<Fields> {
   readonly size: number;
   readonly align: number;
@@ -98,6 +101,13 @@ class RecordCodec implements Codec<Fields> {
     const union = this.#layout.union ?? {};
     const tag = this.#tagAt(at, scope);
     const selected = Object.keys(union).find((key) => union[key] !== null && selects(tag, union[key]));
+    const chosen = members.find(([[key]]) => key === selected);
+    if (chosen && members.length === 2 && members.some(([[key]]) => key === SPARE_BYTES)) {
+      const [[key, offset, codec], given] = chosen;
+      bytes.fill(0, at + offset, at + offset + codec.size);
+      codec.write(at + offset, given, `${name}.${key}`, scope);
+      return;
+    }
     // A decoded union may have several members, which agree. Writing them again then changes nothing.
     const written = members.length > 1 ? copyOut(at, this.size) : undefined;
     for (const [[key, offset, codec], given] of members) {

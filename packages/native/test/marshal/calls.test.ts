@@ -31,6 +31,16 @@ const shape = $.record("Shape", 40, 8, {
   ],
 });
 
+const resource = $.record("Resource", 40, 8, {
+  fields: [
+    ["type", 4, $.u32],
+    ["count", 8, $.u32],
+    ["_oversize", 8, $.fixedBytes(8)],
+  ],
+  union: { count: [1], _oversize: null },
+  tag: 4,
+});
+
 /** `crossings` are in C's order; those whose places are in `late` are encoded last. */
 function plan(c, crossings, { late = [], ...more } = {}) {
   const all = crossings.map((crossing, slot) => [slot, ...crossing]);
@@ -61,6 +71,10 @@ const library = new $.Library({
     echo: plan("echo", [
       [$.pointer(shape), "shape"],
       [$.output(shape), null, "out"],
+    ]),
+    echoResource: plan("echo", [
+      [$.pointer(resource), "resource"],
+      [$.output(resource), null, "out"],
     ]),
     misalignment: plan("misalignment", [
       [$.string, "text"],
@@ -177,6 +191,11 @@ test.each([
 ])("bad input %# is refused by name", (given, type, message) => {
   expect(() => call("echo", given)).toThrow(type);
   expect(() => call("echo", given)).toThrow(message);
+});
+
+test("a union's selected member overrides its raw bytes, and the rest of them stay", () => {
+  const given = { type: 1, count: 9, _oversize: Uint8Array.of(1, 1, 1, 1, 5, 6, 7, 8) };
+  expect(call("echoResource", given)).toEqual({ ...given, _oversize: Uint8Array.of(9, 0, 0, 0, 5, 6, 7, 8) });
 });
 
 test("a bad text in a list is refused by its place", () => {
