@@ -33,6 +33,7 @@ const shape = $.record("Shape", 40, 8, {
 
 const resource = $.record("Resource", 40, 8, {
   fields: [
+    [null, 0, $.constant($.u32, 77)],
     ["type", 4, $.u32],
     ["count", 8, $.u32],
     ["_oversize", 8, $.fixedBytes(8)],
