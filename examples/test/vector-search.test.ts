@@ -54,6 +54,12 @@ test("matches from several chunks are merged, after a search that was aborted", 
   expect((await index.search(point(4098.3), 5)).map(({ id }) => id)).toEqual([4098, 0, 4097, 1, 4096]);
 });
 
+test("searches that share a stream each get their own answer", async () => {
+  const ids = [5, 1024, 2047, 3000, 4097];
+  const found = await Promise.all(ids.map((id) => index.search(point(id), 1)));
+  expect(found.map(([{ id }]) => id)).toEqual(ids);
+});
+
 test("an index with fewer than k vectors gives them all", async () => {
   using small = await VectorIndex.create(Device.get(), Float32Array.of(1, 0, -1, 0, 0, 1), 2);
   expect(await small.search([3, 4], 5)).toEqual([

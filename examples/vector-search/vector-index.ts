@@ -7,6 +7,13 @@ export type Match = ValueOf<typeof Match>;
 const CHUNK = 1024;
 const STREAMS = 4;
 
+/** A stream runs its searches in order, so they can share these buffers. */
+interface Lane {
+  readonly stream: Stream;
+  readonly query: DeviceBuffer<"f32">;
+  readonly all: DeviceBuffer<typeof Match>;
+}
+
 export function normalise(vector: Float32Array | readonly number[]): Float32Array {
   const length = Math.hypot(...vector);
   const unit = new Float32Array(vector.length);
@@ -20,7 +27,7 @@ export class VectorIndex {
   readonly #gpu: Device;
   readonly #module: Module;
   readonly #vectors: DeviceBuffer<"f32">;
-  readonly #streams: Stream[];
+  readonly #lanes: Lane[];
   #turn = 0;
 
   static async create(gpu: Device, vectors: Float32Array, width: number): Promise<VectorIndex> {
@@ -33,21 +40,24 @@ export class VectorIndex {
     this.#module = module;
     this.#vectors = gpu.from(vectors);
     // Searches only read the vectors, so those on different streams overlap.
-    this.#streams = Array.from({ length: STREAMS }, () => gpu.createStream());
+    this.#lanes = Array.from({ length: STREAMS }, () => ({
+      stream: gpu.createStream(),
+      query: gpu.alloc("f32", width),
+      all: gpu.alloc(Match, vectors.length / width),
+    }));
   }
 
   /** The `k` nearest vectors, best first. */
   async search(vector: readonly number[], k: number, signal?: AbortSignal): Promise<Match[]> {
-    const stream = this.#streams[this.#turn++ % this.#streams.length];
-    const rows = this.#vectors.length / this.width;
+    const { stream, query, all } = this.#lanes[this.#turn++ % STREAMS];
+    const rows = all.length;
     const chunks = Math.ceil(rows / CHUNK);
     const { score, shortlist } = this.#module.kernels;
 
     // An abort closes these while the kernels may still run. Core frees them afterwards.
-    using query = this.#gpu.from(normalise(vector), { stream });
-    using all = this.#gpu.alloc(Match, rows, { stream });
     using picks = this.#gpu.alloc(Match, chunks * k, { stream });
     using best = this.#gpu.alloc(Match, k, { stream });
+    query.write(normalise(vector), { stream });
     score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, all);
     shortlist.launch({ grid: chunks, block: 32, stream }, all, rows, CHUNK, k, picks);
     shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, picks.length, k, best);
@@ -55,6 +65,7 @@ export class VectorIndex {
   }
 
   [Symbol.dispose](): void {
-    for (const resource of [...this.#streams, this.#vectors, this.#module]) resource.close();
+    const lanes = this.#lanes.flatMap(({ stream, query, all }) => [query, all, stream]);
+    for (const resource of [...lanes, this.#vectors, this.#module]) resource.close();
   }
 }
