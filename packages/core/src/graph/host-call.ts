@@ -31,13 +31,15 @@ export class HostCall extends Resource {
       clearInterval(this.#keepAlive);
       this.drop();
     }
-    callback?.();
+    // Some drivers call even when the work before the node has failed.
+    if (!this.#giveUpIfLost()) callback?.();
   }
 
-  /** After a fault the driver calls nothing, and says so only when it is asked. */
-  #giveUpIfLost(): void {
+  /** After a fault the driver may call nothing, and tells of the fault only when it is asked. */
+  #giveUpIfLost(): boolean {
     const { context } = this;
     context.cleanUp(() => context.driver.streamQuery(context.timeline.handle));
     if (context.fault !== undefined) clearInterval(this.#keepAlive);
+    return context.fault !== undefined;
   }
 }

@@ -24,10 +24,20 @@ describeWith(unsanitized, "after a fault", () => {
   test("it does not wait for a host node that will never fire", () =>
     expectOutput(
       `definition.launch(kernels.poke, { threads: 1 }, 0x1000n);
-     definition.host(() => {});
+     definition.host(() => console.log("reached"));
      definition.instantiate().launch();
      const { code, message } = await gpu.lost;
      console.log(code, /newest first: a graph/.test(message));`,
       "CUDA_ERROR_ILLEGAL_ADDRESS true\n",
+    ));
+
+  test("a host node that the driver has reported is not called", () =>
+    expectOutput(
+      `const reached = definition.host(() => console.log("reached"));
+       definition.launch(kernels.poke, { threads: 1, after: [reached] }, 0x1000n);
+       definition.instantiate().launch();
+       try { gpu.synchronizeSync(); } catch ({ code }) { console.log(code); }
+       await new Promise((resolve) => setTimeout(resolve, 50));`,
+      "CUDA_ERROR_ILLEGAL_ADDRESS\n",
     ));
 });
