@@ -39,8 +39,26 @@ export function waitFor(
 ): Promise<void> | undefined {
   // The clock is read first, while the GPU is still at work.
   const mustYield = isTurnOver();
-  if (!spin(timeline, position)) return watch(timeline, position, signal);
+  if (!spin(timeline, position, isAlone() ? SPIN_MS : 0)) return watch(timeline, position, signal);
   return mustYield ? nextTurn() : undefined;
+}
+
+const RESOLVED = Promise.resolve();
+let justWaited = false;
+
+function forgetWait(): void {
+  justWaited = false;
+}
+
+/**
+ * Whether no other caller has work to queue meanwhile. Callers that each spun until their own work was done
+ * would never have two pieces on the GPU at once. One caller cannot wait twice in the same microtask.
+ */
+function isAlone(): boolean {
+  if (justWaited || Watcher.pollingCount > 0) return false;
+  justWaited = true;
+  void RESOLVED.then(forgetWait);
+  return true;
 }
 
 /** Waits for positions on several timelines. */
@@ -60,7 +78,7 @@ export function waitForSync(timeline: Timeline, position: number): void {
 }
 
 /** Polls for some microseconds. After a "no", the position is marked. */
-export function spin(timeline: Timeline, position: number): boolean {
+export function spin(timeline: Timeline, position: number, milliseconds = SPIN_MS): boolean {
   refuseInCapture();
   const { context } = timeline;
   const pushed = context.enter();
@@ -77,7 +95,7 @@ export function spin(timeline: Timeline, position: number): boolean {
         return true;
       }
       // Behind an earlier mark that is still pending, a burst of waits would each spin in vain.
-      deadline ??= timeline.hasMarkBefore(position) ? 0 : performance.now() + SPIN_MS;
+      deadline ??= timeline.hasMarkBefore(position) ? 0 : performance.now() + milliseconds;
     } while (performance.now() < deadline);
     timeline.mark(position);
     return position <= timeline.completed;

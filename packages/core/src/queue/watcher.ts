@@ -12,6 +12,8 @@ export interface Waiter {
 
 /** Serves all the waits on one timeline. Work finishes in order, so one thread is enough for them. */
 export class Watcher {
+  /** How many are due to poll in the next turn of the event loop. */
+  static pollingCount = 0;
   static readonly #active = new WeakMap<Timeline, Watcher>();
 
   readonly #timeline: Timeline;
@@ -50,8 +52,10 @@ export class Watcher {
   #pollSoon(): void {
     if (this.#polling) return;
     this.#polling = true;
+    Watcher.pollingCount++;
     setImmediate(() => {
       this.#polling = false;
+      Watcher.pollingCount--;
       this.#check();
     });
   }

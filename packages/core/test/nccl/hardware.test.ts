@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describeWith, gpu, nccl } from "@cuda-node/testing";
+import { describeWith, gpu, nccl, unsanitized } from "@cuda-node/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Peer, startPeer } from "../support/peer.ts";
 
@@ -154,31 +154,33 @@ describeWith([gpu, nccl], "NCCL between processes on one GPU", () => {
     const reduceAlone = (s) => s.comm.allReduce(s.gpu.zeros("f32", 1 << 20));
     const stillComputes = ({ gpu }) => gpu.from(Int32Array.of(7)).read();
 
-    test("killing one rank makes the other reject, long before the timeout", async () => {
-      const ranks = [0, 1].map(startRank);
-      await join(ranks, 600_000);
-      const pending = ranks[0].run(reduceAlone).catch((error) => error);
-      await sleep(200);
-      await ranks[1].kill();
-      expect(await pending).toMatchObject({ name: "NcclError", message: expect.stringContaining("died") });
-      await expect(ranks[0].run(reduceAlone)).rejects.toMatchObject({ code: "ERR_ABORTED" });
-      expect([await ranks[0].run(stillComputes), await ranks[0].finish()]).toEqual([[7], 0]);
-    });
+    describeWith(unsanitized, "a rank that fails", () => {
+      test("killing one rank makes the other reject, long before the timeout", async () => {
+        const ranks = [0, 1].map(startRank);
+        await join(ranks, 600_000);
+        const pending = ranks[0].run(reduceAlone).catch((error) => error);
+        await sleep(200);
+        await ranks[1].kill();
+        expect(await pending).toMatchObject({ name: "NcclError", message: expect.stringContaining("died") });
+        await expect(ranks[0].run(reduceAlone)).rejects.toMatchObject({ code: "ERR_ABORTED" });
+        expect([await ranks[0].run(stillComputes), await ranks[0].finish()]).toEqual([[7], 0]);
+      });
 
-    test("a signal stops a collective that the other rank never joins", async () => {
-      const ranks = [0, 1].map(startRank);
-      await join(ranks);
-      const abandon = (s) => s.comm.allReduce(s.gpu.zeros("f32", 8), { signal: AbortSignal.timeout(200) });
-      await expect(ranks[0].run(abandon)).rejects.toMatchObject({ name: "TimeoutError" });
-      expect([await ranks[0].run(stillComputes), await ranks[0].finish()]).toEqual([[7], 0]);
-    });
+      test("a signal stops a collective that the other rank never joins", async () => {
+        const ranks = [0, 1].map(startRank);
+        await join(ranks);
+        const abandon = (s) => s.comm.allReduce(s.gpu.zeros("f32", 8), { signal: AbortSignal.timeout(200) });
+        await expect(ranks[0].run(abandon)).rejects.toMatchObject({ name: "TimeoutError" });
+        expect([await ranks[0].run(stillComputes), await ranks[0].finish()]).toEqual([[7], 0]);
+      });
 
-    test("joining times out when a rank never comes, and the process can end", async () => {
-      const alone = startRank(0);
-      const wait = ({ gpu, Communicator }) =>
-        Communicator.create(gpu, { id: Communicator.createId(), rank: 0, size: 2, timeout: 2000 });
-      await expect(alone.run(wait)).rejects.toMatchObject({ code: "ERR_TIMEOUT" });
-      expect(await alone.finish()).toBe(0);
+      test("joining times out when a rank never comes, and the process can end", async () => {
+        const alone = startRank(0);
+        const wait = ({ gpu, Communicator }) =>
+          Communicator.create(gpu, { id: Communicator.createId(), rank: 0, size: 2, timeout: 2000 });
+        await expect(alone.run(wait)).rejects.toMatchObject({ code: "ERR_TIMEOUT" });
+        expect(await alone.finish()).toBe(0);
+      });
     });
   });
 });

@@ -33,8 +33,6 @@ export async function holdStream(stream, gpu = Device.get()) {
   const flag = gpu.allocPinned("i32", 1);
   const { array } = flag;
   array[0] = 0;
-  // Under compute-sanitizer, destroying an earlier test's stream would wait for this kernel.
-  gpu.context.reaper.reclaim();
   hold.launch({ threads: 1, stream }, flag);
   const release = () => {
     array[0] = 1;
