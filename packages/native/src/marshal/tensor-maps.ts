@@ -1,7 +1,7 @@
 // The straight-line path of the tensor-map encoders, which programs call for every tile shape.
 import { addon } from "@cuda-node/native/internal";
 import { checkList, wrongLength } from "./checks.ts";
-import { putWide, reserve } from "./frame.ts";
+import { putWide, reserve, uint32s, uint64s } from "./frame.ts";
 import { i32, u32, u64 } from "./scalars.ts";
 
 export { putPointer, setStackTop, stackTop } from "./frame.ts";
@@ -10,27 +10,36 @@ const MAP_BYTES = 128;
 const SLAB_BYTES = 256 * MAP_BYTES;
 
 export function lengthOf(values: unknown, name: string): number {
-  checkList(values, name);
+  if (!Array.isArray(values)) checkList(values, name);
   return values.length;
 }
 
 function roomFor(values: unknown, wanted: number, width: number, name: string): number {
-  checkList(values, name);
-  if (values.length !== wanted) throw wrongLength(name, wanted, "items", values.length);
+  const length = lengthOf(values, name);
+  if (length !== wanted) throw wrongLength(name, wanted, "items", length);
   return reserve(wanted * width, 8, name);
 }
 
-// One function for each type, so that its codec is inlined. Each returns the place of the array.
+// Each of these returns the place of the array. They store the usual items themselves, because an encoder
+// is too long for V8 to inline the codecs too.
 
 export function pushU64(values: ArrayLike<unknown>, wanted: number, name: string): number {
   const at = roomFor(values, wanted, 8, name);
-  for (let index = 0; index < wanted; index++) u64.write(at + 8 * index, values[index], name);
+  for (let index = 0; index < wanted; index++) {
+    const value = values[index];
+    if (typeof value === "bigint" && BigInt.asUintN(64, value) === value) uint64s[(at >> 3) + index] = value;
+    else u64.write(at + 8 * index, value, name);
+  }
   return at;
 }
 
 export function pushU32(values: ArrayLike<unknown>, wanted: number, name: string): number {
   const at = roomFor(values, wanted, 4, name);
-  for (let index = 0; index < wanted; index++) u32.write(at + 4 * index, values[index], name);
+  for (let index = 0; index < wanted; index++) {
+    const value = values[index];
+    if (typeof value === "number" && value >>> 0 === value) uint32s[(at >> 2) + index] = value;
+    else u32.write(at + 4 * index, value, name);
+  }
   return at;
 }
 
