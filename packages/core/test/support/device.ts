@@ -1,5 +1,6 @@
 // Core's tests run on the real GPU where there is one, and on the emulator elsewhere.
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { unsanitized } from "@cuda-node/testing";
 import { onTestFinished } from "vitest";
 import { Device } from "../../src/index.ts";
 
@@ -8,8 +9,14 @@ export const emulated = Number(process.env.CUDA_NODE_EMULATE ?? 0) > 0;
 /** For `describeWith`: a test that only the emulator can run, such as one that needs a small device. */
 export const emulator = { name: "the emulator", required: false, present: emulated };
 
+// Inside cuStreamQuery, compute-sanitizer sometimes waits for another stream's kernel. The test could then never
+// release it, so there it gives up after some seconds.
+const HOLD = unsanitized.present
+  ? "while (*flag == 0) {}"
+  : "for (long long start = clock64(); *flag == 0 && clock64() - start < 10000000000;) {}";
+
 const SOURCE = `
-  __global__ void hold(const volatile int* flag) { while (*flag == 0) {} }
+  __global__ void hold(const volatile int* flag) { ${HOLD} }
   __global__ void add(unsigned* x, unsigned amount, unsigned n) {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) x[i] += amount;
