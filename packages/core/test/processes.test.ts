@@ -150,6 +150,40 @@ describeWith(realGpu, "between threads", () => {
       "1,1\n0,0\n",
     ));
 
+  test("what a worker closes just before it ends is freed", () =>
+    expectOutput(
+      `const { pointerGetAttributes, CUpointer_attribute } = await import("@cuda-node/bindings-13/driver");
+       gpu.stream.synchronizeSync();
+       const closer = ${worker(`
+         const x = gpu.allocManaged("u8", 1 << 22);
+         parentPort.postMessage(x.address);
+         await once(parentPort, "message");
+         x.close();
+         process.exit();`)};
+       const [address] = await once(closer, "message");
+       const managed = () => Number(pointerGetAttributes([CUpointer_attribute.IS_MANAGED], address)[0]);
+       console.log(managed());
+       closer.postMessage(0);
+       for (let i = 0; i < 200 && managed(); i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       console.log(managed());`,
+      "1\n0\n",
+    ));
+
+  test("a worker that dies inside a capture gives its memory back", () =>
+    expectOutput(
+      `const before = gpu.pool.statistics().used;
+       const held = () => gpu.pool.statistics().used - before >= 2 ** 28;
+       const capturer = ${worker(`
+         const x = gpu.zeros("i32", 1 << 26);
+         gpu.capture(() => { x.fill(1); parentPort.postMessage(0); for (;;); });`)};
+       await once(capturer, "message");
+       console.log(held());
+       await capturer.terminate();
+       for (let i = 0; i < 200 && held(); i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       console.log(held(), (await gpu.from(Int32Array.of(7)).read())[0]);`,
+      "true\nfalse 7\n",
+    ));
+
   test("a dead worker's memory stays until its kernel has ended", () =>
     expectOutput(
       `const flag = gpu.allocPinned("i32", 1);

@@ -16,6 +16,8 @@ namespace {
 
 // The holder of a count that has been offered to another environment and not yet taken.
 constexpr uint32_t kInTransit = 0;
+constexpr std::chrono::milliseconds kPause(100);
+constexpr int kMostTries = 100;
 
 struct Entry {
   Call1 set_context;
@@ -76,25 +78,34 @@ bool Abandon(uint64_t id, uint32_t holder) {
   return holders.empty() && ledger().entries.erase(id) > 0;
 }
 
+// Whether an entry's work is known to have ended. The wait on a stream of the worker's own fails only after a
+// fault, or because it was left capturing, and then nothing runs on it. The wait for someone else's covers
+// the whole context, so it also fails for as long as another thread captures.
+bool Finish(const Entry& entry) {
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    std::unique_lock lock(ledger().releasing);
+    if (ledger().exiting) return false;
+    entry.set_context(entry.context);
+    lock.unlock();
+    if (entry.finish(entry.handle) == 0 || entry.release != nullptr) return true;
+    std::this_thread::sleep_for(kPause);
+  }
+  return false;
+}
+
 // The dead worker's counts stand until its last kernels have ended, so no other thread frees what they use.
 void ReleaseFor(uint32_t holder) {
   // Workers are also torn down just before the process exits, when releasing would be wasted.
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  std::this_thread::sleep_for(kPause);
   const auto entries = EntriesOf(holder);
-  std::set<uint64_t> faulted;
+  std::set<uint64_t> unsettled;
   for (const auto& [id, entry] : entries) {
-    if (entry.finish == nullptr) continue;
-    std::unique_lock lock(ledger().releasing);
-    if (ledger().exiting) return;
-    entry.set_context(entry.context);
-    lock.unlock();
-    if (entry.finish(entry.handle) != 0) faulted.insert(entry.context);
+    if (entry.finish != nullptr && !Finish(entry)) unsettled.insert(entry.context);
   }
   for (const auto& [id, entry] : entries) {
     const std::lock_guard lock(ledger().releasing);
     if (ledger().exiting) return;
-    // A fault leaves nothing to release.
-    if (faulted.count(entry.context) > 0 || !Abandon(id, holder) || entry.release == nullptr) continue;
+    if (unsettled.count(entry.context) > 0 || !Abandon(id, holder) || entry.release == nullptr) continue;
     entry.set_context(entry.context);
     entry.release(entry.handle, entry.argument);
   }

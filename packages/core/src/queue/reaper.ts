@@ -15,7 +15,7 @@ export class Reaper {
   readonly #context: Context;
   /** Each list is in the order of its positions. */
   readonly #waiting = new Map<Timeline, { position: number; resource: Resource }[]>();
-  readonly #blocking: { releaser: Releaser; handle: bigint; since: number }[] = [];
+  readonly #blocking: { releaser: Releaser; handle: bigint; ticket: number; since: number }[] = [];
   /** Where the streams stood at the last tick. */
   #lastEnds: [Timeline, number][] | undefined;
   #inBackground = false;
@@ -39,7 +39,9 @@ export class Reaper {
 
   /** For an unused handle whose releaser waits for all of the device's work, such as `memFreeHost`. */
   releaseOffLoop(releaser: Releaser, handle: bigint): void {
-    this.#blocking.push({ releaser, handle, since: performance.now() });
+    // A worker may end before the moment comes.
+    const ticket = this.#context.own(releaser, handle);
+    this.#blocking.push({ releaser, handle, ticket, since: performance.now() });
     this.#schedule();
   }
 
@@ -67,7 +69,8 @@ export class Reaper {
     if (capturing.releases !== undefined) return;
     this.reclaim();
     const context = this.#context;
-    for (const { releaser, handle } of this.#blocking.splice(0)) {
+    for (const { releaser, handle, ticket } of this.#blocking.splice(0)) {
+      context.disown(ticket);
       context.cleanUp(() => context.driver[releaser](handle as never));
     }
   }
@@ -99,7 +102,8 @@ export class Reaper {
     if (this.#inBackground || this.#blocking.length === 0) return;
     context.cleanUp(() => {
       if (!this.#isTimeToBlock()) return;
-      const [{ releaser, handle }] = this.#blocking.splice(0, 1);
+      const [{ releaser, handle, ticket }] = this.#blocking.splice(0, 1);
+      context.disown(ticket);
       const released = context.port.services.releaseInBackground(context.handle, releaser, handle);
       this.#inBackground = true;
       void released
