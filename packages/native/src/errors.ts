@@ -96,3 +96,24 @@ export class NcclError extends CudaError {
 export class FunctionNotFoundError extends CudaError {
   override name = "FunctionNotFoundError";
 }
+
+/** Gives error classes back the names that a minifier takes, since `instanceof` goes by them. */
+export function keepNames(classes: Record<string, object>): void {
+  for (const [value, errorClass] of Object.entries(classes))
+    Object.defineProperty(errorClass, "name", { value });
+}
+
+keepNames({
+  CudaError,
+  DriverError,
+  NvrtcError,
+  RuntimeError,
+  NvJitLinkError,
+  NvvmError,
+  NvFatbinError,
+  NvmlError,
+  CuFileError,
+  CudlaError,
+  NcclError,
+  FunctionNotFoundError,
+});

@@ -1,4 +1,4 @@
-import { CudaError } from "@cuda-node/native/internal";
+import { CudaError, keepNames } from "@cuda-node/native/internal";
 import { NOUNS } from "./catalogue/index.ts";
 import type { Hit } from "./probe.ts";
 import { remedy } from "./remedy.ts";
@@ -53,3 +53,5 @@ function subject({ context, piece, major }: Search): string {
 function section(title: string, items: readonly string[]): string[] {
   return items.length > 0 ? [title, ...items.map((item) => `  ${item}`)] : [];
 }
+
+keepNames({ LibraryNotFoundError });

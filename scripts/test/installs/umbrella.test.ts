@@ -44,12 +44,13 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
     expect(await project.run(process.execPath, tsx, "saxpy.ts")).toEqual(RIGHT);
   });
 
-  test("runs it from an esbuild bundle", async () => {
+  test("runs it from a minified esbuild bundle", async () => {
     const [entry, outfile] = [join(project.folder, "saxpy.ts"), join(project.folder, "out/bundle.js")];
     buildSync({
       entryPoints: [entry],
       outfile,
       bundle: true,
+      minify: true,
       platform: "node",
       format: "esm",
       target: "node20",

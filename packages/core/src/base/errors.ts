@@ -1,4 +1,4 @@
-import { CudaError, type CudaErrorOptions } from "@cuda-node/native/internal";
+import { CudaError, type CudaErrorOptions, keepNames } from "@cuda-node/native/internal";
 
 export { CudaError };
 
@@ -112,3 +112,5 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
   return `${Number((bytes / 1024 ** power).toFixed(2))} ${UNITS[power]}`;
 }
+
+keepNames({ CompileError, LaunchError, OutOfMemoryError, UnsupportedError });
