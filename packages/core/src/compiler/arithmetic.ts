@@ -7,8 +7,17 @@ const NO_FUSING = "-fma=0";
 
 /** The linker's flags for what departs from the defaults. */
 export function arithmeticOf(options: CompileOptions): string[] {
-  const { fastMath = false, fma = true } = options;
-  const { flushToZero = fastMath, preciseDivision = !fastMath, preciseSqrt = !fastMath } = options;
+  const { flags = [] } = options;
+  // NVRTC and NVVM spell them a little differently.
+  const flagged = (name: string): boolean | undefined => {
+    const flag = flags.findLast((each) => new RegExp(`^--?${name}=`).test(each));
+    return flag === undefined ? undefined : /=(true|1)$/.test(flag);
+  };
+  const fastMath = options.fastMath || flags.some((flag) => /^--?use_fast_math$/.test(flag));
+  const fma = flagged("fmad?") ?? options.fma ?? true;
+  const flushToZero = flagged("ftz") ?? options.flushToZero ?? fastMath;
+  const preciseDivision = flagged("prec-div") ?? options.preciseDivision ?? !fastMath;
+  const preciseSqrt = flagged("prec-sqrt") ?? options.preciseSqrt ?? !fastMath;
   return [
     ...(fma ? [] : [NO_FUSING]),
     ...(flushToZero ? ["-ftz=1"] : []),

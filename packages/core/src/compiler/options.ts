@@ -56,8 +56,6 @@ export interface CompileOptions extends CodeOptions {
   readonly std?: "c++11" | "c++14" | "c++17" | "c++20" | "c++23";
   /** Code for `link`, which may use functions that other objects define. */
   readonly relocatable?: boolean;
-  /** Optimises as one program, and still lets its PTX be linked with the device runtime. */
-  readonly extensibleWholeProgram?: boolean;
   /** Trades the accuracy of `float` arithmetic and functions for speed. */
   readonly fastMath?: boolean;
   /** Trades the code's speed for the compiler's. */

@@ -77,7 +77,6 @@ const NVRTC: Partial<Record<keyof CompileOptions, Flag>> = {
   undefines: each("-U", checkMacroName),
   std: choice("--std=", ["c++11", "c++14", "c++17", "c++20", "c++23"]),
   relocatable: when("--relocatable-device-code=true"),
-  extensibleWholeProgram: when("--extensible-whole-program"),
   fastCompile: choice("--Ofast-compile=", ["min", "mid", "max"]),
   optimizeDebug: when("--dopt=on"),
   extraVectorization: when("--extra-device-vectorization"),

@@ -106,7 +106,6 @@ describe("options", () => {
       ptxasOptions: ["-v"],
       undefines: ["X"],
       std: "c++20",
-      extensibleWholeProgram: true,
       fastCompile: "min",
       extraVectorization: true,
       restrict: true,

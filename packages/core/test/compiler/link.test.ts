@@ -74,6 +74,8 @@ test.each([
   [{ fma: false }, "div.rn.f32 mul.rn.f32"],
   [{ flushToZero: true }, "div.rn.ftz.f32 fma.rn.ftz.f32"],
   [{ preciseDivision: false }, "div.full.f32 fma.rn.f32"],
+  [{ flags: ["--fmad=false", "-ftz=true"] }, "div.rn.ftz.f32 mul.rn.ftz.f32"],
+  [{ flags: ["--use_fast_math"] }, "div.approx.ftz.f32 fma.rn.ftz.f32"],
   [{ fastMath: true }, "div.approx.ftz.f32 fma.rn.ftz.f32"],
 ])("LTO keeps the arithmetic of %o, even once saved", async (options, instructions) => {
   const object = await fusable("a", options);
@@ -174,7 +176,7 @@ test("a whole program is refused, where the linker would drop its kernels", asyn
 
 test("an extensible whole program links with the device runtime", async () => {
   const source = "__global__ void child() {} __global__ void run() { child<<<1, 1>>>(); }";
-  const ptx = await compile(source, { arch: "compute_80", extensibleWholeProgram: true });
+  const ptx = await compile(source, { arch: "compute_80", flags: ["-ewp"] });
   const { kernels } = await link([ptx], { arch: "sm_80" });
   expect(kernels.map(({ name }) => name)).toContain("run");
 });
