@@ -7,7 +7,9 @@ import { Device } from "@cuda-node/core";
 
 const WORKERS = 4;
 const REQUESTS_IN_FLIGHT = 4;
-const SAMPLES = 30;
+const SAMPLES = 300;
+const SAMPLES_PER_WORKER = 30;
+const PARTS = 5;
 const MIB = 2 ** 20;
 const gpu = Device.get();
 
@@ -56,6 +58,11 @@ async function work(seed) {
   await Promise.all(Array.from({ length: REQUESTS_IN_FLIGHT }, serve));
 }
 
+/** @param {number[]} values */
+function mean(values) {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
 /** @param {number} seconds */
 async function supervise(seconds) {
   /** @type {Record<string, number>} */
@@ -72,7 +79,7 @@ async function supervise(seconds) {
     await sleep((1000 * seconds) / SAMPLES);
     samples.host.push(Math.round(process.memoryUsage.rss() / MIB));
     samples.device.push(Math.round(gpu.pool.statistics().reserved / MIB));
-    if (i % 3 < 2) continue;
+    if ((i + 1) % SAMPLES_PER_WORKER !== 0) continue;
     await workers[0].terminate();
     workers[0] = start();
   }
@@ -80,11 +87,15 @@ async function supervise(seconds) {
 
   console.log(counts);
   for (const [name, values] of Object.entries(samples)) {
-    const [middle, last] = [1, 2].map((third) =>
-      Math.max(...values.slice((third * SAMPLES) / 3, ((third + 1) * SAMPLES) / 3)),
+    // Host memory swings by a gigabyte as spare pinned blocks are kept and dropped, so single peaks say little.
+    const means = Array.from({ length: PARTS }, (_, part) =>
+      Math.round(mean(values.slice((part * SAMPLES) / PARTS, ((part + 1) * SAMPLES) / PARTS))),
     );
-    const flat = last <= 1.1 * middle;
-    console.log(`${name} MiB, ${flat ? "flat" : "GROWING"}: ${values.join(" ")}`);
+    // The first part is the warm-up.
+    const flat = mean(means.slice(-2)) <= 1.1 * mean(means.slice(1, 3));
+    console.log(
+      `${name} MiB, ${flat ? "flat" : "GROWING"}: means ${means.join(" ")}, peak ${Math.max(...values)}`,
+    );
     if (!flat || counts.checked === 0) process.exitCode = 1;
   }
 }

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { describeWith } from "@cuda-node/testing";
+import { describeWith, unsanitized } from "@cuda-node/testing";
 import { describe, expect, test, vi } from "vitest";
 import { Device } from "../src/index.ts";
 import { commonKernels, emulator, holdStream, pattern, sameBytes, staysPending } from "./support/device.ts";
@@ -27,16 +27,18 @@ describe("order", () => {
     ]);
   });
 
-  test("readers do not wait for each other", async () => {
-    using slow = gpu.createStream();
-    using x = gpu.from(Uint32Array.of(4));
-    using y = gpu.zeros("u32", 1);
-    using z = gpu.zeros("u32", 1);
-    await holdStream(slow);
-    mix.launch({ threads: 1, stream: slow }, y, x, 1);
-    mix.launch({ threads: 1 }, z, x, 1);
-    expect(await z.read()).toEqual(Uint32Array.of(4));
-    expect(slow.done).toBe(false);
+  describeWith(unsanitized, "beside a held stream", () => {
+    test("readers do not wait for each other", async () => {
+      using slow = gpu.createStream();
+      using x = gpu.from(Uint32Array.of(4));
+      using y = gpu.zeros("u32", 1);
+      using z = gpu.zeros("u32", 1);
+      await holdStream(slow);
+      mix.launch({ threads: 1, stream: slow }, y, x, 1);
+      mix.launch({ threads: 1 }, z, x, 1);
+      expect(await z.read()).toEqual(Uint32Array.of(4));
+      expect(slow.done).toBe(false);
+    });
   });
 
   test("a manual stream waits only when told to, and others still wait for it", async () => {
@@ -174,25 +176,27 @@ describe("waiting", () => {
     expect(fired).toBe(true);
   });
 
-  test("1,000 waits on 64 streams all resolve, and hold up neither a short wait nor a file read", async () => {
-    const streams = Array.from({ length: 64 }, () => gpu.createStream());
-    using quick = gpu.createStream({ priority: "high" });
-    using x = gpu.zeros("u32", 1, { stream: quick });
-    const releases = [];
-    for (const stream of streams) releases.push(await holdStream(stream));
-    let resolved = 0;
-    const waits = Array.from({ length: 1000 }, (_, i) =>
-      streams[i % 64].synchronize().then(() => resolved++),
-    );
-    await staysPending(waits[0]);
-    add.launch({ threads: 1, stream: quick }, x, 9, 1);
-    expect(await x.read({ stream: quick })).toEqual(Uint32Array.of(9));
-    expect(await readFile(import.meta.filename, "utf8")).toContain("1,000 waits");
-    expect(resolved).toBe(0);
-    for (const release of releases) release();
-    await Promise.all(waits);
-    expect(resolved).toBe(1000);
-    for (const stream of streams) stream.close();
+  describeWith(unsanitized, "beside held streams", () => {
+    test("1,000 waits on 64 streams all resolve, and hold up neither a short wait nor a file read", async () => {
+      const streams = Array.from({ length: 64 }, () => gpu.createStream());
+      using quick = gpu.createStream({ priority: "high" });
+      using x = gpu.zeros("u32", 1, { stream: quick });
+      const releases = [];
+      for (const stream of streams) releases.push(await holdStream(stream));
+      let resolved = 0;
+      const waits = Array.from({ length: 1000 }, (_, i) =>
+        streams[i % 64].synchronize().then(() => resolved++),
+      );
+      await staysPending(waits[0]);
+      add.launch({ threads: 1, stream: quick }, x, 9, 1);
+      expect(await x.read({ stream: quick })).toEqual(Uint32Array.of(9));
+      expect(await readFile(import.meta.filename, "utf8")).toContain("1,000 waits");
+      expect(resolved).toBe(0);
+      for (const release of releases) release();
+      await Promise.all(waits);
+      expect(resolved).toBe(1000);
+      for (const stream of streams) stream.close();
+    });
   });
 });
 
