@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describeWith, fetched, fetchedConda, program } from "@cuda-node/testing";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
+import { root } from "../../lib/workspace.ts";
 import { allTarballs, opening, openingSource, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
 
 /** The program of a runtime that its makers publish on npm. */
