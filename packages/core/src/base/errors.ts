@@ -101,7 +101,7 @@ export class UnsupportedError extends CudaError {
 }
 
 /** Gives an error that arose in a later turn of the event loop the frames of the call that asked for the work. */
-export function withStackOf(origin: Error, error: Error): Error {
+export function withStackOf<E extends Error>(origin: Error, error: E): E {
   error.stack = `${error}${origin.stack?.replace(/.*/, "")}`;
   return error;
 }

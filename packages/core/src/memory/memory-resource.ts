@@ -1,3 +1,4 @@
+import { checkDevice } from "../base/device-checks.ts";
 import { article, misuse } from "../base/misuse.ts";
 import { outsideCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
@@ -41,10 +42,8 @@ export function allocatorOf(
     return { allocate: (byteLength, timeline) => allocateFrom(memory, kind, byteLength, timeline) };
   }
   const { allocator } = memory;
-  if (allocator.context === context) return allocator;
-  throw new TypeError(
-    `${subject} needs a pool of device ${context.index}, got one of device ${allocator.context.index}.`,
-  );
+  checkDevice(context, subject, "a pool", allocator.context);
+  return allocator;
 }
 
 function allocateFrom(

@@ -1,4 +1,5 @@
 import { CudaError, DriverError } from "@cuda-node/native/internal";
+import { withStackOf } from "../base/errors.ts";
 
 /** The errors after which the driver refuses all further work in the process. */
 export const FATAL = new Set(
@@ -39,7 +40,5 @@ export function describeFault(cause: CudaError, device: number, kernels: readonl
 export function restate(fault: CudaError, origin?: Error): CudaError {
   const Kind = fault instanceof DriverError ? DriverError : CudaError;
   const error = new Kind(fault.code, fault.message, { status: fault.status, call: fault.call });
-  const frames = origin?.stack?.indexOf("\n") ?? -1;
-  if (frames >= 0) error.stack = `${error.name}: ${error.message}${origin?.stack?.slice(frames)}`;
-  return error;
+  return origin?.stack ? withStackOf(origin, error) : error;
 }

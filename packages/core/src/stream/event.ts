@@ -1,4 +1,5 @@
 import type { EventHandle } from "../backend/port.ts";
+import { checkDevice } from "../base/device-checks.ts";
 import { type Device, deviceOf } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkBoolean, checkOptions } from "../base/options.ts";
@@ -109,11 +110,7 @@ export class Event {
   recordOn(timeline: Timeline): void {
     const { handle } = this;
     const { context } = this.#resource;
-    if (context !== timeline.context) {
-      throw new TypeError(
-        `record needs an event of device ${timeline.context.index}, got one of device ${context.index}.`,
-      );
-    }
+    checkDevice(timeline.context, "record", "an event", context);
     if (capturing.recorder !== undefined) {
       capturing.recorder.record(timeline, this);
       return;

@@ -1,4 +1,5 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { checkDevice } from "../base/device-checks.ts";
 import { type Device, deviceOf } from "../base/device-of.ts";
 import { misuse } from "../base/misuse.ts";
 import { capturing, outsideCapture, refuseInCapture } from "../queue/capturing.ts";
@@ -143,8 +144,6 @@ export function timelineOf(context: Context, stream: unknown, subject: string): 
   if (!(stream instanceof Stream)) throw misuse(`${subject}: stream`, "a Stream", stream);
   const { timeline } = stream;
   if (timeline.closed) throw new TypeError(`${subject}: the stream is closed.`);
-  if (timeline.context === context) return timeline;
-  throw new TypeError(
-    `${subject} needs a stream of device ${context.index}, got one of device ${timeline.context.index}.`,
-  );
+  checkDevice(context, subject, "a stream", timeline.context);
+  return timeline;
 }
