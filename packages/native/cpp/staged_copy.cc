@@ -5,9 +5,10 @@
 #include <cstring>
 #include <vector>
 
+#include "crew.h"
 #include "environment.h"
+#include "fault_in.h"
 #include "streaming_copy.h"
-#include "threads.h"
 
 namespace cuda_node {
 namespace {
@@ -33,18 +34,15 @@ class StagedCopy {
   int32_t Run(Bytes host, uint64_t context, const std::vector<Lane>& lanes) {
     host_ = host;
     if (chunk_bytes_ == 0) return RunUnstaged(lanes[0]);
+    // Lanes claim chunks as they go, so one that gets no thread in time leaves its share to the others.
+    Crew crew;
     for (size_t i = 1; i < lanes.size(); ++i) {
-      const std::lock_guard lock(mutex_);
-      // Lanes claim chunks as they go, so one that gets no thread leaves its share to the others.
-      helpers_ += RunOnThread([this, context, &lane = lanes[i]] {
+      crew.Add([this, context, &lane = lanes[i]] {
         if (Check(set_context_(context))) Work(lane);
-        const std::lock_guard done(mutex_);
-        if (--helpers_ == 0) finished_.notify_one();
       });
     }
     Work(lanes[0]);
-    std::unique_lock lock(mutex_);
-    finished_.wait(lock, [this] { return helpers_ == 0; });
+    crew.Dismiss();
     return status_;
   }
 
@@ -52,6 +50,7 @@ class StagedCopy {
   struct Span {
     size_t offset = 0;
     size_t size = 0;
+    bool cached = false;
   };
 
   bool Check(int32_t status) {
@@ -66,6 +65,7 @@ class StagedCopy {
   }
 
   int32_t RunUnstaged(const Lane& lane) {
+    if (!to_device_) FaultIn(host_.data, host_.size);
     if (Transfer(lane, 0, reinterpret_cast<uint64_t>(host_.data), device_, host_.size))
       Check(synchronize_(lane.events[0]));
     return status_;
@@ -82,16 +82,20 @@ class StagedCopy {
 
   // Returns the span that is now in flight, if any.
   Span Start(const Lane& lane, int slot) {
-    const Span span = Claim();
+    Span span = Claim();
     if (span.size == 0) return {};
     const uint64_t chunk = lane.chunks[slot];
     if (to_device_) StreamingCopy(reinterpret_cast<uint8_t*>(chunk), host_.data + span.offset, span.size);
-    return Transfer(lane, slot, chunk, device_ + span.offset, span.size) ? span : Span{};
+    if (!Transfer(lane, slot, chunk, device_ + span.offset, span.size)) return {};
+    span.cached = !to_device_ && FaultIn(host_.data + span.offset, span.size);
+    return span;
   }
 
   void Finish(const Lane& lane, int slot, Span span) {
     if (span.size == 0 || !Check(synchronize_(lane.events[slot])) || to_device_) return;
-    StreamingCopy(host_.data + span.offset, reinterpret_cast<uint8_t*>(lane.chunks[slot]), span.size);
+    const auto* chunk = reinterpret_cast<const uint8_t*>(lane.chunks[slot]);
+    if (span.cached) std::memcpy(host_.data + span.offset, chunk, span.size);
+    else StreamingCopy(host_.data + span.offset, chunk, span.size);
   }
 
   void Work(const Lane& lane) {
@@ -113,9 +117,6 @@ class StagedCopy {
   Bytes host_;
   std::atomic<size_t> next_{0};
   std::atomic<int32_t> status_{0};
-  std::mutex mutex_;
-  std::condition_variable finished_;
-  int helpers_ = 0;
 };
 
 Napi::Value CopyStaged(const Napi::CallbackInfo& info) {

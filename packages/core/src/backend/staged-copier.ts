@@ -6,12 +6,11 @@ import { statusError } from "./status-error.ts";
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** Below this, waking threads costs more than the driver's own staging. */
-const STAGED_FROM = 4 * MIB;
+/** Below these, waking threads costs more than it saves. */
+const THREADED_UPLOAD_FROM = 4 * MIB;
+const THREADED_DOWNLOAD_FROM = MIB;
 const BYTES_PER_THREAD = 2 * MIB;
 const MOST_THREADS = 12;
-/** The driver downloads faster than fewer threads than this. */
-const FEWEST_DOWNLOAD_THREADS = 3;
 /** One large page, so that each page of a new array is faulted in by one thread. */
 const LARGEST_CHUNK = 2 * MIB;
 const SMALLEST_CHUNK = 256 * KIB;
@@ -19,6 +18,16 @@ const SMALLEST_CHUNK = 256 * KIB;
 const BYTES_PER_NEW_LANE = 32 * MIB;
 
 const LANE_WORDS = 5;
+
+function uploadThreads(bytes: number): number {
+  return bytes < THREADED_UPLOAD_FROM ? 1 : Math.ceil(bytes / BYTES_PER_THREAD);
+}
+
+/** A download gains from threads sooner, because the array's memory is cold or not yet mapped. */
+function downloadThreads(bytes: number): number {
+  if (bytes < THREADED_DOWNLOAD_FROM) return 1;
+  return Math.max(bytes < 4 * MIB ? 4 : 8, Math.ceil(bytes / BYTES_PER_THREAD));
+}
 
 /** Copies ordinary arrays through pinned chunks on several threads, which the driver does on one. */
 export class StagedCopier implements Copier {
@@ -55,12 +64,14 @@ export class StagedCopier implements Copier {
 
   #copy(toDevice: boolean, address: bigint, view: ArrayBufferView): void {
     const bytes = view.byteLength;
-    const wanted = bytes < STAGED_FROM ? 1 : Math.min(this.#mostThreads, Math.ceil(bytes / BYTES_PER_THREAD));
+    const wanted = Math.min(this.#mostThreads, toDevice ? uploadThreads(bytes) : downloadThreads(bytes));
     const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / BYTES_PER_NEW_LANE));
     while (this.#laneCount < threads) this.#addLane();
 
-    const share = 2 ** Math.floor(Math.log2(bytes / threads / (toDevice ? 4 : 1)));
-    const staged = threads >= (toDevice ? 2 : FEWEST_DOWNLOAD_THREADS);
+    const chunksPerThread = toDevice || threads < 3 ? 4 : 1;
+    const share = 2 ** Math.floor(Math.log2(bytes / threads / chunksPerThread));
+    // With fewer threads the driver's own staging is faster, except for a small download.
+    const staged = toDevice ? threads >= 2 : threads >= 3 || bytes <= THREADED_DOWNLOAD_FROM;
     const plan = {
       functions: this.#functions,
       context: this.#context,

@@ -83,6 +83,30 @@ const scenarios = {
     }
   },
 
+  "a download into pages that were never touched fills its own bytes, and keeps their neighbours"() {
+    const source = randomFillSync(new Uint8Array(3_000_001));
+    const device = allocate(source.length);
+    assert.equal(addon.copyStaged(copyPlan(1, 0), true, device, source), 0);
+    for (const plan of [copyPlan(1, 0), copyPlan(1, 1 << 18), copyPlan(4, 1 << 18)]) {
+      // Large enough that the allocator maps it afresh.
+      const fresh = Buffer.alloc(64 << 20);
+      const [start, end] = [5001, 5001 + source.length];
+      fresh[start - 1] = fresh[end] = 7;
+      assert.equal(addon.copyStaged(plan, false, device, fresh.subarray(start, end)), 0);
+      assert.ok(fresh.subarray(start - 1, end + 1).equals(Buffer.from([7, ...source, 7])));
+    }
+  },
+
+  "helpers that start after a short copy is over leave the next one alone"() {
+    const [plan, device, back] = [copyPlan(12, 64), allocate(256), new Uint8Array(256)];
+    for (let round = 0; round < 500; round++) {
+      const source = randomFillSync(new Uint8Array(256));
+      assert.equal(addon.copyStaged(plan, true, device, source), 0);
+      assert.equal(addon.copyStaged(plan, false, device, back), 0);
+      assert.deepEqual(back, source);
+    }
+  },
+
   "a staged copy stops at the driver's first error, and returns it"() {
     call("fail_after", 5);
     assert.equal(addon.copyStaged(copyPlan(4, 4096), true, allocate(1 << 20), new Uint8Array(1 << 20)), 700);
