@@ -35,7 +35,8 @@ describeWith([gpu, nccl], "NCCL between processes on one GPU", () => {
       const onBoth = (fn, ...args) => Promise.all(ranks.map((peer) => peer.run(fn, ...args)));
       beforeAll(async () => {
         ranks = [0, 1].map(startRank);
-        turns = await join(ranks);
+        // Joining is many times slower under compute-sanitizer.
+        turns = await join(ranks, 110_000);
       });
 
       test("timers ran while they joined", () => {
