@@ -23,7 +23,9 @@ const SIZES = {
   "4 B": 4,
   "4 KiB": 4 << 10,
   "64 KiB": 64 << 10,
+  "256 KiB": 256 << 10,
   "1 MiB": 1 << 20,
+  "4 MiB": 4 << 20,
   "16 MiB": 16 << 20,
   "256 MiB": LARGEST,
 };
@@ -82,7 +84,7 @@ export const TABLES: Record<string, Table> = {
     heading: "During",
     columns: { "Longest stall": ["core"] },
     rows: [
-      ["A kernel of 0.2 s", "waits/stall_during_kernel"],
+      ["A kernel of 2 s", "waits/stall_during_2_s_kernel"],
       ["`upload` of 4 GiB", "waits/stall_during_4_gib_upload"],
       ["`read({ into })` of 4 GiB", "waits/stall_during_4_gib_read"],
       ["Eight compiles at once", "compile/stall_during_eight"],

@@ -4,7 +4,7 @@ import { type Cases, type GpuCase, keep, repeat, repeatAsync } from "../../harne
 import { ratio, type Target } from "../../harness/targets.ts";
 
 const LARGEST = 256 << 20;
-const SIZES = [4, 4 << 10, 64 << 10, 1 << 20, 16 << 20, LARGEST];
+const SIZES = [4, 4 << 10, 64 << 10, 256 << 10, 1 << 20, 4 << 20, 16 << 20, LARGEST];
 
 /** Pages that have never been written would make the first copies pay for their faults. */
 function hostArray(bytes: number): Uint8Array {

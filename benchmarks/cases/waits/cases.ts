@@ -1,6 +1,6 @@
 // What waiting costs, and how long it keeps the event loop from its other work.
 import type { Device, Kernel } from "@cuda-node/core";
-import { type Cases, type GpuCase, keep, repeatAsync } from "../../harness/case.ts";
+import { type Cases, keep, repeatAsync } from "../../harness/case.ts";
 import { longestStall } from "../../harness/stall.js";
 import { milliseconds } from "../../harness/targets.ts";
 
@@ -17,21 +17,6 @@ async function sleeper(gpu: Device): Promise<Kernel> {
   return keep(module).kernels.sleep_for;
 }
 
-function stallDuringKernel(seconds: number): GpuCase {
-  return {
-    targets,
-    once: true,
-    async core(gpu) {
-      const kernel = await sleeper(gpu);
-      return () =>
-        longestStall(() => {
-          kernel.launch({ threads: 1 }, seconds * 1e9);
-          return gpu.stream.synchronize();
-        });
-    },
-  };
-}
-
 export default {
   await_idle_stream: { core: (gpu) => repeatAsync(() => gpu.stream.synchronize()) },
   thousand_waits_on_64_streams: {
@@ -46,8 +31,18 @@ export default {
       return repeatAsync(() => Promise.all(Array.from({ length: 1000 }, launchAndWait)));
     },
   },
-  stall_during_kernel: stallDuringKernel(0.2),
-  stall_during_2_s_kernel: stallDuringKernel(2),
+  stall_during_2_s_kernel: {
+    targets,
+    once: true,
+    async core(gpu) {
+      const kernel = await sleeper(gpu);
+      return () =>
+        longestStall(() => {
+          kernel.launch({ threads: 1 }, 2e9);
+          return gpu.stream.synchronize();
+        });
+    },
+  },
   stall_during_4_gib_upload: {
     targets,
     once: true,
