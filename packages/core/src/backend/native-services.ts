@@ -1,12 +1,12 @@
 import { addon, type BackgroundCall, callInBackground } from "@cuda-node/native/internal";
 import { externalView } from "./external-view.ts";
 import { NativeLauncher } from "./native-launcher.ts";
+import { allocateArray } from "./new-array.ts";
 import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";
 import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
 
 const NO_RELOCATIONS = new Uint32Array(0);
-const HUGE_PAGES_FROM = 4 << 20;
 /**
  * A kernel that is launched before a release has reached the driver makes the release wait for it, and every
  * later launch wait for the release.
@@ -73,12 +73,4 @@ export function nativeServices(driver: Bindings13): Services {
     allocateArray,
     reportMemory: (change) => addon().adjustExternalMemory(change),
   };
-}
-
-function allocateArray(byteLength: number): ArrayBuffer {
-  // Clearing costs most for middling sizes: the largest come from the system already cleared.
-  const uncleared = byteLength >= 4096 && byteLength <= 2 ** 30;
-  const buffer = uncleared ? Buffer.allocUnsafeSlow(byteLength).buffer : new ArrayBuffer(byteLength);
-  if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));
-  return buffer;
 }
