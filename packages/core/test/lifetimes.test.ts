@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { reset } from "@cuda-node/emulator";
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Device, OutOfMemoryError, UnsupportedError } from "../src/index.ts";
+import { Reaper } from "../src/queue/reaper.ts";
 import { collectGarbage, commonKernels, emulator, holdStream, pattern, sameBytes } from "./support/device.ts";
 
 const MIB = 1 << 20;
@@ -52,6 +54,20 @@ test("the collector closes forgotten buffers, but not one that a view still uses
   await collectGarbage();
   expect(gpu.memoryInfo().unclosed).toBe(before + 40);
   expect(await view.read()).toEqual(pattern(10).slice(8));
+});
+
+test("the collector is told of a buffer's bytes, and of their end", async () => {
+  const gpu = Device.get();
+  const forget = () => void gpu.alloc("u8", 8 * MIB);
+  // This takes back what earlier tests left reported.
+  forget();
+  await collectGarbage();
+  const report = vi.spyOn(gpu.context.port.services, "reportMemory");
+  const reported = () => report.mock.calls.reduce((sum, [change]) => sum + change, 0);
+  forget();
+  expect(reported()).toBe(8 * MIB);
+  await collectGarbage();
+  expect(reported()).toBe(0);
 });
 
 test("out of memory gives the sizes, points to `using`, and leaves the device working", async () => {
@@ -109,6 +125,39 @@ test("a release that waits for the device does not start behind a kernel launche
   expect(released).not.toContain(second);
   resume();
   await vi.waitFor(() => expect(released).toContain(second), 10_000);
+});
+
+describe("on a device that is never quiet", () => {
+  /** A reaper whose device always has work, and whose background releases each take a turn of the loop. */
+  function busyReaper() {
+    const freed = [];
+    const context = {
+      timelines: [{ submitted: 1, hasReached: () => false }],
+      driver: { memFree: (handle) => freed.push(handle) },
+      port: {
+        services: { releaseInBackground: (_, __, handle) => sleep(20).then(() => freed.push(handle)) },
+      },
+      cleanUp: (calls) => calls(),
+      own: () => 0,
+      disown: () => true,
+    };
+    const reaper = new Reaper(context);
+    onTestFinished(() => reaper.reclaimUrgently());
+    return { reaper, freed };
+  }
+
+  test.each([
+    ["4,096 blocks", 4096, 1],
+    ["an eighth of the host's memory", 8, 16 * MIB],
+  ])("no more than %s wait to be freed", async (_, most, byteLength) => {
+    vi.spyOn(process, "constrainedMemory").mockReturnValue(1024 * MIB);
+    const { reaper, freed } = busyReaper();
+    for (let i = 0; i < most; i++) reaper.releaseOffLoop("memFree", i, byteLength);
+    await sleep(50);
+    expect(freed).toEqual([]);
+    for (let i = most; i < most + 1000; i++) reaper.releaseOffLoop("memFree", i, byteLength);
+    await vi.waitFor(() => expect(freed).toEqual([...Array(1000).keys()]));
+  });
 });
 
 describeWith(emulator, "on a device of 64 MiB", () => {

@@ -31,10 +31,10 @@ export function ownBlock(
 }
 
 /** Frees an idle block, unless another thread still holds it. */
-export function freeBlock(context: Context, { releaser, address, ticket }: Block): void {
+export function freeBlock(context: Context, { releaser, address, byteLength, ticket }: Block): void {
   if (releaser === undefined || !context.disown(ticket)) return;
   if (releaser === "memFreeAsync") context.driver.memFreeAsync(address, null);
-  else context.reaper.releaseOffLoop(releaser, address);
+  else context.reaper.releaseOffLoop(releaser, address, byteLength);
 }
 
 /** A block while one buffer, and its views, own it. */

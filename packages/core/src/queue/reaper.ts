@@ -1,4 +1,5 @@
 import type { Releaser } from "../backend/port.ts";
+import { builtin } from "../base/builtin.ts";
 import { capturing } from "./capturing.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
@@ -9,13 +10,34 @@ const POLL_MS = 4;
 // for a quiet moment; then for one at which the queued work is short; and only in the end for neither.
 const WAIT_FOR_QUIET_MS = 1000;
 const WAIT_FOR_SHORT_WORK_MS = 60_000;
+/** With an eighth of the host's memory, the most that may wait for such a moment. */
+const MOST_PUT_OFF = 4096;
+
+interface PutOff {
+  readonly releaser: Releaser;
+  readonly handle: bigint;
+  readonly byteLength: number;
+  readonly ticket: number;
+  readonly since: number;
+}
+
+function hostMemory(): number {
+  return Math.min(builtin("node:os").totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+}
+
+/** Asks every timeline, so that each gets a mark. */
+function hasReachedAll(ends: [Timeline, number][]): boolean {
+  return ends.filter(([timeline, end]) => !timeline.hasReached(end)).length === 0;
+}
 
 /** Releases closed resources once the GPU has finished with them. It never keeps the process alive. */
 export class Reaper {
   readonly #context: Context;
   /** Each list is in the order of its positions. */
   readonly #waiting = new Map<Timeline, { position: number; resource: Resource }[]>();
-  readonly #blocking: { releaser: Releaser; handle: bigint; ticket: number; since: number }[] = [];
+  readonly #blocking: PutOff[] = [];
+  #blockingBytes = 0;
+  #byteLimit: number | undefined;
   /** Where the streams stood at the last tick. */
   #lastEnds: [Timeline, number][] | undefined;
   #inBackground = false;
@@ -38,10 +60,11 @@ export class Reaper {
   }
 
   /** For an unused handle whose releaser waits for all of the device's work, such as `memFreeHost`. */
-  releaseOffLoop(releaser: Releaser, handle: bigint): void {
+  releaseOffLoop(releaser: Releaser, handle: bigint, byteLength = 0): void {
     // A worker may end before the moment comes.
     const ticket = this.#context.own(releaser, handle);
-    this.#blocking.push({ releaser, handle, ticket, since: performance.now() });
+    this.#blocking.push({ releaser, handle, byteLength, ticket, since: performance.now() });
+    this.#blockingBytes += byteLength;
     this.#schedule();
   }
 
@@ -68,20 +91,50 @@ export class Reaper {
   reclaimUrgently(): void {
     if (capturing.releases !== undefined) return;
     this.reclaim();
+    while (this.#blocking.length > 0) this.#releaseOldestNow();
+  }
+
+  #takeOldest(): PutOff {
+    const oldest = this.#blocking.shift() as PutOff;
+    this.#blockingBytes -= oldest.byteLength;
+    this.#context.disown(oldest.ticket);
+    return oldest;
+  }
+
+  #releaseOldestNow(): void {
     const context = this.#context;
-    for (const { releaser, handle, ticket } of this.#blocking.splice(0)) {
-      context.disown(ticket);
-      context.cleanUp(() => context.driver[releaser](handle as never));
-    }
+    const { releaser, handle } = this.#takeOldest();
+    context.cleanUp(() => context.driver[releaser](handle as never));
+  }
+
+  get #isOverLimit(): boolean {
+    this.#byteLimit ??= hostMemory() / 8;
+    return this.#blocking.length > MOST_PUT_OFF || this.#blockingBytes > this.#byteLimit;
+  }
+
+  /**
+   * In the background, each release waits for whatever was launched since the last, so a busy program can
+   * close things faster than that. Releases in a row on this thread wait for the device only once.
+   */
+  #holdBack(): void {
+    this.#context.cleanUp(() => {
+      if (!this.#isOverLimit || hasReachedAll(this.#ends())) return;
+      while (this.#isOverLimit) this.#releaseOldestNow();
+    });
+  }
+
+  #ends(): [Timeline, number][] {
+    return Array.from(this.#context.timelines, (timeline) => [timeline, timeline.submitted]);
   }
 
   #isTimeToBlock(): boolean {
-    const reached = (ends: [Timeline, number][]): boolean =>
-      ends.filter(([timeline, end]) => !timeline.hasReached(end)).length === 0;
+    if (this.#isOverLimit) return true;
     const waited = performance.now() - this.#blocking[0].since;
-    const workIsShort = this.#lastEnds !== undefined && reached(this.#lastEnds);
-    this.#lastEnds = Array.from(this.#context.timelines, (timeline) => [timeline, timeline.submitted]);
-    return reached(this.#lastEnds) || waited > (workIsShort ? WAIT_FOR_QUIET_MS : WAIT_FOR_SHORT_WORK_MS);
+    const workIsShort = this.#lastEnds !== undefined && hasReachedAll(this.#lastEnds);
+    this.#lastEnds = this.#ends();
+    return (
+      hasReachedAll(this.#lastEnds) || waited > (workIsShort ? WAIT_FOR_QUIET_MS : WAIT_FOR_SHORT_WORK_MS)
+    );
   }
 
   #schedule(): void {
@@ -102,14 +155,14 @@ export class Reaper {
     if (this.#inBackground || this.#blocking.length === 0) return;
     context.cleanUp(() => {
       if (!this.#isTimeToBlock()) return;
-      const [{ releaser, handle, ticket }] = this.#blocking.splice(0, 1);
-      context.disown(ticket);
+      const { releaser, handle } = this.#takeOldest();
       const released = context.port.services.releaseInBackground(context.handle, releaser, handle);
       this.#inBackground = true;
       void released
         .catch((error) => context.warn(error))
         .then(() => {
           this.#inBackground = false;
+          this.#holdBack();
           // Each blocks for a moment, so a long list must leave turns between them.
           setImmediate(() => this.#startBlockingRelease()).unref();
         });
