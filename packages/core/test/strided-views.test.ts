@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { addon } from "@cuda-node/native/internal";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Device, StridedView } from "../src/index.ts";
-import { pattern } from "./support/device.ts";
+import { holdStream, pattern } from "./support/device.ts";
 
 const gpu = Device.get();
 
@@ -96,6 +97,37 @@ test("a DLPack tensor has the standard layout, and holds the memory until its de
   expect(release).not.toHaveBeenCalled();
   view.close();
   await vi.waitFor(() => expect(release).toHaveBeenCalledOnce());
+});
+
+test.each([
+  ["stays open", () => {}],
+  ["is closed at once", (stream) => stream.close()],
+])("a tensor's memory outlasts its receiver's work, on a stream that %s", async (_, afterDeleter) => {
+  using arena = gpu.zeros("u32", 16);
+  using stream = gpu.createStream();
+  using slow = gpu.createStream();
+  const release = vi.fn();
+  const x = gpu.wrap(arena.address, "u32", 16, { release, stream: gpu.stream });
+  const tensor = new StridedView(x, [16]).toDLPack({ stream });
+  x.close();
+  await stream.synchronize();
+  const resume = await holdStream(slow);
+  using event = slow.record();
+  // The receiver's work, which core does not see.
+  gpu.context.driver.streamWaitEvent(stream.handle, event.handle, 0);
+  addon().releaseTensor(tensor);
+  afterDeleter(stream);
+  await sleep(50);
+  expect(release).not.toHaveBeenCalled();
+  resume();
+  await vi.waitFor(() => expect(release).toHaveBeenCalledOnce(), 10_000);
+});
+
+test("a slice with a step, or a bare index, is refused", () => {
+  using x = gpu.zeros("u8", 6);
+  for (const range of [[0, 6, 2], 3]) {
+    expect(() => new StridedView(x, [6]).slice(range)).toThrow(/axis 0 needs \[start, end\], with no step/);
+  }
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { addon, registerCallback } from "@cuda-node/native/internal";
 import type { Layout } from "../base/layout.ts";
 import type { ScalarType } from "../base/types.ts";
-import { NOTHING, reserve } from "../queue/submit.ts";
+import { endBorrowing, NOTHING, reserve } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import type { StridedPlace } from "./copy-strided.ts";
 import { DEVICE_TYPES, FIELD, SCALARS, TENSOR_BYTES } from "./dlpack.ts";
@@ -34,12 +34,10 @@ export function exportDLPack(
   reserve(timeline, NOTHING, [resource]);
   const deleter = registerCallback(() => {
     deleter.release();
-    // The consumer's work may still be in the stream.
-    if (!timeline.closed && resource.busy === undefined) {
-      timeline.context.cleanUp(() => reserve(timeline, NOTHING, [resource]));
-    }
+    endBorrowing(timeline, resource);
     resource.drop();
   });
   resource.hold();
+  timeline.borrowers++;
   return addon().exportTensor(bytes, deleter.token);
 }

@@ -101,6 +101,8 @@ export class StridedView<T extends ElementType = ElementType> {
     let { offset } = this;
     const shape = this.shape.map((size, axis) => {
       const range = ranges[axis] ?? [0, size];
+      if (!Array.isArray(range) || range.length !== 2)
+        throw misuse(`slice: axis ${axis}`, "[start, end], with no step", range);
       const start = checkInteger(`slice: the start of axis ${axis}`, range[0], 0, size);
       offset += start * this.strides[axis];
       return checkInteger(`slice: the end of axis ${axis}`, range[1], start, size) - start;

@@ -49,6 +49,15 @@ export function reserve(timeline: Timeline, reads = NOTHING, writes = NOTHING): 
   return ++timeline.submitted;
 }
 
+/** Notes that a borrower of the timeline has put work on it that may write the resource, and will add no more. */
+export function endBorrowing(timeline: Timeline, resource: Resource): void {
+  timeline.borrowers--;
+  const use = useBy(timeline, resource, false);
+  // A closed timeline's last position stands for its borrowers' work.
+  use.touchedAt = timeline.closed ? timeline.submitted : ++timeline.submitted;
+  use.wroteAt = use.touchedAt;
+}
+
 function doNothing(): void {}
 
 function order(timeline: Timeline, resource: Resource, writing: boolean): void {

@@ -26,6 +26,8 @@ export class Timeline {
   /** When a short copy that was just queued should be over. Waits poll until then, and so notice at once. */
   pollUntil = 0;
   closed = false;
+  /** How many other libraries may queue work here that must end before something of core's is released. */
+  borrowers = 0;
   /** Unfinished marks, in order. */
   readonly #marks: Mark[] = [];
   /** How far this timeline has been made to wait for others. */
@@ -40,6 +42,7 @@ export class Timeline {
 
   /** After this the handle is never used again: a last mark stands for all of its work. */
   close(): void {
+    if (this.borrowers > 0) this.submitted++;
     if (this.completed < this.submitted) this.context.cleanUp(() => this.mark(this.submitted));
     this.closed = true;
   }
