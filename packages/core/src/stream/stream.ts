@@ -51,7 +51,8 @@ export class Stream {
 
   /** Whether it has been closed. */
   get closed(): boolean {
-    return this.timeline.closed;
+    // During a capture, the timeline closes later.
+    return this.#resource?.closed === true;
   }
 
   /** Whether core makes it wait for other streams, or only `wait` does. */
@@ -143,7 +144,7 @@ export function timelineOf(context: Context, stream: unknown, subject: string): 
   if (stream === undefined) return context.timeline;
   if (!(stream instanceof Stream)) throw misuse(`${subject}: stream`, "a Stream", stream);
   const { timeline } = stream;
-  if (timeline.closed) throw new TypeError(`${subject}: the stream is closed.`);
+  if (stream.closed) throw new TypeError(`${subject}: the stream is closed.`);
   checkDevice(context, subject, "a stream", timeline.context);
   return timeline;
 }

@@ -16,6 +16,17 @@ async function expectAll(buffer, value) {
   expect([...(await buffer.read())]).toEqual(Array(buffer.length).fill(value));
 }
 
+test("a stream that is closed during a capture takes no more work", () => {
+  using x = gpu.zeros("u32", n);
+  const stream = gpu.createStream();
+  using _ = gpu.capture(() => {
+    bump(x, 1, stream);
+    stream.close();
+    expect(stream.closed).toBe(true);
+    expect(() => bump(x, 1, stream)).toThrow(/the stream is closed/);
+  });
+});
+
 test("captured work runs at each launch, and not before", async () => {
   using x = gpu.zeros("u32", n);
   using y = gpu.zeros("u32", n);
