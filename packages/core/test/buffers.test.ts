@@ -1,9 +1,11 @@
+import { once } from "node:events";
 import { createReadStream, writeFileSync } from "node:fs";
+import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { inspect } from "node:util";
 import { scratchFolder } from "@cuda-node/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Device, StructArray, struct } from "../src/index.ts";
 import {
   collectGarbage,
@@ -146,6 +148,8 @@ test("misuse says what was wanted and what arrived", async () => {
     [() => x.copyFrom(doubles), TypeError, /needs an f32 buffer, got an f64 buffer/],
     [() => x.fill(0, { strem: gpu.stream }), TypeError, /Did you mean "stream"/],
     [() => x.fill(0, gpu.stream), TypeError, /an object of options, got a Stream/],
+    [() => x.copyFrom(x, { sourceLocation: 0 }), TypeError, /sourceLocation needs/],
+    [() => x.copyFrom(x, { destinationLocation: "" }), TypeError, /destinationLocation needs/],
     [() => x.subarray(0, 5), RangeError, /from -4 to 4, got 5/],
     [() => x.subarray(3, 1), RangeError, /before the start/],
     [() => x.subarray(1, 3).as("f64"), RangeError, /multiple of 8/],
@@ -154,6 +158,23 @@ test("misuse says what was wanted and what arrived", async () => {
     expect(call).toThrow(message);
   }
   await expect(x.read({ into: new Float32Array(3) })).rejects.toThrow(/needs 4 elements, got 3/);
+});
+
+test("an array that has lost its memory is not taken for an empty one", async () => {
+  const detached = new Uint8Array(8);
+  const structs = new StructArray(struct({ x: "f32" }), detached);
+  structuredClone(detached.buffer, { transfer: [detached.buffer] });
+  const outOfBounds = new Uint8Array(new ArrayBuffer(8, { maxByteLength: 8 }), 0, 8);
+  outOfBounds.buffer.resize(4);
+  const lost = /has been detached, or its ArrayBuffer has shrunk/;
+  using x = gpu.alloc("f32", 2);
+  for (const array of [detached, outOfBounds]) {
+    expect(() => gpu.from(array)).toThrow(lost);
+    expect(() => gpu.from(array, { type: "f32" })).toThrow(lost);
+    await expect(x.upload(Readable.from([array, new Uint8Array(8)]))).rejects.toThrow(lost);
+  }
+  expect(() => gpu.from(structs)).toThrow(lost);
+  expect(gpu.from(new Uint8Array(0)).length).toBe(0);
 });
 
 test("a bigint length is named as the mistake", () => {
@@ -225,7 +246,53 @@ describe("upload", () => {
     using buffer = gpu.alloc("u32", 2);
     const stalled = new Readable({ read() {} });
     await expect(buffer.upload(stalled, { signal: AbortSignal.timeout(5) })).rejects.toThrow(/timeout/);
+    expect(stalled.destroyed).toBe(true);
     buffer.fill(0);
+  });
+
+  test("ends when its buffer is closed while the source stalls", async () => {
+    const buffer = gpu.alloc("u32", 2);
+    const stalled = new Readable({ read() {} });
+    const uploading = buffer.upload(stalled);
+    expect(await staysPending(uploading)).toBe(true);
+    buffer.close();
+    await expect(uploading).rejects.toThrow(/the buffer was closed/);
+    expect(stalled.destroyed).toBe(true);
+  });
+
+  test("closes its source when the signal has already aborted, even a source that then fails", async () => {
+    using buffer = gpu.alloc("u32", 2);
+    const options = { signal: AbortSignal.abort() };
+    const files = [import.meta.filename, join(scratchFolder(), "absent")].map((path) =>
+      createReadStream(path),
+    );
+    const cancel = vi.fn();
+    const sources = [...files, new ReadableStream({ cancel }), new Uint32Array(2)];
+    for (const source of sources) await expect(buffer.upload(source, options)).rejects.toThrow(/aborted/);
+    await vi.waitFor(() => expect(files.map(({ closed }) => closed)).toEqual([true, true]));
+    expect(cancel).toHaveBeenCalledOnce();
+  });
+
+  test("leaves the source alone when the call is misuse", async () => {
+    using buffer = gpu.alloc("u8", 2);
+    const source = Readable.from([Uint8Array.of(1, 2)]);
+    await expect(buffer.upload(source, { signal: 5 })).rejects.toThrow(/an AbortSignal/);
+    await buffer.upload(source);
+    expect(await buffer.read()).toEqual(Uint8Array.of(1, 2));
+  });
+
+  test("of a request that stalls leaves the server able to answer", async () => {
+    using buffer = gpu.alloc("u8", 100);
+    const server = createServer((body, response) => {
+      buffer.upload(body, { signal: AbortSignal.timeout(20) }).catch(() => response.writeHead(408).end());
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, "listening");
+    const client = request({ host: "127.0.0.1", port: server.address().port, method: "POST" });
+    client.write("a start");
+    const [response] = await once(client, "response");
+    client.destroy();
+    expect(response.statusCode).toBe(408);
   });
 });
 

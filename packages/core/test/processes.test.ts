@@ -27,6 +27,7 @@ describeWith(unsanitized, "a fault", () => {
     expectOutput(
       `const other = gpu.createStream();
      const x = gpu.zeros("i32", 1);
+     const uploading = gpu.alloc("u8", 1).upload(new ReadableStream());
      const flag = gpu.allocPinned("i32", 1);
      const { array } = flag;
      array[0] = 0;
@@ -34,14 +35,14 @@ describeWith(unsanitized, "a fault", () => {
      kernels.poke.launch({ threads: 1 }, 0x1000n);
      other.wait(gpu.stream);
      function askForResult() { return x.read(); }
-     const pending = Promise.allSettled([askForResult(), other.synchronize(), gpu.synchronize()]);
+     const pending = Promise.allSettled([askForResult(), other.synchronize(), gpu.synchronize(), uploading]);
      setTimeout(() => array.fill(1), 20);
      const errors = (await pending).map(({ reason }) => reason);
      console.log([...errors, await gpu.lost].map(({ code }) => code).join());
      console.log(/must restart/.test(errors[0].message), /first: poke, hold/.test(errors[0].message), /askForResult/.test(errors[0].stack));
      try { gpu.alloc("u8", 1); } catch (error) { console.log(error.code); }
      x.close(); other.close(); flag.close();`,
-      `${Array(4).fill("CUDA_ERROR_ILLEGAL_ADDRESS")}\ntrue true true\nCUDA_ERROR_ILLEGAL_ADDRESS\n`,
+      `${Array(5).fill("CUDA_ERROR_ILLEGAL_ADDRESS")}\ntrue true true\nCUDA_ERROR_ILLEGAL_ADDRESS\n`,
     ));
 });
 

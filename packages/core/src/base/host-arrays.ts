@@ -56,6 +56,16 @@ export function hostArrayOver<T extends ElementType>(
   return new CLASSES[lane.name](buffer, byteOffset, byteLength / lane.size) as HostArray<T>;
 }
 
+/** A typed array that has lost its memory looks empty, but its methods throw. */
+function checkAttached<View extends ArrayBufferView>(view: View, subject: string): View {
+  try {
+    if (view.byteLength === 0) Uint8Array.prototype.at.call(view, 0);
+    return view;
+  } catch {
+    throw new TypeError(`${subject}: the array has been detached, or its ArrayBuffer has shrunk.`);
+  }
+}
+
 function holdsBitsOf(layout: Layout, value: unknown): value is ArrayBufferView {
   const tag = tagOf(value);
   const lane = laneOf(layout).name;
@@ -72,7 +82,7 @@ function holdsBitsOf(layout: Layout, value: unknown): value is ArrayBufferView {
  */
 export function hostMemoryOf(layout: Layout, value: unknown, subject: string): ArrayBufferView {
   if (holdsBitsOf(layout, value)) {
-    if (value.byteLength % layout.size === 0) return value;
+    if (value.byteLength % layout.size === 0) return checkAttached(value, subject);
     const lanes = (layout as SequenceLayout).length;
     throw misuse(
       subject,
@@ -86,7 +96,7 @@ export function hostMemoryOf(layout: Layout, value: unknown, subject: string): A
   if (!(value instanceof StructArray)) throw misuse(subject, wanted, value);
   const problem = difference(layout, elementLayout(value.type));
   if (problem !== undefined) throw new Mismatch(wanted, `one where ${problem}`).about(subject);
-  return value.bytes;
+  return checkAttached(value.bytes, subject);
 }
 
 /**
@@ -99,6 +109,7 @@ export function convertValues(layout: Layout, values: unknown, subject: string):
   if (!Array.isArray(values) && elementTypeOf(values) === undefined) {
     throw new Mismatch("an array or a typed array", describe(values)).about(subject);
   }
+  if (ArrayBuffer.isView(values)) checkAttached(values, subject);
   const items = values as ArrayLike<unknown>;
   const { length } = items;
   const item = typeof items[0] === "object" ? layout : laneOf(layout);

@@ -31,11 +31,12 @@ export function hintsOf(
   if (options === undefined) return undefined;
   const { overlapWithCompute, sourceLocation, destinationLocation } = options;
   if ((overlapWithCompute ?? sourceLocation ?? destinationLocation) === undefined) return undefined;
+  const locate = (name: string, location: ManagedLocation | undefined): MemoryLocation | undefined =>
+    location === undefined ? undefined : checkLocation(`${subject}: ${name}`, context, location);
   return {
     overlap: checkBoolean(`${subject}: overlapWithCompute`, overlapWithCompute),
-    source: sourceLocation && checkLocation(`${subject}: sourceLocation`, context, sourceLocation),
-    destination:
-      destinationLocation && checkLocation(`${subject}: destinationLocation`, context, destinationLocation),
+    source: locate("sourceLocation", sourceLocation),
+    destination: locate("destinationLocation", destinationLocation),
   };
 }
 

@@ -11,7 +11,14 @@ import type { ElementType, HostArray, HostArrayFor, InputOf } from "../base/type
 import { refuseInCapture } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { checkSignal, signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
+import {
+  checkSignal,
+  checkSignalType,
+  signalOf,
+  type WaitOptions,
+  waitForAll,
+  waitForSync,
+} from "../queue/wait.ts";
 import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { copyBytes, watchPinnedCopy } from "./copy.ts";
 import { COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hints.ts";
@@ -130,14 +137,16 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
 
   /**
    * Fills the buffer from an array, or from chunks such as a file stream's, without holding up the event
-   * loop. Until it resolves, the array must not change and the buffer cannot be used.
+   * loop. Until it resolves, the array must not change and the buffer cannot be used. A failure
+   * closes the source.
    */
   async upload(
     source: HostArrayFor<T> | AsyncIterable<HostArrayFor<T> | Uint8Array>,
     options?: TransferOptions,
   ): Promise<void> {
     const timeline = this.timelineFor("upload", options, UPLOAD);
-    const signal = checkSignal("upload", options?.signal);
+    // Even with a signal that has aborted, the upload begins, so that it closes its source.
+    const signal = checkSignalType("upload", options?.signal);
     const chunks =
       Symbol.asyncIterator in Object(source)
         ? (source as AsyncIterable<unknown>)

@@ -52,6 +52,8 @@ export class Resource {
   /** Why no work may be submitted for now, as it reads after "is". */
   busy: string | undefined = undefined;
   hostReaders: Set<HostReader> | undefined = undefined;
+  /** For whoever made it `busy`, and may be waiting on something else. */
+  onClose: (() => void) | undefined = undefined;
   readonly release: () => void;
 
   constructor(context: Context, release: () => void) {
@@ -80,6 +82,7 @@ export class Resource {
   close(): void {
     if (this.closed) return;
     this.closed = true;
+    this.onClose?.();
     if (newcomers.length > 0 && newcomers[newcomers.length - 1].resource === this) newcomers.pop();
     else forgotten.unregister(this);
     this.drop();

@@ -24,11 +24,16 @@ export function signalOf(subject: string, options: WaitOptions | undefined): Abo
   return checkSignal(subject, options?.signal);
 }
 
-export function checkSignal(subject: string, signal: unknown): AbortSignal | undefined {
-  if (signal === undefined) return undefined;
-  if (!(signal instanceof AbortSignal)) throw misuse(`${subject}: signal`, "an AbortSignal", signal);
-  signal.throwIfAborted();
+/** Throws the reason of a signal that has already aborted. */
+export function checkSignal(subject: string, value: unknown): AbortSignal | undefined {
+  const signal = checkSignalType(subject, value);
+  signal?.throwIfAborted();
   return signal;
+}
+
+export function checkSignalType(subject: string, signal: unknown): AbortSignal | undefined {
+  if (signal === undefined || signal instanceof AbortSignal) return signal;
+  throw misuse(`${subject}: signal`, "an AbortSignal", signal);
 }
 
 /** Waits for a position. Returns nothing when it has been reached and the event loop is not owed a turn. */
