@@ -26,12 +26,12 @@ const LENGTHS = [
   257,
   4097,
   32769,
+  MIB_WORDS / 4,
+  MIB_WORDS / 4 + 1,
   MIB_WORDS - 1,
   MIB_WORDS,
-  MIB_WORDS + 1,
+  2 * MIB_WORDS - 1,
   2 * MIB_WORDS + 3,
-  4 * MIB_WORDS - 1,
-  4 * MIB_WORDS,
   37 * MIB_WORDS + 5,
 ];
 

@@ -9,18 +9,19 @@ const SMALLEST_CHUNK = 256 * KIB;
 const BYTES_PER_THREAD = 2 * MIB;
 /** Below these, waking threads costs more than it saves. */
 const THREADED_UPLOAD_FROM = 4 * MIB;
-const THREADED_DOWNLOAD_FROM = MIB;
+const THREADED_DOWNLOAD_FROM = 8 * MIB;
 
-/** How many threads a copy gains from. A download gains sooner, as its array is often cold or not yet mapped. */
+/** How many threads a copy gains from. A download gains from more, as its array is often cold or not yet mapped. */
 export function usefulThreads(toDevice: boolean, bytes: number): number {
   if (bytes < (toDevice ? THREADED_UPLOAD_FROM : THREADED_DOWNLOAD_FROM)) return 1;
   const threads = Math.min(Math.ceil(bytes / BYTES_PER_THREAD), MOST_THREADS);
-  return toDevice ? threads : Math.max(threads, bytes < 4 * MIB ? 4 : 8);
+  return toDevice ? threads : Math.max(threads, 8);
 }
 
 /** The size of the pieces, or zero where there are so few threads that the driver's own staging is faster. */
 export function chunkBytesFor(toDevice: boolean, bytes: number, threads: number): number {
-  if (threads < (toDevice ? 2 : 3)) return !toDevice && bytes <= THREADED_DOWNLOAD_FROM ? SMALLEST_CHUNK : 0;
+  if (!toDevice && bytes < THREADED_DOWNLOAD_FROM) return bytes <= MIB ? SMALLEST_CHUNK : 2 * SMALLEST_CHUNK;
+  if (threads < (toDevice ? 2 : 3)) return 0;
   const share = 2 ** Math.floor(Math.log2(bytes / threads / (toDevice ? 4 : 1)));
   return Math.min(Math.max(share, SMALLEST_CHUNK), LARGEST_CHUNK);
 }
