@@ -1,3 +1,17 @@
+import { misuse } from "./misuse.ts";
+
+/** Throws the reason of a signal that has already aborted. */
+export function checkSignal(subject: string, value: unknown): AbortSignal | undefined {
+  const signal = checkSignalType(subject, value);
+  signal?.throwIfAborted();
+  return signal;
+}
+
+export function checkSignalType(subject: string, signal: unknown): AbortSignal | undefined {
+  if (signal === undefined || signal instanceof AbortSignal) return signal;
+  throw misuse(`${subject}: signal`, "an AbortSignal", signal);
+}
+
 // Node warns when a signal has more than ten listeners, and a server shares one between many waits.
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
 

@@ -1,18 +1,14 @@
-import { onAbort } from "../base/abort.ts";
+import { checkSignal, onAbort } from "../base/abort.ts";
 import { builtin } from "../base/builtin.ts";
 import { withStackOf } from "../base/errors.ts";
-import { misuse } from "../base/misuse.ts";
 
 /** Runs a public call: its failure gets the caller's stack, and a signal ends the wait. */
 export async function onBehalfOfCaller<T>(
   subject: string,
-  signal: unknown,
+  givenSignal: unknown,
   work: () => Promise<T>,
 ): Promise<T> {
-  if (signal !== undefined && !(signal instanceof AbortSignal)) {
-    throw misuse(`${subject}: signal`, "an AbortSignal", signal);
-  }
-  signal?.throwIfAborted();
+  const signal = checkSignal(subject, givenSignal);
   const origin = new Error();
   const result = work().catch((error: unknown) => {
     throw error instanceof Error ? withStackOf(origin, error) : error;

@@ -1,7 +1,7 @@
 // Copies that the host makes itself, outside the user's streams.
-import { type Context, perContext } from "../queue/context.ts";
+import { perContext } from "../queue/context.ts";
 import { NOTHING, submit } from "../queue/submit.ts";
-import { Timeline } from "../queue/timeline.ts";
+import { hasPendingWork, Timeline } from "../queue/timeline.ts";
 import { spin, waitFor } from "../queue/wait.ts";
 import type { Place } from "./extent.ts";
 
@@ -63,9 +63,4 @@ export function untilCopyEngineIsFree(
   return Promise.resolve(waitFor(timeline, position, signal)).then(() =>
     untilCopyEngineIsFree(direction, place, signal, probes - 1),
   );
-}
-
-function hasPendingWork(context: Context): boolean {
-  for (const timeline of context.timelines) if (!timeline.hasReached(timeline.submitted)) return true;
-  return false;
 }

@@ -1,4 +1,5 @@
 import type { DeviceAddress } from "../backend/port.ts";
+import { checkSignal, checkSignalType } from "../base/abort.ts";
 import { difference } from "../base/compatibility.ts";
 import { type Device, deviceOf } from "../base/device-of.ts";
 import { elementLayout } from "../base/element-types.ts";
@@ -11,14 +12,7 @@ import type { ElementType, HostArray, HostArrayFor, InputOf } from "../base/type
 import { refuseInCapture } from "../queue/capturing.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import {
-  checkSignal,
-  checkSignalType,
-  signalOf,
-  type WaitOptions,
-  waitForAll,
-  waitForSync,
-} from "../queue/wait.ts";
+import { signalOf, type WaitOptions, waitForAll, waitForSync } from "../queue/wait.ts";
 import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { copyBytes, watchPinnedCopy } from "./copy.ts";
 import { COPY_OPTIONS, type CopyOptions, hintsOf } from "./copy-hints.ts";

@@ -1,4 +1,5 @@
 import type { StreamHandle } from "../backend/port.ts";
+import { checkSignal } from "../base/abort.ts";
 import { CudaError } from "../base/errors.ts";
 import { checkInteger, checkOptions } from "../base/options.ts";
 import type { BufferOf } from "../base/region.ts";
@@ -6,7 +7,6 @@ import type { ElementType } from "../base/types.ts";
 import type { Device } from "../device/device.ts";
 import type { Extent } from "../memory/extent.ts";
 import { contextOf } from "../memory/location.ts";
-import { checkSignal } from "../queue/wait.ts";
 import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
 import { group, perform } from "./batch.ts";
 import { connect } from "./connect.ts";

@@ -3,7 +3,7 @@ import { builtin } from "../base/builtin.ts";
 import { capturing } from "./capturing.ts";
 import type { Context } from "./context.ts";
 import type { Resource } from "./resource.ts";
-import type { Timeline } from "./timeline.ts";
+import { hasPendingWork, type Timeline } from "./timeline.ts";
 
 const POLL_MS = 4;
 // While a release waits for the whole device, the driver holds up launches from every thread. So it waits
@@ -118,20 +118,16 @@ export class Reaper {
    */
   #holdBack(): void {
     this.#context.cleanUp(() => {
-      if (!this.#isOverLimit || hasReachedAll(this.#ends())) return;
+      if (!this.#isOverLimit || !hasPendingWork(this.#context)) return;
       while (this.#isOverLimit) this.#releaseOldestNow();
     });
-  }
-
-  #ends(): [Timeline, number][] {
-    return Array.from(this.#context.timelines, (timeline) => [timeline, timeline.submitted]);
   }
 
   #isTimeToBlock(): boolean {
     if (this.#isOverLimit) return true;
     const waited = performance.now() - this.#blocking[0].since;
     const workIsShort = this.#lastEnds !== undefined && hasReachedAll(this.#lastEnds);
-    this.#lastEnds = this.#ends();
+    this.#lastEnds = Array.from(this.#context.timelines, (timeline) => [timeline, timeline.submitted]);
     return (
       hasReachedAll(this.#lastEnds) || waited > (workIsShort ? WAIT_FOR_QUIET_MS : WAIT_FOR_SHORT_WORK_MS)
     );

@@ -120,3 +120,9 @@ export class Timeline {
     this.#followed.set(other, mark.position);
   }
 }
+
+/** Whether any of a context's streams has unfinished work, after asking the driver. */
+export function hasPendingWork(context: Context): boolean {
+  for (const timeline of context.timelines) if (!timeline.hasReached(timeline.submitted)) return true;
+  return false;
+}

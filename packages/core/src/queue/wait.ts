@@ -1,5 +1,4 @@
-import { onAbort } from "../base/abort.ts";
-import { misuse } from "../base/misuse.ts";
+import { checkSignal, onAbort } from "../base/abort.ts";
 import { checkOptions } from "../base/options.ts";
 import { refuseInCapture } from "./capturing.ts";
 import { restate } from "./fault.ts";
@@ -22,18 +21,6 @@ const WAIT_OPTIONS = ["signal"];
 export function signalOf(subject: string, options: WaitOptions | undefined): AbortSignal | undefined {
   checkOptions(subject, options, WAIT_OPTIONS);
   return checkSignal(subject, options?.signal);
-}
-
-/** Throws the reason of a signal that has already aborted. */
-export function checkSignal(subject: string, value: unknown): AbortSignal | undefined {
-  const signal = checkSignalType(subject, value);
-  signal?.throwIfAborted();
-  return signal;
-}
-
-export function checkSignalType(subject: string, signal: unknown): AbortSignal | undefined {
-  if (signal === undefined || signal instanceof AbortSignal) return signal;
-  throw misuse(`${subject}: signal`, "an AbortSignal", signal);
 }
 
 /** Waits for a position. Returns nothing when it has been reached and the event loop is not owed a turn. */

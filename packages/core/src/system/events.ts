@@ -1,7 +1,8 @@
+import { checkSignal } from "../base/abort.ts";
 import { UnsupportedError } from "../base/errors.ts";
 import { misuse } from "../base/misuse.ts";
 import { checkChoice, checkList, checkOptions } from "../base/options.ts";
-import { checkSignal, signalOf, type WaitOptions } from "../queue/wait.ts";
+import { signalOf, type WaitOptions } from "../queue/wait.ts";
 import { checkGpu, Gpu } from "./gpu.ts";
 import { bitNames, CONSTANTS, type GpuEventType, maskOf, type Name, valuesOf } from "./names.ts";
 import { amount, type Handle, hasCode, library, optional } from "./nvml.ts";
