@@ -1,5 +1,5 @@
 // Launches in order. While a kernel compiles on a thread, the work behind it waits here.
-import type { Device, Kernel, LaunchConfig } from "@cuda-node/core";
+import type { Adopted, Device, DeviceBuffer, Kernel, LaunchConfig } from "@cuda-node/core";
 import type { KernelSource } from "../emit/kernel.ts";
 import { Block } from "../graph/block.ts";
 
@@ -16,6 +16,16 @@ interface Compiled {
 interface Job {
   readonly needs: Compiled | undefined;
   readonly run: () => void;
+}
+
+/** Another library's work. */
+export interface ForeignJob {
+  readonly name: string;
+  readonly reads: readonly Block[];
+  readonly writes: readonly Block[];
+  /** The handles, plans and workspaces that it uses. */
+  readonly objects: readonly Adopted<unknown>[];
+  readonly run: (stream: bigint) => void;
 }
 
 function optionsFor({ name, signature }: KernelSource) {
@@ -46,6 +56,22 @@ export class Queue {
     const compiled = this.#kernels.get(source.source) ?? this.#add(source);
     if (compiled.kernel !== undefined && this.isEmpty) this.#launch(compiled, config, args);
     else this.#defer(compiled, config, args);
+  }
+
+  /** Like `launch`, for a library's call. */
+  enqueue(job: ForeignJob): void {
+    if (this.isEmpty) {
+      this.#enqueue(job);
+      return;
+    }
+    const run = (): void => {
+      try {
+        this.#enqueue(job);
+      } catch (error) {
+        for (const block of job.writes) block.error ??= error;
+      }
+    };
+    if (this.#jobs.push({ needs: undefined, run }) > MOST_JOBS) this.flush();
   }
 
   /** Runs `action`, which must not throw, once all earlier work has been launched. */
@@ -127,6 +153,22 @@ export class Queue {
     this.#next = 0;
   }
 
+  #enqueue({ name, reads, writes, objects, run }: ForeignJob): void {
+    const failed = reads.find(hasFailed) ?? writes.find(hasFailed);
+    if (failed !== undefined) {
+      for (const block of writes) block.error ??= failed.error;
+      return;
+    }
+    const work = { name, reads: reads.map(bufferOf), writes: [...writes.map(bufferOf), ...objects] };
+    const was = this.isLaunching;
+    this.isLaunching = true;
+    try {
+      this.#gpu.stream.enqueue(work, run);
+    } finally {
+      this.isLaunching = was;
+    }
+  }
+
   #launch({ kernel, source }: Compiled, config: LaunchConfig, args: unknown[]): void {
     const values = args.slice();
     for (let i = 0; i < args.length; i++) {
@@ -146,6 +188,14 @@ export class Queue {
       this.isLaunching = was;
     }
   }
+}
+
+function hasFailed(block: Block): boolean {
+  return block.error !== undefined;
+}
+
+function bufferOf(block: Block): DeviceBuffer {
+  return block.buffer;
 }
 
 /** Makes whatever a launch would have written reject its readers. Implicit parameters come after all buffers. */

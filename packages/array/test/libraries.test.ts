@@ -1,0 +1,96 @@
+// The way from arrays to a library. The driver's own copy stands for one, so that it runs on the emulator too.
+import { configure, Device, OutOfMemoryError } from "@cuda-node/core";
+import { loadBindings } from "@cuda-node/core/extend";
+import { expect, test, vi } from "vitest";
+import { arrayAt, copiedPlace, densePlace, stridedPlace } from "../src/array/places.ts";
+import * as np from "../src/index.ts";
+import { withLibrary } from "../src/libraries/call.ts";
+import { emulated, flat } from "./support.ts";
+
+if (emulated) configure({ emulate: { devices: [{ memory: 2 ** 28 }] } });
+const gpu = Device.get();
+const driver = loadBindings("driver");
+
+function copied(x, prepare = () => {}) {
+  return withLibrary(x.engine, "copied", (call) => {
+    const from = densePlace(call, x);
+    const to = call.allocate(x.elementType, x.size);
+    const bytes = x.size * x.elementType.size;
+    const before = prepare(call);
+    call.enqueue([from], [to], (stream) => {
+      before?.();
+      driver.memcpyAsync(to.address, from.address, bytes, stream);
+    });
+    return arrayAt(call, to, x.shape);
+  });
+}
+
+function plan(key, bytes, released) {
+  return (call) => void call.cached(key, () => ({ handle: key, bytes, release: () => released.push(key) }));
+}
+
+test("a library's call waits behind a kernel that is compiling, and before a later write", async () => {
+  const x = np.asarray([1, 2, 3]).square();
+  const y = copied(x);
+  expect(x.engine.runner.queue.isEmpty).toBe(false);
+  x.set(0, 7);
+  x.close();
+  expect(await flat(y)).toEqual([1, 4, 9]);
+});
+
+test("stored inputs are not copied, and a copy leaves its source alone", async () => {
+  const x = np.asarray([1, 2, 3, 4]).reshape([2, 2]);
+  const rest = withLibrary(x.engine, "places", (call) => {
+    const { block } = stridedPlace(call, x);
+    expect(stridedPlace(call, x.T).block).toBe(block);
+    expect(densePlace(call, x.get(1))).toMatchObject({ block, offset: 2 });
+    const copy = copiedPlace(call, x);
+    call.enqueue([], [copy], (stream) => driver.memsetD8Async(copy.plus(1).address, 0, 8, stream));
+    return arrayAt(call, copy, [4]);
+  });
+  expect(await flat(rest)).toEqual([1, 0, 3, 4]);
+  expect(await flat(x)).toEqual([1, 2, 3, 4]);
+});
+
+test("a call that fails while it waits rejects what depends on it, and nothing else", async () => {
+  const x = np.asarray([1, 4]).sqrt();
+  const failed = copied(x, () => () => {
+    throw new Error("refused");
+  });
+  await expect(copied(failed).add(1).read()).rejects.toThrow("refused");
+  expect(await flat(copied(x))).toEqual([1, 2]);
+});
+
+test("a fault in one call's input does not reach the next through the workspace", async () => {
+  const x = np.asarray([1, 2]);
+  const useWorkspace = (call) => void call.workspace();
+  const bad = copied(x.get(np.asarray([5], { dtype: "i32" })), useWorkspace);
+  await expect(bad.read()).rejects.toThrow("out of range");
+  expect(await flat(copied(x, useWorkspace))).toEqual([1, 2]);
+});
+
+test("plans are made once, and the oldest go when they keep too much", async () => {
+  const x = np.asarray([1]);
+  const released = [];
+  const bytes = gpu.properties.totalMemory / 150;
+  for (const key of ["a", "b", "a", "c"]) await copied(x, plan(key, bytes, released)).read();
+  await vi.waitFor(() => expect(released).toEqual(["b"]));
+});
+
+test("memory pressure releases a plan, unless a graph still uses it", async () => {
+  const x = np.asarray([1, 2]);
+  const released = [];
+  await copied(x, plan("idle", 0, released)).read();
+  const results = [];
+  const graph = gpu.capture(() => {
+    results.push(copied(x, plan("captured", 0, released)));
+    return results;
+  });
+  expect(() => gpu.allocUnsafe("u8", gpu.properties.totalMemory)).toThrow(OutOfMemoryError);
+  await vi.waitFor(() => expect(released).toEqual(["idle"]));
+  x.set(0, 5);
+  graph.launch();
+  expect(await flat(results[0])).toEqual([5, 2]);
+  graph.close();
+  await vi.waitFor(() => expect(released).toEqual(["idle", "captured"]));
+});
