@@ -1,5 +1,6 @@
 // For cuda-node's own packages, and no part of the public API. It holds the public functions too, so
 // that those packages load one file.
+import { type Product, productsFor } from "./catalogue/products.ts";
 import { Context, type Mistake } from "./context.ts";
 import { installations } from "./installations.ts";
 import { homeFolder } from "./places/home.ts";
@@ -7,6 +8,7 @@ import { typedFolder } from "./places/typed-paths.ts";
 import type { Installation } from "./types.ts";
 
 export { listNames } from "./catalogue/index.ts";
+export { PRODUCTS, type Product, type ProductName } from "./catalogue/products.ts";
 export * from "./find.ts";
 export { LibraryNotFoundError } from "./report.ts";
 export type * from "./types.ts";
@@ -20,6 +22,11 @@ export function findHome(): string | undefined {
 /** The one folder that a variable names, however it was typed. Undefined when it is unset. */
 export function folderInVariable(name: string): string | undefined {
   return orMistake((context) => typedFolder(context, name));
+}
+
+/** What `cuda-node install` must fetch for these names on this machine, in order. */
+export function findProducts(names: readonly string[], major: number): Product[] {
+  return productsFor(new Context(), names, major);
 }
 
 /** Every installation in sight, and what the search for them found to be set up wrongly. */

@@ -1,12 +1,13 @@
 import { path } from "./builtins.ts";
-import { MAJORS, type Piece } from "./catalogue/piece.ts";
+import { MAJORS, wheelFor } from "./catalogue/piece.ts";
+import { productOf } from "./catalogue/products.ts";
 import { homeFolder } from "./places/home.ts";
 import { versionAt } from "./release.ts";
 import type { Search } from "./search.ts";
 import type { SearchSource } from "./types.ts";
 
-/** The wheels that `cuda-node install` fetches. */
-const INSTALLED = /^nvidia-(cuda-(nvrtc|runtime|crt|cccl)|nvjitlink|nvvm|nvfatbin)$/;
+/** The wheels that `cuda-node install` always fetches. */
+const COMPILER = /^nvidia-(cuda-(nvrtc|runtime|crt|cccl)|nvjitlink|nvvm|nvfatbin)$/;
 
 /** An NVRTC from these is used however little comes with it. */
 const BEFORE_INSTALLED: readonly SearchSource[] = ["loaded", "roots", "CUDA_PATH", "CUDA_HOME"];
@@ -21,7 +22,8 @@ export function remedy({ context, piece, major: asked, nvrtc }: Search): string 
   const otherwise = `or set ${variable} to an installation that has it.`;
   if (!piece.wheel) return `To fix this, install it from https://developer.nvidia.com, ${otherwise}`;
 
-  const install = `\`npx cuda-node install --major ${major}\``;
+  const product = productOf(piece);
+  const install = `\`npx cuda-node install ${product ? `${product} ` : ""}--major ${major}\``;
   const home = path.join(homeFolder(context) ?? "CUDA_NODE_HOME", `cuda-${major}`);
   if (nvrtc && piece.matchesNvrtc === "must" && nvrtc.root !== home) {
     const version = versionAt(context, nvrtc.root, major);
@@ -32,15 +34,9 @@ export function remedy({ context, piece, major: asked, nvrtc }: Search): string 
       `or add it there (its wheel is ${pinned}).`
     );
   }
-  const command = INSTALLED.test(piece.wheel) ? install : `\`pip install ${wheelFor(piece, major)}\``;
+  const command =
+    product || COMPILER.test(piece.wheel) ? install : `\`pip install ${wheelFor(piece, major)}\``;
   return `To fix this, run ${command}, ${otherwise}`;
-}
-
-function wheelFor({ wheel = "", origin }: Piece, major: number): string {
-  if (/^(nvpl-|nvidia-cutlass)/.test(wheel)) return wheel;
-  if (origin === "toolkit" && major >= 13) return wheel;
-  // CUDA 12 keeps crt and NVVM in nvcc's wheel.
-  return `${wheel.replace(/^nvidia-(cuda-crt|nvvm)$/, "nvidia-cuda-nvcc")}-cu${major}`;
 }
 
 const WINDOWS_DRIVER = "To fix this, install NVIDIA's driver from https://www.nvidia.com/drivers.";

@@ -57,8 +57,11 @@ test("a library that is nowhere throws an error with every place and the fix", (
 
 test.each([
   ["nvrtc", 12, "npx cuda-node install --major 12"],
-  ["cupti", 13, "`pip install nvidia-cuda-cupti`"],
-  ["cupti", 12, "`pip install nvidia-cuda-cupti-cu12`"],
+  ["cupti", 13, "`npx cuda-node install cupti --major 13`"],
+  ["cublasLt", 12, "`npx cuda-node install cublas --major 12`"],
+  ["nccl", 13, "`npx cuda-node install nccl --major 13`, or set NCCL_HOME"],
+  ["nvjpeg", 13, "`pip install nvidia-nvjpeg`"],
+  ["nvjpeg", 12, "`pip install nvidia-nvjpeg-cu12`"],
   ["cudnn", 13, "`pip install nvidia-cudnn-cu13`, or set CUDNN_PATH"],
 ])("the fix for %s of CUDA %i is %s", (name, major, fix) => {
   expect(new Machine().explain("library", name, { major }).message).toContain(fix);

@@ -94,6 +94,11 @@ check(
     ["library", "cusparse", 12, "/s/nvidia/cusparse/lib/libcusparse.so.12"],
     ["library", "cufile", 13, "/s/nvidia/cu13/lib/libcufile.so.0"],
     ["library", "cufile", 12, "/s/nvidia/cufile/lib/libcufile.so.0"],
+    ["library", "nvtx", 13, "/s/nvidia/cu13/lib/libnvtx3interop.so.1"],
+    ["library", "nvtx", 12, "/s/nvidia/nvtx/lib/libnvToolsExt.so.1"],
+    ["headers", "nvtx", 12, "/s/nvidia/nvtx/include|nvtx3/nvToolsExt.h"],
+    ["headers", "cupti", 12, "/s/nvidia/cuda_cupti/include|cupti.h"],
+    ["headers", "cupti", 13, "/s/nvidia/cu13/include|cupti.h"],
     ["library", "cudnn", 12, "/s/nvidia/cudnn/lib/libcudnn.so.9"],
     ["library", "nccl", 13, "/s/nvidia/nccl/lib/libnccl.so.2"],
     ["library", "cutensor", 12, "/s/cutensor/lib/libcutensor.so.2"],
@@ -109,6 +114,8 @@ check("a toolkit known only to the loader", { env: { LD_LIBRARY_PATH: "/t/target
   ["library", "cudart", 12, "/t/targets/x86_64-linux/lib/libcudart.so.12"],
   ["library", "nvvm", 12, "/t/nvvm/lib64/libnvvm.so.4"],
   ["library", "cupti", 12, "/t/extras/CUPTI/lib64/libcupti.so.12"],
+  ["headers", "cupti", 12, "/t/extras/CUPTI/include|cupti.h"],
+  ["library", "nvtx", 12, "/t/targets/x86_64-linux/lib/libnvtx3interop.so.1"],
   ["headers", "cudart", 12, "/t/targets/x86_64-linux/include|cuda_runtime.h"],
   ["tool", "cuobjdump", 12, "/t/bin/cuobjdump"],
 ]);
@@ -154,7 +161,7 @@ test("NVVM's folder on Windows is told apart by the DLL's architecture", () => {
 
 test("the catalogue is whole, and every dependency is in it", () => {
   const kinds = ["library", "headers", "tool", "static", "bitcode"] as const;
-  expect(kinds.map((kind) => new Set(listNames(kind)).size)).toEqual([50, 32, 16, 1, 3]);
+  expect(kinds.map((kind) => new Set(listNames(kind)).size)).toEqual([51, 34, 16, 1, 3]);
   const dependencies = piecesOf("library").flatMap(({ needs = [], wants = [] }) => [...needs, ...wants]);
   expect(listNames("library")).toEqual(expect.arrayContaining(dependencies));
 });

@@ -95,5 +95,5 @@ test("assert.h follows NDEBUG as the source defines it", async () => {
 test("cuRAND's header compiles where it is installed, and elsewhere the error says how to get it", async () => {
   const result = await ptxOf(`${including("curand_kernel.h")}${EMPTY}`).catch((error) => error.message);
   const isInstalled = findHeaders("curand", { major: explainMajor().major });
-  expect(result).toContain(isInstalled ? ".entry" : "nvidia-curand");
+  expect(result).toContain(isInstalled ? ".entry" : "cuda-node install curand");
 });

@@ -50,6 +50,8 @@ export const headerSets = (): Piece[] => [
   ),
   toolkit("cusolver", "cusolverDn.h", "cusolver"),
   toolkit("profiler", "cuda_profiler_api.h", "cuda_profiler_api"),
+  toolkit("cupti", "cupti.h", "cuda_cupti", { folders: ["extras/CUPTI/include", ...INCLUDE] }),
+  toolkit("nvtx", "nvtx3/nvToolsExt.h", "nvtx"),
   toolkit("cufile", "cufile.h", "cufile", { win32: null }),
   toolkit("cudla", "cudla.h", "cudla", { win32: null }),
 

@@ -56,6 +56,14 @@ export function wheelOf(folder: string): string {
   return `nvidia-${folder.replaceAll("_", "-")}`;
 }
 
+/** The full name of the wheel that holds a piece under one major. */
+export function wheelFor({ wheel = "", origin }: Piece, major: number): string {
+  if (/^(nvpl-|nvidia-cutlass)/.test(wheel)) return wheel;
+  if (origin === "toolkit" && major >= 13) return wheel;
+  // CUDA 12 keeps crt and NVVM in nvcc's wheel.
+  return `${wheel.replace(/^nvidia-(cuda-crt|nvvm)$/, "nvidia-cuda-nvcc")}-cu${major}`;
+}
+
 /** Library folders of a toolkit, conda, NixOS, Debian, and a folder that holds the files itself. */
 export const LINUX_LIBRARIES = ["lib64", "lib", "targets/{target}/lib", "lib/{triple}", "."];
 

@@ -96,5 +96,10 @@ export const toolkitLibraries = (): Piece[] => [
       folders: ["extras/CUPTI/lib/{arch}", "extras/CUPTI/lib64", ...WINDOWS_LIBRARIES],
     },
   }),
+  // NVTX 3 is headers. This library exports their functions for other languages, as that of NVTX 2 did.
+  library("nvtx", "nvtx", {
+    linux: { files: { 13: ["libnvtx3interop.so.1"], 12: ["libnvtx3interop.so.1", "libnvToolsExt.so.1"] } },
+    win32: null,
+  }),
   library("cudla", "cudla", { numbers: named("1"), win32: { files: named("cudla.dll"), only: "arm64" } }),
 ];

@@ -32,11 +32,12 @@ const program = new Command("cuda-node")
 // Each subcommand is imported when it runs, so that a fault or a slow start in one touches no other.
 program
   .command("install")
-  .description("put NVIDIA's compiler and headers in CUDA_NODE_HOME, through uv or pip")
+  .description("put NVIDIA's compiler, headers and libraries in CUDA_NODE_HOME, through uv or pip")
+  .argument("[libraries...]", "cublas, cufft, curand, cusolver, cusparse, cupti, nvtx, nccl, cufile, or all")
   .addOption(
     majorOption("the CUDA major (default: the newest that the driver and GPU run)").env("CUDA_NODE_MAJOR"),
   )
-  .action(async (options) => (await import("./install/command.ts")).install(options));
+  .action(async (names, options) => (await import("./install/command.ts")).install(names, options));
 
 program
   .command("locate")

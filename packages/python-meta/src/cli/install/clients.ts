@@ -30,17 +30,17 @@ export async function fetchWheels(
     if (!client) continue;
     const status = await run(
       client,
-      ["--target", target, "--no-deps", "--only-binary=:all:", ...wheels],
+      ["--target", target, "--no-deps", "--no-compile", "--only-binary=:all:", ...wheels],
       target,
       signal,
     );
     signal.throwIfAborted();
     if (status === 0) return;
-    failure = `${client.join(" ")} failed (${status}), for the reason that it gave above. Nothing was changed.`;
+    failure = `${client.join(" ")} failed (${status}), for the reason that it gave above.`;
   }
   throw new Error(
     failure ??
-      `NVIDIA ships its compiler as Python wheels, and neither uv nor pip is on PATH to fetch them.\n` +
+      `NVIDIA ships CUDA as Python wheels, and neither uv nor pip is on PATH to fetch them.\n` +
         `Install one (${GET_A_CLIENT}) and run this again, or set CUDA_PATH to a CUDA toolkit.`,
   );
 }

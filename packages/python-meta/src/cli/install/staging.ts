@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 const PREFIX = ".installing-";
 const OWN_PREFIX = `${PREFIX}${encodeURIComponent(hostname())}@`;
@@ -41,13 +41,18 @@ export function publish(staged: string, folder: string, isComplete: () => boolea
   if (isComplete()) return undefined;
   // It may hold files that someone added.
   const aside = `${folder}.incomplete-${Date.now()}-${process.pid}`;
+  moveAside(folder, aside);
+  return publish(staged, folder, isComplete) ?? (existsSync(aside) ? aside : undefined);
+}
+
+export function moveAside(path: string, aside: string): void {
+  mkdirSync(dirname(aside), { recursive: true });
   try {
-    renameSync(folder, aside);
+    renameSync(path, aside);
   } catch (error) {
     // Another run has just moved it.
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   }
-  return publish(staged, folder, isComplete) ?? (existsSync(aside) ? aside : undefined);
 }
 
 export function remove(folder: string): void {
