@@ -24,3 +24,5 @@ export {
 export { checkStream, isSameType, withContext } from "./device/for-libraries.ts";
 export { holdMemory } from "./memory/interop/hold.ts";
 export { isCapturing, outsideCapture } from "./queue/capturing.ts";
+export type { Deferral, Resumption } from "./queue/deferral.ts";
+export { nameOfSymbol } from "./signature/demangle.ts";

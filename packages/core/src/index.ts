@@ -95,7 +95,7 @@ export type { CopyOptions } from "./memory/transfers/copy-hints.ts";
 export type { MemoryAccess } from "./queue/access.ts";
 export type { Boundary } from "./queue/boundary.ts";
 export type { Nameable } from "./queue/naming.ts";
-export type { WaitOptions } from "./queue/wait.ts";
+export type { Wait, WaitOptions } from "./queue/wait.ts";
 export type { Submission } from "./queue/work.ts";
 export type { ArgumentsOf } from "./signature/declared.ts";
 export {

@@ -6,11 +6,11 @@ import { commonKernels } from "./support/device.ts";
 const gpu = Device.get();
 const { add } = await commonKernels();
 
-function listen(note = (message) => message) {
+function listen(note = (message) => message, channel = "cuda-node:submit") {
   const heard = [];
   const listener = (message) => heard.push(note(message));
-  subscribe("cuda-node:submit", listener);
-  onTestFinished(() => void unsubscribe("cuda-node:submit", listener));
+  subscribe(channel, listener);
+  onTestFinished(() => void unsubscribe(channel, listener));
   return heard;
 }
 
@@ -27,7 +27,7 @@ test("each kind of work is published once, with its name, size and stream", () =
   stream.enqueue({ name: "gemm" }, () => {});
   stream.record().close();
   gpu.allocUnsafe("u8", 4 << 20).close();
-  const usual = { device: gpu, stream: gpu.stream.handle, captured: false };
+  const usual = { device: gpu, stream: gpu.stream.handle, captured: false, startedAt: expect.any(Number) };
   expect(heard).toEqual([
     { ...usual, kind: "kernel", name: "add" },
     { ...usual, kind: "kernel", name: "add" },
@@ -53,4 +53,23 @@ test("a subscriber finds the caller on its stack", () => {
   const stepTheModel = () => add.launch({ threads: 4 }, x, 1, 4);
   stepTheModel();
   expect(heard).toEqual([expect.stringContaining("stepTheModel")]);
+});
+
+test("a submission starts before the function of an enqueue runs", () => {
+  const heard = listen();
+  const before = performance.now();
+  const inside = gpu.stream.enqueue({ name: "gemm" }, () => performance.now());
+  expect(heard[0].startedAt).toBeGreaterThanOrEqual(before);
+  expect(heard[0].startedAt).toBeLessThanOrEqual(inside);
+});
+
+test("a wait is published within its call, whether it blocks or not", async () => {
+  using x = gpu.zeros("u32", 4);
+  const heard = listen(({ device }) => [device, new Error().stack], "cuda-node:wait");
+  const readLater = () => x.read();
+  const readNow = () => x.readSync();
+  await readLater();
+  readNow();
+  expect(heard[0]).toEqual([gpu, expect.stringContaining("readLater")]);
+  expect(heard.at(-1)).toEqual([gpu, expect.stringContaining("readNow")]);
 });

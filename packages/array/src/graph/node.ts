@@ -1,6 +1,7 @@
 // A node is a flat run of values that never change. It starts as a recipe, and becomes "stored" in place.
 import type { NumberType, ScalarFunction } from "@cuda-node/kernels/internal";
 import type { Block } from "./block.ts";
+import { isProfiled, originOf } from "./origin.ts";
 import type { Reducer } from "./reducers.ts";
 import type { Box, View } from "./view.ts";
 
@@ -64,6 +65,8 @@ interface NodeOf<K extends Kind> {
   oldest: number;
   /** No fewer than the bytes of the large blocks that it keeps alive. */
   pinned: number;
+  /** What a profiler kept of the call that recorded it. */
+  readonly origin: unknown;
   /** For walks of the graph. */
   mark: number;
   slot: number;
@@ -100,6 +103,8 @@ export function createNode<K extends Kind>(
     count: 0,
     oldest: serial,
     pinned: 0,
+    origin:
+      isProfiled() && inputs.length > 0 ? originOf((detail as { name?: string }).name ?? kind) : undefined,
     mark: 0,
     slot: 0,
   } as Node<K>;

@@ -1,7 +1,9 @@
 // Launches in order. While a kernel compiles on a thread, the work behind it waits here.
 import type { Adopted, Device, DeviceBuffer, Kernel, LaunchConfig } from "@cuda-node/core";
+import type { Resumption } from "@cuda-node/core/extend";
 import type { KernelSource } from "../emit/kernel.ts";
 import { Block } from "../graph/block.ts";
+import { because, causeOf } from "../graph/origin.ts";
 
 const MOST_KERNELS = 2048;
 /** Past this many jobs the caller is in a loop that may never yield, so it waits for the compiler. */
@@ -52,10 +54,11 @@ export class Queue {
   }
 
   /** A `Block` among the arguments stands for its buffer. The queue takes over the list. */
-  launch(source: KernelSource, config: LaunchConfig, args: unknown[]): void {
+  launch(source: KernelSource, config: LaunchConfig, args: unknown[], cause = causeOf(source.name)): void {
     const compiled = this.#kernels.get(source.source) ?? this.#add(source);
-    if (compiled.kernel !== undefined && this.isEmpty) this.#launch(compiled, config, args);
-    else this.#defer(compiled, config, args);
+    if (compiled.kernel !== undefined && this.isEmpty && cause === undefined)
+      this.#launch(compiled, config, args);
+    else this.#launchInTurn(compiled, config, args, cause);
   }
 
   /** Like `launch`, for a library's call. */
@@ -71,7 +74,7 @@ export class Queue {
         for (const block of job.writes) block.error ??= error;
       }
     };
-    if (this.#jobs.push({ needs: undefined, run }) > MOST_JOBS) this.flush();
+    if (this.#jobs.push({ needs: undefined, run: because(causeOf(job.name), run) }) > MOST_JOBS) this.flush();
   }
 
   /** Runs `action`, which must not throw, once all earlier work has been launched. */
@@ -83,7 +86,9 @@ export class Queue {
   /** Like `after`, for an action with a result. */
   async inTurn<T>(action: () => Promise<T>): Promise<T> {
     if (this.isEmpty) return action();
-    return new Promise((resolve) => this.after(() => resolve((async () => action())())));
+    return new Promise((resolve) =>
+      this.after(because(causeOf("read"), () => resolve((async () => action())()))),
+    );
   }
 
   /** Launches all that is waiting, and compiles on this thread what is not ready. */
@@ -126,11 +131,16 @@ export class Queue {
     this.#kernels.delete(compiled.source.source);
   }
 
-  #defer(compiled: Compiled, config: LaunchConfig, args: unknown[]): void {
+  #launchInTurn(compiled: Compiled, config: LaunchConfig, args: unknown[], cause?: Resumption): void {
+    const launch = because(cause, () => this.#launch(compiled, config, args));
+    if (compiled.kernel !== undefined && this.isEmpty) {
+      launch();
+      return;
+    }
     const run = (): void => {
       try {
         if (compiled.kernel === undefined) throw compiled.failure?.error;
-        this.#launch(compiled, config, args);
+        launch();
       } catch (error) {
         spoil(compiled.source, args, error);
       }

@@ -4,10 +4,12 @@ import { TooLarge } from "../emit/kernel.ts";
 import { BLOCKS_PER_MULTIPROCESSOR } from "../emit/schedule.ts";
 import { Block, VECTOR_BYTES } from "../graph/block.ts";
 import { NO_INPUTS, type Node, nodesUnder, setBounds } from "../graph/node.ts";
+import { isProfiled } from "../graph/origin.ts";
 import { PlanCache } from "../plan/cache.ts";
 import { cutThrough } from "../plan/cut.ts";
 import { planProgram, type Step } from "./program.ts";
 import { Queue } from "./queue.ts";
+import { causeOfStep } from "./traffic.ts";
 
 /** More roots than this are planned in several lots, so that planning stays linear. */
 const MOST_ROOTS = 64;
@@ -105,11 +107,8 @@ export class Runner {
   }
 
   /** `blocks` has what this plan has allocated for the nodes that are not stored. */
-  #run(
-    { kernel, config, args, outputs, spent, temporaries }: Step,
-    nodes: (Node | undefined)[],
-    blocks: (Block | undefined)[],
-  ): void {
+  #run(step: Step, nodes: (Node | undefined)[], blocks: (Block | undefined)[]): void {
+    const { kernel, config, args, outputs, spent, temporaries } = step;
     for (let i = 0; i < outputs.length; i++) {
       const { kind, type, size } = nodes[outputs[i]] as Node;
       if (kind !== "write") blocks[outputs[i]] = this.allocate(type, size);
@@ -125,7 +124,12 @@ export class Runner {
       else if (argument.from === "constant") values[i] = (nodes[argument.slot] as Node).detail;
       else values[i] = blocks[argument.slot] ?? (nodes[argument.slot] as Node).detail;
     }
-    this.queue.launch(kernel, config, values);
+    this.queue.launch(
+      kernel,
+      config,
+      values,
+      isProfiled() ? causeOfStep(step, nodes as Node[], blocks) : undefined,
+    );
     if (scratch !== undefined) this.free(scratch);
     for (let i = 0; i < outputs.length; i++) {
       const slot = outputs[i];

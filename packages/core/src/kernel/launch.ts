@@ -11,7 +11,7 @@ import { hasDoubts, pageFor } from "../queue/status-pages.ts";
 import { takePositionAtOnce, type Used } from "../queue/submit.ts";
 import { defaultTimelineOf, type Timeline } from "../queue/timeline.ts";
 import { isTimedByAll } from "../queue/timers.ts";
-import { announce, isWorkWatched, type Label, submitWork } from "../queue/work.ts";
+import { announce, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
 import { Packer } from "../signature/packer.ts";
 import type { Slot } from "../signature/slots.ts";
 import { timelineOf } from "../stream/stream.ts";
@@ -81,10 +81,11 @@ export class Launch {
     if (beforeWork(reads, writes, readCount, writeCount)) packer.keep(args);
     const timeline = timelineOf(kernel.context, shape.stream, kernel.name);
     const own = this.#status && this.#takeStatus(this.#status, timeline);
+    const startedAt = timeIfHeard();
     try {
       if (isTimedByAll(timeline) && this.#launchAtOnce(timeline, true)) {
         if (hasDoubts()) passOn(timeline, reads, writes, readCount, writeCount, own);
-        announce(this.#label, timeline);
+        announce(this.#label, timeline, startedAt);
       } else {
         submitWork(
           this.#label,

@@ -1,6 +1,8 @@
 import { checkSignal, onAbort } from "../checks/abort.ts";
 import { checkOptions } from "../checks/options.ts";
+import { Channel } from "../platform/channel.ts";
 import { refuseInCapture } from "./capturing.ts";
+import { type Device, deviceOf } from "./device-of.ts";
 import { restate } from "./fault.ts";
 import type { Timeline } from "./timeline.ts";
 import { isTurnOver, nextTurn } from "./turns.ts";
@@ -16,6 +18,18 @@ export interface WaitOptions {
   readonly signal?: AbortSignal;
 }
 
+/** A message of the diagnostics channel `cuda-node:wait`, published within the call that waits for a device. */
+export interface Wait {
+  /** The device that is waited for. */
+  readonly device: Device;
+  /** When the wait began, by `performance.now()`. */
+  readonly startedAt: number;
+  /** Settles when the wait ends, unless it has ended already. */
+  readonly pending: Promise<void> | undefined;
+}
+
+const waits = new Channel<Wait>("cuda-node:wait");
+
 const WAIT_OPTIONS = ["signal"];
 
 /** The signal of a method whose only option it is. */
@@ -30,6 +44,14 @@ export function waitFor(
   position: number,
   signal?: AbortSignal,
 ): Promise<void> | undefined {
+  if (!waits.isHeard) return beginWait(timeline, position, signal);
+  const startedAt = performance.now();
+  const pending = beginWait(timeline, position, signal);
+  waits.publish({ device: deviceOf(timeline.context), startedAt, pending });
+  return pending;
+}
+
+function beginWait(timeline: Timeline, position: number, signal?: AbortSignal): Promise<void> | undefined {
   // The clock is read first, while the GPU is still at work.
   const mustYield = isTurnOver();
   if (!spin(timeline, position, isAlone() ? SPIN_MS : 0)) return watch(timeline, position, signal);
@@ -57,17 +79,20 @@ function isAlone(): boolean {
 /** Waits for positions on several timelines. */
 export async function waitForAll(places: Iterable<[Timeline, number]>, signal?: AbortSignal): Promise<void> {
   refuseInCapture();
-  const waits = Array.from(places, async ([timeline, position]) => waitFor(timeline, position, signal));
-  await (waits.length === 0 && isTurnOver() ? nextTurn() : Promise.all(waits));
+  const each = Array.from(places, async ([timeline, position]) => waitFor(timeline, position, signal));
+  await (each.length === 0 && isTurnOver() ? nextTurn() : Promise.all(each));
 }
 
 /** Blocks until a position has been reached. */
 export function waitForSync(timeline: Timeline, position: number): void {
-  if (spin(timeline, position)) return;
   const { context } = timeline;
-  const mark = timeline.mark(position);
-  context.run(() => context.driver.eventSynchronize(mark.event));
-  timeline.advance(mark.position);
+  const startedAt = waits.isHeard ? performance.now() : undefined;
+  if (!spin(timeline, position)) {
+    const mark = timeline.mark(position);
+    context.run(() => context.driver.eventSynchronize(mark.event));
+    timeline.advance(mark.position);
+  }
+  if (startedAt !== undefined) waits.publish({ device: deviceOf(context), startedAt, pending: undefined });
 }
 
 /** Polls for some microseconds. After a "no", the position is marked. */

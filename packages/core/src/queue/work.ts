@@ -25,6 +25,8 @@ export interface Submission {
   readonly stream: StreamHandle;
   /** Whether it went into a graph, and so does not run yet. */
   readonly captured: boolean;
+  /** When core began to queue it, by `performance.now()`. */
+  readonly startedAt: number;
 }
 
 export type Label = Pick<Submission, "kind" | "name" | "byteLength">;
@@ -54,13 +56,20 @@ export function submitWork(
   if (timers.length > 0 && !isCapturing()) {
     for (const timer of timers) timer.admit(timeline, reads.slice(0, readCount), writes.slice(0, writeCount));
   }
+  const startedAt = timeIfHeard();
   const position = submit(timeline, reads, writes, enqueue, readCount, writeCount, own);
-  announce(label, timeline);
+  announce(label, timeline, startedAt);
   return position;
 }
 
+export function timeIfHeard(): number {
+  return submissions.isHeard ? performance.now() : 0;
+}
+
 /** Publishes work that did not go through `submitWork`. */
-export function announce(label: Label, { context, handle }: Timeline): void {
-  if (submissions.isHeard)
-    submissions.publish({ ...label, device: deviceOf(context), stream: handle, captured: isCapturing() });
+export function announce({ kind, name, byteLength }: Label, timeline: Timeline, startedAt: number): void {
+  if (!submissions.isHeard) return;
+  const device = deviceOf(timeline.context);
+  const stream = timeline.handle;
+  submissions.publish({ kind, name, byteLength, device, stream, captured: isCapturing(), startedAt });
 }

@@ -7,6 +7,7 @@ import { hex, refuse } from "./refusal.ts";
 import type { System } from "./system.ts";
 import { Arrivals } from "./work/arrivals.ts";
 import type { Sleep } from "./work/pacer.ts";
+import { copyReported } from "./work/reports.ts";
 
 /** What core needs beside the driver's own functions. With a real driver, the addon does these. */
 export interface Services {
@@ -54,6 +55,11 @@ export function createServices(imitation: Imitation): Services {
       return system.memory.touch(address, byteLength, "it");
     });
 
+  const copy = (context: bigint, toHost: boolean, to: Uint8Array, from: Uint8Array): void =>
+    copyReported(imitation.system.contexts.get(context).device.ordinal, toHost, to.length, () =>
+      to.set(from),
+    );
+
   const arrivals = new Arrivals();
 
   return {
@@ -68,8 +74,9 @@ export function createServices(imitation: Imitation): Services {
       await released;
     },
     createCopier: (context) => ({
-      toDevice: (address, source) => onDevice(context, address, source).set(bytesOf(source)),
-      toHost: (address, into) => bytesOf(into).set(onDevice(context, address, into)),
+      toDevice: (address, source) =>
+        copy(context, false, onDevice(context, address, source), bytesOf(source)),
+      toHost: (address, into) => copy(context, true, bytesOf(into), onDevice(context, address, into)),
     }),
     createLauncher: (kernel, packed) => createLauncher(imitation, kernel, packed),
     createHostFunction: (arrived) => ({ fn: arrivals.create(arrived), release() {} }),

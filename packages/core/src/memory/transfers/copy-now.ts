@@ -4,7 +4,7 @@ import { perContext } from "../../queue/context.ts";
 import { NOTHING, submit } from "../../queue/submit.ts";
 import { hasPendingWork, Timeline } from "../../queue/timeline.ts";
 import { spin, waitFor } from "../../queue/wait.ts";
-import { announce, labelOf } from "../../queue/work.ts";
+import { announce, labelOf, timeIfHeard } from "../../queue/work.ts";
 import type { Place } from "../allocation/extent.ts";
 
 type Direction = "toDevice" | "toHost";
@@ -35,12 +35,14 @@ const probeEndsOf = perContext((context) => {
 export function copyNow(direction: Direction, place: Place, address: bigint, view: ArrayBufferView): void {
   const { context } = place.resource;
   const { services } = context.port;
+  const startedAt = timeIfHeard();
   context.run(() => {
     if (place.kind !== "pinned") channelOf(context).copier[direction](address, view);
     else if (direction === "toDevice") services.writeHost(address, view);
     else services.readHost(address, view);
   });
-  if (place.kind !== "pinned") announce(labelOf("copy", view.byteLength), channelOf(context).timeline);
+  if (place.kind !== "pinned")
+    announce(labelOf("copy", view.byteLength), channelOf(context).timeline, startedAt);
 }
 
 /**

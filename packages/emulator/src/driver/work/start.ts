@@ -4,7 +4,8 @@ import { startKernel } from "../kernel.ts";
 import type { Memory } from "../memory/allocation.ts";
 import { startCopy, startFill } from "../memory/transfer.ts";
 import type { Pacer } from "./pacer.ts";
-import type { Dependencies, Operation, Scheduler } from "./scheduler.ts";
+import { type Job, reported } from "./reports.ts";
+import type { Dependencies, Operation, Scheduler, Slice } from "./scheduler.ts";
 
 /** What runs tasks. */
 export interface Engine {
@@ -16,15 +17,15 @@ export interface Engine {
 /** Hands a task to the scheduler, and returns the operation that ends it. */
 export function start(engine: Engine, context: Context, task: Task, after: Dependencies): Operation {
   const { scheduler, memory } = engine;
+  const run = (owner: Context, job: Job, slice: Slice): Operation =>
+    scheduler.add(owner, after, { slice: reported(memory, owner, job, slice) });
   switch (task.kind) {
     case "KERNEL":
-      return scheduler.add(task.call.entry.context, after, {
-        slice: startKernel(memory, task.call, scheduler.coin()),
-      });
+      return run(task.call.entry.context, task, startKernel(memory, task.call, scheduler.coin()));
     case "MEMCPY":
-      return scheduler.add(context, after, { slice: startCopy(memory, task.copy) });
+      return run(context, task, startCopy(memory, task.copy));
     case "MEMSET":
-      return scheduler.add(context, after, { slice: startFill(memory, task.fill) });
+      return run(context, task, startFill(memory, task.fill));
     case "HOST": {
       const operation = scheduler.add(context, after, { effect: task.reached });
       // As with the bindings, the process lives until the function has been called.
