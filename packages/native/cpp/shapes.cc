@@ -20,6 +20,12 @@ struct Struct {
   uint8_t bytes[Size];
 };
 
+// Unlike bytes, a pair of floating numbers travels in floating-point registers.
+template <typename Part>
+struct alignas(2 * sizeof(Part)) Complex {
+  Part x, y;
+};
+
 template <typename T>
 T Load(const uint8_t* slot) {
   T value;

@@ -4,11 +4,11 @@ import { requireAt } from "./require-at.ts";
 /**
  * How a C function takes its arguments and returns its result, such as `"i(i,i,f,s64)"`.
  *
- * Arguments: `i` is any integer or pointer, `f` a float, `d` a double, and `sN` a struct of N bytes
+ * Arguments: `i` is any integer or pointer, `f` a float, `d` a double, `c` and `z` complex numbers of those, and `sN` a struct of N bytes
  * of integers, by value. Results: `i` is a 32-bit integer, `v` nothing, and `sN` any N bytes of
  * integers (`s8` for a pointer).
  *
- * Argument k is read from the eight bytes at offset 8k of the frame. The slot of an `sN` argument
+ * Argument k is read from the eight bytes at offset 8k of the frame. The slot of a `c`, `z` or `sN` argument
  * holds the struct's address. A function with an `sN` result has one more slot, after the last
  * argument, with the address at which to store it; such a call, like a `v` one, returns 0.
  */

@@ -6,6 +6,12 @@ export type Handle<Tag extends string> = bigint & { readonly __handle: Tag };
 /** A device address. Any plain `bigint` is accepted, so arithmetic needs no cast; a {@link Handle} is not. */
 export type DevicePointer = bigint & { readonly __handle?: "CUdeviceptr" };
 
+/** A complex number, with the fields of C's `cuComplex`: `x` is the real part and `y` the imaginary one. */
+export interface Complex {
+  readonly x: number;
+  readonly y: number;
+}
+
 /** One of an enum object's values, or any other number: a library may be newer than its bindings. */
 export type EnumValue<Members> = Members[keyof Members] | (number & Record<never, never>);
 

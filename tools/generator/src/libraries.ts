@@ -7,15 +7,21 @@ export interface Library {
   readonly name: string;
   /** What its functions start with. */
   readonly prefix: string;
+  /** What most of them have after that, and lose too. */
+  readonly infix?: string;
   /** The headers to include. */
   readonly headers: readonly string[];
   /** Headers that those include, and whose declarations belong to the library too. */
   readonly alsoOwns?: readonly string[];
   /** The headers that give each driver function's versions. */
   readonly typedefHeaders?: readonly string[];
+  /** Types of other headers that only its attributes use. */
+  readonly alsoUses?: readonly string[];
   readonly defines?: readonly string[];
   /** The wheel that holds its first header, in each major that has the library. */
   readonly wheel: Partial<Record<Major, string>>;
+  /** Whether that wheel is too large to fetch for a routine run of the tests. */
+  readonly large?: true;
 }
 
 const both = (wheel: string): Library["wheel"] => ({ 12: `${wheel}-cu12`, 13: wheel });
@@ -65,6 +71,51 @@ export const LIBRARIES: readonly Library[] = [
     headers: ["nccl.h"],
     wheel: { 12: "nvidia-nccl-cu12", 13: "nvidia-nccl-cu13" },
   },
+  {
+    name: "cublas",
+    prefix: "cublas",
+    headers: ["cublas_v2.h", "cublas_half.h"],
+    alsoOwns: ["cublas_api.h"],
+    wheel: both("nvidia-cublas"),
+    large: true,
+  },
+  {
+    name: "cublaslt",
+    prefix: "cublasLt",
+    headers: ["cublasLt.h"],
+    alsoUses: ["cublasOperation_t", "cublasFillMode_t"],
+    wheel: both("nvidia-cublas"),
+    large: true,
+  },
+  {
+    name: "cufft",
+    prefix: "cufft",
+    headers: ["cufft.h", "cufftXt.h"],
+    wheel: both("nvidia-cufft"),
+    large: true,
+  },
+  { name: "curand", prefix: "curand", headers: ["curand.h"], wheel: both("nvidia-curand"), large: true },
+  {
+    name: "cusolver",
+    prefix: "cusolver",
+    infix: "Dn",
+    headers: ["cusolverDn.h"],
+    alsoOwns: ["cusolver_common.h"],
+    wheel: both("nvidia-cusolver"),
+    large: true,
+  },
+  {
+    name: "cusparse",
+    prefix: "cusparse",
+    headers: ["cusparse.h"],
+    wheel: both("nvidia-cusparse"),
+    large: true,
+  },
 ];
 
 export const librariesOf = (major: Major): Library[] => LIBRARIES.filter((library) => major in library.wheel);
+
+/** A function's C name without the library's prefix. */
+export function stemOf({ prefix, infix = "" }: Library, cName: string): string {
+  return cName.slice(prefix.length + (cName.startsWith(infix, prefix.length) ? infix.length : 0));
+}

@@ -112,5 +112,5 @@ export function spell(type: CType): string {
   return `${type.union ? "union" : "struct"} { ${fields.join("; ")} }`;
 }
 
-/** A function's name without its revision. */
-export const baseName = (name: string): string => name.replace(/_v\d+$/, "");
+/** A function's name without its revision, which cuBLAS puts before `_64`. */
+export const baseName = (name: string): string => name.replace(/_v\d+(?=(_64)?$)/, "");

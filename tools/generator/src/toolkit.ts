@@ -14,7 +14,7 @@ const INCLUDED: Record<Major, readonly string[]> = {
   13: ["nvidia-cuda-profiler-api", "nvidia-cuda-crt", "nvidia-cuda-cccl"],
 };
 /** These are numbered apart from the toolkit, so the newest is taken. */
-const OWN_NUMBERS = /cufile|nccl/;
+const OWN_NUMBERS = /cufile|nccl|cublas|cufft|curand|cusolver|cusparse/;
 
 function pipInstall(folder: string, requirements: readonly string[], flags: readonly string[] = []): boolean {
   const options = ["--quiet", "--no-deps", "--only-binary=:all:", "--target", folder, ...flags];

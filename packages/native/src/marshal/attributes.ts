@@ -1,6 +1,6 @@
 // Values behind a `void*`, whose type depends on which attribute or option is named.
 import { checkObject, wrongType } from "./checks.ts";
-import { bytes, putPointer, putWide, releaseCell, takeCell, targetOf, uint32s } from "./frame.ts";
+import { bytes, getWide, putPointer, putWide, releaseCell, takeCell, targetOf, uint32s } from "./frame.ts";
 import { POINTER } from "./pointers.ts";
 import { readItems } from "./records.ts";
 import { address, i32, type Scalar, u32, u64 } from "./scalars.ts";
@@ -35,6 +35,29 @@ function sizeOf(table: Attributes, tag: number | undefined): number {
 /** The size of that value, for C. */
 export function attributeSize(table: Attributes): Codec {
   return { ...u64, blank: (at, _name, scope) => putWide(at, sizeOf(table, scope.tag)) };
+}
+
+/**
+ * The value of an attribute that may be a list of 32-bit numbers, whose tag is then in `lists`. The next two
+ * arguments are its size and the place where C reports what it needs.
+ */
+export function attributeOrList(table: Attributes, lists: readonly number[]): Codec {
+  const reported = (at: number): number => getWide(targetOf(at + 16));
+  return {
+    ...POINTER,
+    write: unused,
+    blank(at, name, scope) {
+      const isList = lists.includes(scope.tag as number);
+      const offered = isList ? (scope.capacity ?? 0) : sizeOf(table, scope.tag);
+      if (offered > 0) scope.pointAt(at, offered, 8, name);
+      putWide(at + 8, offered);
+      if (isList) scope.demand = () => ({ offered, wanted: reported(at) });
+    },
+    read: (at, scope) =>
+      lists.includes(scope.tag as number)
+        ? readItems(targetOf(at), u32, reported(at) / 4, scope)
+        : codecOf(table, scope.tag).read(targetOf(at), scope),
+  };
 }
 
 /** The tags in the array that the argument `distance` bytes away points to. */

@@ -13,6 +13,7 @@ import {
   uint64s,
 } from "./frame.ts";
 import { blankItems, readItems, writeItems } from "./records.ts";
+import { size } from "./scalars.ts";
 import { type Attachment, type Codec, type Quantity, type Scope, type Sibling, unused } from "./scope.ts";
 
 export const POINTER = { size: 8, align: 8 } as const;
@@ -183,6 +184,30 @@ export function sizedList(item: Codec, wanted: Quantity): Codec<unknown[]> {
     blank(at, name, scope) {
       if (wanted.get(at, scope) > 0) write(at, [], name, scope);
     },
+  };
+}
+
+/** An array of which C reads as many items as it has been told elsewhere, `most` at most. The rest are zero. */
+export function paddedList(item: Codec, most: number): Codec {
+  return {
+    ...POINTER,
+    read: unused,
+    write(at, value, name, scope) {
+      checkList(value, name);
+      const { length } = value;
+      if (length > most) throw wrongLength(name, `at most ${most}`, "items", length);
+      writeItems(scope.pointAtItems(at, most, item, name), item, value, length, name, scope);
+    },
+  };
+}
+
+/** Room for `most` sizes, of which C sets one for each GPU. The largest is enough for any of them. */
+export function largestSize(most: number): Codec<number> {
+  return {
+    ...POINTER,
+    write: unused,
+    blank: (at, name, scope) => void scope.pointAtItems(at, most, size, name),
+    read: (at, scope) => Math.max(...(readList(at, size, most, scope) as number[])),
   };
 }
 

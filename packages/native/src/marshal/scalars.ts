@@ -69,11 +69,11 @@ export const i64: Scalar<bigint> = {
   size: 8,
   align: 8,
   write(at, value, name) {
-    const wide = Number.isSafeInteger(value) ? BigInt(value as number) : value;
-    if (typeof wide !== "bigint" || BigInt.asIntN(64, wide) !== wide) {
-      throw notInteger(name, -(2n ** 63n), 2n ** 63n - 1n, value);
-    }
-    int64s[at >> 3] = wide;
+    if (Number.isSafeInteger(value)) {
+      int32s[at >> 2] = value as number;
+      int32s[(at >> 2) + 1] = Math.floor((value as number) / 2 ** 32);
+    } else if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) int64s[at >> 3] = value;
+    else throw notInteger(name, -(2n ** 63n), 2n ** 63n - 1n, value);
   },
   read: (at) => int64s[at >> 3],
 };
@@ -163,3 +163,14 @@ function truth(integer: Scalar<number>): Scalar<boolean> {
 
 export const bool = truth(u8);
 export const bool32 = truth(u32);
+
+/** A `char` that names a choice, as in LAPACK. */
+export const letter: Scalar<string> = {
+  size: 1,
+  align: 1,
+  write(at, value, name) {
+    if (typeof value !== "string" || !/^[A-Za-z]$/.test(value)) throw wrongType(name, "one letter", value);
+    bytes[at] = value.charCodeAt(0);
+  },
+  read: (at) => String.fromCharCode(bytes[at]),
+};

@@ -139,8 +139,14 @@ export function sibling(distance: number, codec: Codec): Sibling {
   };
 }
 
+export function fixed(value: number): Quantity {
+  return { get: () => value };
+}
+
 export function formula(terms: readonly Quantity[], compute: (...values: number[]) => number): Quantity {
   if (terms.length === 1) return { get: (at, scope) => compute(terms[0].get(at, scope)) };
+  if (terms.length === 2)
+    return { get: (at, scope) => compute(terms[0].get(at, scope), terms[1].get(at, scope)) };
   return { get: (at, scope) => compute(...terms.map((term) => term.get(at, scope))) };
 }
 

@@ -4,7 +4,12 @@ import { runNode } from "@cuda-node/testing";
 import { expect } from "vitest";
 
 export const MAJORS = [12, 13] as const;
-export const libraryNames = (major) => librariesOf(major).map(({ name }) => name);
+export const moduleNames = (major) => librariesOf(major).map(({ name }) => name);
+/** The libraries to check against their headers. Those of the maths libraries come only with gigabytes of code. */
+export const libraryNames = (major) =>
+  librariesOf(major)
+    .filter(({ large }) => !large || process.env.CUDA_NODE_TEST_MATHS === "1")
+    .map(({ name }) => name);
 export const EVERY_LIBRARY = MAJORS.flatMap((major) => libraryNames(major).map((name) => [name, major]));
 
 /** A built module of the bindings. */

@@ -1,6 +1,11 @@
 import { nvfatbin, nvjitlink, nvrtc, nvvm } from "./compilers.ts";
+import { cublas, cublaslt } from "./cublas.ts";
 import { cudla } from "./cudla.ts";
+import { cufft } from "./cufft.ts";
 import { cufile } from "./cufile.ts";
+import { curand } from "./curand.ts";
+import { cusolver } from "./cusolver.ts";
+import { cusparse } from "./cusparse.ts";
 import { driver } from "./driver.ts";
 import { nccl } from "./nccl.ts";
 import type { Annotations } from "./notes.ts";
@@ -18,4 +23,10 @@ export const ANNOTATIONS: Readonly<Record<string, Annotations>> = {
   cufile,
   cudla,
   nccl,
+  cublas,
+  cublaslt,
+  cufft,
+  curand,
+  cusolver,
+  cusparse,
 };

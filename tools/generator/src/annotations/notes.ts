@@ -3,7 +3,7 @@
 // Every name here is a pattern: a regular expression that must match the whole name, in any letter case.
 // A function is named without its prefix, and a type without its prefix, underscores and suffixes, so
 // `KernelNodeParams` names both `CUDA_KERNEL_NODE_PARAMS_v2` and `cudaKernelNodeParams`. A function's
-// revision (`_v2`) may be left out. Where several entries match, the last wins.
+// revision (`_v2`) and cuBLAS's `_64` may be left out. Where several entries match, the last wins.
 
 export type Pattern = string;
 
@@ -24,6 +24,15 @@ type Crossing =
   | { readonly as: "in" | "out" | "inout" }
   /** A pointer that the caller gives or gets as a number. */
   | { readonly as: "address" }
+  /** Device memory. */
+  | { readonly as: "device" }
+  | Numbers
+  /** A new handle that decides the side of later calls' `numbers`, and cannot be asked about it. */
+  | { readonly as: "sidedHandle"; readonly onHost: boolean }
+  /** A `char` that is given as a string of one letter. */
+  | { readonly as: "letter" }
+  /** An array of addresses, or an output of sizes, with one item for each of at most `most` GPUs. */
+  | { readonly as: "perGpu"; readonly most: number }
   /** Not offered to the caller, and zero or `value`. */
   | { readonly as: "hidden"; readonly value?: Amount }
   /** A field that looks like padding or a version, and is data. */
@@ -50,7 +59,32 @@ type Crossing =
   | { readonly as: "options"; readonly values: Pattern; readonly count: Pattern; readonly until?: string }
   /** A `void*` whose type `tag` selects. With `inPlace` the pointer's own bits are the value. */
   | { readonly as: "attribute"; readonly direction: "in" | "out" | "inPlace"; readonly size?: Pattern }
+  /** The same as an output, where the attributes in `lists` are lists of numbers. Its size and C's report follow it. */
+  | { readonly as: "attributeOrList"; readonly lists: Pattern }
   | { readonly as: "attributes"; readonly tags: Pattern; readonly count: Pattern; readonly sizes?: Pattern };
+
+/** A number that the library is asked for at the call. */
+export interface Question {
+  /** The function that answers, and the neighbour that it is asked about. */
+  readonly ask: string;
+  readonly about: Pattern;
+  /** The C name of the attribute to ask for, if that function takes one. */
+  readonly attribute?: string;
+  /** Arithmetic on the `answer`. */
+  readonly meaning?: string;
+}
+
+/** Numbers that may be the host's or the device's, such as `alpha`. C is done with the host's when it returns. */
+export interface Numbers {
+  readonly as: "numbers";
+  /** Zero for the host. `madeAs` names a neighbour that was a `sidedHandle`. */
+  readonly side: 0 | Question | { readonly madeAs: Pattern };
+  /** Their `cudaDataType`, where C says `void`. Without it any typed array is taken. */
+  readonly type?: Amount | Question;
+  readonly length?: Amount;
+  /** C only reads them, although it does not say `const`. */
+  readonly readOnly?: boolean;
+}
 
 /** An array, text or bytes that C fills. */
 export interface Room {
@@ -85,6 +119,8 @@ export type Note = Crossing & {
   readonly only?: "void*" | "char*" | "record*";
 };
 
+export type NoteOf<As extends Note["as"]> = Extract<Note, { as: As }>;
+
 export type Notes = Readonly<Record<Pattern, Readonly<Record<Pattern, Note>>>>;
 
 export interface UnionNote {
@@ -113,11 +149,24 @@ export interface Annotations {
   /** More symbols under which older releases export a function. */
   readonly olderSymbol?: (name: string, major: number) => string;
 
+  /** What the major, minor and patch of a release count for in the library's own version number. */
+  readonly versionWeights?: readonly [number, number, number];
+  /** Whether a pointer to numbers is device memory unless a note says otherwise. */
+  readonly deviceMemory?: boolean;
+  /** The only functions that get a straight-line body, which is faster and many times longer. */
+  readonly hot?: Pattern;
+  /** Functions that the header declares and the library lacks. They get no binding. */
+  readonly unexported?: Pattern;
+  /** What to drop from the members of an enum, where that is more than they all share. */
+  readonly enumPrefixes?: Readonly<Record<string, string>>;
+
   readonly functions: Notes;
   readonly records?: Notes;
   readonly unions?: Readonly<Record<Pattern, UnionNote>>;
   /** For each enum of attributes, the C type of each. `null` marks a member that is no attribute. */
   readonly attributes?: Readonly<Record<Pattern, Readonly<Record<Pattern, string | null>>>>;
+  /** The full names of structs whose fields are not for callers, so that a pointer to one is a handle. */
+  readonly opaque?: Pattern;
   /** Integer types that are handles, and their brands. */
   readonly handles?: Readonly<Record<Pattern, string>>;
   /** Constants that the header gives in a form that its results never equal. */
@@ -144,6 +193,7 @@ export const optionalInput = { as: "in", nullable: true } as const;
 export const out = { as: "out" } as const;
 export const inout = { as: "inout" } as const;
 export const address = { as: "address" } as const;
+export const device = { as: "device" } as const;
 export const hidden = { as: "hidden" } as const;
 export const bytes = { as: "bytes" } as const;
 

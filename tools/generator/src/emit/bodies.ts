@@ -20,7 +20,7 @@ function isDirect(plan: LibraryPlan, fn: PlannedFunction): boolean {
     if (input !== undefined) return output === undefined && (DIRECT_INPUT.test(codec) || codec === TEXT);
     return output !== undefined && !explains && (DIRECT_OUTPUT.test(codec) || ATTRIBUTE.test(codec));
   };
-  return !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
+  return fn.hot && !fn.status && releasedSlot(plan, fn) === undefined && fn.arguments.every(simple);
 }
 
 /** A direct function's first lines, which send its less usual inputs through its plan. */

@@ -1,4 +1,5 @@
 // The exported functions, their promise forms and the table that tells the marshalling layer about them.
+import { createHash } from "node:crypto";
 import { baseName } from "../model.ts";
 import type { PlannedArgument, PlannedFunction } from "../plan/functions.ts";
 import type { LibraryPlan } from "../plan/index.ts";
@@ -22,10 +23,16 @@ function comment(plan: LibraryPlan, { cName, declared }: PlannedFunction): strin
   const since = declared.since ? `, since CUDA ${versionText(declared.since)}` : "";
   const lines = [`\`${cName}\`${symbol}${since}.`, `@see ${plan.types.annotations.page(declared.group)}`];
   if (declared.deprecated) lines.push("@deprecated");
+  if (plan.types.annotations.hot !== undefined) return `/** ${lines.join(" ")} */`;
   return `/**\n${lines.map((line) => ` * ${line}\n`).join("")} */`;
 }
 
 export function emitFunction(plan: LibraryPlan, fn: PlannedFunction): string {
+  if (!fn.hot) {
+    const call = `library.routine("${fn.name}").run(${inputList(fn)})`;
+    const statement = resultType(fn) === "void" ? call : `return ${call} as never`;
+    return `${comment(plan, fn)}\nexport function ${signatureOf(fn)} { ${statement}; }`;
+  }
   const lines = [`const routine = ($${fn.name} ??= library.routine("${fn.name}"));`, ...bodyOf(plan, fn)];
   return [
     `let $${fn.name}: $.Routine | undefined;`,
@@ -50,13 +57,22 @@ export function emitPromise(plan: LibraryPlan, fn: PlannedFunction): string {
   return `${comment(plan, fn)}\n${method}`.replace(/^/gm, "  ");
 }
 
+/** Gives `code` a name among the `shared` definitions. The name is a digest, so a new function changes no other. */
+function share(shared: Map<string, string>, code: string): string {
+  const name = `shared_${createHash("sha256").update(code).digest("hex").slice(0, 7)}`;
+  if ((shared.get(name) ?? code) !== code) throw new Error(`Two definitions would be called ${name}.`);
+  shared.set(name, code);
+  return name;
+}
+
 function argumentTuple(argument: PlannedArgument): string {
   const { slot, codec, input, from, output, outputName } = argument;
   const inputName = input !== undefined || from ? `"${parameterName(argument)}"` : "null";
   return `[${slot}, ${codec}, ${inputName}${output === undefined ? "" : `, "${outputName}"`}]`;
 }
 
-export function emitPlan(plan: LibraryPlan, fn: PlannedFunction): string {
+/** The families of a maths library differ in little but their names, so their plans are mostly `shared`. */
+export function emitPlan(plan: LibraryPlan, fn: PlannedFunction, shared: Map<string, string>): string {
   const { cName, declared } = fn;
   const symbol = declared.symbol ?? cName;
   const older = plan.types.annotations.olderSymbol?.(symbol, plan.major);
@@ -90,7 +106,12 @@ export function emitPlan(plan: LibraryPlan, fn: PlannedFunction): string {
   const fields = Object.entries(data).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}: ${JSON.stringify(value)}`,
   );
-  if (fn.blocking || bodyOf(plan, fn).some((line) => line.includes("routine.run("))) {
+  if (!fn.hot) {
+    const short = fn.arguments.map((argument) =>
+      argument.codec.length > 40 ? { ...argument, codec: `${share(shared, argument.codec)}()` } : argument,
+    );
+    fields.push(`arguments: ${share(shared, `[${short.map(argumentTuple).join(", ")}]`)}`);
+  } else if (fn.blocking || bodyOf(plan, fn).some((line) => line.includes("routine.run("))) {
     fields.push(`arguments: () => [${fn.arguments.map(argumentTuple).join(", ")}]`);
   }
   return `    ${fn.name}: { ${fields.join(", ")} },`;

@@ -18,7 +18,9 @@ function pythonName({ library }: LibraryPlan, cName: string, symbol: string): st
 
 /** The table from C's and cuda-python's names to ours. */
 export function emitNames(plans: readonly LibraryPlan[]): string {
-  const sections = [...new Set(plans.map(({ library }) => library.name))].map((module) => {
+  const sections = [
+    ...new Set(plans.filter(({ library }) => !library.large).map(({ library }) => library.name)),
+  ].map((module) => {
     const rows = new Map<string, number[]>();
     for (const plan of plans.filter(({ library }) => library.name === module)) {
       for (const { name, cName, declared } of plan.functions) {
@@ -36,6 +38,7 @@ export function emitNames(plans: readonly LibraryPlan[]): string {
 # Function names
 
 The cuda-python column follows that project's naming rules. A release of it may lack a function that is listed here.
+The maths libraries, which cuda-python does not bind, are not listed: [their names](bindings.md#the-maths-libraries) follow the rule alone.
 
 ${sections.join("\n")}`;
 }

@@ -1,4 +1,11 @@
-const TYPES: Readonly<Record<string, string>> = { i: "Int", f: "Float", d: "Double", v: "Void" };
+const TYPES: Readonly<Record<string, string>> = {
+  i: "Int",
+  f: "Float",
+  d: "Double",
+  c: "Complex<Float>",
+  z: "Complex<Double>",
+  v: "Void",
+};
 const typeOf = (letter: string): string => TYPES[letter] ?? `Struct<${letter.slice(1)}>`;
 
 function line(shape: string): string {

@@ -11,7 +11,7 @@ export interface Node {
 }
 
 /** Typedefs whose meaning is the same on every platform, while their definition is not. */
-const STANDARD = /^(u?int(8|16|32|64|ptr)_t|s?size_t|off_t|loff_t)$/;
+const STANDARD = /^(u?int(8|16|32|64|ptr)_t|s?size_t|off_t|loff_t|FILE)$/;
 const TAGS: Record<string, string> = { Struct: "struct", Union: "union", Enumeration: "enum" };
 
 function toNode(element: Record<string, unknown>): Node {

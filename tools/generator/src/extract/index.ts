@@ -99,8 +99,12 @@ export function extract(library: Library, major: Major, wheels: Wheels): Model {
   for (const { tag, attributes } of ownNodes) {
     if (attributes.name && /Typedef|Struct|Union|Enumeration/.test(tag)) declarations.type(attributes.id);
   }
+  for (const { tag, attributes } of declarations.nodes) {
+    if (tag === "Typedef" && library.alsoUses?.includes(attributes.name)) declarations.type(attributes.id);
+  }
   const functionNodes = ownNodes.filter(
-    ({ tag, attributes }) => tag === "Function" && publicName(attributes.name).startsWith(library.prefix),
+    ({ tag, attributes }) =>
+      tag === "Function" && !attributes.static && publicName(attributes.name).startsWith(library.prefix),
   );
   let functions = readFunctions(declarations, functionNodes, macros, perThread);
   const { types, origins } = declarations;

@@ -1,6 +1,6 @@
 // Values behind a `void*`, whose type an enum selects.
+import type { NoteOf } from "../annotations/notes.ts";
 import { type CType, isRecord } from "../model.ts";
-import type { NoteOf } from "./crossings.ts";
 import type { Crossing, Group, Member } from "./members.ts";
 import { lookUp, matchesWords, typeKey } from "./names.ts";
 import { ADDRESS, type PlannedEnum, same, type Types, type Value } from "./values.ts";
@@ -32,15 +32,30 @@ function tableOf(types: Types, type: CType, direction: "in" | "out" | "inPlace")
   return table;
 }
 
+/** Makes a function generic in the neighbour that names its attribute. */
+function claimTag(group: Group, pattern: string | undefined): Member {
+  const tag = group.find(pattern as string);
+  const { codec, input } = group.types.value(tag.type);
+  group.claimed.set(tag, { codec, input: "Attribute", generic: `Attribute extends ${input}` });
+  return tag;
+}
+
+export function attributeOrList(group: Group, member: Member, note: NoteOf<"attributeOrList">): Crossing {
+  const tag = claimTag(group, note.tag);
+  const table = tableOf(group.types, tag.type, "out");
+  const lists = Object.entries(group.types.enumOf(tag.type).members)
+    .filter(([name]) => matchesWords(note.lists, name))
+    .map(([, value]) => value);
+  for (const { name } of group.members.filter(({ offset }) => offset > member.offset)) group.claim(name);
+  return {
+    codec: `$.attributeOrList(_${table}(), [${lists.join(", ")}])`,
+    output: `Attribute extends ${lists.join(" | ")} ? number[] : AttributeValue<${table}, Attribute, bigint>`,
+  };
+}
+
 export function attribute(group: Group, note: NoteOf<"attribute">): Crossing {
-  const tag = group.find(note.tag as string);
+  const tag = claimTag(group, note.tag);
   const table = tableOf(group.types, tag.type, note.direction);
-  const tagType = group.types.value(tag.type);
-  group.claimed.set(tag, {
-    codec: tagType.codec,
-    input: "Attribute",
-    generic: `Attribute extends ${tagType.input}`,
-  });
   if (note.size) {
     const size = group.find(note.size);
     const codec = group.types.isValue(size.type)
@@ -103,11 +118,9 @@ export function options(group: Group, member: Member, note: NoteOf<"options">): 
 /** cuDLA numbers the attribute for a list of descriptors two above the one for its length. */
 export function tensorAttribute(group: Group, member: Member, note: NoteOf<"tensorAttribute">): Crossing {
   const { types } = group;
-  const tag = group.find(note.tag as string);
+  claimTag(group, note.tag);
   const [module] = group.members;
   const descriptor = types.value("cudlaModuleTensorDescriptor");
-  const { codec, input } = types.value(tag.type);
-  group.claimed.set(tag, { codec, input: "Attribute", generic: `Attribute extends ${input}` });
   const handle = `$.address.read(at + ${module.offset - member.offset}) as ${types.value(module.type).output}`;
   const countOf = `(at, tag): number => moduleGetAttributes(${handle}, tag as 0 | 1)`;
   const values = `{ 0: number; 1: number; 2: ${descriptor.output}[]; 3: ${descriptor.output}[] }`;

@@ -1,12 +1,11 @@
 // How a member with a note crosses.
-import type { Note, Room } from "../annotations/notes.ts";
+import type { Note, NoteOf, Room } from "../annotations/notes.ts";
 import { type CPointer, isArray, isPointer } from "../model.ts";
-import { attribute, attributes, options, tensorAttribute } from "./attributes.ts";
+import { attribute, attributeOrList, attributes, options, tensorAttribute } from "./attributes.ts";
 import { callback, nativeCallback } from "./callbacks.ts";
 import type { Crossing, Group, Member } from "./members.ts";
+import { DEVICE, numbers, perGpu } from "./numbers.ts";
 import { ADDRESS, listOf, SOURCE, STRING, same, type Value } from "./values.ts";
-
-export type NoteOf<As extends Note["as"]> = Extract<Note, { as: As }>;
 
 const ownerOf = (group: Group, member: Member): string => `${group.names[0]}.${member.name}`;
 
@@ -154,6 +153,16 @@ function untaggedCrossing(group: Group, member: Member, note: Note): Crossing {
       return single(group, member, "in");
     case "address":
       return given(group, ADDRESS);
+    case "device":
+      return DEVICE;
+    case "numbers":
+      return numbers(group, member, note);
+    case "sidedHandle":
+      return { ...single(group, member, "out"), codec: `$.output($.sidedHandle(${note.onHost}))` };
+    case "letter":
+      return { codec: "$.letter", input: "string" };
+    case "perGpu":
+      return perGpu(group, member, note.most);
     case "hidden": {
       const codec = group.numberCodec(member);
       return { codec: note.value === undefined ? codec : `$.constant(${codec}, ${note.value})` };
@@ -189,6 +198,8 @@ function untaggedCrossing(group: Group, member: Member, note: Note): Crossing {
       return options(group, member, note);
     case "attribute":
       return attribute(group, note);
+    case "attributeOrList":
+      return attributeOrList(group, member, note);
     case "attributes":
       return attributes(group, member, note);
     case "tensorAttribute":

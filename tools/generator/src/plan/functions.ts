@@ -1,8 +1,18 @@
-import type { Library } from "../libraries.ts";
-import { baseName, type CFunction, type CRecord, isArray, isPointer, isRecord, spell } from "../model.ts";
+import { type Library, stemOf } from "../libraries.ts";
+import {
+  baseName,
+  type CFunction,
+  type CRecord,
+  isArray,
+  isEnum,
+  isPointer,
+  isRecord,
+  spell,
+} from "../model.ts";
 import { cross, single } from "./crossings.ts";
 import { type Crossing, Group, type Member } from "./members.ts";
 import { functionName, matches, outputName } from "./names.ts";
+import { complexPart, DEVICE, isDeviceMemory } from "./numbers.ts";
 import type { Types } from "./values.ts";
 
 export interface PlannedArgument extends Crossing {
@@ -25,11 +35,14 @@ export interface PlannedFunction {
   readonly blocking: boolean;
   readonly recursive: boolean;
   readonly oneThread: boolean;
+  readonly hot: boolean;
 }
 
 /** A name that suggests that some pointer beside it is an array. */
 const COUNT = /^(count|len|length|n[A-Z]\w*|nb\w+|num\w*|\w*Count|\w*cnt)$/;
-const GETTER = /Get|Query/;
+/** The letters of a mixed-precision routine, such as `DSgesv`, are one word. */
+const PRECISIONS = /^[A-Z]{2,3}(?=ge[a-z]{2})/;
+const GETTER = /Get(?![a-z])|Query/;
 
 function byRule(group: Group, member: Member): Crossing {
   const { types } = group;
@@ -41,6 +54,16 @@ function byRule(group: Group, member: Member): Crossing {
   }
   const refuse = (reason = ""): Error =>
     new Error(`No rule or annotation covers this ${spell(type)}${reason}.`);
+  if (types.annotations.deviceMemory && isPointer(type) && type.pointer !== "char") {
+    const isGetter = GETTER.test(group.names[0]);
+    if (isDeviceMemory(types, member) && !isGetter) return DEVICE;
+    const target = types.resolve(type.pointer);
+    if (type.const && isRecord(target)) return single(group, member, "in");
+    const isNew = isEnum(target) || (isPointer(target) && types.isValue(type.pointer));
+    if (type.const || target === "void" || !(isGetter || isNew))
+      throw refuse(", which may be on either side");
+    return single(group, member, "out");
+  }
   if (!isPointer(type) || type.pointer === "void") throw refuse();
   if (type.pointer === "char") {
     if (!type.const) throw refuse();
@@ -59,6 +82,8 @@ function byRule(group: Group, member: Member): Crossing {
 
 function shapeOf(types: Types, type: Member["type"]): string {
   const real = types.resolve(type);
+  const part = complexPart(types, type);
+  if (part) return part === "float" ? "c" : "z";
   if (isRecord(real)) return `s${real.size}`;
   return real === "float" ? "f" : real === "double" ? "d" : "i";
 }
@@ -89,10 +114,11 @@ export function planFunction(
     borrowing = "",
     recursive = "",
     oneThread = "",
+    hot = ".*",
     statuses,
   } = types.annotations;
-  const stem = cName.slice(library.prefix.length);
-  const names = [stem, baseName(stem)];
+  const stem = stemOf(library, cName);
+  const names = [stem, baseName(stem).replace(/_64$/, "")];
   const is = (pattern: string): boolean => names.some((name) => matches(pattern, name));
   if (declared.variadic) throw new Error("A variadic function cannot be bound.");
   if (library.typedefHeaders && !declared.since) throw new Error("No PFN typedef has its signature.");
@@ -121,7 +147,10 @@ export function planFunction(
   const { prefix, members: codes } = types.enumOf(statuses);
   const lends = planned.some(({ codec }) => /\$\.(hostMemory|image)\b/.test(codec));
   return {
-    name: functionName(cName, library.prefix),
+    name: functionName(
+      stem.replace(PRECISIONS, (letters) => letters.toLowerCase()),
+      "",
+    ),
     cName,
     declared,
     shape: `${result.letter}(${letters.join(",")})`,
@@ -132,5 +161,6 @@ export function planFunction(
     blocking: blocking.some(is),
     recursive: is(recursive),
     oneThread: is(oneThread),
+    hot: is(hot),
   };
 }

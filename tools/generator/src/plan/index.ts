@@ -1,8 +1,8 @@
 import type { Annotations } from "../annotations/notes.ts";
-import type { Library, Major } from "../libraries.ts";
+import { type Library, type Major, stemOf } from "../libraries.ts";
 import { type CConstant, isOpaque, isPointer, isSignature, type Model } from "../model.ts";
 import { type PlannedFunction, planFunction } from "./functions.ts";
-import { functionName } from "./names.ts";
+import { functionName, matches } from "./names.ts";
 import { Types } from "./values.ts";
 
 export interface PlannedConstant {
@@ -56,9 +56,9 @@ export function plan(
   for (const name of Object.keys(model.types)) {
     if (!model.foreign.includes(name) && hasDeclaration(types, name)) attempt("", () => types.value(name));
   }
-  const functions = Object.entries(model.functions).flatMap(([name, declared]) =>
-    attempt(`${name}: `, () => planFunction(types, library, name, declared)),
-  );
+  const functions = Object.entries(model.functions)
+    .filter(([name]) => !matches(annotations.unexported ?? "", stemOf(library, name)))
+    .flatMap(([name, declared]) => attempt(`${name}: `, () => planFunction(types, library, name, declared)));
   if (problems.size > 0) {
     const heading = `${library.name} ${model.release} needs annotations, in tools/generator/src/annotations:`;
     throw new Error([heading, ...problems].join("\n  "));

@@ -35,7 +35,8 @@ function applies(types: Types, note: Note, type: CType): boolean {
   if (note.only === "record*") return isPointer(type) && isRecord(types.resolve(type.pointer));
   // A pattern may also fit a plain value, in a function that has no such pointer.
   const aboutValues =
-    ["hidden", "shown", "searchFlags"].includes(note.as) || (note.as === "in" && note.tag !== undefined);
+    ["hidden", "shown", "searchFlags", "letter"].includes(note.as) ||
+    (note.as === "in" && note.tag !== undefined);
   return aboutValues || isArray(real) || !types.isValue(type);
 }
 

@@ -14,7 +14,7 @@ import {
   resolve,
   spell,
 } from "../model.ts";
-import { lookUp, matchesWords, sharedPrefix, typeKey } from "./names.ts";
+import { lookUp, matches, matchesWords, sharedPrefix, typeKey } from "./names.ts";
 import { type PlannedRecord, planRecord } from "./records.ts";
 
 /** The expression for a value's codec, and its TypeScript types going in and coming out. */
@@ -55,7 +55,8 @@ const BUILTINS: readonly [RegExp, Value][] = [
 ];
 
 /** Handles for which null has a meaning. */
-const NULLABLE = /^Handle<"(CUstream_st|CUctx_st|cudaExecutionContext_st|ncclComm)">$/;
+const NULLABLE =
+  /^Handle<"(CUstream_st|CUctx_st|cudaExecutionContext_st|ncclComm|cusolverDnParams|cublasLtMatrixLayoutOpaque_t)">$/;
 
 export const listOf = (type: string): string => (/^[\w.]+$/.test(type) ? `${type}[]` : `(${type})[]`);
 export const untagged = (name: string): string => name.replace(/^(struct|union|enum) /, "");
@@ -80,7 +81,8 @@ export class Types {
   }
 
   resolve(type: CType): CType {
-    return resolve(this.model, type);
+    const isHidden = typeof type === "string" && matches(this.annotations.opaque ?? "", type);
+    return isHidden ? { opaque: true } : resolve(this.model, type);
   }
 
   /** Whether a type crosses by itself, unlike a pointer to something that C can see inside. */
@@ -175,7 +177,8 @@ export class Types {
   #enum(written: string, real: CEnum): Value {
     const name = this.#canonical(this.#tagOf(written));
     if (!this.enums.has(name)) {
-      this.#prefixes[name] ??= sharedPrefix(name, Object.keys(real.members));
+      this.#prefixes[name] ??=
+        this.annotations.enumPrefixes?.[name] ?? sharedPrefix(name, Object.keys(real.members));
       const prefix = this.#prefixes[name];
       const short = (member: string): string =>
         member.startsWith(prefix) ? member.slice(prefix.length) : member;
