@@ -46,6 +46,9 @@ export {
   nanvar,
 } from "./functions/nan-reductions.ts";
 export { convolve, pad } from "./functions/padding.ts";
+export { tensordot } from "./functions/products/contract.ts";
+export { einsum } from "./functions/products/einsum.ts";
+export { matmul, vecdot } from "./functions/products/matmul.ts";
 export { evaluate, evaluateSync, launch } from "./functions/reading.ts";
 export {
   all,

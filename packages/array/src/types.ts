@@ -34,6 +34,9 @@ export type { Index, IndexList, Slice } from "./functions/indexing/selection.ts"
 export type { Assignable } from "./functions/indexing/set.ts";
 export type { DiffOptions } from "./functions/joining.ts";
 export type { ConvolveOptions, PadOptions, PadWidth } from "./functions/padding.ts";
+export type { TensordotOptions } from "./functions/products/contract.ts";
+export type { PromotedAll } from "./functions/products/einsum.ts";
+export type { ProductOptions } from "./functions/products/matmul.ts";
 export type {
   DrawArguments,
   DrawOptions,

@@ -114,7 +114,7 @@ export class Values {
   #create(node: Node, index: Form): Name {
     const { code } = this;
     const { type, inputs } = node;
-    if (node.kind === "stored" || node.kind === "write" || this.#isInMemory(node))
+    if (node.kind === "stored" || node.kind === "product" || node.kind === "write" || this.#isInMemory(node))
       return this.#load(node, index);
     switch (node.kind) {
       case "constant":

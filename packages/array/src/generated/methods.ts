@@ -4,7 +4,7 @@ import { NDArray } from "../array/ndarray.ts";
 import type { ClipOptions } from "../functions.ts";
 import * as functions from "../functions.ts";
 import * as members from "../members.ts";
-import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, Floating, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, Mask, Nested, Operand, PadOptions, PadWidth, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
+import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, Floating, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, Mask, Nested, Operand, PadOptions, PadWidth, ProductOptions, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TensordotOptions, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
 
 declare module "../array/ndarray.ts" {
   interface ArrayMethods {
@@ -174,6 +174,8 @@ declare module "../array/ndarray.ts" {
     logsumexp<T extends DType>(this: NDArray<T>, options?: ReduceOptions): NDArray<Floating<T>>;
     /** Short for `less`. */
     lt(this: Operand, b: Operand): NDArray<"bool">;
+    /** The matrix product, NumPy's `a @ b`. The axes before the last two are broadcast, and a vector counts as a row on the left and a column on the right. */
+    matmul<A extends DType, B extends DType>(this: NDArray<A>, b: NDArray<B>, options?: ProductOptions): NDArray<Promoted<A, B>>;
     /** A view with the last two axes swapped. */
     matrixTranspose<T extends DType>(this: NDArray<T>): NDArray<T>;
     /** The greatest element, or NaN if there is one. */
@@ -300,6 +302,8 @@ declare module "../array/ndarray.ts" {
     tan<T extends DType>(this: NDArray<T>): NDArray<Floating<T>>;
     /** The hyperbolic tangent. */
     tanh<T extends DType>(this: NDArray<T>): NDArray<Floating<T>>;
+    /** The sums of products over some axes of each array. The result has the other axes of `a`, and then those of `b`. */
+    tensordot<A extends DType, B extends DType>(this: NDArray<A>, b: NDArray<B>, options?: TensordotOptions): NDArray<Promoted<A, B>>;
     /** The whole array, repeated so many times along each axis. */
     tile<T extends DType>(this: NDArray<T>, repetitions: Axes): NDArray<T>;
     /** The `k` greatest elements along an axis, by default the last, in order. NaN is the greatest, and ties go to the lower index. */
@@ -326,6 +330,8 @@ declare module "../array/ndarray.ts" {
     var<T extends DType>(this: NDArray<T>, options?: VarianceOptions): NDArray<RealOf<Divided<T>>>;
     /** The variance. It is also exported as `var`, the standard's name. */
     variance<T extends DType>(this: NDArray<T>, options?: VarianceOptions): NDArray<RealOf<Divided<T>>>;
+    /** The dot products along an axis, with the first array conjugated. The default is the last axis, and the others are broadcast. */
+    vecdot<A extends DType, B extends DType>(this: NDArray<A>, b: NDArray<B>, options?: AxisOptions): NDArray<Promoted<A, B>>;
     /** Zeros with the shape and type of `x`. */
     zerosLike<S extends DType, T extends DType = S>(this: NDArray<S>, options?: CreationOptions<T>): NDArray<T>;
     /** NumPy's `x[...]`. Slices give a view. One element, or those that integer arrays choose, are a copy. */
@@ -444,6 +450,7 @@ const methods = {
   logicalXor(a: unknown) { return (functions.logicalXor as Method)(this, a); },
   logsumexp(a: unknown) { return (functions.logsumexp as Method)(this, a); },
   lt(a: unknown) { return (functions.lt as Method)(this, a); },
+  matmul(a: unknown, b: unknown) { return (functions.matmul as Method)(this, a, b); },
   matrixTranspose() { return (functions.matrixTranspose as Method)(this); },
   max(a: unknown) { return (functions.max as Method)(this, a); },
   maximum(a: unknown) { return (functions.maximum as Method)(this, a); },
@@ -506,6 +513,7 @@ const methods = {
   takeAlongAxis(a: unknown, b: unknown) { return (functions.takeAlongAxis as Method)(this, a, b); },
   tan() { return (functions.tan as Method)(this); },
   tanh() { return (functions.tanh as Method)(this); },
+  tensordot(a: unknown, b: unknown) { return (functions.tensordot as Method)(this, a, b); },
   tile(a: unknown) { return (functions.tile as Method)(this, a); },
   topk(a: unknown, b: unknown) { return (functions.topk as Method)(this, a, b); },
   transpose(a: unknown) { return (functions.transpose as Method)(this, a); },
@@ -519,6 +527,7 @@ const methods = {
   unstack(a: unknown) { return (functions.unstack as Method)(this, a); },
   var(a: unknown) { return (functions.var as Method)(this, a); },
   variance(a: unknown) { return (functions.variance as Method)(this, a); },
+  vecdot(a: unknown, b: unknown) { return (functions.vecdot as Method)(this, a, b); },
   zerosLike(a: unknown) { return (functions.zerosLike as Method)(this, a); },
   get(...args: unknown[]) { return (members.get as Method)(this, ...args); },
   item(a: unknown) { return (members.item as Method)(this, a); },

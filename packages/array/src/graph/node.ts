@@ -23,6 +23,17 @@ export interface Write {
   readonly atomic: ScalarFunction | undefined;
 }
 
+/** A matrix product that is not fused: a library or a hand-written kernel works it out. */
+export interface Product {
+  readonly name: string;
+  /** How many terms each result has. */
+  readonly length: number;
+  /** Whether it can add a stored row of this length to each of its own along the way. */
+  takesBias(length: number): boolean;
+  /** Queues the work. The inputs are the node's own, and then perhaps such a row. */
+  run(inputs: readonly Node[], result: Block): void;
+}
+
 interface Details {
   stored: Block;
   /** One value throughout. It is a kernel's argument, so a new one compiles nothing. */
@@ -36,6 +47,8 @@ interface Details {
   /** `[background, patch]`: the patch inside the box, and the background around it. */
   embed: Box;
   reduce: Reduction;
+  /** Of stored inputs. It is stored before anything that needs it is planned. */
+  product: Product;
   /** `[target, values]`, then positions if the view has a `step`, then perhaps a mask. Nothing reads it. */
   write: Write;
 }

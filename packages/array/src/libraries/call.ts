@@ -39,7 +39,7 @@ export interface Workspace {
 }
 
 /** What NVIDIA advises for cuBLAS: more from Hopper on. */
-function workspaceBytes(gpu: Device): number {
+export function workspaceBytes(gpu: Device): number {
   return gpu.properties.computeCapability.major >= 9 ? 32 << 20 : 4 << 20;
 }
 

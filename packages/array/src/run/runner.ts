@@ -7,6 +7,7 @@ import { NO_INPUTS, type Node, nodesUnder, setBounds } from "../graph/node.ts";
 import { isProfiled } from "../graph/origin.ts";
 import { PlanCache } from "../plan/cache.ts";
 import { cutThrough } from "../plan/cut.ts";
+import { isProduct, productsAmong } from "./products.ts";
 import { planProgram, type Step } from "./program.ts";
 import { Queue } from "./queue.ts";
 import { causeOfStep } from "./traffic.ts";
@@ -68,7 +69,7 @@ export class Runner {
     else this.queue.after(() => owner.close());
   }
 
-  /** The launches that `evaluate` would make, and the nodes that their slots mean. */
+  /** The launches that `evaluate` would make for roots with no product under them, and the nodes that their slots mean. */
   plan(roots: readonly Node[]): { nodes: Node[]; steps: Step[] } {
     const nodes = nodesUnder(roots);
     return { nodes, steps: this.#plans.get(nodes, roots) };
@@ -81,8 +82,14 @@ export class Runner {
       for (let first = 0; first < roots.length; first += MOST_ROOTS)
         this.evaluate(roots.slice(first, first + MOST_ROOTS));
     } else if (roots.length > 0) {
+      const nodes = nodesUnder(roots);
+      if (nodes.some(isProduct)) {
+        this.#storeProducts(nodes, roots);
+        this.evaluate(roots);
+        return;
+      }
       try {
-        const { nodes, steps } = this.plan(roots);
+        const steps = this.#plans.get(nodes, roots);
         for (let i = 0; i < nodes.length; i++) nodes[i].computed = nodes[i].inputs.length > 0;
         const blocks = new Array<Block | undefined>(nodes.length);
         for (let i = 0; i < steps.length; i++) this.#run(steps[i], nodes, blocks);
@@ -98,6 +105,15 @@ export class Runner {
     if (node.readers > 0 || node.held) return;
     if (node.kind === "stored") this.free(node.detail);
     else this.#dropInputs(node);
+  }
+
+  #storeProducts(nodes: readonly Node[], roots: readonly Node[]): void {
+    for (const { node, product, inputs } of productsAmong(nodes, roots)) {
+      const block = this.allocate(node.type, node.size);
+      product.run(inputs, block);
+      for (const input of node.inputs) input.computed ||= isProduct(input);
+      this.#settle(node, block);
+    }
   }
 
   #evaluateInParts(roots: readonly Node[], error: TooLarge): void {

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-NOT_MAIN = re.compile(r"fft|matmul|tensordot|vecdot|linalg(?!.py::test_matrix_transpose)")
+NOT_MAIN = re.compile(r"fft|linalg(?!.py::test_(matrix_transpose|matmul|tensordot|vecdot))")
 
 
 def pytest_addoption(parser):

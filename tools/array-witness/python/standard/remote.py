@@ -133,6 +133,7 @@ _ARITHMETIC = {
     "floordiv": "floorDivide",
     "mod": "remainder",
     "pow": "pow",
+    "matmul": "matmul",
     "and": "bitwiseAnd",
     "or": "bitwiseOr",
     "xor": "bitwiseXor",
