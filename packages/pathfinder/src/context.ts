@@ -25,8 +25,8 @@ export class Context {
   readonly #env: NonNullable<SearchOptions["env"]>;
   #maps: string | undefined;
 
-  constructor(options: SearchOptions = {}, systemRoot = "/") {
-    checkOptions(options);
+  constructor(options: SearchOptions = {}, systemRoot = "/", moreOptions: readonly string[] = []) {
+    checkOptions(options, [...OPTIONS, ...moreOptions]);
     this.major = options.major;
     this.roots = options.roots ?? [];
     this.platform = options.platform ?? process.platform;
@@ -85,13 +85,13 @@ export class Context {
 
 const OPTIONS = ["major", "roots", "env", "platform", "arch"];
 
-function checkOptions(options: SearchOptions): void {
+function checkOptions(options: SearchOptions, known: readonly string[]): void {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     throw new TypeError(`The options must be an object, such as { major: 13 }, got ${show(options)}.`);
   }
   for (const key of Object.keys(options)) {
-    if (!OPTIONS.includes(key)) {
-      throw new TypeError(`Unknown option "${key}". Did you mean "${nearest(key, OPTIONS)}"?`);
+    if (!known.includes(key)) {
+      throw new TypeError(`Unknown option "${key}". Did you mean "${nearest(key, known)}"?`);
     }
   }
   const { major, roots = [], env = {}, platform, arch }: SearchOptions = options;
@@ -106,12 +106,12 @@ function checkOptions(options: SearchOptions): void {
   }
 }
 
-function checkChoice(option: string, value: unknown, choices: readonly unknown[]): void {
+export function checkChoice(option: string, value: unknown, choices: readonly unknown[]): void {
   if (value === undefined || choices.includes(value)) return;
   const Misuse = typeof value === typeof choices[0] ? RangeError : TypeError;
   throw new Misuse(`${option} must be ${[...new Set(choices)].map(show).join(" or ")}, got ${show(value)}.`);
 }
 
-function show(value: unknown): string {
+export function show(value: unknown): string {
   return process.getBuiltinModule("node:util").inspect(value);
 }

@@ -1,10 +1,13 @@
 import { pieceNamed } from "./catalogue/index.ts";
 import { Context } from "./context.ts";
+import { flagsFor } from "./flags/flags.ts";
 import { installations, toolchain } from "./installations.ts";
 import { load } from "./load.ts";
 import { report, toFound } from "./report.ts";
 import { Search } from "./search.ts";
 import type {
+  BuildFlags,
+  BuildOptions,
   Found,
   Installation,
   LoadedLibrary,
@@ -35,7 +38,7 @@ export function findTool(name: string, options?: SearchOptions): Found | undefin
   return find("tool", name, options);
 }
 
-/** Finds a static library: `"cudadevrt"`. */
+/** Finds a static library: `"cudadevrt"` or `"cudart_static"`. */
 export function findStaticLibrary(name: string, options?: SearchOptions): Found | undefined {
   return find("static", name, options);
 }
@@ -57,6 +60,21 @@ export function loadLibrary(name: string, options?: SearchOptions): LoadedLibrar
 /** Finds the NVRTC that is loaded, or would be, and the headers and libraries of its release. Loads nothing. */
 export function findToolchain(options?: SearchOptions): Toolchain | undefined {
   return toolchain(new Context(options));
+}
+
+/**
+ * The flags that compile and link a program or an addon against libraries or header sets.
+ *
+ * ```ts
+ * const { cflags, ldflags } = buildFlags(["cudart", "cublas"], { major: 13 });
+ * execFileSync("g++", [...cflags, "main.cpp", ...ldflags]);
+ * ```
+ *
+ * @throws {@link LibraryNotFoundError} when a library or its headers are missing.
+ */
+export function buildFlags(names: readonly string[], options?: BuildOptions): BuildFlags {
+  const context = new Context(options, "/", ["static"]);
+  return flagsFor(context, names, options?.static ?? false);
 }
 
 /** Every installation in sight, in the order of the search. */

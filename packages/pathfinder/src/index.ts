@@ -1,5 +1,6 @@
 // By the package's name, so that the record of what is loaded exists once without a shared chunk.
 export {
+  buildFlags,
   explainSearch,
   findBitcode,
   findHeaders,

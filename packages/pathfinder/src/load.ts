@@ -1,10 +1,9 @@
 import { addon } from "@cuda-node/native/internal";
-import { path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
 import type { Piece } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 import { loadedHere } from "./loaded.ts";
-import { type Hit, isUsable } from "./probe.ts";
+import { companionsOf, type Hit, isUsable } from "./probe.ts";
 import { LibraryNotFoundError, report, toFound } from "./report.ts";
 import { Search } from "./search.ts";
 import type { LoadedLibrary } from "./types.ts";
@@ -65,12 +64,7 @@ function loadDependencies(context: Context, piece: Piece, dependent: Hit): strin
 
 // NVRTC opens its builtins by bare name later, and cuDNN its parts, so they must already be in the process.
 function openCompanions(context: Context, piece: Piece, hit: Hit): void {
-  const patterns = context.layout(piece)?.companions ?? [];
-  const folder = path.dirname(context.disk.real(hit.path) ?? hit.path);
-  for (const file of context.expand(
-    folder,
-    patterns.map((each) => each.replace("#", String(hit.major))),
-  )) {
+  for (const file of companionsOf(context, piece, hit)) {
     if (!isUsable(context, piece, file)) throw new Error(`${file} is damaged`);
     addon().open(file, {});
   }

@@ -100,3 +100,13 @@ export function identify(
     rootSource: place.source,
   };
 }
+
+/** The siblings that a library opens later by bare name. */
+export function companionsOf(context: Context, piece: Piece, hit: Hit): string[] {
+  const patterns = context.layout(piece)?.companions ?? [];
+  const folder = path.dirname(context.disk.real(hit.path) ?? hit.path);
+  return context.expand(
+    folder,
+    patterns.map((each) => each.replace("#", String(hit.major))),
+  );
+}

@@ -1,6 +1,6 @@
 import { path } from "./builtins.ts";
 import { pieceNamed } from "./catalogue/index.ts";
-import type { Piece } from "./catalogue/piece.ts";
+import { type Piece, TORCH_DLLS } from "./catalogue/piece.ts";
 import type { Context } from "./context.ts";
 
 interface Release {
@@ -16,6 +16,12 @@ export function versionAt(context: Context, root: string, major: number | undefi
   return undefined;
 }
 
+/** Whether one installation is known to be of a later release than another, within a major. */
+export function isNewer(context: Context, root: string, other: string, major: number | undefined): boolean {
+  const minorAt = (folder: string) => Number(versionAt(context, folder, major)?.split(".")[1]);
+  return minorAt(root) > minorAt(other);
+}
+
 /** The major that a folder's surroundings give to a piece whose file name does not say. */
 export function majorAround(
   context: Context,
@@ -26,7 +32,9 @@ export function majorAround(
   const relative = path.relative(root, folder).replaceAll(path.sep, "/");
   const spelt = /(?:^|[/_])(?:cu)?(1\d)(?:\.\d+)?(?:\/|$)/.exec(relative);
   if (spelt) return Number(spelt[1]);
-  if (/^(nvidia|cutensor|cuquantum)\//.test(relative)) return wheelMajor(context, piece, root, relative);
+  if (relative === TORCH_DLLS) return parse(context.disk.list(folder), /^cudart64_(1\d)/i)[0]?.major;
+  if (/^((nvidia|cutensor|cuquantum)\/|tensorrt_)/.test(relative))
+    return wheelMajor(context, piece, root, relative);
   // A prefix such as /usr can hold one major's toolkit and another's cuDNN, but conda pins one for all.
   const [release] = piece.origin === "toolkit" ? releases(context, root) : condaRelease(context, root);
   return release?.major;
@@ -36,7 +44,10 @@ export function majorAround(
 function wheelMajor(context: Context, piece: Piece, root: string, relative: string): number | undefined {
   const name =
     piece.origin === "toolkit" ? relative.split("/", 2).join("_") : piece.wheel?.replaceAll("-", "_");
-  const [record] = parse(context.disk.match(context.disk.list(root), `${name}_cu*.dist-info`), /_cu(\d+)-/);
+  const [record] = parse(
+    context.disk.match(context.disk.list(root), `${name}_cu*.dist-info`),
+    /_cu(\d+)[-_]/,
+  );
   return record?.major ?? (piece.origin === "toolkit" ? 12 : undefined);
 }
 

@@ -25,7 +25,7 @@ export function toFound({ name, path, source, major }: Hit): Found {
   return { name, path, source, major };
 }
 
-export function report(search: Search, hit: Hit | undefined): SearchReport {
+export function report(search: Search, hit: Hit | undefined, fix?: string): SearchReport {
   const passedOver = [...search.context.disk.passedOver].map(([path, reason]) => ({ path, reason }));
   const lines = [
     hit ? `Found ${subject(search)} at ${hit.path} (${hit.source}).` : `Could not find ${subject(search)}.`,
@@ -37,7 +37,7 @@ export function report(search: Search, hit: Hit | undefined): SearchReport {
       "Passed over:",
       passedOver.map(({ path, reason }) => `${path}: ${reason}`),
     ),
-    ...(hit ? [] : [remedy(search)]),
+    ...(hit ? [] : [fix ?? remedy(search)]),
   ];
   return { found: hit && toFound(hit), searched: search.searched, passedOver, message: lines.join("\n") };
 }

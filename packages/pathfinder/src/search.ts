@@ -7,14 +7,16 @@ import { loadedCopies, loadedMajor } from "./loaded.ts";
 import { places, rootPlaces } from "./places/index.ts";
 import type { Place } from "./places/place.ts";
 import { type Hit, probe } from "./probe.ts";
-import { versionAt } from "./release.ts";
+import { isNewer, versionAt } from "./release.ts";
 import type { SearchedPlace } from "./types.ts";
 
-/** Libraries already chosen, whose major holds and whose installation comes first. */
+/** What is already chosen, whose major holds and whose installation comes first. */
 interface Ties {
   /** A library that needs the piece. */
   readonly dependent?: Hit;
   readonly nvrtc?: Hit;
+  /** A major that other choices have settled. */
+  readonly major?: number | undefined;
 }
 
 /** The search for one piece. */
@@ -27,12 +29,12 @@ export class Search {
   nvrtc: Hit | undefined;
   readonly #dependent: Hit | undefined;
 
-  constructor(context: Context, piece: Piece, { dependent, nvrtc }: Ties = {}) {
+  constructor(context: Context, piece: Piece, { dependent, nvrtc, major }: Ties = {}) {
     this.context = context;
     this.piece = piece;
     this.nvrtc = nvrtc;
     this.#dependent = dependent;
-    this.major = (dependent ?? nvrtc)?.major ?? context.major;
+    this.major = (dependent ?? nvrtc)?.major ?? major ?? context.major;
     // Unless the caller says where or what, a process stays with the major that it has begun with.
     if (context.roots.length === 0 && piece.origin !== "driver") this.major ??= loadedMajor(context);
   }
@@ -47,9 +49,25 @@ export class Search {
     const { context, piece } = this;
     if (!context.layout(piece)) return;
     yield* this.#ofMajor(loadedCopies(context, piece), this.major);
-    if (this.#dependent) yield* this.#in([placeOf(this.#dependent)], this.major);
-    else if (piece.matchesNvrtc) this.nvrtc ??= new Search(context, pieceNamed("library", "nvrtc")).first();
+    if (this.#dependent) yield* this.#serving(this.#dependent);
+    else if (piece.matchesNvrtc) this.nvrtc ??= this.#alone(pieceNamed("library", "nvrtc"));
     yield* this.nvrtc ? this.#matching(this.nvrtc) : this.#inOrder();
+  }
+
+  #alone(piece: Piece): Hit | undefined {
+    return new Search(this.context, piece, { major: this.major }).first();
+  }
+
+  /**
+   * The copy in a dependent's installation. A process keeps the first NVRTC and nvJitLink that it loads, so a library must
+   * not bring in others than kernels would get. It may bring a later nvJitLink, which it needs and which serves both.
+   */
+  *#serving(dependent: Hit): Generator<Hit> {
+    const { context, piece, major } = this;
+    const isCompiler = piece.kind === "library" && (piece.name === "nvrtc" || piece.name === "nvJitLink");
+    const usual = isCompiler ? this.#alone(piece) : undefined;
+    if (usual && (piece.name === "nvrtc" || isNewer(context, usual.root, dependent.root, major))) yield usual;
+    yield* this.#in([placeOf(dependent)], major);
   }
 
   /** The copies in every place. An NVRTC that gives way comes last, in case no other loads. */

@@ -62,6 +62,27 @@ export interface Toolchain {
   readonly nvJitLink: string | undefined;
 }
 
+/** What to build against. */
+export interface BuildOptions extends SearchOptions {
+  /** Links the runtime into the program, as nvcc does. Other libraries stay shared. */
+  readonly static?: boolean;
+}
+
+/** What a C or C++ compiler needs to build against NVIDIA's libraries. No item is quoted. */
+export interface BuildFlags {
+  /** Undefined where nothing on disk says which major the files serve. */
+  readonly major: number | undefined;
+  readonly includePaths: readonly string[];
+  /** The files to link, each before those that it needs. On Windows these are import libraries. */
+  readonly libraries: readonly string[];
+  /** The folders of the shared libraries, where the program must find them when it runs. */
+  readonly runPaths: readonly string[];
+  /** The compiler's arguments for `includePaths`. */
+  readonly cflags: readonly string[];
+  /** The arguments that link `libraries` and, on Linux, record `runPaths`. They go after the program's own files. */
+  readonly ldflags: readonly string[];
+}
+
 /** The files of one CUDA major under one folder. */
 export interface Installation {
   readonly root: string;

@@ -58,6 +58,36 @@ check("Windows wheels", { platform: "win32", env: { Virtual_Env: '"/v"' } }, [
 ]);
 
 check(
+  "PyTorch on Windows, beside wheels of another major",
+  { platform: "win32", roots: ["/s"] },
+  [
+    ["library", "cublas", 12, "/s/torch/lib/cublas64_12.dll"],
+    ["library", "curand", 12, "/s/torch/lib/curand64_10.dll"],
+    ["library", "cudnn", 12, "/s/torch/lib/cudnn64_9.dll"],
+    ["library", "cupti", 12, "/s/torch/lib/cupti64_2023.1.1.dll"],
+  ],
+  "/s/torch/lib/cudart64_12.dll",
+  "/s/nvidia/cu13/bin/x86_64/nvrtc-builtins64_135.dll",
+);
+
+check(
+  "TensorRT's wheels",
+  { roots: ["/s"] },
+  [
+    ["library", "TensorRT", 12, "/s/tensorrt_libs/libnvinfer.so.10"],
+    ["library", "nvonnxparser", 12, "/s/tensorrt_libs/libnvonnxparser.so.10"],
+    ["library", "nvinfer_lean", 13, "/s/tensorrt_lean_libs/libnvinfer_lean.so.11"],
+  ],
+  "/s/tensorrt_cu12_libs-10.13.dist-info/RECORD",
+  "/s/tensorrt_lean_cu13_libs-11.4.dist-info/RECORD",
+);
+
+check("TensorRT's archive on Windows", { platform: "win32", env: { PATH: "/TensorRT/lib" } }, [
+  ["library", "nvinfer", undefined, "/TensorRT/lib/nvinfer_10.dll"],
+  ["headers", "tensorrt", undefined, "/TensorRT/include|NvInfer.h"],
+]);
+
+check(
   "Windows on arm64",
   { platform: "win32", arch: "arm64", env: { CUDA_PATH: V13 }, roots: ["/site"] },
   [
@@ -124,6 +154,8 @@ check("Debian", {}, [
   ["library", "nvrtc", 12, "/usr/lib/x86_64-linux-gnu/libnvrtc.so.12"],
   ["library", "nvvm", 12, "/usr/lib/x86_64-linux-gnu/libnvvm.so.4"],
   ["library", "nvshmem_host", 13, "/usr/lib/x86_64-linux-gnu/nvshmem/13/libnvshmem_host.so.3"],
+  ["library", "nvinfer", undefined, "/usr/lib/x86_64-linux-gnu/libnvinfer.so.11"],
+  ["headers", "nvinfer", undefined, "/usr/include/x86_64-linux-gnu|NvInfer.h"],
   ["library", "cudnn", undefined, "/usr/lib/x86_64-linux-gnu/libcudnn.so.9"],
   ["library", "cuda", undefined, "/usr/lib/x86_64-linux-gnu/nvidia/current/libcuda.so.1"],
   ["headers", "cudart", 12, "/usr/include|cuda_runtime.h"],
@@ -161,7 +193,7 @@ test("NVVM's folder on Windows is told apart by the DLL's architecture", () => {
 
 test("the catalogue is whole, and every dependency is in it", () => {
   const kinds = ["library", "headers", "tool", "static", "bitcode"] as const;
-  expect(kinds.map((kind) => new Set(listNames(kind)).size)).toEqual([51, 34, 16, 1, 3]);
+  expect(kinds.map((kind) => new Set(listNames(kind)).size)).toEqual([55, 36, 16, 2, 3]);
   const dependencies = piecesOf("library").flatMap(({ needs = [], wants = [] }) => [...needs, ...wants]);
   expect(listNames("library")).toEqual(expect.arrayContaining(dependencies));
 });

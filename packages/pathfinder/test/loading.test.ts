@@ -18,6 +18,30 @@ describeWith(program("cc"), "loading", () => {
     });
   });
 
+  test.each([
+    ["12.9", "12.1", "/a"],
+    ["12.1", "12.9", "/b"],
+  ])(
+    "beside a compiler of %s, a library of %s leaves NVRTC as it was, and loads the later nvJitLink",
+    async (compiler, library, linker) => {
+      const machine = new Machine();
+      for (const [root, version] of [
+        ["/a", compiler],
+        ["/b", library],
+      ]) {
+        for (const name of ["nvrtc.so.12", `nvrtc-builtins.so.${version}`, "nvJitLink.so.12"])
+          build(machine, `${root}/lib/lib${name}`);
+      }
+      build(machine, "/b/lib/libcufft.so.11");
+      expect(
+        await evaluate(machine, `load("cufft"); return [find("nvrtc"), find("nvJitLink")];`),
+      ).toMatchObject([
+        { source: "loaded", path: "/a/lib/libnvrtc.so.12" },
+        { source: "loaded", path: `${linker}/lib/libnvJitLink.so.12` },
+      ]);
+    },
+  );
+
   test("a process stays with the major that it has loaded", async () => {
     const machine = new Machine("/a/lib/libnvjpeg.so.13", "/a/lib/libnvjpeg.so.12");
     build(machine, "/a/lib/libnppc.so.12");

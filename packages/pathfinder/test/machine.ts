@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { scratchFolder } from "@cuda-node/testing";
 import { pieceNamed } from "../src/catalogue/index.ts";
 import { Context } from "../src/context.ts";
-import type { SearchKind, SearchOptions } from "../src/index.ts";
+import { flagsFor } from "../src/flags/flags.ts";
+import type { BuildOptions, SearchKind, SearchOptions } from "../src/index.ts";
 import { installations, toolchain } from "../src/installations.ts";
 import { report } from "../src/report.ts";
 import { Search } from "../src/search.ts";
@@ -40,6 +41,10 @@ export class Machine {
 
   toolchain(options: SearchOptions = {}) {
     return this.#inside(toolchain(this.#context(options)));
+  }
+
+  flags(names: string[], { static: isStatic = false, ...options }: BuildOptions = {}) {
+    return this.#inside(flagsFor(this.#context(options), names, isStatic));
   }
 
   installations(options: SearchOptions = {}) {

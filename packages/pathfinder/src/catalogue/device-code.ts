@@ -1,24 +1,26 @@
 import { LINUX_LIBRARIES, named, type Piece } from "./piece.ts";
 
-export const staticLibraries = (): Piece[] => [
-  {
+function runtimeArchive(name: string): Piece {
+  return {
     kind: "static",
-    name: "cudadevrt",
+    name,
     origin: "toolkit",
     wheel: "nvidia-cuda-runtime",
     matchesNvrtc: "must",
     linux: {
-      files: named("libcudadevrt.a"),
+      files: named(`lib${name}.a`),
       wheels: ["nvidia/cu13/lib", "nvidia/cuda_runtime/lib"],
       folders: LINUX_LIBRARIES,
     },
     win32: {
-      files: named("cudadevrt.lib"),
+      files: named(`${name}.lib`),
       wheels: ["nvidia/cu13/lib/{arch}", "nvidia/cuda_runtime/lib/{arch}"],
       folders: ["lib/{arch}", "lib", "."],
     },
-  },
-];
+  };
+}
+
+export const staticLibraries = (): Piece[] => ["cudadevrt", "cudart_static"].map(runtimeArchive);
 
 const LIBDEVICE = {
   files: named("libdevice.10.bc"),

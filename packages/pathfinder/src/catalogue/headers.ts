@@ -2,7 +2,7 @@ import { type Layout, named, type Piece, wheelOf } from "./piece.ts";
 
 const INCLUDE = ["include", "targets/{target}/include", "include/{triple}"];
 
-interface Details extends Partial<Pick<Piece, "matchesNvrtc" | "variable" | "wheel">> {
+interface Details extends Partial<Pick<Piece, "alias" | "matchesNvrtc" | "variable" | "wheel">> {
   readonly wheels?: readonly string[];
   readonly folders?: readonly string[];
   readonly win32?: Partial<Layout> | null;
@@ -52,6 +52,7 @@ export const headerSets = (): Piece[] => [
   toolkit("profiler", "cuda_profiler_api.h", "cuda_profiler_api"),
   toolkit("cupti", "cupti.h", "cuda_cupti", { folders: ["extras/CUPTI/include", ...INCLUDE] }),
   toolkit("nvtx", "nvtx3/nvToolsExt.h", "nvtx"),
+  toolkit("nvml", "nvml.h", "nvml_dev"),
   toolkit("cufile", "cufile.h", "cufile", { win32: null }),
   toolkit("cudla", "cudla.h", "cudla", { win32: null }),
 
@@ -74,6 +75,8 @@ export const headerSets = (): Piece[] => [
     folders: [...INCLUDE, "build/include"],
     win32: null,
   }),
+  // TensorRT's wheels have no headers.
+  headers("separate", "nvinfer", "NvInfer.h", { alias: "tensorrt" }),
   separate("nvshmem", "nvshmem.h", "nvidia-nvshmem", ["nvidia/nvshmem/include"], {
     folders: ["include/nvshmem_*", ...INCLUDE],
     win32: null,

@@ -36,18 +36,24 @@ export function piecesOf(kind: SearchKind): Piece[] {
 }
 
 export function pieceNamed(kind: SearchKind, name: string): Piece {
+  const piece = lookUp(kind, name);
+  if (piece) return piece;
+  throw new RangeError(
+    `Unknown ${NOUNS[kind]} ${JSON.stringify(name)}. Did you mean ${suggest(kind, name.toLowerCase())}?`,
+  );
+}
+
+export function lookUp(kind: SearchKind, name: string): Piece | undefined {
   const groups = groupsOf(kind);
   if (typeof name !== "string") {
     throw new TypeError(`The name of a ${NOUNS[kind]} must be a string, got ${typeof name}.`);
   }
   const wanted = name.toLowerCase();
   for (const group of groups) {
-    const piece = group().find((each) => each.name.toLowerCase() === wanted);
+    const piece = group().find((each) => each.name.toLowerCase() === wanted || each.alias === wanted);
     if (piece) return piece;
   }
-  throw new RangeError(
-    `Unknown ${NOUNS[kind]} ${JSON.stringify(name)}. Did you mean ${suggest(kind, wanted)}?`,
-  );
+  return undefined;
 }
 
 /** The nearest name of any kind, with ties going to the kind that was asked for. */

@@ -1,4 +1,4 @@
-import { type Layout, LINUX_LIBRARIES, named, type Piece, WINDOWS_LIBRARIES } from "./piece.ts";
+import { type Layout, LINUX_LIBRARIES, named, type Piece, TORCH_DLLS, WINDOWS_LIBRARIES } from "./piece.ts";
 
 function linux(sonames: string, wheels: string[], more: Partial<Layout> = {}): Layout {
   return { files: named(...sonames.split(" ")), wheels, folders: LINUX_LIBRARIES, ...more };
@@ -30,6 +30,16 @@ function cutensor(name: string, needs: string[], onWindows: boolean): Piece {
   });
 }
 
+function tensorrt(name: string, wheel: string, details: Partial<Piece> = {}): Piece {
+  const wheels = [`${wheel.replace("-", "_")}_libs`];
+  return separate(name, wheel, {
+    linux: linux(`lib${name}.so.11 lib${name}.so.10`, wheels),
+    win32: win32(`${name}_11.dll ${name}_10.dll`, wheels, { folders: [...WINDOWS_LIBRARIES, "lib"] }),
+    headers: "nvinfer",
+    ...details,
+  });
+}
+
 const SHARED_LIB = ["nvidia/cu13/lib", "nvidia/cu12/lib"];
 const SHARED_BIN = ["nvidia/cu13/bin/{machine}", "nvidia/cu13/bin", "nvidia/cu12/bin"];
 
@@ -51,7 +61,7 @@ export const separateLibraries = (): Piece[] => [
   }),
   separate("cudnn", "nvidia-cudnn", {
     linux: linux("libcudnn.so.9", ["nvidia/cudnn/lib"]),
-    win32: win32("cudnn64_9.dll", ["nvidia/cudnn/bin/{machine}", "nvidia/cudnn/bin"], {
+    win32: win32("cudnn64_9.dll", ["nvidia/cudnn/bin/{machine}", "nvidia/cudnn/bin", TORCH_DLLS], {
       folders: ["bin/1*/{arch}", "bin/1*", ...WINDOWS_LIBRARIES],
       homes: ["NVIDIA/CUDNN/v9.*"],
       companions: ["cudnn_*64_9.dll"],
@@ -99,6 +109,10 @@ export const separateLibraries = (): Piece[] => [
     linux: linux("libnccl.so.2", ["nvidia/nccl/lib"], { folders: [...LINUX_LIBRARIES, "build/lib"] }),
     variable: "NCCL_HOME",
   }),
+  tensorrt("nvinfer", "tensorrt", { alias: "tensorrt" }),
+  tensorrt("nvinfer_plugin", "tensorrt", { needs: ["nvinfer"] }),
+  tensorrt("nvonnxparser", "tensorrt", { needs: ["nvinfer"] }),
+  tensorrt("nvinfer_lean", "tensorrt-lean"),
   separate("nvpl_fftw", "nvpl-fft", { linux: linux("libnvpl_fftw.so.0", ["nvpl/lib"]) }),
   separate("nvshmem_host", "nvidia-nvshmem", {
     linux: linux("libnvshmem_host.so.3", ["nvidia/nvshmem/lib"], byMajor("nvshmem")),
@@ -117,7 +131,7 @@ function driver(name: string, soname: string, dll?: string): Piece {
 }
 
 export const driverLibraries = (): Piece[] => [
-  driver("cuda", "libcuda.so.1", "nvcuda.dll"),
+  { ...driver("cuda", "libcuda.so.1", "nvcuda.dll"), headers: "cudart" },
   driver("nvml", "libnvidia-ml.so.1", "nvml.dll"),
   driver("nvcudla", "libnvcudla.so"),
 ];

@@ -28,12 +28,16 @@ export interface Layout {
 export interface Piece {
   readonly kind: SearchKind;
   readonly name: string;
+  /** Another name that people know it by. */
+  readonly alias?: string;
   /** What ships it. */
   readonly origin: "toolkit" | "separate" | "driver";
   readonly linux?: Layout;
   readonly win32?: Layout;
   /** The wheel that holds it, without a `-cu12` or `-cu13` ending. */
   readonly wheel?: string;
+  /** The header set that declares a library, where neither its name nor its wheel tells. */
+  readonly headers?: string;
   /** Libraries to load before it. */
   readonly needs?: readonly string[];
   /** Libraries to load before it, if they are there. */
@@ -69,3 +73,6 @@ export const LINUX_LIBRARIES = ["lib64", "lib", "targets/{target}/lib", "lib/{tr
 
 /** CUDA 13 moved its DLLs down from `bin`. */
 export const WINDOWS_LIBRARIES = ["bin/{arch}", "bin/{machine}", "bin", "."];
+
+/** On Windows, PyTorch carries NVIDIA's libraries in its own wheel. */
+export const TORCH_DLLS = "torch/lib";

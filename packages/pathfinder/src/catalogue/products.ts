@@ -1,7 +1,7 @@
 import type { Context } from "../context.ts";
 import { nearest } from "../nearest.ts";
 import type { SearchKind } from "../types.ts";
-import { pieceNamed, piecesOf } from "./index.ts";
+import { lookUp, pieceNamed } from "./index.ts";
 import { type Piece, wheelFor } from "./piece.ts";
 
 /** What `cuda-node install` can add to the compiler. Each is the name of a library and of its headers. */
@@ -56,7 +56,7 @@ export function productsFor(context: Context, names: readonly string[], major: n
 }
 
 function productNamed(name: string): ProductName {
-  const piece = piecesOf("library").find((each) => each.name.toLowerCase() === name.toLowerCase());
+  const piece = lookUp("library", name);
   const product = piece && productOf(piece);
   if (product) return product;
   const guess = piece ? "" : ` Did you mean "${nearest(name, [...PRODUCTS, "all"])}"?`;

@@ -4,11 +4,12 @@ import {
   LINUX_LIBRARIES,
   named,
   type Piece,
+  TORCH_DLLS,
   WINDOWS_LIBRARIES,
   wheelOf,
 } from "./piece.ts";
 
-interface Details extends Pick<Piece, "needs" | "matchesNvrtc" | "wheel"> {
+interface Details extends Pick<Piece, "needs" | "wants" | "matchesNvrtc" | "wheel"> {
   /** The numbers in its file names under each major, where they are not the major. */
   readonly numbers?: FileNames;
   readonly linux?: Partial<Layout>;
@@ -24,7 +25,7 @@ function library(name: string, folder: string, details: Details = {}): Piece {
   });
   const windows = {
     files: files((number) => `${name}64_${number}.dll`),
-    wheels: ["nvidia/cu13/bin/{machine}", `nvidia/${folder}/bin`],
+    wheels: ["nvidia/cu13/bin/{machine}", `nvidia/${folder}/bin`, TORCH_DLLS],
     folders: WINDOWS_LIBRARIES,
     ...win32,
   };
@@ -70,9 +71,9 @@ export const toolkitLibraries = (): Piece[] => [
     },
   }),
   library("cublas", "cublas", { needs: ["cublasLt"] }),
-  library("cublasLt", "cublas"),
+  library("cublasLt", "cublas", { wants: ["nvrtc"] }),
   library("nvblas", "cublas", { needs: ["cublas", "cublasLt"] }),
-  library("cufft", "cufft", { numbers: ONE_BEHIND }),
+  library("cufft", "cufft", { numbers: ONE_BEHIND, wants: ["nvrtc", "nvJitLink"] }),
   library("cufftw", "cufft", { numbers: ONE_BEHIND, needs: ["cufft"] }),
   library("curand", "curand", { numbers: { 13: ["11", "10"], 12: ["10"] } }),
   library("cusolver", "cusolver", {

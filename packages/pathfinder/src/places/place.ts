@@ -10,7 +10,7 @@ export interface Place {
 }
 
 const WHEEL_FOLDER =
-  /\/(nvidia\/(\w+\/(nvvm\/|cu1\d\/)?)|(cutensor|cuquantum|nvpl)\/)(lib|lib64|bin|include)(\/\w+)?$/;
+  /\/(nvidia\/(\w+\/(nvvm\/|cu1\d\/)?)|(cutensor|cuquantum|nvpl)\/)(lib|lib64|bin|include)(\/\w+)?$|\/(torch\/lib|tensorrt_(lean_)?libs)$/;
 const PREFIX_FOLDER =
   /(\/targets\/[^/]+|\/nvvm|\/extras\/CUPTI)?\/(lib|lib64|bin|include)(\/(x64|x86_64|arm64|\w+-linux-gnu))?$/i;
 

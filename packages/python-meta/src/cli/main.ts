@@ -57,6 +57,20 @@ program
   .action(async (name, options) => (await import("./locate.ts")).locate(name, options));
 
 program
+  .command("flags")
+  .description("print the flags that compile and link C or C++ against NVIDIA's libraries")
+  .argument("<names...>", "libraries or header sets, such as cudart, cublas or cccl")
+  .addOption(majorOption("the CUDA major").env("CUDA_NODE_MAJOR"))
+  .option("--static", "link the runtime statically")
+  .option("--includes", "print only the include folders")
+  .option("--libs", "print only what the linker needs")
+  .addOption(
+    new Option("--for <tool>", "print a list as that tool reads it").choices(["cmake-js", "node-gyp"]),
+  )
+  .addOption(new Option("--json", "print all that buildFlags returns").conflicts(["for", "includes", "libs"]))
+  .action(async (names, options) => (await import("./flags.ts")).flags(names, options));
+
+program
   .command("doctor")
   .description("check the driver, GPUs and installations, then compile and run a small kernel")
   .addOption(majorOption("the CUDA major (default: the one that core would use)"))
