@@ -1,21 +1,31 @@
 import { activeMajor } from "../backend/backend.ts";
 import { pathfinder } from "../backend/packages.ts";
 
-const SETS: readonly (readonly [RegExp, string])[] = [
+type Sets = readonly (readonly [RegExp, string])[];
+
+const SETS: Sets = [
   [/^(cuda|cub|thrust|nv)\//, "cccl"],
   [/^crt\//, "crt"],
-  [/^curand/, "curand"],
-  [/^(cuda|cooperative_groups|mma|vector_)/, "cudart"],
+  [/^(cuda|cooperative_groups|mma|vector_|cuComplex)/, "cudart"],
+];
+
+/** The libraries' headers that have device code. */
+const SEPARATE_SETS: Sets = [
+  [/^curand[._]/, "curand"],
+  [/^cufft_device\./, "cufft"],
+  [/^nccl_device[./]/, "nccl"],
+  [/^nvshmemx?\./, "nvshmem"],
+  [/^(cutlass|cute)\//, "cutlass"],
 ];
 
 /** Pathfinder's name for the set of NVIDIA's headers that has this one. */
-export function headerSetOf(header: string): string | undefined {
-  return SETS.find(([pattern]) => pattern.test(header))?.[1];
+export function headerSetOf(header: string, sets: Sets = [...SETS, ...SEPARATE_SETS]): string | undefined {
+  return sets.find(([pattern]) => pattern.test(header))?.[1];
 }
 
 /** The folder of a header of NVIDIA's that is installed apart from the compiler's. */
 export function separateFolderOf(header: string): string | undefined {
-  if (headerSetOf(header) !== "curand") return undefined;
-  const found = pathfinder().findHeaders("curand", { major: activeMajor() });
+  const set = headerSetOf(header, SEPARATE_SETS);
+  const found = set === undefined ? undefined : pathfinder().findHeaders(set, { major: activeMajor() });
   return found && pathfinder().shortPath(found.path);
 }
