@@ -95,6 +95,9 @@ importers:
         specifier: ^3.4.0
         version: 3.4.0
     devDependencies:
+      '@cuda-node/bindings-13':
+        specifier: workspace:^
+        version: link:../bindings-13
       '@cuda-node/testing':
         specifier: workspace:*
         version: link:../../tools/testing

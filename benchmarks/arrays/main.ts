@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { describeMachine } from "../harness/report.ts";
+import { LARGE, SMALL } from "./libraries.ts";
 import { CONTENDERS, type Contender, disagreements, type Results, tables } from "./report.ts";
 import { OTHERS, PROGRAMS, SINGLE_CALLS } from "./workloads.ts";
 
@@ -53,8 +54,8 @@ for (const contender of CONTENDERS.filter(
   results[contender] = Object.fromEntries(lines.filter((line) => line.name).map((line) => [line.name, line]));
 }
 
-const [programs, others, singleCalls] = [PROGRAMS, OTHERS, SINGLE_CALLS].map((group) =>
-  Object.keys(group).filter((name) => new RegExp(filter).test(name)),
+const [programs, others, singleCalls, large, small] = [PROGRAMS, OTHERS, SINGLE_CALLS, LARGE, SMALL].map(
+  (group) => Object.keys(group).filter((name) => new RegExp(filter).test(name)),
 );
 const machine = describeMachine();
 mkdirSync(dirname(values.json), { recursive: true });
@@ -63,8 +64,8 @@ writeFileSync(
   `${JSON.stringify({ format: 1, date: new Date().toISOString(), machine, versions, results })}\n`,
 );
 console.log(
-  `${machine.gpu}, driver ${machine.driver}, Node ${machine.node}\n\n${tables(results, { programs, others, singleCalls })}\n`,
+  `${machine.gpu}, driver ${machine.driver}, Node ${machine.node}\n\n${tables(results, { programs, others, singleCalls, large, small })}\n`,
 );
 const wrong = disagreements(results);
-if (wrong.length > 0) throw new Error(`These results differ from CuPy's: ${wrong.join(", ")}.`);
-if (results.ours && results.cupy) console.log("Every result agrees with CuPy's.");
+if (wrong.length > 0) throw new Error(`These results differ from the peers': ${wrong.join(", ")}.`);
+if (results.ours && results.cupy) console.log("Every result agrees with the peers'.");

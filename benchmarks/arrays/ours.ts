@@ -1,20 +1,15 @@
 // ours.ts FILTER [first]: times the workloads, and prints a line of JSON for each. With `first`, only first calls.
 import { Device } from "cuda-node";
 import * as np from "cuda-node/array";
+import { median, timed } from "./clock.ts";
+import { resetInputs } from "./inputs.ts";
+import { LARGE, SMALL } from "./libraries.ts";
 import type { Figures } from "./report.ts";
-import { OTHERS, PROGRAMS, resetInputs, SINGLE_CALLS } from "./workloads.ts";
+import { OTHERS, PROGRAMS, SINGLE_CALLS } from "./workloads.ts";
 
 const [EARLY_CALLS, CALLS, SECONDS, SAMPLES, SMALL_CALLS] = [15, 301, 0.25, 64, 20_000];
 const [pattern, onlyFirst] = process.argv.slice(2);
 const gpu = Device.get();
-
-async function timed<T>(work: () => Promise<T>): Promise<[seconds: number, result: T]> {
-  const start = performance.now();
-  const result = await work();
-  return [(performance.now() - start) / 1e3, result];
-}
-
-const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function sample(output: np.NDArray): Promise<unknown> {
   const places = Array.from({ length: SAMPLES }, (_, i) =>
@@ -25,8 +20,9 @@ function sample(output: np.NDArray): Promise<unknown> {
 
 // The compiler starts once in a process, whichever program comes first.
 await np.ones(1, { dtype: "i8" }).item();
-for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_CALLS })) {
-  if (!new RegExp(pattern).test(name)) continue;
+for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_CALLS, ...LARGE, ...SMALL })) {
+  const callsLibrary = name in LARGE || name in SMALL;
+  if (!new RegExp(pattern).test(name) || (callsLibrary && onlyFirst !== undefined)) continue;
   resetInputs();
   const [step, inputs] = build();
   await np.evaluate(...inputs);
@@ -47,16 +43,21 @@ for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_C
     }
     Object.assign(figures, { early: median(times.slice(0, EARLY_CALLS)), median: median(times) });
   }
-  if (name === "add_small" && onlyFirst === undefined) {
+  if ((name === "add_small" || name in SMALL) && onlyFirst === undefined) {
+    const count = Math.min(SMALL_CALLS, Math.ceil(SECONDS / (figures.median as number)));
     const each = async (work: () => unknown): Promise<number> =>
       (
         await timed(async () => {
-          for (let i = 0; i < SMALL_CALLS; i++) work();
+          for (let i = 0; i < count; i++) work();
           await gpu.synchronize();
         })
-      )[0] / SMALL_CALLS;
-    figures.recorded = await each(() => step(...inputs));
-    figures.launched = await each(() => np.launch(step(...inputs) as np.NDArray));
+      )[0] / count;
+    if (!callsLibrary) figures.recorded = await each(() => step(...inputs));
+    figures.launched = await each(() => {
+      const result = step(...inputs);
+      if (Array.isArray(result)) np.launch(...result);
+      else np.launch(result as np.NDArray);
+    });
   }
   console.log(JSON.stringify(figures));
 }

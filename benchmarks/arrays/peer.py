@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 
+import libraries
 import workloads
 
 EARLY_CALLS, CALLS, SECONDS, SAMPLES, SMALL_CALLS = 15, 301, 0.25, 64, 20_000
@@ -44,6 +45,7 @@ def cupy_backend():
     cupy.ElementwiseKernel("", "int8 y", "y = 1", "start")(size=1)
     return Backend(
         cupy,
+        peer="cupy",
         count=cupy.arange,
         cast=lambda a, dtype: a.astype(dtype),
         erf=cupyx.scipy.special.erf,
@@ -63,6 +65,7 @@ def torch_backend(compiled):
         torch.compile(lambda x: -x)(torch.zeros(3, device="cuda"))
     return Backend(
         torch,
+        peer="torch",
         count=lambda n: torch.arange(n, device="cuda"),
         cast=lambda a, dtype: a.to(getattr(torch, dtype)),
         contiguous=lambda a: a.contiguous(),
@@ -87,10 +90,10 @@ def timed(xp, step, inputs):
 
 def sample(name, result):
     """Some of each output's elements, at the places that ours.ts takes."""
-    outputs = [output.ravel() for output in (result if isinstance(result, tuple) else [result])]
+    outputs = [output.reshape(-1) for output in (result if isinstance(result, tuple) else [result])]
     if name == "top_100":
         outputs = [xp.sort(outputs[0])[::-1]]
-    return [float(output[i * (output.size - 1) // (SAMPLES - 1)]) for output in outputs for i in range(SAMPLES)]
+    return [float(output[i * (len(output) - 1) // (SAMPLES - 1)]) for output in outputs for i in range(SAMPLES)]
 
 
 peer, pattern = sys.argv[1:]
@@ -98,21 +101,25 @@ xp = cupy_backend() if peer == "cupy" else torch_backend(peer == "torch.compile"
 print(json.dumps({"version": xp.__version__}), flush=True)
 cases = {program.__name__: program for program in workloads.PROGRAMS + workloads.OTHERS}
 if peer != "torch.compile":
-    cases.update(workloads.SINGLE_CALLS)
+    cases.update(workloads.SINGLE_CALLS | libraries.LARGE | libraries.SMALL)
 for name, build in cases.items():
     if not re.search(pattern, name):
         continue
     xp.drawn = 0
-    step, inputs = build(xp)
+    if (workload := build(xp)) is None:
+        continue
+    step, inputs = workload
     step = xp.prepare(step)
     xp.finish()
     first, result = timed(xp, step, inputs)
-    figures = {"name": name, "first": first, "sample": sample(name, result) if peer == "cupy" else None}
+    is_sampled = peer == "cupy" or name in libraries.LARGE
+    figures = {"name": name, "first": first, "sample": sample(name, result) if is_sampled else None}
     del result
     times = []
     while len(times) < EARLY_CALLS or (len(times) < CALLS and sum(times) < SECONDS):
         times.append(timed(xp, step, inputs)[0])
     figures.update(early=statistics.median(times[:EARLY_CALLS]), median=statistics.median(times))
-    if name == "add_small":
-        figures["launched"] = timed(xp, lambda: [step(*inputs) is None for _ in range(SMALL_CALLS)], [])[0] / SMALL_CALLS
+    if name == "add_small" or name in libraries.SMALL:
+        count = min(SMALL_CALLS, math.ceil(SECONDS / figures["median"]))
+        figures["launched"] = timed(xp, lambda: [step(*inputs) is None for _ in range(count)], [])[0] / count
     print(json.dumps(figures), flush=True)

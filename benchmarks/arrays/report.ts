@@ -22,7 +22,12 @@ export interface Names {
   readonly programs: readonly string[];
   readonly others: readonly string[];
   readonly singleCalls: readonly string[];
+  /** The calls of maths libraries. */
+  readonly large: readonly string[];
+  readonly small: readonly string[];
 }
+
+const EAGER = ["ours", "torch", "cupy"] as const;
 
 const geometricMean = (values: readonly number[]): number =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
@@ -33,10 +38,10 @@ function format(value: number): string {
     : Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
 }
 
-/** The workloads whose sampled results differ from CuPy's by more than a thousandth of their largest. */
-export function disagreements({ ours = {}, cupy = {} }: Results): string[] {
+/** The workloads whose sampled results differ from CuPy's, or else PyTorch's, by more than a thousandth of their largest. */
+export function disagreements({ ours = {}, cupy = {}, torch = {} }: Results): string[] {
   return Object.keys(ours).filter((name) => {
-    const [got, wanted] = [ours[name].sample, cupy[name]?.sample];
+    const [got, wanted] = [ours[name].sample, cupy[name]?.sample ?? torch[name]?.sample];
     if (!got || !wanted) return false;
     const tolerance = 1e-3 * Math.max(...wanted.map(Math.abs));
     return got.length !== wanted.length || !got.every((value, i) => Math.abs(value - wanted[i]) <= tolerance);
@@ -44,13 +49,14 @@ export function disagreements({ ours = {}, cupy = {} }: Results): string[] {
 }
 
 /** The figures and the targets, in Markdown. */
-export function tables(results: Results, { programs, others, singleCalls }: Names): string {
+export function tables(results: Results, { programs, others, singleCalls, large, small }: Names): string {
   const of = (
     contender: Contender,
     name: string,
     figure: "median" | "early" | "first" | "recorded" | "launched" = "median",
   ): number => results[contender]?.[name]?.[figure] ?? Number.NaN;
-  const eager = (name: string): number => Math.min(of("cupy", name), of("torch", name));
+  const eager = (name: string): number =>
+    Math.min(of("cupy", name) || Infinity, of("torch", name) || Infinity);
   const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   const table = (headings: readonly string[], rows: readonly (readonly [string, ...number[]])[]): string =>
     [
@@ -132,8 +138,25 @@ export function tables(results: Results, { programs, others, singleCalls }: Name
     whole(others, "Other program"),
     table(
       ["Single call, µs", "cuda-node", "PyTorch", "CuPy"],
-      singleCalls.map((name) => [name, ...times(name, ["ours", "torch", "cupy"])]),
+      singleCalls.map((name) => [name, ...times(name, EAGER)]),
     ),
-    table(["Target", "At most", "Measured"], targets),
-  ].join("\n\n");
+    table(
+      ["Large library call, µs", "cuda-node", "PyTorch", "CuPy", "Over the faster"],
+      large.map((name) => [name, ...times(name, EAGER), of("ours", name) / eager(name)]),
+    ),
+    table(
+      ["Small library call, µs", "cuda-node", "PyTorch", "CuPy", "Not waited for", "PyTorch's", "CuPy's"],
+      small.map((name) => [
+        name,
+        ...times(name, EAGER),
+        ...EAGER.map((each) => of(each, name, "launched") * 1e6),
+      ]),
+    ),
+    table(
+      ["Target", "At most", "Measured"],
+      targets.filter(([, , measured]) => Number.isFinite(measured)),
+    ),
+  ]
+    .filter((text) => !text.endsWith("--:|"))
+    .join("\n\n");
 }

@@ -5,6 +5,7 @@ import type { Block } from "../graph/block.ts";
 import type { Node } from "../graph/node.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode } from "../record/nodes.ts";
+import type { ForeignJob } from "../run/queue.ts";
 import { cacheOf, type Entry, type Made } from "./cache.ts";
 
 /** Where some elements begin. */
@@ -100,7 +101,7 @@ export class LibraryCall {
    * Calls `run` with the stream and the context current: now, or once the kernels before it have compiled. It must
    * not call core, other than for the addresses of these places. The work also names all that was `cached` so far.
    */
-  enqueue(reads: readonly Place[], writes: readonly Place[], run: (stream: bigint) => void): void {
+  enqueue(reads: readonly Place[], writes: readonly Place[], run: ForeignJob["run"]): void {
     this.engine.runner.queue.enqueue({
       name: this.name,
       reads: reads.map(blockOf),

@@ -1,5 +1,5 @@
 // Launches in order. While a kernel compiles on a thread, the work behind it waits here.
-import type { Adopted, Device, DeviceBuffer, Kernel, LaunchConfig } from "@cuda-node/core";
+import type { Adopted, Device, DeviceBuffer, Kernel, LaunchConfig, Stream } from "@cuda-node/core";
 import type { Resumption } from "@cuda-node/core/extend";
 import type { KernelSource } from "../emit/kernel.ts";
 import { Block } from "../graph/block.ts";
@@ -27,7 +27,7 @@ export interface ForeignJob {
   readonly writes: readonly Block[];
   /** The handles, plans and workspaces that it uses. */
   readonly objects: readonly Adopted<unknown>[];
-  readonly run: (stream: bigint) => void;
+  readonly run: (stream: Stream["handle"]) => void;
 }
 
 function optionsFor({ name, signature }: KernelSource) {

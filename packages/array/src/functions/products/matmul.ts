@@ -33,7 +33,11 @@ export function checkPair(subject: string, a: NDArray, b: NDArray): void {
 }
 
 function productNode(subject: string, factors: Factors, type: NumberType, tf32: boolean): Node {
-  if (isBestFused(factors) || !fitsBlas(factors) || (isExact(type) ? isDeep(factors) : true))
+  if (
+    isBestFused(factors) ||
+    !fitsBlas(factors) ||
+    (isExact(type) ? isDeep(factors) : factors.a.array.device.emulated)
+  )
     return fusedProduct(subject, factors, type);
   // The 8-bit floats, and bf16 before Ampere, have no kernels of their own. TF32 holds all of their values.
   const own = type.isSmallFloat && type.size === 1 ? undefined : tiledProduct(subject, factors, type, tf32);

@@ -5,6 +5,7 @@ import { arrayOf, type NDArray } from "../../array/ndarray.ts";
 import type { Gemm, Matrices } from "../../graph/gemm.ts";
 import { createNode, type Node } from "../../graph/node.ts";
 import { denseStrides, product, viewOf } from "../../graph/view.ts";
+import { libraryProduct } from "../../libraries/cublaslt.ts";
 import { exactProduct } from "../../primitives/product.ts";
 import { castNode, viewNode } from "../../record/nodes.ts";
 import { type Factor, type Factors, simplified } from "./factors.ts";
@@ -122,7 +123,7 @@ export function tiledProduct(
   subject: string,
   given: Factors,
   type: NumberType,
-  _tf32: boolean,
+  tf32: boolean,
 ): Node | undefined {
   const { engine } = given.a.array;
   const copier = new Copier(subject, type);
@@ -131,7 +132,9 @@ export function tiledProduct(
     const inputs = [factors.a, factors.b].map(({ array }) => array.cellFor(subject).read(subject));
     engine.evaluate(inputs);
     const gemm = gemmFor(factors, type);
-    const detail = exactProduct(engine, subject, gemm);
+    const detail = isExact(type)
+      ? exactProduct(engine, subject, gemm)
+      : libraryProduct(engine, subject, gemm, inputs as Node<"stored">[], tf32);
     if (detail === undefined) return undefined;
     const node = createNode("product", type, product(given.stack) * given.m * given.n, inputs, detail);
     if (8 * node.size < inputs[0].size + inputs[1].size) engine.watch(node);
