@@ -10,7 +10,7 @@ else()
 endif()
 
 add_library(cuda_node MODULE
-  cpp/addon.cc cpp/background.cc cpp/callbacks.cc cpp/calls.cc cpp/gate.cc cpp/ledger.cc cpp/memory.cc
+  cpp/activity.cc cpp/addon.cc cpp/background.cc cpp/callbacks.cc cpp/calls.cc cpp/gate.cc cpp/ledger.cc cpp/memory.cc
   cpp/shapes.cc cpp/singletons.cc cpp/staged_copy.cc cpp/strand.cc cpp/tensors.cc cpp/threads.cc cpp/weak.cc ${LIBRARIES} ${CMAKE_JS_SRC})
 set_target_properties(cuda_node PROPERTIES PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden)
 target_compile_features(cuda_node PRIVATE cxx_std_17)

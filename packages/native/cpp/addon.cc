@@ -16,6 +16,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   ExportTensors(env, exports);
   ExportSingletons(env, exports);
   ExportWeak(env, exports);
+  ExportActivity(env, exports);
   return exports;
 }
 

@@ -52,6 +52,7 @@ void ExportLedger(Napi::Env env, Napi::Object exports);
 void ExportTensors(Napi::Env env, Napi::Object exports);
 void ExportSingletons(Napi::Env env, Napi::Object exports);
 void ExportWeak(Napi::Env env, Napi::Object exports);
+void ExportActivity(Napi::Env env, Napi::Object exports);
 
 // What loads the library at `path`, on any thread.
 std::function<void()> LibraryLoader(Napi::Value path);

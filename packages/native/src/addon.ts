@@ -106,6 +106,22 @@ export interface WeakSlots {
   sweep(slots: Uint32Array): number;
 }
 
+/** CUPTI's callbacks, and the queue that they fill. One environment of the process has them at a time. */
+export interface ActivityQueue {
+  readonly requestBuffer: bigint;
+  readonly completeBuffer: bigint;
+  readonly logCall: bigint;
+  /** Takes the address of `cuptiActivityGetNextRecord`. Only after `true` may the next three be called. */
+  claim(nextRecord: bigint): boolean;
+  /** Adds a call to make, before those added earlier, if this environment ends with the claim. */
+  callIfAbandoned(address: bigint, argument: bigint): void;
+  release(): void;
+  /** The records' bytes, a 32-bit offset for each record, and six doubles for each call. */
+  take(): { records: ArrayBuffer; offsets: ArrayBuffer; calls: ArrayBuffer; dropped: number };
+  /** The clock of the calls' times, in milliseconds. */
+  clock(): number;
+}
+
 /** The functions of the C++ addon. */
 export interface Addon {
   /** Loads a library by path or bare name. Throws the system's message. It is never unloaded. */
@@ -189,6 +205,7 @@ export interface Addon {
   copyStaged(plan: CopyPlan, toDevice: boolean, address: bigint, view: ArrayBufferView): number;
   readonly ledger: Ledger;
   readonly weak: WeakSlots;
+  readonly activity: ActivityQueue;
   /** The first handle other than 0n that any thread of the process has given under this name, or else 0n. */
   singleton(name: string, candidate: bigint): bigint;
 

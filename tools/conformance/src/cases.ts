@@ -103,7 +103,7 @@ function play(
 export function casesOf(planned: LibraryPlan): Case[] {
   const { types } = planned;
   const probeOf = probeMaker(types);
-  const statuses = types.enumOf(types.annotations.statuses);
+  const { statuses } = types;
   const tooSmall = statuses.members[types.annotations.tooSmall?.slice(statuses.prefix.length) ?? ""] ?? 0;
   const cases: Case[] = [];
   for (const promised of [false, true]) {

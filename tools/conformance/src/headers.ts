@@ -34,7 +34,7 @@ function missingWheel(major: Major, { name, wheel }: Library): string[] {
     return [`nvidia-cuda-profiler-api${major === 12 ? "-cu12" : ""}==${release.replace(/\d+$/, "*")}`];
   }
   if (name === "cudla") return ["--platform=manylinux2014_aarch64", own];
-  return ["cufile", "nccl", "nvml"].includes(name) ? [own] : [];
+  return ["cufile", "nccl", "nvml", "cupti", "nvtx"].includes(name) ? [own] : [];
 }
 
 function fetchHeaders(request: readonly string[]): string {
@@ -74,7 +74,7 @@ export function readHeader({ folders }: Headers, name: string): string {
 
 /** Whether a file is one of those that declare this library. */
 export function owns({ library }: Headers, path: string): boolean {
-  return [...library.headers, ...(library.alsoOwns ?? [])].includes(basename(path));
+  return [...library.headers, ...(library.alsoOwns ?? [])].some((own) => basename(own) === basename(path));
 }
 
 /** Feeds the headers, and `source` after them, to a compiler. */

@@ -111,6 +111,28 @@ export const LIBRARIES: readonly Library[] = [
     wheel: both("nvidia-cusparse"),
     large: true,
   },
+  {
+    name: "cupti",
+    prefix: "cupti",
+    headers: [
+      "cupti_result.h",
+      "cupti_version.h",
+      "cupti_callbacks.h",
+      "cupti_activity.h",
+      "cupti_driver_cbid.h",
+      "cupti_runtime_cbid.h",
+      "cupti_nvtx_cbid.h",
+    ],
+    alsoOwns: ["cupti_activity_deprecated.h"],
+    wheel: both("nvidia-cuda-cupti"),
+  },
+  {
+    name: "nvtx",
+    prefix: "nvtx",
+    headers: ["nvtx3/nvToolsExt.h", "nvtx3/nvToolsExtCuda.h"],
+    defines: ["NVTX_NO_IMPL"],
+    wheel: both("nvidia-nvtx"),
+  },
 ];
 
 export const librariesOf = (major: Major): Library[] => LIBRARIES.filter((library) => major in library.wheel);

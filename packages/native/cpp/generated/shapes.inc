@@ -80,3 +80,5 @@ SHAPE("i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", Status, Int, Int
 SHAPE("i(i,i,i,i,i,i,i,i,i,i,i,i,z)", Status, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Complex<Double>)
 SHAPE("i(i,i,i,i,i,i,i,z)", Status, Int, Int, Int, Int, Int, Int, Int, Complex<Double>)
 SHAPE("v(i,i)", Void, Int, Int)
+SHAPE("s4(i,i)", Struct<4>, Int, Int)
+SHAPE("v(i,i,i)", Void, Int, Int, Int)

@@ -10,6 +10,7 @@ import { driver } from "./driver.ts";
 import { nccl } from "./nccl.ts";
 import type { Annotations } from "./notes.ts";
 import { nvml } from "./nvml.ts";
+import { cupti, nvtx } from "./profiling.ts";
 import { runtime } from "./runtime.ts";
 
 export const ANNOTATIONS: Readonly<Record<string, Annotations>> = {
@@ -29,4 +30,6 @@ export const ANNOTATIONS: Readonly<Record<string, Annotations>> = {
   curand,
   cusolver,
   cusparse,
+  cupti,
+  nvtx,
 };

@@ -136,8 +136,8 @@ export interface Annotations {
   /** The library's name in pathfinder. */
   readonly file: string;
   readonly error: string;
-  /** The enum of statuses. */
-  readonly statuses: string;
+  /** The enum of statuses. A library with none never fails. */
+  readonly statuses?: string;
   /** The page for a documentation group. */
   readonly page: (group: string | undefined) => string;
   /** Functions that give a status's name and description. */
@@ -167,6 +167,8 @@ export interface Annotations {
   readonly attributes?: Readonly<Record<Pattern, Readonly<Record<Pattern, string | null>>>>;
   /** The full names of structs whose fields are not for callers, so that a pointer to one is a handle. */
   readonly opaque?: Pattern;
+  /** The full names of structs that callers read from C's memory themselves. They get offsets, and no codec. */
+  readonly laidOut?: Pattern;
   /** Integer types that are handles, and their brands. */
   readonly handles?: Readonly<Record<Pattern, string>>;
   /** Constants that the header gives in a form that its results never equal. */

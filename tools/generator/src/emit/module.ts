@@ -36,6 +36,17 @@ function emitTypes({ enums, records, aliases, tables }: Types): string[] {
   ];
 }
 
+function emitOffsets({ offsets }: LibraryPlan): string[] {
+  if (offsets.size === 0) return [];
+  const lines = [...offsets].map(([name, fields]) => {
+    const entries = Object.entries(fields).map(([field, offset]) => `${propertyKey(field)}: ${offset}`);
+    return `  ${name}: { ${entries.join(", ")} },\n`;
+  });
+  const note =
+    "/** Where the fields start, in bytes, in the structs that the library fills and callers read themselves. */";
+  return [`${note}\nexport const offsets = {\n${lines.join("")}} as const;`];
+}
+
 /** The definitions of the codecs that `text` uses, directly or through another. */
 function emitCodecs({ records, tables }: Types, text: string): string[] {
   const used = new Map<string, string>();
@@ -53,7 +64,7 @@ function emitCodecs({ records, tables }: Types, text: string): string[] {
 
 function emitLibrary({ types, major }: LibraryPlan): string {
   const { annotations, model } = types;
-  const statuses = types.enumOf(annotations.statuses);
+  const { statuses } = types;
   const code = (member?: string): number | undefined =>
     statuses.members[member?.slice(statuses.prefix.length) ?? ""];
   const asker = (stem?: string): string | undefined => stem && functionName(stem, "");
@@ -78,7 +89,7 @@ function emitLibrary({ types, major }: LibraryPlan): string {
 }
 
 /** The error classes that `@cuda-node/native` exports. A module defines any other itself. */
-const SHARED_ERRORS = /^(Driver|Runtime|Nvrtc|NvJitLink|Nvvm|NvFatbin|Nvml|CuFile|Cudla|Nccl)Error$/;
+const SHARED_ERRORS = /^(Cuda|Driver|Runtime|Nvrtc|NvJitLink|Nvvm|NvFatbin|Nvml|CuFile|Cudla|Nccl)Error$/;
 
 /** `instanceof` goes by the name, so the classes of two modules with one name are the same to it. */
 const emitError = (error: string): string => `
@@ -102,7 +113,7 @@ function emitImports(error: string, body: string): string {
     'import { loadLibrary } from "@cuda-node/pathfinder/internal";',
     "",
     ...typesFrom("export", ARGUMENT_TYPES),
-    `export { CudaError, FunctionNotFoundError${isShared ? `, ${error}` : ""} } from "@cuda-node/native/internal";`,
+    `export { CudaError, FunctionNotFoundError${isShared && error !== "CudaError" ? `, ${error}` : ""} } from "@cuda-node/native/internal";`,
     ...(isShared ? [] : [emitError(error)]),
   ].join("\n");
 }
@@ -125,6 +136,7 @@ export function emitModule(plan: LibraryPlan): string {
     `/** The release of the headers, ${release}, as ${formula}. */\nexport const HEADER_VERSION = ${major * perMajor + minor * perMinor + patch * perPatch};`,
     constants.map(({ name, expression }) => `export const ${name} = ${expression};`).join("\n"),
     ...emitTypes(types),
+    ...emitOffsets(plan),
     emitCodecs(types, plans).join("\n"),
     `function plans(): Record<FunctionName, $.Plan> {\n${plans}\n}`,
     emitLibrary(plan),

@@ -89,7 +89,7 @@ export function extract(library: Library, major: Major, wheels: Wheels): Model {
   ];
   // cudaVDPAU.h expects its includer to have declared CUDA's and VDPAU's types.
   const unit: Unit = { flags, source: includes(["vdpau/vdpau.h", ...library.headers]) };
-  const own = new Set([...library.headers, ...(library.alsoOwns ?? [])]);
+  const own = new Set([...library.headers.map((path) => basename(path)), ...(library.alsoOwns ?? [])]);
 
   const declarations = new Declarations(unit);
   const ownNodes = declarations.nodes.filter((node) => own.has(basename(declarations.pathOf(node))));

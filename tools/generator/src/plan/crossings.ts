@@ -113,7 +113,7 @@ function lent(group: Group, member: Member, note: NoteOf<"lent">): Crossing {
     return { codec: `$.ownList(${item.codec}, ${count})`, output: listOf(item.output) };
   }
   const count = group.sibling(member, group.claim(note.count));
-  const { pointer } = group.targetOf(member) as CPointer;
+  const { pointer } = group.types.resolve(group.targetOf(member)) as CPointer;
   if (pointer === "void") return { codec: `$.lentBytes(${count})`, output: "Uint8Array" };
   const item = group.types.value(pointer);
   return { codec: `$.lentList(${item.codec}, ${count})`, output: listOf(item.output) };

@@ -93,7 +93,7 @@ function planResult(types: Types, stem: string, { returns }: CFunction) {
   const { statuses, returnStatus = "", returnCount = "" } = types.annotations;
   const real = types.resolve(returns);
   if (real === "void") return { letter: "v" };
-  if (real === types.resolve(statuses) && !matches(returnStatus, stem)) return { letter: "i" };
+  if (statuses && real === types.resolve(statuses) && !matches(returnStatus, stem)) return { letter: "i" };
   const { codec, output } = types.value(returns);
   const letter = `s${isRecord(real) ? real.size : /^\$\.[iu]32$/.test(codec) ? 4 : 8}`;
   const isPair = isRecord(real) && (real as CRecord).fields.some(({ name }) => name === "cu_err");
@@ -115,7 +115,6 @@ export function planFunction(
     recursive = "",
     oneThread = "",
     hot = ".*",
-    statuses,
   } = types.annotations;
   const stem = stemOf(library, cName);
   const names = [stem, baseName(stem).replace(/_64$/, "")];
@@ -144,7 +143,7 @@ export function planFunction(
   if (result.crossing)
     planned.push({ ...result.crossing, slot: members.length, name: "result", outputName: "result" });
   const letters = declared.parameters.map(({ type }) => (isArray(type) ? "i" : shapeOf(types, type)));
-  const { prefix, members: codes } = types.enumOf(statuses);
+  const { prefix, members: codes } = types.statuses;
   const lends = planned.some(({ codec }) => /\$\.(hostMemory|image)\b/.test(codec));
   return {
     name: functionName(

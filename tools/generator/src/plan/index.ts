@@ -1,9 +1,10 @@
 import type { Annotations } from "../annotations/notes.ts";
 import { type Library, type Major, stemOf } from "../libraries.ts";
-import { type CConstant, isOpaque, isPointer, isSignature, type Model } from "../model.ts";
+import { type CConstant, isOpaque, isPointer, isRecord, isSignature, type Model } from "../model.ts";
 import { type PlannedFunction, planFunction } from "./functions.ts";
 import { functionName, matches } from "./names.ts";
-import { Types } from "./values.ts";
+import { type Offsets, offsetsOf } from "./records.ts";
+import { Types, untagged } from "./values.ts";
 
 export interface PlannedConstant {
   readonly name: string;
@@ -17,6 +18,8 @@ export interface LibraryPlan {
   readonly types: Types;
   readonly functions: readonly PlannedFunction[];
   readonly constants: readonly PlannedConstant[];
+  /** The structs that are only laid out. */
+  readonly offsets: ReadonlyMap<string, Offsets>;
   /** The functions that end C's use of what another was given. Their last parameter is its handle. */
   readonly releasing: ReadonlySet<string>;
 }
@@ -53,8 +56,13 @@ export function plan(
     }
   }
 
+  const offsets = new Map<string, Offsets>();
   for (const name of Object.keys(model.types)) {
-    if (!model.foreign.includes(name) && hasDeclaration(types, name)) attempt("", () => types.value(name));
+    if (model.foreign.includes(name) || !hasDeclaration(types, name)) continue;
+    const real = types.resolve(name);
+    if (!isRecord(real) || !matches(annotations.laidOut ?? "", untagged(name)))
+      attempt("", () => types.value(name));
+    else if (!name.includes(" ")) offsets.set(name, offsetsOf(real));
   }
   const functions = Object.entries(model.functions)
     .filter(([name]) => !matches(annotations.unexported ?? "", stemOf(library, name)))
@@ -74,5 +82,5 @@ export function plan(
   }));
   const untils = functions.flatMap((fn) => fn.arguments.flatMap(({ until }) => until ?? []));
   const releasing = new Set(untils.map((stem) => functionName(stem, "")));
-  return { library, major, types, functions, constants: [...fromHeaders, ...added], releasing };
+  return { library, major, types, functions, constants: [...fromHeaders, ...added], offsets, releasing };
 }

@@ -19,6 +19,18 @@ function flatten(record: CRecord, base = 0): (Member & { overlaps: boolean })[] 
   });
 }
 
+/** Where each field starts, in bytes. A field of a nested struct or union is named with a dot. */
+export type Offsets = Readonly<Record<string, number>>;
+
+export function offsetsOf(record: CRecord, base = 0, path = ""): Offsets {
+  const entries = record.fields.flatMap(({ name, type, offset, bits }): [string, number][] => {
+    if (bits || PADDING.test(name)) return [];
+    if (!isRecord(type)) return [[path + name, base + offset]];
+    return Object.entries(offsetsOf(type, base + offset, name ? `${path}${name}.` : path));
+  });
+  return Object.fromEntries(entries);
+}
+
 /** NVML's structs start with their size and revision, which the name of their typedef gives. */
 function nvmlVersion(names: readonly string[], { size }: CRecord): number {
   const revision = names.map((name) => /^nvml.*_v(\d+)_t$/.exec(name)?.[1]).find(Boolean);

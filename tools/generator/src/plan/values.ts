@@ -56,7 +56,7 @@ const BUILTINS: readonly [RegExp, Value][] = [
 
 /** Handles for which null has a meaning. */
 const NULLABLE =
-  /^Handle<"(CUstream_st|CUctx_st|cudaExecutionContext_st|ncclComm|cusolverDnParams|cublasLtMatrixLayoutOpaque_t)">$/;
+  /^Handle<"(CUstream_st|CUctx_st|nvtxDomainRegistration_st|cudaExecutionContext_st|ncclComm|cusolverDnParams|cublasLtMatrixLayoutOpaque_t)">$/;
 
 export const listOf = (type: string): string => (/^[\w.]+$/.test(type) ? `${type}[]` : `(${type})[]`);
 export const untagged = (name: string): string => name.replace(/^(struct|union|enum) /, "");
@@ -112,6 +112,11 @@ export class Types {
     const planned = this.enums.get(this.#canonical(this.#tagOf(type)));
     if (!planned) throw new Error(`${spell(type)} is not an enum.`);
     return planned;
+  }
+
+  get statuses(): PlannedEnum {
+    const { statuses } = this.annotations;
+    return statuses ? this.enumOf(statuses) : { name: "{}", prefix: "", members: {} };
   }
 
   findEnum(pattern: string): PlannedEnum {

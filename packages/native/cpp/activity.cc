@@ -1,0 +1,201 @@
+// CUPTI's callbacks. It calls them on any thread and waits, so they only hand out buffers and queue what comes back.
+#include <chrono>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+#include "environment.h"
+
+namespace cuda_node {
+namespace {
+
+constexpr size_t kBufferBytes = 1 << 20;
+constexpr size_t kMostSpares = 16;
+constexpr size_t kMostQueuedBytes = 64 << 20;
+constexpr size_t kMostQueuedCalls = 1 << 18;
+constexpr int32_t kNoMoreRecords = 12;
+constexpr uint32_t kRuntimeDomain = 2;
+
+// CUpti_CallbackData.
+struct CallbackData {
+  uint32_t is_exit;
+  const void* unread[6];
+  uint64_t* shared_with_exit;
+  uint32_t correlation;
+};
+
+// Doubles, so that JavaScript reads a list of them as one array.
+struct Call {
+  double correlation, domain, id, thread, start, end;
+};
+
+struct Queued {
+  std::vector<uint8_t> records;
+  std::vector<uint32_t> offsets;
+  std::vector<Call> calls;
+  size_t dropped = 0;
+};
+
+using NextRecord = int32_t (*)(uint8_t* buffer, size_t size, uint8_t** record);
+
+struct Collector {
+  std::mutex mutex;
+  // Null while nothing is collected. What arrives then is thrown away.
+  napi_env owner = nullptr;
+  std::thread::id owning_thread;
+  NextRecord next_record = nullptr;
+  std::vector<std::pair<Call1, uint64_t>> ending;
+  Queued queued;
+  std::vector<uint64_t*> spares;
+  uint32_t other_threads = 0;
+};
+
+// Never destroyed: CUPTI hands buffers back while the process exits.
+Collector& collector() {
+  static auto* instance = new Collector;
+  return *instance;
+}
+
+uint64_t Now() {
+  const auto time = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::nanoseconds>(time).count());
+}
+
+double Milliseconds(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e6; }
+
+// It never declines, which crashes CUPTI before 12.9. The limits apply to what comes back.
+void RequestBuffer(uint64_t** buffer, size_t* size, size_t* most_records) {
+  auto& state = collector();
+  const std::lock_guard lock(state.mutex);
+  if (state.spares.empty()) state.spares.push_back(new uint64_t[kBufferBytes / 8]);
+  *buffer = state.spares.back();
+  state.spares.pop_back();
+  *size = kBufferBytes;
+  *most_records = 0;
+}
+
+void CompleteBuffer(void* /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*size*/, size_t used) {
+  if (buffer == nullptr) return;
+  auto& state = collector();
+  std::unique_lock lock(state.mutex);
+  const NextRecord next_record = state.owner && used > 0 ? state.next_record : nullptr;
+  lock.unlock();
+  std::vector<uint32_t> offsets;
+  int32_t status = kNoMoreRecords;
+  for (uint8_t* record = nullptr; next_record && (status = next_record(buffer, used, &record)) == 0;)
+    offsets.push_back(static_cast<uint32_t>(record - buffer));
+
+  lock.lock();
+  auto& queued = state.queued;
+  if (state.owner && next_record) {
+    // A record that CUPTI cannot read hides the rest of its buffer.
+    if (status != kNoMoreRecords) ++queued.dropped;
+    const auto before = static_cast<uint32_t>(queued.records.size());
+    if (before + used > kMostQueuedBytes) {
+      queued.dropped += offsets.size();
+    } else {
+      for (const uint32_t offset : offsets) queued.offsets.push_back(before + offset);
+      queued.records.insert(queued.records.end(), buffer, buffer + used);
+    }
+  }
+  auto* words = reinterpret_cast<uint64_t*>(buffer);
+  if (state.owner && state.spares.size() < kMostSpares) state.spares.push_back(words);
+  else delete[] words;
+}
+
+void LogCall(void* /*user_data*/, uint32_t domain, uint32_t id, const CallbackData* data) {
+  if (domain > kRuntimeDomain) return;
+  const uint64_t now = Now();
+  if (!data->is_exit) {
+    *data->shared_with_exit = now;
+    return;
+  }
+  thread_local uint32_t number = 0;
+  auto& state = collector();
+  const std::lock_guard lock(state.mutex);
+  if (!state.owner || state.queued.calls.size() >= kMostQueuedCalls) return;
+  const bool is_owner = std::this_thread::get_id() == state.owning_thread;
+  if (!is_owner && number == 0) number = ++state.other_threads;
+  state.queued.calls.push_back({static_cast<double>(data->correlation), static_cast<double>(domain),
+                                static_cast<double>(id), is_owner ? 0.0 : number,
+                                Milliseconds(*data->shared_with_exit), Milliseconds(now)});
+}
+
+void Release() {
+  auto& state = collector();
+  const std::lock_guard lock(state.mutex);
+  state.owner = nullptr;
+  state.ending.clear();
+  state.queued = {};
+  for (const auto* spare : state.spares) delete[] spare;
+  state.spares.clear();
+}
+
+// A terminated worker runs no more JavaScript, and would leave CUPTI recording and other profilers locked out.
+void Abandon(void*) {
+  for (const auto& [function, argument] : collector().ending) function(argument);
+  Release();
+}
+
+Napi::Value Claim(const Napi::CallbackInfo& info) {
+  const auto next_record = ToPointer<NextRecord>(info[0]);
+  auto& state = collector();
+  const std::lock_guard lock(state.mutex);
+  if (state.owner) return Napi::Boolean::New(info.Env(), false);
+  state.owner = info.Env();
+  state.owning_thread = std::this_thread::get_id();
+  state.next_record = next_record;
+  napi_add_env_cleanup_hook(info.Env(), Abandon, nullptr);
+  return Napi::Boolean::New(info.Env(), true);
+}
+
+void CallIfAbandoned(const Napi::CallbackInfo& info) {
+  auto& ending = collector().ending;
+  ending.insert(ending.begin(), {ToPointer<Call1>(info[0]), ToAddress(info[1])});
+}
+
+void ReleaseClaim(const Napi::CallbackInfo& info) {
+  napi_remove_env_cleanup_hook(info.Env(), Abandon, nullptr);
+  Release();
+}
+
+template <typename Element>
+Napi::ArrayBuffer CopyOf(Napi::Env env, const std::vector<Element>& elements) {
+  auto copy = Napi::ArrayBuffer::New(env, elements.size() * sizeof(Element));
+  if (!elements.empty()) std::memcpy(copy.Data(), elements.data(), copy.ByteLength());
+  return copy;
+}
+
+Napi::Value Take(const Napi::CallbackInfo& info) {
+  const auto env = info.Env();
+  Queued taken;
+  {
+    const std::lock_guard lock(collector().mutex);
+    std::swap(taken, collector().queued);
+  }
+  auto result = Napi::Object::New(env);
+  result["records"] = CopyOf(env, taken.records);
+  result["offsets"] = CopyOf(env, taken.offsets);
+  result["calls"] = CopyOf(env, taken.calls);
+  result["dropped"] = static_cast<double>(taken.dropped);
+  return result;
+}
+
+Napi::Value Clock(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), Milliseconds(Now())); }
+
+}  // namespace
+
+void ExportActivity(Napi::Env env, Napi::Object exports) {
+  auto functions = Napi::Object::New(env);
+  functions["requestBuffer"] = FromPointer(env, RequestBuffer);
+  functions["completeBuffer"] = FromPointer(env, CompleteBuffer);
+  functions["logCall"] = FromPointer(env, LogCall);
+  functions["claim"] = Napi::Function::New<Claim>(env);
+  functions["callIfAbandoned"] = Napi::Function::New<CallIfAbandoned>(env);
+  functions["release"] = Napi::Function::New<ReleaseClaim>(env);
+  functions["take"] = Napi::Function::New<Take>(env);
+  functions["clock"] = Napi::Function::New<Clock>(env);
+  exports["activity"] = functions;
+}
+
+}  // namespace cuda_node
