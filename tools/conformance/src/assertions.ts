@@ -39,7 +39,8 @@ function fieldConditions(owner: string, path: string, start: number, type: CType
     ];
   }
   if (!isRecord(type)) return [];
-  return type.fields.flatMap(({ name, type: inner, offset }) => {
+  return type.fields.flatMap(({ name, type: inner, offset, bits }) => {
+    if (bits) return [];
     const at = [path, name].filter(Boolean).join(".");
     const own = name ? [`offsetof(${owner}, ${at}) == ${start + offset}`] : [];
     if (name && isRecord(inner)) own.push(`sizeof ((${owner} *)0)->${at} == ${inner.size}`);
@@ -70,7 +71,7 @@ const withoutAttributes = (text: string): string =>
 
 /** The names of each struct's fields, those of nested ones among them, by its tag or else its typedef. */
 export function declaredFields(text: string): Map<string, string[]> {
-  const plain = withoutAttributes(text).replace(/\[[^\]]*\]/g, "");
+  const plain = withoutAttributes(text).replace(/\[[^\]]*\]|: *\d+(?=;)/g, "");
   const records = new Map<string, string[]>();
   for (const { 1: kind, 2: tag, index } of plain.matchAll(/\b(struct|union)\s*(\w*)\s*\{/g)) {
     let end = plain.indexOf("{", index) + 1;

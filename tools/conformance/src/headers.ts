@@ -8,6 +8,8 @@ import { cached } from "./cache.ts";
 
 export const GCC = "gcc";
 export const MINGW = "x86_64-w64-mingw32-gcc-posix";
+/** CUPTI packs and aligns its records in MSVC's words. */
+const MSVC_PACKING = ["-D__pragma(text)=_Pragma(#text)", "-Dalign(bytes)=aligned(bytes)"];
 
 /** One library's headers in one major, ready for a compiler. */
 export interface Headers {
@@ -79,7 +81,8 @@ export function owns({ library }: Headers, path: string): boolean {
 
 /** Feeds the headers, and `source` after them, to a compiler. */
 export function tryCompile(headers: Headers, flags: readonly string[], source = "", compiler = GCC) {
-  const result = spawnSync(compiler, [...headers.flags, "-x", "c", "-", "-x", "none", ...flags], {
+  const dialect = compiler === MINGW ? MSVC_PACKING : [];
+  const result = spawnSync(compiler, [...headers.flags, ...dialect, "-x", "c", "-", "-x", "none", ...flags], {
     input: headers.source + source,
     encoding: "utf8",
     maxBuffer: 1 << 28,

@@ -34,6 +34,8 @@ const factsOf = (major: Major): Record<string, readonly [file: string, notSuppor
   cufile: ["libcufile.so.0", 5007],
   cudla: ["libcudla.so.1", 5],
   nccl: ["libnccl.so.2", 5],
+  cupti: [`libcupti.so.${major}`, 27],
+  nvtx: ["libnvtx3interop.so.1", 0],
 });
 
 export interface StandIn {

@@ -84,7 +84,9 @@ describeWith(standInNeeds, "the functions that gcc finds in the headers", () => 
         const nvidia = met.filter(
           ({ file, symbol }) => file.includes("/nvidia/") && !symbol.startsWith("make_"),
         );
-        const left = new Set(nvidia.map(({ symbol }) => symbol).filter((symbol) => !bound.has(symbol)));
+        // CUPTI's retired APIs of events and metrics are met only because its records use their types.
+        const wanted = nvidia.filter(({ file }) => !/cupti_(events|metrics)\.h$/.test(file));
+        const left = new Set(wanted.map(({ symbol }) => symbol).filter((symbol) => !bound.has(symbol)));
         expect(left).toEqual(new Set(Object.keys(OMISSIONS)));
         expect(left.size).toBeLessThanOrEqual(10);
         for (const twin of [...bound].filter(isProfilingTwin)) expect(bound).toContain(twin.slice(1));

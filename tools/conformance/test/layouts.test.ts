@@ -22,6 +22,14 @@ const SMALLER_ON_WINDOWS = {
     "sizeof(struct cudaPointerAttributes) == 88",
     "offsetof(struct cudaPointerAttributes, reserved) == 32",
   ],
+  // Windows packs these. The first is not offered, and the second loses only the padding at its end.
+  "cupti 13": [
+    "sizeof(CUpti_ActivityFieldLayoutEntry) == 40",
+    "offsetof(CUpti_ActivityFieldLayoutEntry, offset) == 16",
+    "offsetof(CUpti_ActivityFieldLayoutEntry, size) == 24",
+    "offsetof(CUpti_ActivityFieldLayoutEntry, alignment) == 32",
+    "sizeof(CUpti_ActivityApiCbidOptions) == 32",
+  ],
 };
 
 /** The C name of each member of each enum in the headers, with the value that the bindings give it. */
@@ -99,7 +107,9 @@ describeWith(standInNeeds, "against the real headers", () => {
     if (!ON_WINDOWS.includes(name)) return;
     describeWith(program(MINGW), "through a cross compiler", () => {
       test("they hold on Windows too", () => {
-        expect(refutedBy(MINGW)).toEqual(SMALLER_ON_WINDOWS[`${name} ${major}`] ?? []);
+        // CUPTI's packed structs need less alignment there, and more does no harm.
+        const matters = (condition) => !condition.startsWith("_Alignof(CUpti_");
+        expect(refutedBy(MINGW).filter(matters)).toEqual(SMALLER_ON_WINDOWS[`${name} ${major}`] ?? []);
       });
     });
   });

@@ -140,39 +140,51 @@ function plans(): Record<FunctionName, $.Plan> {
     markEx: { c: "nvtxMarkEx", shape: "v(i)", arguments: () => [[0, $.pointer(_nvtxEventAttributes_v2()), "eventAttrib"]] },
     mark: { c: "nvtxMark", shape: "v(i)", symbols: ["nvtxMarkA"], arguments: () => [[0, $.string, "message"]] },
     markA: { c: "nvtxMarkA", shape: "v(i)", arguments: () => [[0, $.string, "message"]] },
+    markW: { c: "nvtxMarkW", shape: "v(i)" },
     domainRangeStartEx: { c: "nvtxDomainRangeStartEx", shape: "s8(i,i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.pointer(_nvtxEventAttributes_v2()), "eventAttrib"], [2, $.output($.u64), null, "result"]] },
     rangeStartEx: { c: "nvtxRangeStartEx", shape: "s8(i)", status: "none", arguments: () => [[0, $.pointer(_nvtxEventAttributes_v2()), "eventAttrib"], [1, $.output($.u64), null, "result"]] },
     rangeStart: { c: "nvtxRangeStart", shape: "s8(i)", symbols: ["nvtxRangeStartA"], status: "none", arguments: () => [[0, $.string, "message"], [1, $.output($.u64), null, "result"]] },
     rangeStartA: { c: "nvtxRangeStartA", shape: "s8(i)", status: "none", arguments: () => [[0, $.string, "message"], [1, $.output($.u64), null, "result"]] },
+    rangeStartW: { c: "nvtxRangeStartW", shape: "s8(i)", status: "none", arguments: () => [[0, $.address, "message"], [1, $.output($.u64), null, "result"]] },
     domainRangeEnd: { c: "nvtxDomainRangeEnd", shape: "v(i,i)" },
     rangeEnd: { c: "nvtxRangeEnd", shape: "v(i)" },
     domainRangePushEx: { c: "nvtxDomainRangePushEx", shape: "s4(i,i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.pointer(_nvtxEventAttributes_v2()), "eventAttrib"], [2, $.output($.i32), null, "result"]] },
     rangePushEx: { c: "nvtxRangePushEx", shape: "s4(i)", status: "none", arguments: () => [[0, $.pointer(_nvtxEventAttributes_v2()), "eventAttrib"], [1, $.output($.i32), null, "result"]] },
     rangePush: { c: "nvtxRangePush", shape: "s4(i)", symbols: ["nvtxRangePushA"], status: "none", arguments: () => [[0, $.string, "message"], [1, $.output($.i32), null, "result"]] },
     rangePushA: { c: "nvtxRangePushA", shape: "s4(i)", status: "none", arguments: () => [[0, $.string, "message"], [1, $.output($.i32), null, "result"]] },
+    rangePushW: { c: "nvtxRangePushW", shape: "s4(i)", status: "none", arguments: () => [[0, $.address, "message"], [1, $.output($.i32), null, "result"]] },
     domainRangePop: { c: "nvtxDomainRangePop", shape: "s4(i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.output($.i32), null, "result"]] },
     rangePop: { c: "nvtxRangePop", shape: "s4()", status: "none", arguments: () => [[0, $.output($.i32), null, "result"]] },
     domainResourceCreate: { c: "nvtxDomainResourceCreate", shape: "s8(i,i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.pointer(_nvtxResourceAttributes_v0()), "attribs"], [2, $.output($.address), null, "result"]] },
     domainResourceDestroy: { c: "nvtxDomainResourceDestroy", shape: "v(i)" },
     domainNameCategory: { c: "nvtxDomainNameCategory", shape: "v(i,i,i)", symbols: ["nvtxDomainNameCategoryA"], arguments: () => [[0, $.address, "domain"], [1, $.u32, "category"], [2, $.string, "name"]] },
     domainNameCategoryA: { c: "nvtxDomainNameCategoryA", shape: "v(i,i,i)", arguments: () => [[0, $.address, "domain"], [1, $.u32, "category"], [2, $.string, "name"]] },
+    domainNameCategoryW: { c: "nvtxDomainNameCategoryW", shape: "v(i,i,i)" },
     nameCategory: { c: "nvtxNameCategory", shape: "v(i,i)", symbols: ["nvtxNameCategoryA"], arguments: () => [[0, $.u32, "category"], [1, $.string, "name"]] },
     nameCategoryA: { c: "nvtxNameCategoryA", shape: "v(i,i)", arguments: () => [[0, $.u32, "category"], [1, $.string, "name"]] },
+    nameCategoryW: { c: "nvtxNameCategoryW", shape: "v(i,i)" },
     nameOsThread: { c: "nvtxNameOsThread", shape: "v(i,i)", symbols: ["nvtxNameOsThreadA"], arguments: () => [[0, $.u32, "threadId"], [1, $.string, "name"]] },
     nameOsThreadA: { c: "nvtxNameOsThreadA", shape: "v(i,i)", arguments: () => [[0, $.u32, "threadId"], [1, $.string, "name"]] },
+    nameOsThreadW: { c: "nvtxNameOsThreadW", shape: "v(i,i)" },
     domainRegisterString: { c: "nvtxDomainRegisterString", shape: "s8(i,i)", symbols: ["nvtxDomainRegisterStringA"], status: "none", arguments: () => [[0, $.address, "domain"], [1, $.string, "string"], [2, $.output($.address), null, "result"]] },
     domainRegisterStringA: { c: "nvtxDomainRegisterStringA", shape: "s8(i,i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.string, "string"], [2, $.output($.address), null, "result"]] },
+    domainRegisterStringW: { c: "nvtxDomainRegisterStringW", shape: "s8(i,i)", status: "none", arguments: () => [[0, $.address, "domain"], [1, $.address, "string"], [2, $.output($.address), null, "result"]] },
     domainCreate: { c: "nvtxDomainCreate", shape: "s8(i)", symbols: ["nvtxDomainCreateA"], status: "none", arguments: () => [[0, $.string, "name"], [1, $.output($.address), null, "result"]] },
     domainCreateA: { c: "nvtxDomainCreateA", shape: "s8(i)", status: "none", arguments: () => [[0, $.string, "name"], [1, $.output($.address), null, "result"]] },
+    domainCreateW: { c: "nvtxDomainCreateW", shape: "s8(i)", status: "none", arguments: () => [[0, $.address, "name"], [1, $.output($.address), null, "result"]] },
     domainDestroy: { c: "nvtxDomainDestroy", shape: "v(i)" },
     nameCuDevice: { c: "nvtxNameCuDevice", shape: "v(i,i)", symbols: ["nvtxNameCuDeviceA"], arguments: () => [[0, $.i32, "device"], [1, $.string, "name"]] },
     nameCuDeviceA: { c: "nvtxNameCuDeviceA", shape: "v(i,i)", arguments: () => [[0, $.i32, "device"], [1, $.string, "name"]] },
+    nameCuDeviceW: { c: "nvtxNameCuDeviceW", shape: "v(i,i)" },
     nameCuContext: { c: "nvtxNameCuContext", shape: "v(i,i)", symbols: ["nvtxNameCuContextA"], arguments: () => [[0, $.address, "context"], [1, $.string, "name"]] },
     nameCuContextA: { c: "nvtxNameCuContextA", shape: "v(i,i)", arguments: () => [[0, $.address, "context"], [1, $.string, "name"]] },
+    nameCuContextW: { c: "nvtxNameCuContextW", shape: "v(i,i)" },
     nameCuStream: { c: "nvtxNameCuStream", shape: "v(i,i)", symbols: ["nvtxNameCuStreamA"], arguments: () => [[0, $.address, "stream"], [1, $.string, "name"]] },
     nameCuStreamA: { c: "nvtxNameCuStreamA", shape: "v(i,i)", arguments: () => [[0, $.address, "stream"], [1, $.string, "name"]] },
+    nameCuStreamW: { c: "nvtxNameCuStreamW", shape: "v(i,i)" },
     nameCuEvent: { c: "nvtxNameCuEvent", shape: "v(i,i)", symbols: ["nvtxNameCuEventA"], arguments: () => [[0, $.address, "event"], [1, $.string, "name"]] },
     nameCuEventA: { c: "nvtxNameCuEventA", shape: "v(i,i)", arguments: () => [[0, $.address, "event"], [1, $.string, "name"]] },
+    nameCuEventW: { c: "nvtxNameCuEventW", shape: "v(i,i)" },
   };
 }
 
@@ -193,39 +205,51 @@ export type FunctionName =
   | "markEx"
   | "mark"
   | "markA"
+  | "markW"
   | "domainRangeStartEx"
   | "rangeStartEx"
   | "rangeStart"
   | "rangeStartA"
+  | "rangeStartW"
   | "domainRangeEnd"
   | "rangeEnd"
   | "domainRangePushEx"
   | "rangePushEx"
   | "rangePush"
   | "rangePushA"
+  | "rangePushW"
   | "domainRangePop"
   | "rangePop"
   | "domainResourceCreate"
   | "domainResourceDestroy"
   | "domainNameCategory"
   | "domainNameCategoryA"
+  | "domainNameCategoryW"
   | "nameCategory"
   | "nameCategoryA"
+  | "nameCategoryW"
   | "nameOsThread"
   | "nameOsThreadA"
+  | "nameOsThreadW"
   | "domainRegisterString"
   | "domainRegisterStringA"
+  | "domainRegisterStringW"
   | "domainCreate"
   | "domainCreateA"
+  | "domainCreateW"
   | "domainDestroy"
   | "nameCuDevice"
   | "nameCuDeviceA"
+  | "nameCuDeviceW"
   | "nameCuContext"
   | "nameCuContextA"
+  | "nameCuContextW"
   | "nameCuStream"
   | "nameCuStreamA"
+  | "nameCuStreamW"
   | "nameCuEvent"
-  | "nameCuEventA";
+  | "nameCuEventA"
+  | "nameCuEventW";
 
 /** The address of the C function that a binding calls, for other native code. */
 export function functionAddress(name: FunctionName): bigint {
@@ -288,6 +312,18 @@ export function markA(message: string): void {
   if (status !== 0) routine.check(status);
 }
 
+let $markW: $.Routine | undefined;
+/**
+ * `nvtxMarkW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function markW(message: bigint | null): void {
+  const routine = ($markW ??= library.routine("markW"));
+  $.address.write(0, message, "markW: message");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
 let $domainRangeStartEx: $.Routine | undefined;
 /**
  * `nvtxDomainRangeStartEx`.
@@ -325,6 +361,16 @@ let $rangeStartA: $.Routine | undefined;
  */
 export function rangeStartA(message: string): nvtxRangeId_t {
   const routine = ($rangeStartA ??= library.routine("rangeStartA"));
+  return routine.run([message]) as nvtxRangeId_t;
+}
+
+let $rangeStartW: $.Routine | undefined;
+/**
+ * `nvtxRangeStartW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function rangeStartW(message: bigint | null): nvtxRangeId_t {
+  const routine = ($rangeStartW ??= library.routine("rangeStartW"));
   return routine.run([message]) as nvtxRangeId_t;
 }
 
@@ -390,6 +436,16 @@ let $rangePushA: $.Routine | undefined;
  */
 export function rangePushA(message: string): number {
   const routine = ($rangePushA ??= library.routine("rangePushA"));
+  return routine.run([message]) as number;
+}
+
+let $rangePushW: $.Routine | undefined;
+/**
+ * `nvtxRangePushW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function rangePushW(message: bigint | null): number {
+  const routine = ($rangePushW ??= library.routine("rangePushW"));
   return routine.run([message]) as number;
 }
 
@@ -463,6 +519,20 @@ export function domainNameCategoryA(domain: nvtxDomainHandle_t | null, category:
   if (status !== 0) routine.check(status);
 }
 
+let $domainNameCategoryW: $.Routine | undefined;
+/**
+ * `nvtxDomainNameCategoryW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function domainNameCategoryW(domain: nvtxDomainHandle_t | null, category: number, name: bigint | null): void {
+  const routine = ($domainNameCategoryW ??= library.routine("domainNameCategoryW"));
+  $.address.write(0, domain, "domainNameCategoryW: domain");
+  $.u32.write(8, category, "domainNameCategoryW: category");
+  $.address.write(16, name, "domainNameCategoryW: name");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
 let $nameCategory: $.Routine | undefined;
 /**
  * `nvtxNameCategory` (`nvtxNameCategoryA`).
@@ -485,6 +555,19 @@ export function nameCategoryA(category: number, name: string): void {
   const routine = ($nameCategoryA ??= library.routine("nameCategoryA"));
   if (!$.putText(8, name)) return routine.run([category, name]) as void;
   $.u32.write(0, category, "nameCategoryA: category");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
+let $nameCategoryW: $.Routine | undefined;
+/**
+ * `nvtxNameCategoryW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameCategoryW(category: number, name: bigint | null): void {
+  const routine = ($nameCategoryW ??= library.routine("nameCategoryW"));
+  $.u32.write(0, category, "nameCategoryW: category");
+  $.address.write(8, name, "nameCategoryW: name");
   const status = routine.call();
   if (status !== 0) routine.check(status);
 }
@@ -515,6 +598,19 @@ export function nameOsThreadA(threadId: number, name: string): void {
   if (status !== 0) routine.check(status);
 }
 
+let $nameOsThreadW: $.Routine | undefined;
+/**
+ * `nvtxNameOsThreadW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameOsThreadW(threadId: number, name: bigint | null): void {
+  const routine = ($nameOsThreadW ??= library.routine("nameOsThreadW"));
+  $.u32.write(0, threadId, "nameOsThreadW: threadId");
+  $.address.write(8, name, "nameOsThreadW: name");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
 let $domainRegisterString: $.Routine | undefined;
 /**
  * `nvtxDomainRegisterString` (`nvtxDomainRegisterStringA`).
@@ -535,6 +631,16 @@ export function domainRegisterStringA(domain: nvtxDomainHandle_t | null, string:
   return routine.run([domain, string]) as nvtxStringHandle_t;
 }
 
+let $domainRegisterStringW: $.Routine | undefined;
+/**
+ * `nvtxDomainRegisterStringW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function domainRegisterStringW(domain: nvtxDomainHandle_t | null, string: bigint | null): nvtxStringHandle_t {
+  const routine = ($domainRegisterStringW ??= library.routine("domainRegisterStringW"));
+  return routine.run([domain, string]) as nvtxStringHandle_t;
+}
+
 let $domainCreate: $.Routine | undefined;
 /**
  * `nvtxDomainCreate` (`nvtxDomainCreateA`).
@@ -552,6 +658,16 @@ let $domainCreateA: $.Routine | undefined;
  */
 export function domainCreateA(name: string): nvtxDomainHandle_t {
   const routine = ($domainCreateA ??= library.routine("domainCreateA"));
+  return routine.run([name]) as nvtxDomainHandle_t;
+}
+
+let $domainCreateW: $.Routine | undefined;
+/**
+ * `nvtxDomainCreateW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function domainCreateW(name: bigint | null): nvtxDomainHandle_t {
+  const routine = ($domainCreateW ??= library.routine("domainCreateW"));
   return routine.run([name]) as nvtxDomainHandle_t;
 }
 
@@ -593,6 +709,19 @@ export function nameCuDeviceA(device: number, name: string): void {
   if (status !== 0) routine.check(status);
 }
 
+let $nameCuDeviceW: $.Routine | undefined;
+/**
+ * `nvtxNameCuDeviceW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameCuDeviceW(device: number, name: bigint | null): void {
+  const routine = ($nameCuDeviceW ??= library.routine("nameCuDeviceW"));
+  $.i32.write(0, device, "nameCuDeviceW: device");
+  $.address.write(8, name, "nameCuDeviceW: name");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
 let $nameCuContext: $.Routine | undefined;
 /**
  * `nvtxNameCuContext` (`nvtxNameCuContextA`).
@@ -615,6 +744,19 @@ export function nameCuContextA(context: CUcontext | null, name: string): void {
   const routine = ($nameCuContextA ??= library.routine("nameCuContextA"));
   if (!$.putText(8, name)) return routine.run([context, name]) as void;
   $.address.write(0, context, "nameCuContextA: context");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
+let $nameCuContextW: $.Routine | undefined;
+/**
+ * `nvtxNameCuContextW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameCuContextW(context: CUcontext | null, name: bigint | null): void {
+  const routine = ($nameCuContextW ??= library.routine("nameCuContextW"));
+  $.address.write(0, context, "nameCuContextW: context");
+  $.address.write(8, name, "nameCuContextW: name");
   const status = routine.call();
   if (status !== 0) routine.check(status);
 }
@@ -645,6 +787,19 @@ export function nameCuStreamA(stream: CUstream | null, name: string): void {
   if (status !== 0) routine.check(status);
 }
 
+let $nameCuStreamW: $.Routine | undefined;
+/**
+ * `nvtxNameCuStreamW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameCuStreamW(stream: CUstream | null, name: bigint | null): void {
+  const routine = ($nameCuStreamW ??= library.routine("nameCuStreamW"));
+  $.address.write(0, stream, "nameCuStreamW: stream");
+  $.address.write(8, name, "nameCuStreamW: name");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
 let $nameCuEvent: $.Routine | undefined;
 /**
  * `nvtxNameCuEvent` (`nvtxNameCuEventA`).
@@ -667,6 +822,19 @@ export function nameCuEventA(event: CUevent, name: string): void {
   const routine = ($nameCuEventA ??= library.routine("nameCuEventA"));
   if (!$.putText(8, name)) return routine.run([event, name]) as void;
   $.address.write(0, event, "nameCuEventA: event");
+  const status = routine.call();
+  if (status !== 0) routine.check(status);
+}
+
+let $nameCuEventW: $.Routine | undefined;
+/**
+ * `nvtxNameCuEventW`.
+ * @see https://nvidia.github.io/NVTX/doxygen/
+ */
+export function nameCuEventW(event: CUevent, name: bigint | null): void {
+  const routine = ($nameCuEventW ??= library.routine("nameCuEventW"));
+  $.address.write(0, event, "nameCuEventW: event");
+  $.address.write(8, name, "nameCuEventW: name");
   const status = routine.call();
   if (status !== 0) routine.check(status);
 }

@@ -3078,7 +3078,6 @@ export const offsets = {
   CUpti_StateData: { "notification.result": 0, "notification.message": 8 },
   CUpti_ActivityObjectKindId: { "pt.processId": 0, "pt.threadId": 4, "dcs.deviceId": 0, "dcs.contextId": 4, "dcs.streamId": 8 },
   CUpti_ActivityOverheadCommandBufferFullData: { commandBufferLength: 0, channelID: 4, channelType: 8 },
-  CUpti_ActivityFieldLayoutEntry: { structSize: 0, fieldId: 8, offset: 16, size: 24, alignment: 32 },
   CUpti_ActivityRecordLayout: { structSize: 0, pEntries: 8, numFields: 16, recordSize: 24 },
   CUpti_Activity: { kind: 0 },
   CUpti_ActivityMemcpy7: { kind: 0, copyKind: 4, srcKind: 5, dstKind: 6, flags: 7, bytes: 8, start: 16, end: 24, deviceId: 32, contextId: 36, streamId: 40, correlationId: 44, runtimeCorrelationId: 48, graphNodeId: 64, graphId: 72, channelID: 76, channelType: 80, isDeviceLaunched: 84, copyCount: 88, sourceGraphId: 96, sourceGraphNodeId: 104 },

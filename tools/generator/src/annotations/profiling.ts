@@ -15,6 +15,8 @@ export const cupti: Annotations = {
   // CUPTI fills these, in the revision of the installed library, and a stale pointer in one would crash a decoder.
   laidOut:
     "CUpti_(Activity(?!(UnifiedMemoryCounter|PCSampling)?Config$|AutoBoostState|FieldSelection).*|\\w+Data|BufferCallback.*)",
+  // Its offsets differ on Windows.
+  opaque: "CUpti_ActivityFieldLayoutEntry",
   functions: {
     // CUPTI waits for these on its own threads, so they are C functions. `ActivityCollector` has some.
     "Subscribe.*": { callback: { as: "nativeCallback" }, subscriber: out, pParams: optionalInput },
@@ -41,9 +43,9 @@ export const nvtx: Annotations = {
   file: "nvtx",
   error: "CudaError",
   page: () => "https://nvidia.github.io/NVTX/doxygen/",
-  // A `wchar_t` differs between platforms, and each of these has a twin that takes UTF-8.
-  unexported: ".*[a-z]W",
   functions: {
+    // A `wchar_t` differs between platforms, and each of these has a twin that takes a string.
+    ".*W": { "message|name|string": address },
     Initialize: { reserved: address },
     DomainResourceCreate: { attribs: input },
   },
