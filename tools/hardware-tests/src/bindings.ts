@@ -15,9 +15,9 @@ import { type Declared, declaredFunctions, type Library, plainName } from "./mod
 export const major = Number(process.env.CUDA_NODE_MAJOR ?? 13);
 
 const require = createRequire(import.meta.url);
-const succeeded: Declared[] = [];
+export const succeeded: Declared[] = [];
 
-function noted<Module>(library: Library): Module {
+export function noted<Module>(library: Library): Module {
   const declared = declaredFunctions(major, library);
   const entries = Object.entries(require(`@cuda-node/bindings-${major}/${library}`)).map(([name, value]) => {
     const found = declared.get(plainName(name));
@@ -27,7 +27,7 @@ function noted<Module>(library: Library): Module {
       succeeded.push(found);
       return result;
     };
-    return [name, call];
+    return [name, Object.assign(call, { toString: () => String(value) })];
   });
   return Object.fromEntries(entries);
 }

@@ -1204,9 +1204,9 @@ export interface cublasLtEmulationDescAttributes_t_Inputs { 0: number; 1: number
 
 export interface cublasLtEmulationDescAttributes_t_Outputs { 0: number; 1: number; 2: number; 3: number; 4: number; 5: bigint }
 
-export interface cublasLtMatmulPreferenceAttributes_t_Inputs { 0: number; 1: number | bigint; 3: number; 5: number; 6: number; 7: number; 8: number; 9: number; 12: number | bigint; 13: number; 14: number; 15: number; 16: number }
+export interface cublasLtMatmulPreferenceAttributes_t_Inputs { 0: number; 1: number | bigint; 3: number; 5: number; 6: number; 7: number; 8: number; 9: number; 12: number | bigint; 13: number | bigint; 14: number | bigint; 15: number | bigint; 16: number }
 
-export interface cublasLtMatmulPreferenceAttributes_t_Outputs { 0: number; 1: number; 3: number; 5: number; 6: number; 7: number; 8: number; 9: number; 12: bigint; 13: number; 14: number; 15: number; 16: number }
+export interface cublasLtMatmulPreferenceAttributes_t_Outputs { 0: number; 1: number; 3: number; 5: number; 6: number; 7: number; 8: number; 9: number; 12: bigint; 13: bigint; 14: bigint; 15: bigint; 16: number }
 
 export interface cublasLtMatmulAlgoCapAttributes_t_Outputs { 0: number; 1: number; 2: number; 3: number; 4: number; 5: number; 7: number; 10: number; 11: number; 12: number; 14: number; 15: bigint; 16: number; 17: number; 18: number; 19: number; 21: number; 22: number; 23: number }
 
@@ -1223,8 +1223,8 @@ const _cublasLtMatrixTransformDescAttributes_t_Inputs = $.lazy(() => ({ 0: $.i32
 const _cublasLtMatrixTransformDescAttributes_t_Outputs = $.lazy(() => ({ 0: $.i32, 1: $.i32, 2: $.u32, 3: $.u32 }));
 const _cublasLtEmulationDescAttributes_t_Inputs = $.lazy(() => ({ 0: $.i32, 1: $.i32, 2: $.i32, 3: $.i32, 4: $.i32, 5: $.address }));
 const _cublasLtEmulationDescAttributes_t_Outputs = $.lazy(() => ({ 0: $.i32, 1: $.i32, 2: $.i32, 3: $.i32, 4: $.i32, 5: $.address }));
-const _cublasLtMatmulPreferenceAttributes_t_Inputs = $.lazy(() => ({ 0: $.u32, 1: $.size, 3: $.u32, 5: $.u32, 6: $.u32, 7: $.u32, 8: $.u32, 9: $.f32, 12: $.u64, 13: $.u32, 14: $.u32, 15: $.u32, 16: $.i32 }));
-const _cublasLtMatmulPreferenceAttributes_t_Outputs = $.lazy(() => ({ 0: $.u32, 1: $.size, 3: $.u32, 5: $.u32, 6: $.u32, 7: $.u32, 8: $.u32, 9: $.f32, 12: $.u64, 13: $.u32, 14: $.u32, 15: $.u32, 16: $.i32 }));
+const _cublasLtMatmulPreferenceAttributes_t_Inputs = $.lazy(() => ({ 0: $.u32, 1: $.size, 3: $.u32, 5: $.u32, 6: $.u32, 7: $.u32, 8: $.u32, 9: $.f32, 12: $.u64, 13: $.i64, 14: $.i64, 15: $.i64, 16: $.i32 }));
+const _cublasLtMatmulPreferenceAttributes_t_Outputs = $.lazy(() => ({ 0: $.u32, 1: $.size, 3: $.u32, 5: $.u32, 6: $.u32, 7: $.u32, 8: $.u32, 9: $.f32, 12: $.u64, 13: $.i64, 14: $.i64, 15: $.i64, 16: $.i32 }));
 const _cublasLtMatmulHeuristicResult_t = $.lazy(() => $.record("cublasLtMatmulHeuristicResult_t", 96, 8, { fields: [["algo", 0, _cublasLtMatmulAlgo_t()], ["workspaceSize", 64, $.size], ["state", 72, $.u32], ["wavesCount", 76, $.f32]] }));
 const _cublasLtMatmulAlgoCapAttributes_t_Outputs = $.lazy(() => ({ 0: $.i32, 1: $.u32, 2: $.u32, 3: $.i32, 4: $.i32, 5: $.i32, 7: $.i32, 10: $.i32, 11: $.u32, 12: $.u32, 14: $.i32, 15: $.u64, 16: $.u32, 17: $.u32, 18: $.u32, 19: $.u32, 21: $.i32, 22: $.i32, 23: $.i32 }));
 const _cublasLtMatmulAlgoConfigAttributes_t_Inputs = $.lazy(() => ({ 0: $.i32, 1: $.u32, 2: $.i32, 3: $.u32, 4: $.u32, 5: $.u32, 6: $.u32, 7: $.u16, 8: $.u16 }));

@@ -141,7 +141,9 @@ export const cublaslt: Annotations = {
       ".*_POINTER": "void*",
     },
     ".*MatmulPreferenceAttributes": {
-      "SEARCH_MODE|REDUCTION_SCHEME_MASK|MIN_ALIGNMENT_.*|GROUPED_.*AVERAGE_.*": "uint32_t",
+      "SEARCH_MODE|REDUCTION_SCHEME_MASK|MIN_ALIGNMENT_.*": "uint32_t",
+      // The header says 32 bits, which the library refuses.
+      "GROUPED_.*AVERAGE_.*": "int64_t",
       MAX_WORKSPACE_BYTES: "size_t",
       IMPL_MASK: "uint64_t",
       MAX_WAVES_COUNT: "float",
