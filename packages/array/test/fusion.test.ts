@@ -189,3 +189,15 @@ test("a long plan frees its early results, and works one out again if it is aske
   expect(changes.filter(({ kind }) => kind === "free").length).toBeGreaterThan(steps / 2);
   for (const [earlier, values] of history) expect(await earlier.toArray()).toEqual(values);
 });
+
+test("a chain that is needed a second time stores its end, and none of its links", async () => {
+  const y = sample([5000]).x.mul(2).add(1).sqrt().mul(3);
+  await y.sum().item();
+  expect(np.explain(y.max()).kernels.map((kernel) => kernel.bytesWritten)).toEqual([5000 * 4 + 4]);
+});
+
+test("a cheap sum that is read in slices gets no kernel of its own", async () => {
+  const y = sample([3, 50]).x.add(sample([50]).x);
+  await y.get(0).sum().item();
+  expect(kernelCount(y.get(1).sum())).toBe(1);
+});

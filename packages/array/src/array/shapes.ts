@@ -25,10 +25,7 @@ export function checkSize(subject: string, shape: readonly number[]): number {
 export function checkIntegers(subject: string, given: unknown, least = Number.MIN_SAFE_INTEGER): number[] {
   if (typeof given !== "number" && !Array.isArray(given))
     throw misuse(subject, "an integer or a list of them", given);
-  return Array.from(
-    Array.isArray(given) ? given : [given],
-    (each) => checkInteger(subject, each, least) || 0,
-  );
+  return (Array.isArray(given) ? [...given] : [given]).map((each) => checkInteger(subject, each, least) || 0);
 }
 
 export function checkShape(subject: string, given: unknown): number[] {
@@ -49,7 +46,8 @@ export function checkAxis(subject: string, axis: unknown, ndim: number): number 
 /** The axes in the order given. With none given, they are all. */
 export function checkAxes(subject: string, given: unknown, ndim: number): number[] {
   if (given === undefined || given === null) return countTo(ndim);
-  const axes = Array.from(Array.isArray(given) ? given : [given], (axis) => checkAxis(subject, axis, ndim));
+  if (!Array.isArray(given)) return [checkAxis(subject, given, ndim)];
+  const axes = [...given].map((axis) => checkAxis(subject, axis, ndim));
   if (axes.length > 1 && new Set(axes).size < axes.length)
     throw new RangeError(`${subject}: an axis is named twice in ${formatShape(given as number[])}.`);
   return axes;

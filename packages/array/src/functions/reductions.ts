@@ -116,13 +116,14 @@ export function reduce<T extends DType = DType>(
   if (x.size === 0 || (count === 1 && name.startsWith("arg")))
     return filled(subject, engine, shape, name === "prod", result);
   if (count === 1) return arrayOf(engine, castNode(x.nodeFor(subject), type), shape);
-  const long = axes.filter((axis) => x.shape[axis] > 1);
+  const sizes = [...x.shape];
+  const long = axes.filter((axis) => sizes[axis] > 1);
   const end = (long.at(-1) as number) + 1;
-  const isBlock = product(x.shape.slice(long[0], end)) === count;
+  const isBlock = product(sizes.slice(long[0], end)) === count;
   const ordered = isBlock
     ? x
     : x.permuted(subject, [...countTo(x.ndim).filter((axis) => !axes.includes(axis)), ...axes]);
-  const inner = isBlock ? product(x.shape.slice(end)) : 1;
+  const inner = isBlock ? product(sizes.slice(end)) : 1;
   const detail = { reducer: reducer(name, type), outer: x.size / count / inner, length: count, inner };
   const node = createNode(
     "reduce",

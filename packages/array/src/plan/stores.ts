@@ -74,6 +74,13 @@ export function chooseUnits(nodes: readonly Node[], roots: readonly Node[]): Uni
     for (const input of new Set(node.inputs)) readers[input.slot].push(node);
   }
 
+  // The nodes that only computed ones read are needed again only for those.
+  const isAskedFor = new Set(roots);
+  for (const node of nodes.toReversed()) {
+    if (!node.computed || (node.kind === "view" && isAskedFor.has(node)))
+      for (const input of node.inputs) isAskedFor.add(input);
+  }
+
   const choose = (node: Node, uses: readonly Use[]): "kept" | "shared" | undefined => {
     const cost = work[node.slot];
     if (node.inputs.length === 0) return undefined;
@@ -86,7 +93,10 @@ export function chooseUnits(nodes: readonly Node[], roots: readonly Node[]): Uni
     // Broadcasting makes a result far larger than its sources, which is best never written.
     const isSpread = node.size > 2 * largestSource[node.slot];
     // What is needed a second time is likely to be needed a third, as the state of a loop is.
-    if (node.computed && node.kind !== "view" && (!isSpread || cost > 2 * TRIVIAL)) return "kept";
+    if (node.computed && node.kind !== "view" && isAskedFor.has(node) && (!isSpread || cost > 2 * TRIVIAL)) {
+      // What is read only through views would need a launch of its own.
+      if (cost > TRIVIAL || uses.some((use) => use.path === "")) return "kept";
+    }
     if (node.kind === "reduce") {
       if (!isShort(node) || cost > MOST_INLINED || !uses.every((use) => use.insideReduction)) return "shared";
     }

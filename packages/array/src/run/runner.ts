@@ -14,6 +14,14 @@ import { causeOfStep } from "./traffic.ts";
 
 /** More roots than this are planned in several lots, so that planning stays linear. */
 const MOST_ROOTS = 64;
+/** Enough for the partial results of one block of most reductions. */
+const PARTIAL_BYTES = 1024;
+
+interface Common {
+  readonly block: Block;
+  readonly partials: bigint;
+  readonly counters: bigint;
+}
 
 /** Stores nodes on one device. */
 export class Runner {
@@ -28,12 +36,15 @@ export class Runner {
   isWarning = false;
   readonly #plans: PlanCache<Step[]>;
   #allocatedWhenIdle = 0;
-  #counters: { readonly block: Block; readonly address: bigint } | undefined;
+  /** The most blocks of a long reduction. */
+  readonly #mostBlocks: number;
+  #commonMemory: Common | undefined;
 
   constructor(gpu: Device) {
     const { multiprocessors, totalMemory } = gpu.properties;
     this.gpu = gpu;
     this.queue = new Queue(gpu);
+    this.#mostBlocks = multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
     this.slack = totalMemory / 16;
     this.#plans = new PlanCache((nodes, roots) => planProgram(nodes, roots, multiprocessors));
   }
@@ -134,8 +145,14 @@ export class Runner {
     for (let i = 0; i < args.length; i++) {
       const argument = args[i];
       if (argument.from === "plan") values[i] = argument.value;
-      else if (argument.from === "scratch") values[i] = scratch = this.allocate(TYPES.u8, argument.value);
-      else if (argument.from === "counters") values[i] = this.#zeroedCounters();
+      else if (argument.from === "scratch") {
+        if (this.capturing || argument.value > this.#mostBlocks * PARTIAL_BYTES)
+          scratch = this.allocate(TYPES.u8, argument.value);
+        values[i] = scratch ?? this.#common().partials;
+      } else if (argument.from === "counters")
+        values[i] = this.capturing
+          ? this.allocate(TYPES.u32, this.#mostBlocks, true)
+          : this.#common().counters;
       else if (argument.from === "offset") values[i] = offsetOf(nodes[argument.slot] as Node);
       else if (argument.from === "constant") values[i] = (nodes[argument.slot] as Node).detail;
       else values[i] = blocks[argument.slot] ?? (nodes[argument.slot] as Node).detail;
@@ -162,17 +179,20 @@ export class Runner {
   }
 
   /**
-   * Kernels leave these at zero, so all of the stream's can share them. They go by address, since core would
-   * otherwise pass one kernel's fault on to the next.
+   * The counters and the partial results of long reductions. Kernels leave the counters at zero, so all of the stream's
+   * can share this memory. It goes by address, since core would otherwise pass one kernel's fault on to the next.
    */
-  #zeroedCounters(): Block | bigint {
-    const count = this.gpu.properties.multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
-    if (this.capturing) return this.allocate(TYPES.u32, count, true);
-    if (this.#counters === undefined) {
-      const block = this.allocate(TYPES.u32, count, true);
-      this.#counters = { block, address: block.buffer.address };
+  #common(): Common {
+    if (this.#commonMemory === undefined) {
+      const block = this.allocate(TYPES.u8, this.#mostBlocks * (PARTIAL_BYTES + TYPES.u32.size), true);
+      const { address } = block.buffer;
+      this.#commonMemory = {
+        block,
+        partials: address,
+        counters: address + BigInt(this.#mostBlocks * PARTIAL_BYTES),
+      };
     }
-    return this.#counters.address;
+    return this.#commonMemory;
   }
 
   #settle(node: Node, block: Block | undefined): void {

@@ -28,11 +28,12 @@ export function fitted(subject: string, x: NDArray, given: unknown, shape: reado
   const value = arrayFor(x, given);
   checkSameDevice(subject, x.engine, value);
   const extra = Math.max(value.ndim - shape.length, 0);
-  if (value.shape.slice(0, extra).some((size) => size !== 1) || !spreadsTo(value.shape.slice(extra), shape))
+  const rest = [...value.shape];
+  if (rest.splice(0, extra).some((size) => size !== 1) || !spreadsTo(rest, shape))
     throw new RangeError(
       `${subject}: a value of shape ${formatShape(value.shape)} does not fit ${formatShape(shape)}.`,
     );
-  return cast(subject, extra > 0 ? reshape(value, value.shape.slice(extra)) : value, x.elementType);
+  return cast(subject, extra > 0 ? reshape(value, rest) : value, x.elementType);
 }
 
 /** Writes a fitted value to the selected elements, or to those of them for which a mask is true. */

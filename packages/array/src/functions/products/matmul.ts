@@ -89,8 +89,8 @@ export function matmul<A extends DType, B extends DType>(
   const k = a.shape[lastOfA];
   if (k !== b.shape[deepOfB])
     throw mismatch("matmul", a, b, `rows of ${k} meet columns of ${b.shape[deepOfB]}`);
-  const stack = broadcastTwo("matmul", a.shape.slice(0, -2), b.shape.slice(0, -2));
-  const shape = stack.slice();
+  const stack = broadcastTwo("matmul", [...a.shape].slice(0, -2), [...b.shape].slice(0, -2));
+  const shape = [...stack];
   const [m, n] = [lastOfA > 0 ? a.shape[lastOfA - 1] : 1, lastOfB > 0 ? b.shape[lastOfB] : 1];
   if (lastOfA > 0) shape.push(m);
   if (lastOfB > 0) shape.push(n);
