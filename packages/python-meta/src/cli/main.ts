@@ -72,7 +72,7 @@ program
 
 program
   .command("doctor")
-  .description("check the driver, GPUs and installations, then compile and run a small kernel")
+  .description("check the driver, GPUs, installations and libraries, then run a small kernel and a product")
   .addOption(majorOption("the CUDA major (default: the one that core would use)"))
   .on("option:major", pinMajor)
   .option("--json", "print the report as JSON")

@@ -106,10 +106,24 @@ describeWith(program("cc"), "with broken libraries", () => {
     };
     const report = await doctor(env);
     expect(report).toMatchObject({ ok: false, link: null, run: { elements: 1000 } });
-    expect(report.problems.at(-1)).toMatchObject({
-      check: "link",
+    expect(report.problems.find(({ check }) => check === "link")).toMatchObject({
       message: expect.stringContaining("nvJitLink"),
     });
+  });
+
+  test("each library is listed, and only one that is there and does not load is a problem", async () => {
+    const folder = library("libcurand.so.10", "int curandGetVersion;");
+    writeFileSync(join(folder, "libcufft.so.12"), "not a library");
+    const { CUDA_NODE_HOME } = process.env;
+    const env = { CUDA_NODE_HOME, CUDA_PATH: folder, CUDA_NODE_EMULATE: "1", CUDA_NODE_MAJOR: "13" };
+    const { code, stdout } = await cudaNode(["doctor"], env);
+    const section = stdout.slice(stdout.indexOf("[warn] Libraries"));
+    expect(code).toBe(0);
+    expect(section).toContain(`curand   ${join(folder, "libcurand.so.10")} (CUDA_PATH)`);
+    expect(section).toContain("cusolver none; `npx cuda-node install cusolver` adds it");
+    expect(section).toContain(`${join(folder, "libcufft.so.12")}: it did not load`);
+    expect(section.match(/Fix: .*/g)).toEqual([expect.stringContaining("install cufft --major 13")]);
+    expect(section).toContain("[skip] Multiplying matrices");
   });
 
   test("a compiler that hangs is reported", async () => {
@@ -118,8 +132,7 @@ describeWith(program("cc"), "with broken libraries", () => {
       "int pause(void); __attribute__((constructor)) void start(void) { pause(); }",
     );
     const { problems } = await doctor({ CUDA_PATH: folder, CUDA_NODE_MAJOR: "13" }, "--timeout", "5");
-    expect(problems.at(-1)).toMatchObject({
-      check: "compile",
+    expect(problems.find(({ check }) => check === "compile")).toMatchObject({
       message: "The compile check gave no answer in 5 s.",
     });
   });
@@ -128,11 +141,13 @@ describeWith(program("cc"), "with broken libraries", () => {
 describeWith(gpu, "on a GPU", () => {
   test("it lists the GPU that nvidia-smi does, and runs the kernel there", async () => {
     const query = ["--query-gpu=name,compute_cap", "--format=csv,noheader"];
-    const { ok, driver, run } = await doctor({});
+    const { ok, driver, run, libraries, product } = await doctor({});
     const [first] = driver?.gpus ?? [];
     expect(execFileSync("nvidia-smi", query, { encoding: "utf8" })).toContain(
       `${first.name}, ${first.computeCapability}`,
     );
     expect([ok, run?.device]).toEqual([true, first.name]);
+    const hasCublas = libraries?.find(({ name }) => name === "cublas")?.found;
+    expect(product?.device).toBe(hasCublas ? first.name : undefined);
   });
 });

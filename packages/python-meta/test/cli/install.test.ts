@@ -3,14 +3,7 @@ import { join } from "node:path";
 import { scratchFolder } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
 import { cudaNode } from "./command.ts";
-
-const CUDA_13 = [
-  ...["nvrtc.so.13", "nvJitLink.so.13", "nvvm.so.4", "nvfatbin.so.13", "cudart.so.13", "cudadevrt.a"].map(
-    (name) => `lib/lib${name}`,
-  ),
-  ...["cuda_runtime.h", "crt/host_defines.h", "cccl/cuda/std/version"].map((name) => `include/${name}`),
-  "nvvm/libdevice/libdevice.10.bc",
-].map((file) => `nvidia/cu13/${file}`);
+import { CUDA_13 } from "./compiler-files.ts";
 
 /** A client that logs its call, unpacks CUDA 13's file names, and waits while the file `hold` exists. */
 const CLIENT = `

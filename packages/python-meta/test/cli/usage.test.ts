@@ -17,9 +17,11 @@ test.each([
   [["locate", "nvrct"], 'Did you mean "nvrtc"?'],
   [["locate", "ptxs"], 'Did you mean the tool "ptxas"?'],
   [["install", "--major", "11"], "Allowed choices are 12, 13"],
+  [["install", "cublas", "cuftt"], 'Did you mean "cufft"?'],
+  [["install", "cudnn"], "The names are cublas, cufft,"],
   [["doctor", "--timeout", "soon"], "It must be above 0"],
 ])("%j is refused", async (args, advice) => {
-  expect(await cudaNode(args)).toMatchObject({
+  expect(await cudaNode(args, { CUDA_NODE_HOME: scratchFolder() })).toMatchObject({
     code: 1,
     stdout: "",
     stderr: expect.stringContaining(advice),

@@ -117,6 +117,47 @@ const CHECKS: { [Name in CheckName]: Check<Name> } = {
     if (wrong >= 0) throw new Error(`The kernel ran, but element ${wrong} is wrong.`);
     return { device: gpu.name, elements };
   },
+
+  async libraries(problems) {
+    const { findLibrary, findProducts, loadLibrary } = await import("@cuda-node/pathfinder/internal");
+    const { major } = (await import("@cuda-node/core/internal")).explainMajor();
+    const loadable = findProducts(["all"], major).filter(({ pieces }) =>
+      pieces.some(([kind]) => kind === "library"),
+    );
+    return loadable.map(({ name }) => {
+      try {
+        const { path, source } = loadLibrary(name, { major });
+        return { name, found: { path, source } };
+      } catch (error) {
+        // One that is simply absent is no problem, as most programs need few of them.
+        if (findLibrary(name, { major }))
+          problems.push({ ...withFix((error as Error).message), severity: "warning" });
+        return { name, found: null };
+      }
+    });
+  },
+
+  async product() {
+    const gpu = (await import("@cuda-node/core")).Device.get();
+    const { loadBindings, withContext } = await import("@cuda-node/core/extend");
+    const cublas = loadBindings<typeof import("@cuda-node/bindings-13/cublas")>("cublas");
+    // By columns, as cuBLAS has them: 2×3 times 3×2.
+    const [a, b] = [Float32Array.of(1, 4, 2, 5, 3, 6), Float32Array.of(7, 9, 11, 8, 10, 12)].map((each) =>
+      gpu.from(each),
+    );
+    const c = gpu.zeros("f32", 4);
+    const handle = withContext(gpu, () => cublas.create());
+    const { N } = cublas.cublasOperation_t;
+    gpu.stream.enqueue({ name: "sgemm", reads: [a, b], writes: [c] }, (stream) => {
+      cublas.setStream(handle, stream);
+      cublas.sgemm(handle, N, N, 2, 2, 3, 1, a.address, 2, b.address, 3, 0, c.address, 2);
+    });
+    const [result, expected] = [`${await c.read()}`, "58,139,64,154"];
+    if (result !== expected) throw new Error(`cuBLAS gave the product ${result}, and not ${expected}.`);
+    const { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL } = cublas.libraryPropertyType;
+    const version = [MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL].map((part) => cublas.getProperty(part));
+    return { device: gpu.name, version: version.join(".") };
+  },
 };
 
 /** Runs one check in this process, and sends its outcome to the parent. */
@@ -125,7 +166,9 @@ export async function answer(name: CheckName, usualFix: string): Promise<void> {
   const result = await CHECKS[name](problems).catch((error: Error & { code?: string }) => {
     const message = error.message ?? String(error);
     const endsWithFix =
-      /^(ERR_LIBRARY_NOT_FOUND|ERR_NO_DRIVER|CUDA_ERROR_)/.test(error.code ?? "") && name !== "run";
+      /^(ERR_LIBRARY_NOT_FOUND|ERR_NO_DRIVER|CUDA_ERROR_)/.test(error.code ?? "") &&
+      name !== "run" &&
+      name !== "product";
     problems.push(
       endsWithFix && message.includes("\n")
         ? withFix(message)

@@ -20,6 +20,9 @@ const USUAL_FIXES: Readonly<Record<CheckName, string>> = {
   compile: "Run `npx cuda-node install`, and unset CUDA_PATH if it names a damaged toolkit.",
   link: "Run `npx cuda-node install`, and take any older nvJitLink out of CUDA_PATH and the library path.",
   run: "See in `nvidia-smi` that the GPU is healthy and has free memory, and update the NVIDIA driver.",
+  libraries: "Run `npx cuda-node install all`, and set CUDA_PATH to the folder that it names.",
+  product:
+    "Update the NVIDIA driver. Or run `npx cuda-node install cublas`, and set CUDA_PATH to the folder that it names.",
 };
 
 const VARIABLES = /^(CUDA_(NODE_\w+|PATH|HOME|VISIBLE_DEVICES)|VIRTUAL_ENV|CONDA_PREFIX|LD_LIBRARY_PATH)$/i;
@@ -50,6 +53,9 @@ async function examine(version: string, seconds: number): Promise<Report> {
   const compile = addon && choice && (await check("compile"));
   const link = compile && (await check("link"));
   const run = compile && (driver || emulated ? await check("run") : null);
+  const libraries = addon && choice && (await check("libraries"));
+  const hasCublas = libraries?.some(({ name, found }) => name === "cublas" && found);
+  const product = driver && hasCublas && !emulated ? await check("product") : null;
   return {
     formatVersion: 1,
     ok: problems.every((problem) => problem.severity !== "error"),
@@ -59,7 +65,7 @@ async function examine(version: string, seconds: number): Promise<Report> {
         value && VARIABLES.test(name) ? [[name, value]] : [],
       ),
     ),
-    ...{ addon, driver, installations, choice, compile, link, run },
+    ...{ addon, driver, installations, choice, compile, link, run, libraries, product },
     problems,
   };
 }

@@ -30,6 +30,15 @@ const SECTIONS: {
   ],
   link: ["Linking", ({ path }) => [path]],
   run: ["Running it", ({ device, elements }) => [`${elements} values are right on ${device}`]],
+  libraries: [
+    "Libraries",
+    (libraries) =>
+      libraries.map(
+        ({ name, found }) =>
+          `${name.padEnd(9)}${found ? `${found.path} (${found.source})` : paint("gray", `none; \`npx cuda-node install ${name}\` adds it`)}`,
+      ),
+  ],
+  product: ["Multiplying matrices", ({ device, version }) => [`cuBLAS ${version} is right on ${device}`]],
 };
 
 /** The report, for a person. */

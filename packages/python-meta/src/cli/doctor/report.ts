@@ -1,4 +1,4 @@
-import type { Installation, PassedOver, Toolchain } from "@cuda-node/pathfinder";
+import type { Found, Installation, PassedOver, Toolchain } from "@cuda-node/pathfinder";
 
 export interface Problem {
   /** A warning does not stop a kernel from compiling and running. */
@@ -13,6 +13,13 @@ export interface Gpu {
   readonly memoryBytes: number;
 }
 
+/** One of the libraries that `cuda-node install` can add. */
+export interface Library {
+  readonly name: string;
+  /** The copy that loads. Null when none does. */
+  readonly found: Pick<Found, "path" | "source"> | null;
+}
+
 /** What each check finds out. */
 export interface Findings {
   readonly addon: { readonly loads: true };
@@ -25,6 +32,8 @@ export interface Findings {
   readonly compile: { readonly toolchain: Toolchain };
   readonly link: { readonly path: string };
   readonly run: { readonly device: string; readonly elements: number };
+  readonly libraries: readonly Library[];
+  readonly product: { readonly device: string; readonly version: string };
 }
 
 export type CheckName = keyof Findings;
