@@ -1,6 +1,6 @@
-// search.ts [query] [--model NAME_OR_FOLDER] [--file LINES] [--json]
+// search.ts [query] [--model NAME_OR_FOLDER] [--file LINES] [--save EMBEDDINGS.json]
 // Finds the sentence that is nearest in meaning to a query, by their embeddings.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import * as np from "cuda-node/array";
 import { chooseDevice } from "../choose-device.ts";
@@ -20,7 +20,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     model: { type: "string", default: "sentence-transformers/all-MiniLM-L6-v2" },
     file: { type: "string" },
-    json: { type: "boolean" },
+    save: { type: "string" },
   },
 });
 const query = positionals.join(" ") || "How do I bake bread?";
@@ -46,9 +46,7 @@ const embeddings = np.concat(batches);
 
 const best = embeddings.get("1:").matmul(embeddings.get(0)).topk(Math.min(sentences.length, 5));
 const [scores, rows] = await Promise.all([best.values.read(), best.indices.read()]);
-if (options.json) console.log(JSON.stringify({ texts, embeddings: await embeddings.toArray() }));
-else {
-  console.log(`On ${gpu.name}, the nearest to "${query}":`);
-  for (const [rank, row] of rows.entries())
-    console.log(Number(scores[rank]).toFixed(3), sentences[Number(row)]);
-}
+console.log(`On ${gpu.name}, the nearest to "${query}":`);
+for (const [rank, row] of rows.entries())
+  console.log(Number(scores[rank]).toFixed(3), sentences[Number(row)]);
+if (options.save) writeFileSync(options.save, JSON.stringify(await embeddings.toArray()));
