@@ -44,7 +44,11 @@ export class Barriers {
     const barrier = this.#open.get(id) ?? { expected, arrivals: 0, waiting: [], threads: [] };
     this.#open.set(id, barrier);
     barrier.arrivals++;
-    if (meeting.kind === "arrive") release(meeting, warp.lanes);
+    if (meeting.kind === "arrive")
+      release(
+        meeting,
+        warp.lanes.filter((thread) => !thread.ended),
+      );
     else {
       warp.atBarrier = true;
       barrier.waiting.push(warp);
@@ -61,9 +65,10 @@ export class Barriers {
   }
 }
 
-function hasArrived(warp: Warp, id: number): boolean {
-  return warp.lanes.every(
-    ({ ended, meeting, a }) =>
-      ended || ((meeting?.kind === "barrier" || meeting?.kind === "arrive") && a === id),
-  );
+function hasArrived({ lanes }: Warp, id: number): boolean {
+  for (const { meeting, a } of lanes) {
+    const kind = meeting?.kind;
+    if (kind !== "end" && ((kind !== "barrier" && kind !== "arrive") || a !== id)) return false;
+  }
+  return true;
 }

@@ -5,27 +5,31 @@ export type Exchange = (threads: readonly Thread[]) => void;
 
 const offered = new Int32Array(WARP_SIZE);
 
-/** `source` picks the lane to read, given the bits of the lane number that name its segment. */
-function shuffle(source: (lane: number, b: number, segment: number) => number, upward = false): Exchange {
-  return (threads) => {
-    offered.fill(0);
-    for (const thread of threads) offered[thread.lane] = thread.a;
-    for (const thread of threads) {
-      const { lane, b, c } = thread;
-      const segment = (c >> 8) & 31;
-      const limit = (lane & segment) | (c & 31 & ~segment);
-      const from = source(lane, b & 31, segment);
-      thread.flag = (upward ? from >= limit : from <= limit) ? 1 : 0;
-      thread.result = offered[thread.flag ? from : lane];
-    }
-  };
+type Direction = "up" | "down" | "bfly" | "idx";
+
+function shuffle(threads: readonly Thread[], direction: Direction): void {
+  if (threads.length < WARP_SIZE) offered.fill(0);
+  for (const thread of threads) offered[thread.lane] = thread.a;
+  for (const thread of threads) {
+    const { lane, c } = thread;
+    const b = thread.b & 31;
+    // The bits of a lane's number that name its segment.
+    const segment = (c >> 8) & 31;
+    const limit = (lane & segment) | (c & 31 & ~segment);
+    let from = lane ^ b;
+    if (direction === "up") from = lane - b;
+    else if (direction === "down") from = lane + b;
+    else if (direction === "idx") from = (lane & segment) | (b & ~segment);
+    thread.flag = (direction === "up" ? from >= limit : from <= limit) ? 1 : 0;
+    thread.result = offered[thread.flag ? from : lane];
+  }
 }
 
-export const SHUFFLES = {
-  up: shuffle((lane, b) => lane - b, true),
-  down: shuffle((lane, b) => lane + b),
-  bfly: shuffle((lane, b) => lane ^ b),
-  idx: shuffle((lane, b, segment) => (lane & segment) | (b & ~segment)),
+export const SHUFFLES: Readonly<Record<Direction, Exchange>> = {
+  up: (threads) => shuffle(threads, "up"),
+  down: (threads) => shuffle(threads, "down"),
+  bfly: (threads) => shuffle(threads, "bfly"),
+  idx: (threads) => shuffle(threads, "idx"),
 };
 
 /** Gives every thread the same result. */
@@ -44,7 +48,7 @@ export const VOTES = {
   all: broadcast((threads) => threads.every(({ c }) => c)),
   any: broadcast((threads) => threads.some(({ c }) => c)),
   uni: broadcast((threads) => threads.every(({ c }) => c === threads[0].c)),
-  ballot: broadcast((threads) => lanesWhere(threads, ({ c }) => c)),
+  ballot: broadcast((threads) => threads.reduce((mask, { c, lane }) => mask | (c << lane), 0)),
 };
 
 export const BARRIER_VOTES = {

@@ -2,7 +2,7 @@ import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import { type Dim3, KernelFault, MachineError, Status, Trap } from "./errors.ts";
 import { Heap } from "./heap.ts";
 import type { Layout } from "./layout.ts";
-import { enter, leave } from "./memory-access.ts";
+import { forgetMemory } from "./memory-access.ts";
 import type { Kernel } from "./module.ts";
 import type { Print, Surroundings } from "./surroundings.ts";
 import { ThreadBlock } from "./thread-block.ts";
@@ -40,8 +40,8 @@ export class Launch implements Surroundings {
   readonly memory: AddressSpace;
   readonly device: number;
   readonly heap: Heap;
-  readonly grid: Int32Array;
-  readonly block: Int32Array;
+  readonly grid: Dim3;
+  readonly block: Dim3;
   readonly parameters: DataView;
   readonly shared: Layout;
   readonly dynamicSharedBytes: number;
@@ -74,8 +74,8 @@ export class Launch implements Surroundings {
     this.canAccess = options.canAccess;
     this.print = options.print;
     this.#yields = options.yields;
-    this.grid = Int32Array.from(options.grid);
-    this.block = Int32Array.from(options.block);
+    this.grid = options.grid;
+    this.block = options.block;
     this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
     this.#blocks = threads === 0 ? 0 : volume(options.grid);
     this.#maxResident = Math.min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_THREADS / threads);
@@ -92,7 +92,6 @@ export class Launch implements Surroundings {
    */
   advance(work: number): boolean {
     const until = this.clock + Math.max(1, work);
-    enter(this);
     try {
       while (!this.done && this.clock < until) this.#step(until);
     } catch (error) {
@@ -100,7 +99,7 @@ export class Launch implements Surroundings {
       const [{ index, current }] = this.#resident.splice(0);
       this.fault = new KernelFault(error, this.kernel.name, index, [current.x, current.y, current.z]);
     } finally {
-      leave();
+      forgetMemory();
     }
     return this.done;
   }

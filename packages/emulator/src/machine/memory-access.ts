@@ -1,26 +1,21 @@
+import { WORD } from "./arithmetic/scratch.ts";
 import { type Location, Status, Trap } from "./errors.ts";
 import type { Surroundings } from "./surroundings.ts";
+import type { Block, Thread } from "./thread.ts";
 
-/** A run of addresses and the bytes behind it. */
-export interface Region {
-  base: number;
-  size: number;
-  view: DataView;
-}
-
-const WORD = 2 ** 32;
 const NO_BYTES = new DataView(new ArrayBuffer(0));
-const NOWHERE: Region = { base: 0.5, size: 0, view: NO_BYTES };
+/** A site sees this much of a large allocation at a time, so that its offsets are small integers. */
+const STRETCH = 2 ** 26;
 
 /** The high word of a generic address in each space that is private to a launch. No allocation is so low. */
 export const WINDOW_WORDS = { shared: 0xf0, local: 0xf4, param: 0xf8 } as const;
 export type WindowName = keyof typeof WINDOW_WORDS;
 
-/** As on a GPU, these addresses mean the memory of whichever block or thread is running. */
-export const windows: Readonly<Record<WindowName, Region>> = {
-  shared: { base: WINDOW_WORDS.shared * WORD, size: 0, view: NO_BYTES },
-  local: { base: WINDOW_WORDS.local * WORD, size: 0, view: NO_BYTES },
-  param: { base: WINDOW_WORDS.param * WORD, size: 0, view: NO_BYTES },
+/** The shared memory and the parameters of the block that is running. */
+export const windows: Record<"shared" | "param", DataView> & { sharedBytes: number } = {
+  shared: NO_BYTES,
+  sharedBytes: 0,
+  param: NO_BYTES,
 };
 
 const WINDOW_OWNERS = {
@@ -29,25 +24,37 @@ const WINDOW_OWNERS = {
   param: "the kernel's parameters",
 };
 
-let running: Surroundings;
+let shown: Block | undefined;
 const warmSites: AccessSite[] = [];
 
-/** Starts a slice of `launch`. Nothing else frees memory or runs until `leave`. */
-export function enter(launch: Surroundings): void {
-  running = launch;
-  windows.param.view = launch.parameters;
-  windows.param.size = launch.parameters.byteLength;
+export function showBlock(block: Block): void {
+  if (block === shown) return;
+  forgetMemory();
+  shown = block;
+  windows.shared = block.shared;
+  windows.sharedBytes = block.shared.byteLength;
+  windows.param = block.launch.parameters;
 }
 
 /** Makes every site look its memory up again, because it may be freed before the next access. */
-export function leave(): void {
-  for (const site of warmSites) site.region = NOWHERE;
+export function forgetMemory(): void {
+  shown = undefined;
+  for (const site of warmSites) {
+    site.first = 1;
+    site.last = 0;
+    site.view = NO_BYTES;
+  }
   warmSites.length = 0;
 }
 
-/** An instruction that touches memory. It remembers the region that it touched last. */
+/** An instruction that touches memory. It remembers the memory that it touched last. */
 export class AccessSite {
-  region = NOWHERE;
+  view: DataView = NO_BYTES;
+  /** An address with this high word, and a low one from `first` to `last`, is at `low + shift` in the view. */
+  high = 0;
+  first = 1;
+  last = 0;
+  shift = 0;
   readonly verb: "read" | "write" | "atomic update";
   readonly bytes: number;
   /** What the instruction adds to its address. */
@@ -65,53 +72,60 @@ export class AccessSite {
   }
 }
 
-/** Checks an access, and returns its offset in `site.region`. */
-export function locate(site: AccessSite, low: number, high: number): number {
-  const { region, bytes } = site;
-  const offset = high * 2 ** 32 + (low >>> 0) + site.offset - region.base;
-  return offset >= 0 && offset + bytes <= region.size && (offset & (bytes - 1)) === 0
-    ? offset
-    : relocate(site, low, high);
-}
-
-function relocate(site: AccessSite, low: number, high: number): number {
+/** Checks an access that the site does not remember, and returns its offset in `site.view`. */
+export function locate(site: AccessSite, thread: Thread, low: number, high: number): number {
   const address = (high >>> 0) * WORD + (low >>> 0) + site.offset;
-  const region = windowAt(site, address) ?? blockAt(site, address);
-  const offset = address - region.base;
-  if (offset % site.bytes !== 0) {
+  const name = site.generic ? windowAt(address) : undefined;
+  if (site.view === NO_BYTES) warmSites.push(site);
+  const offset = name
+    ? locateInWindow(site, thread, name, address)
+    : locateInBlock(site, thread.block.launch, address);
+  if ((offset & (site.bytes - 1)) !== 0) {
     throw trap(site, `misaligned: its address is 0x${address.toString(16)}`, Status.MISALIGNED_ADDRESS);
   }
-  if (site.region === NOWHERE) warmSites.push(site);
-  site.region = region;
+  // The next thread has other local memory at the same addresses.
+  if (name === "local") {
+    site.first = 1;
+    site.last = 0;
+    return offset;
+  }
+  site.high = high;
+  site.shift = (offset - low) | 0;
+  site.first = Math.max(low - offset, low < 0 ? -(2 ** 31) : 0) | 0;
+  site.last = Math.min(low - offset + site.view.byteLength - site.bytes, low < 0 ? -1 : 2 ** 31 - 1) | 0;
   return offset;
 }
 
-function windowAt(site: AccessSite, address: number): Region | undefined {
-  if (!site.generic || address > windows.param.base + WORD) return undefined;
-  for (const name of ["shared", "local", "param"] as const) {
-    const region = windows[name];
-    const offset = address - region.base;
-    if (Math.abs(offset) >= WORD) continue;
-    if (site.verb === "atomic update" && name === "param") {
-      throw trap(site, `in ${WINDOW_OWNERS[name]}, which atomics cannot reach`, Status.INVALID_ADDRESS_SPACE);
-    }
-    if (offset >= 0 && offset + site.bytes <= region.size) return region;
-    throw trap(
-      site,
-      `out of bounds: offset ${offset | 0} of the ${region.size} bytes of ${WINDOW_OWNERS[name]}`,
-    );
-  }
-  return undefined;
+function windowAt(address: number): WindowName | undefined {
+  const word = Math.round(address / WORD / 4) * 4;
+  if (word === WINDOW_WORDS.shared) return "shared";
+  return word === WINDOW_WORDS.local ? "local" : word === WINDOW_WORDS.param ? "param" : undefined;
 }
 
-function blockAt(site: AccessSite, address: number): Region {
-  const { memory } = running;
+function locateInWindow(site: AccessSite, thread: Thread, name: WindowName, address: number): number {
+  const offset = address - WINDOW_WORDS[name] * WORD;
+  if (site.verb === "atomic update" && name === "param") {
+    throw trap(site, `in ${WINDOW_OWNERS[name]}, which atomics cannot reach`, Status.INVALID_ADDRESS_SPACE);
+  }
+  site.view = name === "local" ? thread.stack : windows[name];
+  const size = name === "local" ? thread.stackBytes : site.view.byteLength;
+  if (offset >= 0 && offset + site.bytes <= size) return offset | 0;
+  throw trap(site, `out of bounds: offset ${offset | 0} of the ${size} bytes of ${WINDOW_OWNERS[name]}`);
+}
+
+function locateInBlock(site: AccessSite, launch: Surroundings, address: number): number {
+  const { memory } = launch;
   const block = memory.find(address);
   if (!block || address + site.bytes > block.base + block.size) throw trap(site, memory.explain(address));
-  if (running.canAccess?.(block) === false) {
+  if (launch.canAccess?.(block) === false) {
     throw trap(site, `in memory of device ${block.device}, which this device has no access to`);
   }
-  return block;
+  const start = Math.floor((address - block.base) / STRETCH) * STRETCH;
+  site.view =
+    block.size <= STRETCH
+      ? block.view
+      : new DataView(block.buffer, start, Math.min(STRETCH, block.size - start));
+  return (address - block.base - start) | 0;
 }
 
 function trap(site: AccessSite, why: string, status: number = Status.ILLEGAL_ADDRESS): Trap {

@@ -130,6 +130,7 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
   const code = linkage.codeOf(routine);
   const reached = linkage.reachableFrom(code);
   const shared = layOut([...new Set(reached.flatMap((each) => [...each.shared]))]);
+  code.layout = shared;
   const staticSharedBytes = shared.size - (shared.offsets.has(RESERVED_SHARED) ? RESERVED_SHARED.size : 0);
   const parameters = layOut(routine.parameters.filter((each) => each.kind === "variable"));
   const [major, minor] = module.version;

@@ -1,4 +1,5 @@
 import type { AddressSpace, MemoryBlock } from "./address-space.ts";
+import type { Dim3 } from "./errors.ts";
 import type { Heap } from "./heap.ts";
 import type { Layout } from "./layout.ts";
 
@@ -9,9 +10,8 @@ export interface Surroundings {
   readonly memory: AddressSpace;
   readonly device: number;
   readonly heap: Heap;
-  /** The sizes of the grid and the block, in the form that is quickest to read. */
-  readonly grid: Int32Array;
-  readonly block: Int32Array;
+  readonly grid: Dim3;
+  readonly block: Dim3;
   readonly parameters: DataView;
   readonly shared: Layout;
   readonly dynamicSharedBytes: number;

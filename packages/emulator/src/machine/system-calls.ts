@@ -1,6 +1,6 @@
 // The functions that the driver links into every module.
 import { type Location, Status, Trap } from "./errors.ts";
-import { AccessSite, leave, locate } from "./memory-access.ts";
+import { AccessSite, forgetMemory, locate } from "./memory-access.ts";
 import { formatPrintf } from "./printf.ts";
 import type { Thread } from "./thread.ts";
 
@@ -24,8 +24,8 @@ export class Caller {
   read(address: number, bytes: number): DataView {
     const site = this.#sites.get(bytes) ?? new AccessSite("read", bytes, 0, true, this.location);
     this.#sites.set(bytes, site);
-    const offset = locate(site, address | 0, Math.floor(address / 2 ** 32));
-    return new DataView(site.region.view.buffer, offset, bytes);
+    const offset = locate(site, this.thread, address | 0, Math.floor(address / 2 ** 32));
+    return new DataView(site.view.buffer, site.view.byteOffset + offset, bytes);
   }
 
   /** A C string, with one character for each byte. */
@@ -91,7 +91,7 @@ function free(caller: Caller, [pointer]: readonly number[]): void {
       caller.location,
     );
   }
-  leave();
+  forgetMemory();
 }
 
 export const SYSTEM_CALLS: ReadonlyMap<string, SystemCall> = new Map([

@@ -2,9 +2,9 @@ import type { Code } from "../translate/linkage.ts";
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
 import { POISON, RESERVED_SHARED } from "./layout.ts";
-import { windows } from "./memory-access.ts";
+import { showBlock } from "./memory-access.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Block, Thread, WARP_SIZE } from "./thread.ts";
+import { type Block, END, type Meeting, REST, Thread, WARP_SIZE } from "./thread.ts";
 import { Warp } from "./warp.ts";
 
 /** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
@@ -22,14 +22,18 @@ const SWITCH_COST = 10;
 export class ThreadBlock implements Block {
   readonly launch: Surroundings;
   index: Dim3 = [0, 0, 0];
-  current: Thread;
   polled = false;
   readonly shared: DataView;
-  readonly #code: Code;
+  readonly place: Int32Array;
+  /** The length of the kernel, which each thread is taken to run through once. */
+  readonly #instructions: number;
   readonly #threads: readonly Thread[];
   readonly #warps: Warp[] = [];
   readonly #barriers = new Barriers();
   #cursor = 0;
+  #running = 0;
+  /** The work of this pass that the launch has yet to be charged. */
+  #spent = 0;
   #live = 0;
   #anyRan = false;
   #turnUsed = 0;
@@ -38,27 +42,39 @@ export class ThreadBlock implements Block {
     const { block, dynamicSharedBytes } = launch;
     const { size, dynamicOffset } = launch.shared;
     this.launch = launch;
-    this.#code = code;
+    this.place = Int32Array.of(0, 0, 0, ...block, ...launch.grid);
+    this.#instructions = code.routine.body?.length ?? 0;
     this.shared = new DataView(
       new ArrayBuffer(dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size),
     );
-    this.#threads = Array.from({ length: block[0] * block[1] * block[2] }, (_, at) => new Thread(this, at));
-    this.current = this.#threads[0];
+    this.#threads = Array.from(
+      { length: block[0] * block[1] * block[2] },
+      (_, at) => new Thread(this, at, code),
+    );
     for (let first = 0; first < this.#threads.length; first += WARP_SIZE) {
       this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE)));
     }
   }
 
+  get current(): Thread {
+    return this.#threads[this.#running];
+  }
+
+  set current(thread: Thread) {
+    this.#running = thread.serial;
+  }
+
   get clock(): number {
-    return this.launch.clock + THREAD_TURN - this.current.fuel;
+    return this.launch.clock + this.#spent + THREAD_TURN - this.current.fuel;
   }
 
   start(index: Dim3): void {
     this.index = index;
+    this.place.set(index);
     this.#live = this.#threads.length;
     this.#newTurn();
     this.#barriers.reset();
-    for (const thread of this.#threads) thread.ended = false;
+    for (const thread of this.#threads) thread.meeting = undefined;
     if (this.shared.byteLength === 0) return;
     this.#charge(this.shared.byteLength >> 5);
     const bytes = new Uint8Array(this.shared.buffer).fill(POISON);
@@ -68,8 +84,7 @@ export class ThreadBlock implements Block {
 
   /** Runs until the launch's clock reads `until`, the block has ended, or its turn is over. */
   run(until: number, yields?: () => boolean): "paused" | "ended" | "slow" {
-    windows.shared.view = this.shared;
-    windows.shared.size = this.shared.byteLength;
+    showBlock(this);
     while (this.#finishPass(until)) {
       if (this.#live === 0) return "ended";
       this.#settle();
@@ -94,44 +109,32 @@ export class ThreadBlock implements Block {
 
   #finishPass(until: number): boolean {
     const threads = this.#threads;
-    for (; this.#cursor < threads.length; this.#cursor++) {
-      if (this.launch.clock >= until) return false;
-      const thread = threads[this.#cursor];
-      if (thread.ended || thread.meeting) continue;
-      this.current = thread;
-      this.#anyRan = true;
+    const allowed = Math.min(until - this.launch.clock, BUSY_BLOCK_TURN) | 0;
+    let at = this.#cursor;
+    for (; at < threads.length; at++) {
+      const thread = threads[at];
+      if (thread.meeting !== undefined) continue;
+      if (this.#spent >= allowed) break;
+      this.#running = at;
       thread.fuel = THREAD_TURN;
-      this.#resume(thread);
-      this.#charge(THREAD_TURN - thread.fuel + SWITCH_COST);
-    }
-    this.#cursor = 0;
-    return true;
-  }
-
-  #resume(thread: Thread): void {
-    const code = this.#code;
-    if (thread.continuation) thread.showStack();
-    try {
-      const continuation = thread.continuation ?? code.run(thread, 0, 0);
-      const step = continuation?.next();
-      if (step && !step.done && step.value?.kind !== "exit") {
-        thread.continuation = continuation;
-        thread.meeting = step.value;
-        return;
+      let meeting: Meeting | undefined;
+      do {
+        const { frame } = thread;
+        meeting = frame.pieces[frame.entry](thread, frame);
+      } while (meeting === undefined && thread.fuel >= 0);
+      this.#spent += THREAD_TURN - thread.fuel + SWITCH_COST;
+      if (meeting !== REST) thread.meeting = meeting;
+      if (meeting === END) {
+        thread.rewind();
+        this.#spent += this.#instructions;
+        this.#live--;
       }
-    } catch (error) {
-      // A call in the kernel is a call in JavaScript, so under a large limit the engine's own stack ends first.
-      throw error instanceof RangeError && /call stack/.test(error.message)
-        ? new Trap(
-            Status.ILLEGAL_ADDRESS,
-            "the calls are nested deeper than the emulator can follow",
-            code.location,
-          )
-        : error;
     }
-    thread.continuation = undefined;
-    thread.ended = true;
-    this.#live--;
+    this.#anyRan ||= this.#spent > 0;
+    this.#charge(this.#spent);
+    this.#spent = 0;
+    this.#cursor = at < threads.length ? at : 0;
+    return at === threads.length;
   }
 
   #settle(): void {
@@ -145,7 +148,7 @@ export class ThreadBlock implements Block {
   #deadlock(): Trap {
     const waits = this.#threads.flatMap((thread) => {
       const { meeting, mask, a, b } = thread;
-      if (!meeting) return [];
+      if (!meeting || thread.ended) return [];
       const count = b === 0 ? "" : ` for ${b} threads`;
       const what =
         meeting.kind === "warp"

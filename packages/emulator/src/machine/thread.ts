@@ -1,6 +1,5 @@
 import { type Dim3, type Location, Status, Trap } from "./errors.ts";
 import { POISON } from "./layout.ts";
-import { windows } from "./memory-access.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /**
@@ -8,18 +7,68 @@ import type { Surroundings } from "./surroundings.ts";
  * - `barrier` and `arrive`: warps of the block, at barrier `a`, until `b` threads (0 for all) have come.
  * - `warp`: the lanes in `mask`.
  * - `converge`: whichever lanes of the warp are on their way to the same instruction.
- * - `exit`: nobody; the thread ends inside a call.
+ * - `rest` and `end`: nobody; the thread gives up its turn, or is done.
  */
 export interface Meeting {
-  readonly kind: "barrier" | "arrive" | "warp" | "converge" | "exit";
+  readonly kind: "barrier" | "arrive" | "warp" | "converge" | "rest" | "end";
   readonly opcode: string;
   readonly location: Location;
   /** Sets the `result` and `flag` of all who came. */
   readonly exchange: ((threads: readonly Thread[]) => void) | undefined;
 }
 
-/** A suspended thread. It yields a meeting, or nothing when it has used up its fuel. */
-export type Continuation = Generator<Meeting | undefined, void, void>;
+export const REST: Meeting = { kind: "rest", opcode: "", location: { ptxLine: 0 }, exchange: undefined };
+export const END: Meeting = { kind: "end", opcode: "", location: { ptxLine: 0 }, exchange: undefined };
+
+/** Runs from the frame's entry, and sets the next. Without a meeting, the thread goes on while it has fuel. */
+export type Piece = (thread: Thread, frame: Frame) => Meeting | undefined;
+
+/** A routine as JavaScript. */
+export interface Executable {
+  /** By entry. */
+  readonly pieces: readonly Piece[];
+  /** What a new frame's registers are a copy of. */
+  readonly ints: readonly number[];
+  readonly floats: readonly number[];
+}
+
+/** A routine, as a thread that calls it sees it. */
+export interface Callee {
+  readonly routine: { readonly body?: { readonly length: number } };
+  readonly location: Location;
+  executable: () => Executable;
+  frameBytes: number;
+  /** About what a call of it takes of a GPU's stack, where arguments are in registers. */
+  stackBytes: number;
+}
+
+const FIRST_ENTRY = 1;
+
+/** One call of a routine by a thread. */
+export class Frame {
+  entry = FIRST_ENTRY;
+  readonly pieces: readonly Piece[];
+  /** The registers that outlast a piece. */
+  readonly ints: number[];
+  readonly floats: number[];
+  /** The stack offset of its variables, and those of its results and arguments. */
+  readonly base: number;
+  readonly slots: readonly number[];
+  /** The stack that a GPU would have used, up to and with this call. */
+  readonly used: number;
+  readonly caller: Frame | undefined;
+
+  constructor(code: Callee, base: number, slots: readonly number[], caller: Frame | undefined) {
+    const { pieces, ints, floats } = code.executable();
+    this.pieces = pieces;
+    this.ints = ints.slice();
+    this.floats = floats.slice();
+    this.base = base;
+    this.slots = slots;
+    this.used = (caller?.used ?? 0) + code.stackBytes;
+    this.caller = caller;
+  }
+}
 
 export const WARP_SIZE = 32;
 const NO_STACK = new DataView(new ArrayBuffer(0));
@@ -28,6 +77,9 @@ const NO_STACK = new DataView(new ArrayBuffer(0));
 export interface Block {
   readonly launch: Surroundings;
   readonly index: Dim3;
+  /** Its index, its size and the grid's size, in the form that is quickest to read. */
+  readonly place: Int32Array;
+  readonly shared: DataView;
   /** The instructions that the launch has run, including the present turn. */
   readonly clock: number;
   /** The thread that a trap is blamed on. */
@@ -38,20 +90,25 @@ export interface Block {
 
 export class Thread {
   readonly block: Block;
+  readonly place: Int32Array;
+  /** Its number in the block. */
+  readonly serial: number;
   readonly x: number;
   readonly y: number;
   readonly z: number;
   readonly lane: number;
   readonly warp: number;
-  ended = false;
-  continuation: Continuation | undefined = undefined;
+  frame: Frame;
   meeting: Meeting | undefined = undefined;
   /** The passes that it has spent at a `converge` meeting. */
   waited = 0;
   /** The instructions that it may still run before others get a turn. */
   fuel = 0;
-  stack: DataView = NO_STACK;
+  /** Its local memory reaches this far. The bytes are made when they are first needed. */
   stackBytes = 0;
+  #stack: DataView = NO_STACK;
+  readonly #kernel: Callee;
+  readonly #outermost: Frame;
   // What it brings to a meeting, and what it takes away.
   mask = 0;
   a = 0;
@@ -60,9 +117,15 @@ export class Thread {
   result = 0;
   flag = 0;
 
-  constructor(block: Block, serial: number) {
+  constructor(block: Block, serial: number, kernel: Callee) {
     const [width, height] = block.launch.block;
     this.block = block;
+    this.place = block.place;
+    this.#kernel = kernel;
+    this.#outermost = new Frame(kernel, 0, [], undefined);
+    this.frame = this.#outermost;
+    this.stackBytes = kernel.frameBytes;
+    this.serial = serial;
     this.x = serial % width;
     this.y = Math.floor(serial / width) % height;
     this.z = Math.floor(serial / (width * height));
@@ -70,26 +133,37 @@ export class Thread {
     this.warp = Math.floor(serial / WARP_SIZE);
   }
 
-  /** Makes its local memory reach to `end`. */
-  reserve(end: number): void {
-    if (end > this.stack.byteLength) {
-      const grown = new Uint8Array(Math.max(end, 2 * this.stack.byteLength)).fill(POISON);
-      grown.set(new Uint8Array(this.stack.buffer));
-      this.stack = new DataView(grown.buffer);
+  get stack(): DataView {
+    if (this.stackBytes > this.#stack.byteLength) {
+      const grown = new Uint8Array(Math.max(this.stackBytes, 2 * this.#stack.byteLength)).fill(POISON);
+      grown.set(new Uint8Array(this.#stack.buffer));
+      this.#stack = new DataView(grown.buffer);
     }
-    this.stackBytes = end;
-    this.showStack();
+    return this.#stack;
   }
 
-  checkStack(used: number, location: Location): void {
+  get ended(): boolean {
+    return this.meeting === END;
+  }
+
+  /** Makes it ready for the next block. */
+  rewind(): void {
+    this.frame = this.#outermost;
+    this.frame.entry = FIRST_ENTRY;
+    this.stackBytes = this.#kernel.frameBytes;
+  }
+
+  call(code: Callee, base: number, slots: readonly number[]): void {
     const { stackBytes } = this.block.launch;
-    if (used <= stackBytes) return;
+    this.frame = new Frame(code, base, slots, this.frame);
+    this.fuel -= code.routine.body?.length ?? 0;
+    if (code.frameBytes > 0) this.stackBytes = base + code.frameBytes;
+    if (this.frame.used <= stackBytes) return;
     const problem = `the thread's stack overflowed: its calls need more than the limit of ${stackBytes} bytes`;
-    throw new Trap(Status.ILLEGAL_ADDRESS, problem, location);
+    throw new Trap(Status.ILLEGAL_ADDRESS, problem, code.location);
   }
 
-  showStack(): void {
-    windows.local.view = this.stack;
-    windows.local.size = this.stackBytes;
+  leave(): undefined {
+    this.frame = this.frame.caller as Frame;
   }
 }

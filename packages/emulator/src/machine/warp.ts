@@ -15,6 +15,7 @@ export class Warp {
 
   /** Completes every meeting between its lanes that can complete. */
   settle(): void {
+    if (this.atBarrier || this.#meetAll()) return;
     let moving = false;
     let earliest: Meeting | undefined;
     for (const thread of this.lanes) {
@@ -24,10 +25,21 @@ export class Warp {
         if (++thread.waited > PATIENCE) this.#converge(meeting);
         else if (!earliest || meeting.location.ptxLine < earliest.location.ptxLine) earliest = meeting;
       }
-      moving ||= !thread.ended && !thread.meeting;
+      moving ||= !thread.meeting;
     }
     // Lanes that are furthest behind go first, so that they catch up with the others, as on a GPU.
     if (earliest && !moving) this.#converge(earliest);
+  }
+
+  /** The usual case, in which all the lanes have come to one instruction. */
+  #meetAll(): boolean {
+    const { lanes } = this;
+    const { meeting } = lanes[0];
+    if (meeting?.kind !== "warp") return false;
+    for (let at = 0; at < lanes.length; at++)
+      if (lanes[at].meeting !== meeting || lanes[at].mask !== -1) return false;
+    release(meeting, lanes);
+    return true;
   }
 
   #meet(thread: Thread, meeting: Meeting): void {

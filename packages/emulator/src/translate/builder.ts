@@ -3,6 +3,7 @@ import { alignUp, layOut } from "../machine/layout.ts";
 import type { Registers, Routine, Variable } from "../ptx/syntax.ts";
 import { type Js, js } from "./js.ts";
 import type { Code, Linkage } from "./linkage.ts";
+import { Register } from "./registers.ts";
 
 /** A callee's frame starts at a multiple of this, which is enough for any alignment that C++ code asks for. */
 const FRAME_ALIGNMENT = 128;
@@ -10,16 +11,9 @@ const FRAME_ALIGNMENT = 128;
 /** What a GPU's code saves on the stack in a routine that calls another, beside the values that it needs later. */
 const CALL_BYTES = 12;
 
-/** The words of a register, and the first and last instruction that name it. */
-interface Register {
-  readonly words: Js[];
-  readonly first: number;
-  last: number;
-}
-
 /**
- * The function that is being generated for one routine. Its code can use `t`, the thread; `fp`, the stack
- * offset of its frame; `sp`, the stack that a GPU would have used; and the scratch variables `lo`, `x`, `o`, `v`, `carry` and `pc`.
+ * What the instructions of one routine share. Their code can use `t`, the thread; `f`, its frame; and the
+ * scratch variables `lo`, `x`, `y`, `o` and `v`.
  */
 export class Builder {
   readonly routine: Routine;
@@ -27,18 +21,13 @@ export class Builder {
   readonly code: Code;
   readonly frame: ReadonlyMap<Variable, number>;
   readonly kernelParameters: ReadonlyMap<Variable, number>;
-  /** The names of the arguments that say where a function's results and parameters are on the stack. */
+  /** Where a function's results and parameters are on the stack. */
   readonly slots: ReadonlyMap<Variable | Registers, Js>;
   readonly constants = new Map<unknown, Js>();
-  readonly variables: Js[] = [];
-  /** The instructions that branches go to, and those among them that are reached from further on. */
-  readonly targets = new Set<number>();
-  readonly loopHeads = new Set<number>();
+  readonly registers: Register[] = [];
   /** The instructions that call another routine. */
   readonly calls: number[] = [];
-  suspends = false;
   readonly #registers = new Map<Registers, Map<string, Register>>();
-  readonly #temporaries: Js[] = [];
 
   constructor(routine: Routine, linkage: Linkage) {
     const inSpace = (space: string) => routine.variables.filter((each) => each.space === space);
@@ -50,7 +39,7 @@ export class Builder {
     this.code = linkage.codeOf(routine);
     this.code.frameBytes = frame.size;
     this.frame = frame.offsets;
-    this.slots = new Map(routine.isKernel ? [] : passed.map((each, index) => [each, js`s${index}`]));
+    this.slots = new Map(routine.isKernel ? [] : passed.map((each, index) => [each, js`f.slots[${index}]`]));
     this.kernelParameters = layOut(
       routine.isKernel ? passed.filter((each) => each.kind === "variable") : [],
     ).offsets;
@@ -58,7 +47,7 @@ export class Builder {
 
   /** Where a callee's frame starts. */
   get nextFrame(): Js {
-    return js`fp+${alignUp(this.code.frameBytes, FRAME_ALIGNMENT)}`;
+    return js`f.base+${alignUp(this.code.frameBytes, FRAME_ALIGNMENT)}`;
   }
 
   /** The high word of the 64-bit helper that was called last. */
@@ -73,18 +62,17 @@ export class Builder {
     return name;
   }
 
-  /** The variables that hold the words of a register, which the instruction at `index` names. */
-  register(declaration: Registers, name: string, index: number): Js[] {
+  /** The register that the instruction at `index` names. */
+  register(declaration: Registers, name: string, index: number): Register {
     const family = this.#registers.get(declaration) ?? new Map<string, Register>();
     let register = family.get(name);
     if (!register) {
-      const words = [this.#variable()];
-      while (32 * words.length < declaration.bits) words.push(this.#variable());
-      register = { words, first: index, last: index };
+      register = new Register(declaration.bits, this.registers.length, index);
+      this.registers.push(register);
       this.#registers.set(declaration, family.set(name, register));
     }
     register.last = index;
-    return register.words;
+    return register;
   }
 
   /** About the size of its frame on a GPU. Ask once every instruction is translated. */
@@ -92,25 +80,12 @@ export class Builder {
     const { size } = layOut(this.routine.variables.filter((each) => each.space === "local"));
     if (this.calls.length === 0) return alignUp(size, 8);
     const live = new Int32Array((this.routine.body?.length ?? 0) + 1);
-    for (const family of this.#registers.values()) {
-      for (const { words, first, last } of family.values()) {
-        live[first] += words.length;
-        live[last] -= words.length;
-      }
+    for (const { words, first, last } of this.registers) {
+      live[first] += words.length;
+      live[last] -= words.length;
     }
     for (let index = 1; index < live.length; index++) live[index] += live[index - 1];
     const saved = this.calls.reduce((most, index) => Math.max(most, live[index]), 0);
     return alignUp(size + CALL_BYTES + 4 * saved, 8);
-  }
-
-  temporary(index: number): Js {
-    this.#temporaries[index] ??= this.#variable();
-    return this.#temporaries[index];
-  }
-
-  #variable(): Js {
-    const name = js`r${this.variables.length}`;
-    this.variables.push(name);
-    return name;
   }
 }

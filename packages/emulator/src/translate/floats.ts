@@ -1,4 +1,5 @@
 // How generated code turns the bits in registers into numbers and back.
+
 import { flush, saturate } from "../machine/arithmetic/float.ts";
 import {
   BF16,
@@ -12,10 +13,11 @@ import {
   roundTo,
   unpack,
 } from "../machine/arithmetic/rounding.ts";
-import { doubles, singles, words } from "../machine/arithmetic/scratch.ts";
-import type { Words } from "./js.ts";
+import { words } from "../machine/arithmetic/scratch.ts";
+import { doubleWord, numberOf, singleBits } from "./bit-casts.ts";
 import { type Js, js } from "./js.ts";
 import type { Op } from "./op.ts";
+import { annotated, type Value } from "./registers.ts";
 
 export const FORMATS: Readonly<Record<string, Format>> = {
   f16: F16,
@@ -62,33 +64,38 @@ export function smallestNormal(type: string): number {
 }
 
 /** The numbers in a value of `type`, one for each lane. */
-export function decode(op: Op, value: Words, type: string, ftz = false): Js[] {
+export function decode(op: Op, value: Value, type: string, ftz = false): Js[] {
   const lane = laneType(type);
   const constant = (each: unknown) => op.builder.constant(each);
   let lanes: Js[];
-  if (type === "f64") {
-    lanes = [
-      js`(${constant(words)}[0]=${value[0]},${constant(words)}[1]=${value[1]},${constant(doubles)}[0])`,
-    ];
-  } else if (type === "f32") {
-    lanes = [js`(${constant(words)}[0]=${value},${constant(singles)}[0])`];
+  if (type === "f64" || type === "f32") {
+    lanes = [numberOf(op.builder, value)];
+    for (const register of value.from ?? []) {
+      register.inArithmetic = true;
+      op.passed.add(register);
+    }
   } else {
     const halves = lane === type ? value : [value[0], js`${value}>>>${FORMATS[lane].bits}`];
     lanes = halves.map((half) => op.call(unpack, constant(FORMATS[lane]), half));
   }
-  return ftz ? lanes.map((each) => op.call(flush, each, smallestNormal(lane))) : lanes;
+  return ftz ? lanes.map((each) => js`(x=${each},${isTiny(op, lane)}?x*0:x)`) : lanes;
+}
+
+/** Whether `x` is zero or subnormal. */
+function isTiny(op: Op, type: string): Js {
+  return js`${op.call(Math.abs, js`x`)}<${smallestNormal(type)}`;
 }
 
 /** The bits of `type` that hold `lanes`. They are rounded here, unless they are doubles. */
-export function encode(op: Op, lanes: readonly Js[], type: string, finish: Finish = {}): Words {
+export function encode(op: Op, lanes: readonly Js[], type: string, finish: Finish = {}): Value {
   const lane = laneType(type);
   const constant = (each: unknown) => op.builder.constant(each);
   const [first, second] = lanes.map((each) => finished(op, each, lane, finish));
+  const computed = (words: Js[], number: Js) =>
+    annotated(words, { from: [], isComputed: true, number: () => number });
   if (type === "f64")
-    return [js`(${constant(doubles)}[0]=${first},${constant(words)}[0])`, js`${constant(words)}[1]`];
-  // A GPU gives every NaN that it computes in single precision the same bits.
-  if (type === "f32")
-    return [js`(${constant(singles)}[0]=x=${first},x===x?${constant(words)}[0]:2147483647)`];
+    return computed([doubleWord(op.builder, first, 0), js`${constant(words)}[1]`], js`(${first})`);
+  if (type === "f32") return computed([singleBits(op.builder, first)], op.call(Math.fround, first));
   const packed = (value: Js) => op.call(pack, constant(FORMATS[lane]), value);
   return [second ? js`(${packed(first)}|${packed(second)}<<${FORMATS[lane].bits})` : packed(first)];
 }
@@ -99,12 +106,15 @@ function finished(
   type: string,
   { mode = Rounding.NEAREST, ftz, sat, relu, satfinite }: Finish,
 ): Js {
+  const rounded = (number: Js) => {
+    const format = (ftz ? WITHOUT_SUBNORMALS : FORMATS)[type];
+    const near = type === "f64" ? number : op.call(roundTo, op.builder.constant(format), number, mode);
+    return ftz ? op.call(flush, near, smallestNormal(type)) : near;
+  };
   let value = exact;
-  // Storing to a Float32Array rounds to nearest by itself.
-  if (type !== "f64" && (type !== "f32" || mode !== Rounding.NEAREST || ftz)) {
-    value = op.call(roundTo, op.builder.constant((ftz ? WITHOUT_SUBNORMALS : FORMATS)[type]), value, mode);
-  }
-  if (ftz) value = op.call(flush, value, smallestNormal(type));
+  // Its reader rounds a single to nearest.
+  if (type !== "f32" || mode !== Rounding.NEAREST) value = rounded(exact);
+  else if (ftz) value = js`(x=${exact},${isTiny(op, type)}?${rounded(js`x`)}:x)`;
   if (satfinite) value = js`Math.max(${-FORMATS[type].max},Math.min(${FORMATS[type].max},${value}))`;
   if (sat) value = op.call(saturate, value);
   return relu ? js`Math.max(0,${value})` : value;

@@ -1,20 +1,14 @@
 import type { MemoryBlock } from "../machine/address-space.ts";
 import type { Location } from "../machine/errors.ts";
-import type { Continuation, Thread } from "../machine/thread.ts";
+import type { Layout } from "../machine/layout.ts";
+import type { Callee } from "../machine/thread.ts";
 import type { Declaration, Instruction, Program, Routine, Variable } from "../ptx/syntax.ts";
 
 /** A translated routine. */
-export interface Code {
+export interface Code extends Callee {
   readonly routine: Routine;
-  readonly location: Location;
-  /**
-   * Takes the stack offset of its frame, the `stackBytes` of its callers, and the offsets of its results and
-   * arguments. It returns a continuation, yet to be started, unless it can never wait and so has run.
-   */
-  run: (thread: Thread, frame: number, used: number, ...slots: number[]) => Continuation | undefined;
-  frameBytes: number;
-  /** About what a call of it takes of a GPU's stack, where arguments are in registers. */
-  stackBytes: number;
+  /** For a kernel, where the shared variables are. */
+  layout: Layout | undefined;
   /** The first thing in it that is not supported. */
   refusal: string | undefined;
   readonly shared: Set<Variable>;
@@ -44,7 +38,8 @@ export class Linkage {
     const code = this.#codes.get(routine) ?? {
       routine,
       location: this.locationOf({ line: routine.line, source: routine.body?.[0]?.source }),
-      run: () => undefined,
+      executable: () => ({ pieces: [], ints: [], floats: [] }),
+      layout: undefined,
       frameBytes: 0,
       stackBytes: 0,
       refusal: routine.body ? undefined : `calls to ${routine.name}, which the module does not define`,

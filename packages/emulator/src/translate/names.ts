@@ -12,9 +12,9 @@ const CLOCK = [js`(t.block.clock|0)`, js`(t.block.clock/${WORD}|0)`];
 const SPECIAL_REGISTERS = new Map<string, Words>([
   ...Object.entries({ x: js`t.x`, y: js`t.y`, z: js`t.z` }).flatMap(([axis, tid], at): [string, Js[]][] => [
     [`%tid.${axis}`, [tid]],
-    [`%ctaid.${axis}`, [js`t.block.index[${at}]`]],
-    [`%ntid.${axis}`, [js`t.block.launch.block[${at}]`]],
-    [`%nctaid.${axis}`, [js`t.block.launch.grid[${at}]`]],
+    [`%ctaid.${axis}`, [js`t.place[${at}]`]],
+    [`%ntid.${axis}`, [js`t.place[${3 + at}]`]],
+    [`%nctaid.${axis}`, [js`t.place[${6 + at}]`]],
   ]),
   ["WARP_SZ", [js`32`]],
   ["%laneid", [js`t.lane`]],
@@ -51,10 +51,12 @@ export function addressWords(builder: Builder, declaration: Variable | Routine, 
     if (declaration.type.endsWith("ref")) throw new Unsupported("textures and surfaces");
     if (declaration.space === "shared") {
       builder.code.shared.add(declaration);
+      const known = builder.code.layout?.offsets.get(declaration);
+      if (known !== undefined) return [js`${(known + offset) | 0}`];
       return [js`(t.block.launch.shared.offsets.get(${builder.constant(declaration)})+${offset}|0)`];
     }
     const inFrame = builder.frame.get(declaration);
-    const start = inFrame === undefined ? builder.slots.get(declaration) : js`fp+${inFrame}`;
+    const start = inFrame === undefined ? builder.slots.get(declaration) : js`f.base+${inFrame}`;
     if (start) return [js`(${start}+${offset}|0)`];
     const parameter = builder.kernelParameters.get(declaration);
     if (parameter !== undefined) return [js`${(parameter + offset) | 0}`];

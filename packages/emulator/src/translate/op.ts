@@ -1,12 +1,17 @@
 import type { Location } from "../machine/errors.ts";
 import { PtxError } from "../ptx/error.ts";
 import { bitsOf } from "../ptx/operands.ts";
-import { type Declaration, type Instruction, lookUp, type Operand } from "../ptx/syntax.ts";
+import { type Declaration, type Instruction, lookUp, type Operand, type Registers } from "../ptx/syntax.ts";
+import { doubleWord, literalValue, numberOf, singleBits } from "./bit-casts.ts";
 import type { Builder } from "./builder.ts";
 import { type Js, js, lines, type Words, ZERO } from "./js.ts";
 import { addressWords, specialRegister } from "./names.ts";
+import { annotated, type Register, type Value } from "./registers.ts";
+import type { Exit, Step } from "./step.ts";
 import { bitsIn, isSigned, isWide } from "./types.ts";
 import { Unsupported } from "./unsupported.ts";
+
+const CARRY: Registers = { kind: "registers", bits: 32 };
 
 export type Translator = (op: Op) => void;
 export type Translators = Readonly<Record<string, Translator>>;
@@ -22,7 +27,10 @@ export class Op {
   readonly builder: Builder;
   readonly name: string;
   readonly modifiers: string[];
-  readonly statements: Js[] = [];
+  /** Their jumps go to instructions, until the routine is put together. */
+  readonly steps: Step[] = [];
+  /** The registers that it reads only as floats, or only to copy them. */
+  readonly passed = new Set<Register>();
   #temporaries = 0;
 
   constructor(instruction: Instruction, index: number, builder: Builder) {
@@ -86,43 +94,61 @@ export class Op {
   }
 
   /** Reads an operand as `type`. A value narrower than a word is extended as its type says. */
-  read(at: number | Operand, type: string): Words {
+  read(at: number | Operand, type: string): Value {
     const words = this.#wordsOf(this.operand(at), type);
     if ((type === "b128") !== (words.length === 4)) throw this.error("mixes 128-bit and narrower operands");
-    if (type === "b128") return words;
+    if (32 * words.length === bitsIn(type)) return words;
     const [low, upper = ZERO] = words;
     return isWide(type) ? [low, upper] : [extend(low, type)];
   }
 
   /** Reads the operands after the destination, which must be all that there are. */
-  sources(...types: string[]): Words[] {
+  sources(...types: string[]): Value[] {
     this.expectOperands(types.length + 1);
     return types.map((type, index) => this.read(index + 1, type));
   }
 
   /** Sets a register to a value of `type`. The expression for the high word may use `lo`, the low one. */
-  write(at: number | Operand, type: string, given: Words): void {
+  write(at: number | Operand, type: string, given: Value): void {
     const operand = this.operand(at);
     if (operand.kind === "name" && operand.name === "_") return;
-    const { bits, words } = this.#register(operand);
+    const register = this.#register(operand);
+    const { bits, words } = register;
     if (bits < bitsIn(type) || (bits === 1) !== (type === "pred") || (bits === 128) !== (type === "b128")) {
       throw this.error(`cannot put a ${type} in a register of ${bits} bits`);
     }
+    this.#step.writes.push(register);
+    const isWhole = bits === bitsIn(type) && bits === 32 * given.length;
+    if (!isWhole || !given.from) register.takesBits = true;
+    else this.#noteCopy(given, register);
+    if (register.holdsFloat && isWhole && given.number) {
+      this.emit(js`${words[0]}=${given.number()};`);
+      return;
+    }
     const [low, upper] = given;
     const value = extend(js`(${low})`, type);
-    if (bits === 128) this.emit(lines(words.map((word, index) => js`${word}=(${given[index]})|0;`)));
+    const top = isWide(type) ? upper : isSigned(type) ? js`lo>>31` : ZERO;
+    if (register.holdsFloat) {
+      // Both words come first, since either may need the scratch bytes.
+      const held = this.holdWords(bits === 64 ? [value, top] : [value]);
+      this.emit(js`${words[0]}=${numberOf(this.builder, held)};`);
+    } else if (bits === 128) this.emit(lines(words.map((word, index) => js`${word}=(${given[index]})|0;`)));
     else if (bits === 1) this.emit(js`${words[0]}=${value}?1:0;`);
     else if (bits < 32) this.emit(js`${words[0]}=${value}&${2 ** bits - 1};`);
     else if (bits === 32) this.emit(js`${words[0]}=${value}|0;`);
-    else {
-      const top = isWide(type) ? upper : isSigned(type) ? js`lo>>31` : ZERO;
-      this.emit(js`lo=${value}|0;${words[1]}=(${top})|0;${words[0]}=lo;`);
-    }
+    else this.emit(js`lo=${value}|0;${words[1]}=(${top})|0;${words[0]}=lo;`);
   }
 
-  /** Evaluates an expression now, into a variable that lasts for the rest of the instruction. */
+  /** The variable of the carry flag. */
+  carry(use: "reads" | "writes"): Js {
+    const register = this.builder.register(CARRY, "", this.index);
+    this.#step[use].push(register);
+    return register.words[0];
+  }
+
+  /** Evaluates an expression now, into a variable that lasts for the rest of the step. */
   hold(value: Js): Js {
-    const name = this.builder.temporary(this.#temporaries++);
+    const name = js`h${this.#temporaries++}`;
     this.emit(js`${name}=${value};`);
     return name;
   }
@@ -144,17 +170,56 @@ export class Op {
   }
 
   emit(statement: Js): void {
-    this.statements.push(statement);
+    const step = this.#step;
+    step.code = js`${step.code}${statement}`;
+  }
+
+  /** Ends the step. */
+  exit(exit: Exit): void {
+    this.#step.exit = exit;
+  }
+
+  /** Applies the guard, and notes which registers show their bits. */
+  finish(): void {
+    const { steps, instruction } = this;
+    const first = steps[0] ?? this.#step;
+    for (const { reads } of steps) for (const each of reads) each.showsBits ||= !this.passed.has(each);
+    if (!instruction.guard) return;
+    const guard = this.#register(instruction.guard);
+    const condition = instruction.guard.negated ? js`${guard.words}===0` : js`${guard.words}!==0`;
+    const { exit } = first;
+    guard.showsBits = true;
+    if (!exit) first.guard = condition;
+    else if (exit.kind === "jump" && !exit.condition) first.exit = { ...exit, condition };
+    else steps.unshift(newStep({ kind: "jump", target: this.index + 1, condition: js`!(${condition})` }));
+    steps[0].reads.push(guard);
   }
 
   error(problem: string): PtxError {
     return new PtxError(this.instruction.line, `${this.instruction.opcode} ${problem}`);
   }
 
-  #wordsOf(operand: Operand, type: string): Words {
+  get #step(): Step {
+    const last = this.steps.at(-1);
+    if (last && !last.exit) return last;
+    return this.steps[this.steps.push(newStep()) - 1];
+  }
+
+  #noteCopy({ from = [], isComputed }: Value, target: Register): void {
+    target.inArithmetic ||= isComputed === true;
+    for (const source of from) {
+      this.passed.add(source);
+      target.sources.push(source);
+      source.copies.push(target);
+    }
+  }
+
+  #wordsOf(operand: Operand, type: string): Value {
     if (operand.kind === "integer" || operand.kind === "float") {
       const bits = type === "pred" ? BigInt(bitsOf(operand, type) !== 0n) : bitsOf(operand, type);
-      return [bits, bits >> 32n].map((word) => js`${Number(BigInt.asIntN(32, word))}`);
+      return literalValue(
+        (isWide(type) ? [bits, bits >> 32n] : [bits]).map((word) => Number(BigInt.asIntN(32, word))),
+      );
     }
     if (operand.kind !== "name") throw this.error(`needs a register or a number, not a ${operand.kind}`);
     const declaration = this.declarationOf(operand);
@@ -166,20 +231,35 @@ export class Op {
     if (declaration.kind === "label" || declaration.kind === "targets")
       throw this.error("cannot read a label");
     if (declaration.kind !== "registers") return addressWords(this.builder, declaration, operand.offset);
-    const { words } = this.#register(operand);
+    const register = this.#register(operand);
+    const { bits, words } = register;
     if (operand.offset !== 0) throw new Unsupported();
-    return operand.negated ? [js`(${words[0]}^1)`] : words;
+    this.#step.reads.push(register);
+    if (operand.negated) return [js`(${words[0]}^1)`];
+    if (bits !== 32 && bits !== 64) return words;
+    if (!register.holdsFloat) return annotated(words, { from: [register] });
+    const [number] = words;
+    return annotated(
+      bits === 64
+        ? [0, 1].map((at) => doubleWord(this.builder, number, at))
+        : [singleBits(this.builder, number)],
+      { from: [register], number: () => number },
+    );
   }
 
-  #register(operand: Operand): { bits: number; words: Words } {
+  #register(operand: Operand): Register {
     const declaration = this.declarationOf(operand);
     if (operand.kind !== "name" || declaration?.kind !== "registers") {
       if (operand.kind === "name" && operand.name.includes(".")) throw new Unsupported("vector registers");
       throw this.error(`needs a declared register${operand.kind === "name" ? `, not ${operand.name}` : ""}`);
     }
     if (declaration.bits > 128) throw new Unsupported("vector registers");
-    return { bits: declaration.bits, words: this.builder.register(declaration, operand.name, this.index) };
+    return this.builder.register(declaration, operand.name, this.index);
   }
+}
+
+function newStep(exit?: Exit): Step {
+  return { code: js``, reads: [], writes: [], guard: undefined, exit };
 }
 
 /** Extends the low bits of a word that hold a `type`. */

@@ -56,6 +56,22 @@ export function fma64(a: number, b: number, c: number, mode: Rounding): number {
   return roundExact(exact, mode);
 }
 
+/** Doubles would be boxed on their way into a call and out of it. */
+export const operands = new Float64Array(3);
+
+/** `fma64` of the operands, to nearest. The result replaces the first. */
+export function fuseOperands(): void {
+  const a = operands[0];
+  const b = operands[1];
+  const c = operands[2];
+  const product = a * b;
+  const sum = product + c;
+  const lost = sumError(product, c, sum) + productError(a, b, product);
+  // Only a correction of a few bits can make a tie. One that overflowed is NaN.
+  const isSafe = Math.abs(product) > TINY && (lost === 0 || Math.abs(upperHalf(lost) - lost) > 0);
+  operands[0] = isSafe ? sum + lost : fma64(a, b, c, Rounding.NEAREST);
+}
+
 export function add64(a: number, b: number, mode: Rounding): number {
   const sum = a + b;
   if (sum === 0) return addToOdd(a, b, mode);

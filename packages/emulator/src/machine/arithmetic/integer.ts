@@ -1,21 +1,26 @@
 // 64-bit arithmetic on pairs of 32-bit words, low word first. See `high` for how results come back.
 import { high, WORD } from "./scratch.ts";
 
-/** The upper word of the product of two 32-bit values, each signed or not. */
+/** The upper word of the product of two unsigned words. */
 export function multiplyHigh(a: number, b: number): number {
-  // The double is off by at most 2^11, far too little to reach the next multiple of 2^32.
-  return Math.floor((a * b - (Math.imul(a, b) >>> 0)) * 2 ** -32 + 0.5) | 0;
+  const middle = Math.imul(a >>> 16, b & 0xffff) + (Math.imul(a & 0xffff, b & 0xffff) >>> 16);
+  const other = Math.imul(a & 0xffff, b >>> 16) + (middle & 0xffff);
+  return (Math.imul(a >>> 16, b >>> 16) + (middle >>> 16) + (other >>> 16)) | 0;
+}
+
+export function multiplyHighSigned(a: number, b: number): number {
+  return (multiplyHigh(a, b) - ((a >> 31) & b) - ((b >> 31) & a)) | 0;
 }
 
 export function multiply64(a0: number, a1: number, b0: number, b1: number): number {
-  high[0] = multiplyHigh(a0 >>> 0, b0 >>> 0) + Math.imul(a0, b1) + Math.imul(a1, b0);
+  high[0] = multiplyHigh(a0, b0) + Math.imul(a0, b1) + Math.imul(a1, b0);
   return Math.imul(a0, b0);
 }
 
 /** The upper half of the 128-bit product. */
 export function multiplyHigh64(a0: number, a1: number, b0: number, b1: number, signed: number): number {
   const lower = (a: number, b: number) => Math.imul(a, b) >>> 0;
-  const upper = (a: number, b: number) => multiplyHigh(a >>> 0, b >>> 0) >>> 0;
+  const upper = (a: number, b: number) => multiplyHigh(a, b) >>> 0;
   const carry = Math.floor((upper(a0, b0) + lower(a0, b1) + lower(a1, b0)) / WORD);
   let third = carry + upper(a0, b1) + upper(a1, b0) + lower(a1, b1);
   let fourth = upper(a1, b1);
@@ -72,6 +77,10 @@ export function divide64(
   if ((b0 | b1) === 0) {
     high[0] = -1;
     return -1;
+  }
+  if ((a1 | b1) === 0) {
+    high[0] = 0;
+    return (remainder ? (a0 >>> 0) % (b0 >>> 0) : (a0 >>> 0) / (b0 >>> 0)) | 0;
   }
   if (!signed) return divideUnsigned(a0, a1, b0, b1, remainder);
   const dividend = absolute64(a0, a1);

@@ -36,7 +36,7 @@ function addFloats(op: Op, type: string, old: Words, b: Words, keepsSubnormals: 
   };
   // The adder that sits by global memory flushes subnormal singles; shared memory's does not.
   return type === "f32" && !keepsSubnormals
-    ? select(js`v===${op.builder.constant(windows.shared)}.view`, add(false), add(true))
+    ? select(js`v===${op.builder.constant(windows)}.shared`, add(false), add(true))
     : add(false);
 }
 

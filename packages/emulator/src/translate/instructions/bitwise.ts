@@ -1,5 +1,6 @@
 import * as bits from "../../machine/arithmetic/bits.ts";
 import { shiftLeft64, shiftRight64 } from "../../machine/arithmetic/integer.ts";
+import { constantIn } from "../bit-casts.ts";
 import type { Words } from "../js.ts";
 import { type Js, js } from "../js.ts";
 import { type Op, type Translator, type Translators, widen } from "../op.ts";
@@ -44,6 +45,12 @@ function field(type: string, ...counts: Words[]): Js[] {
   return counts.map((count) => (isWide(type) ? js`Math.min(${count}>>>0,255)` : js`${count}&255`));
 }
 
+/** Whether a shift is by a constant that JavaScript's operators take as it is. */
+function isShort(by: Words): boolean {
+  const count = constantIn(by) ?? 0;
+  return count > 0 && count < 32;
+}
+
 export const BITWISE: Translators = {
   and: logic,
   or: logic,
@@ -51,10 +58,18 @@ export const BITWISE: Translators = {
   not: typed(["pred", ...BITS], [OWN, OWN], (_, type, a) =>
     a.map((word) => (type === "pred" ? js`!${word}` : js`~${word}`)),
   ),
-  shl: typed(BITS, [OWN, OWN, "u32"], (op, type, a, by) =>
-    isWide(type) ? op.call64(shiftLeft64, ...a, ...by) : [js`${by}>>>0>31?0:${a}<<${by}`],
-  ),
+  shl: typed(BITS, [OWN, OWN, "u32"], (op, type, a, by) => {
+    const [low, upper] = a;
+    if (isShort(by))
+      return upper ? [js`${low}<<${by}`, js`${upper}<<${by}|${low}>>>32-${by}`] : [js`${low}<<${by}`];
+    return isWide(type) ? op.call64(shiftLeft64, ...a, ...by) : [js`${by}>>>0>31?0:${a}<<${by}`];
+  }),
   shr: typed([...BITS, ...INTEGERS], [OWN, OWN, "u32"], (op, type, a, by) => {
+    const [low, upper] = a;
+    if (isShort(by)) {
+      const top = isSigned(type) ? js`${upper ?? low}>>${by}` : js`${upper ?? low}>>>${by}`;
+      return upper ? [js`${low}>>>${by}|${upper}<<32-${by}`, top] : [top];
+    }
     if (isWide(type)) return op.call64(shiftRight64, ...a, ...by, isSigned(type));
     return [isSigned(type) ? js`${a}>>(${by}>>>0>31?31:${by})` : js`${by}>>>0>31?0:${a}>>>${by}`];
   }),

@@ -1,7 +1,9 @@
+import { numberOf } from "../bit-casts.ts";
 import { decode, encode } from "../floats.ts";
 import type { Words } from "../js.ts";
 import { type Js, js } from "../js.ts";
 import type { Op, Translators } from "../op.ts";
+import { annotated } from "../registers.ts";
 import { BITS, FLOATS, HALVES, INTEGERS, isFloat, PLAIN } from "../types.ts";
 import { LOGIC } from "./bitwise.ts";
 import { isLess, select } from "./integer.ts";
@@ -85,6 +87,8 @@ export const COMPARISONS: Translators = {
   selp(op) {
     const type = op.choice(PLAIN);
     const [a, b, [condition]] = op.sources(type, type, "pred");
-    op.write(0, type, select(condition, a, b));
+    const number = () => js`(${condition}?${numberOf(op.builder, a)}:${numberOf(op.builder, b)})`;
+    const from = a.from && b.from && [...a.from, ...b.from];
+    op.write(0, type, annotated(select(condition, a, b), { from, number }));
   },
 };

@@ -1,22 +1,20 @@
 import { Status, Trap } from "../../machine/errors.ts";
 import { Caller, SYSTEM_CALLS } from "../../machine/system-calls.ts";
-import type { Thread } from "../../machine/thread.ts";
+import { END, REST, type Thread } from "../../machine/thread.ts";
 import { lookUp, type Operand, type Routine } from "../../ptx/syntax.ts";
-import { jump } from "../control-flow.ts";
 import { type Js, js } from "../js.ts";
 import type { Op, Translators } from "../op.ts";
 import { Unsupported } from "../unsupported.ts";
-import { meet } from "./synchronise.ts";
 
 /** A GPU sleeps for a millisecond at most. The machine's clock counts an instruction as a nanosecond. */
 const MAX_SLEEP = 1_000_000;
 /** In instructions, so that a loop that prints gives up its turn as soon as any other. */
 const SYSTEM_CALL_COST = 2000;
 
-function jumpTo(op: Op, name: string | undefined): Js {
+function jumpTo(op: Op, name: string | undefined, condition?: Js): void {
   const label = name === undefined ? undefined : lookUp(op.instruction.scope, name);
   if (label?.kind !== "label") throw op.error(`needs a label${name ? `, and ${name} is not one` : ""}`);
-  return jump(op, label.index);
+  op.exit({ kind: "jump", target: label.index, condition });
 }
 
 function raise(op: Op, status: number, problem: string): Js {
@@ -75,13 +73,15 @@ function call(op: Op): void {
   }
 }
 
-/** Recursion can run for ever without a loop, so a call is also a place to give up the turn. */
 function enter(op: Op, code: Js, slots: readonly Js[]): void {
-  op.builder.suspends = true;
   op.builder.calls.push(op.index);
-  op.emit(
-    js`if(t.fuel<0)yield;v=${code}.run(${[js`t`, op.builder.nextFrame, js`sp`, ...slots]});if(v)yield*v;`,
-  );
+  op.emit(js`t.call(${code},${op.builder.nextFrame},[${slots}]);`);
+  op.exit({ kind: "pause", result: js`` });
+}
+
+function end(op: Op): void {
+  op.expectOperands(0);
+  op.exit({ kind: "stop", result: op.builder.constant(END) });
 }
 
 export const CONTROL: Translators = {
@@ -90,7 +90,7 @@ export const CONTROL: Translators = {
     op.flag("uni");
     op.expectOperands(1);
     const target = op.operand(0);
-    op.emit(jumpTo(op, target.kind === "name" ? target.name : undefined));
+    jumpTo(op, target.kind === "name" ? target.name : undefined);
   },
   brx(op) {
     op.choice(["idx"]);
@@ -98,19 +98,16 @@ export const CONTROL: Translators = {
     op.expectOperands(2);
     const table = op.declarationOf(op.operand(1));
     if (table?.kind !== "targets") throw op.error("needs a list of branch targets");
-    op.emit(js`switch(${op.read(0, "u32")}){`);
-    for (const [at, label] of table.labels.entries()) op.emit(js`case ${at}:${jumpTo(op, label)}`);
-    op.emit(js`}${raise(op, Status.INVALID_PC, "a branch index is out of range")}`);
+    for (const [at, label] of table.labels.entries()) jumpTo(op, label, js`${op.read(0, "u32")}===${at}`);
+    op.emit(raise(op, Status.INVALID_PC, "a branch index is out of range"));
   },
   ret(op) {
     op.flag("uni");
     op.expectOperands(0);
-    op.emit(js`return;`);
+    if (op.builder.routine.isKernel) end(op);
+    else op.exit({ kind: "stop", result: js`t.leave()` });
   },
-  exit(op) {
-    op.expectOperands(0);
-    meet(op, "exit");
-  },
+  exit: end,
   trap(op) {
     op.expectOperands(0);
     op.emit(raise(op, Status.LAUNCH_FAILED, "the kernel executed a trap"));
@@ -118,7 +115,7 @@ export const CONTROL: Translators = {
   nanosleep(op) {
     op.choice(["u32"]);
     op.expectOperands(1);
-    op.builder.suspends = true;
-    op.emit(js`t.fuel-=Math.min(${op.read(0, "u32")}>>>0,${MAX_SLEEP});yield;`);
+    op.emit(js`t.fuel-=Math.min(${op.read(0, "u32")}>>>0,${MAX_SLEEP});`);
+    op.exit({ kind: "pause", result: op.builder.constant(REST) });
   },
 };

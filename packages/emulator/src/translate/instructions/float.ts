@@ -39,8 +39,19 @@ const add: Compute = ({ op, type, mode }, a, b) => {
   return op.call(type === "f64" ? float.add64 : float.addToOdd, a, b, mode);
 };
 
-const fma: Compute = ({ op, type, mode }, a, b, c) =>
-  type === "f64" ? op.call(float.fma64, a, b, c, mode) : op.call(float.addToOdd, js`${a}*${b}`, c, mode);
+const fma: Compute = ({ op, type, mode, ftz }, ...sources) => {
+  const [a, b, c] = sources.map((each) => (/^\w+$/.test(each) ? each : op.hold(each)));
+  if (type === "f64") {
+    if (mode !== Rounding.NEAREST) return op.call(float.fma64, a, b, c, mode);
+    const held = op.builder.constant(float.operands);
+    return js`(${held}[0]=${a},${held}[1]=${b},${held}[2]=${c},${op.call(float.fuseOperands)},${held}[0])`;
+  }
+  const toOdd = op.call(float.addToOdd, js`${a}*${b}`, c, mode);
+  if (type !== "f32" || mode !== Rounding.NEAREST || ftz) return toOdd;
+  // The product is exact. Rounding the sum twice can go wrong only if it lies midway between two singles.
+  const round = op.builder.constant(Math.fround);
+  return js`(x=${a}*${b}+${c},y=x+x-${round}(x),x===y||${round}(y)!==y?x:${toOdd})`;
+};
 
 const divide: Compute = (context, a, b) =>
   isDirectedDouble(context) ? context.op.call(float.divide64, a, b, context.mode) : js`${a}/${b}`;
@@ -93,7 +104,7 @@ export const FLOAT_ARITHMETIC: Translators = {
   sin: approximate((a) => js`Math.sin(${a})`),
   cos: approximate((a) => js`Math.cos(${a})`),
   lg2: approximate((a) => js`Math.log2(${a})`),
-  ex2: approximate((a) => js`2**${a}`),
+  ex2: approximate((a) => js`Math.exp(${a}*${Math.LN2})`),
   tanh: approximate((a) => js`Math.tanh(${a})`),
   neg: arithmetic(1, (_, a) => js`-${a}`),
   abs: arithmetic(1, (_, a) => js`Math.abs(${a})`),

@@ -4,7 +4,9 @@ import {
   multiply64,
   multiplyHigh,
   multiplyHigh64,
+  multiplyHighSigned,
 } from "../../machine/arithmetic/integer.ts";
+import { constantIn } from "../bit-casts.ts";
 import type { Words } from "../js.ts";
 import { type Js, js, ZERO } from "../js.ts";
 import { extend, numeric, type Op, type Translators } from "../op.ts";
@@ -41,7 +43,7 @@ function addWithCarry(op: Op, a: Words, b: Words, carryIn: Js, setsCarry: boolea
     carry = js`(${total}>4294967295?1:0)`;
     return total;
   });
-  if (setsCarry) op.emit(js`carry=${carry};`);
+  if (setsCarry) op.emit(js`${op.carry("writes")}=${carry};`);
   return result;
 }
 
@@ -61,7 +63,13 @@ function addOrSubtract(op: Op): void {
   lanewise(op, (a, b, type) => {
     if (setsCarry || takesCarry) {
       const addend = subtracts ? b.map((word) => js`~${word}`) : b;
-      return addWithCarry(op, a, addend, takesCarry ? js`carry` : js`${Number(subtracts)}`, setsCarry);
+      return addWithCarry(
+        op,
+        a,
+        addend,
+        takesCarry ? op.carry("reads") : js`${Number(subtracts)}`,
+        setsCarry,
+      );
     }
     const result = (subtracts ? difference : sum)(a, b);
     return saturates ? [clamp(result[0], type)] : result;
@@ -69,15 +77,19 @@ function addOrSubtract(op: Op): void {
 }
 
 function product(op: Op, part: string, a: Words, b: Words, type: string): Words {
+  const shift = Math.log2(constantIn(b) ?? 0);
+  if (part === "wide" && bitsIn(type) === 32 && Number.isInteger(shift) && shift > 0) {
+    return [js`${a}<<${shift}`, isSigned(type) ? js`${a}>>${32 - shift}` : js`${a}>>>${32 - shift}`];
+  }
   if (isWide(type)) {
     return part === "lo"
       ? op.call64(multiply64, ...a, ...b)
       : op.call64(multiplyHigh64, ...a, ...b, isSigned(type));
   }
-  const low = js`Math.imul(${a},${b})`;
+  const low = op.call(Math.imul, ...a, ...b);
   if (part === "lo") return [low];
   if (bitsIn(type) === 16) return [part === "hi" ? js`${low}>>16` : low];
-  const upper = op.call(multiplyHigh, numeric(a[0], type), numeric(b[0], type));
+  const upper = op.call(isSigned(type) ? multiplyHighSigned : multiplyHigh, ...a, ...b);
   return part === "hi" ? [upper] : [low, upper];
 }
 
@@ -94,7 +106,7 @@ function multiply(op: Op): void {
   let result = (op.name.endsWith("24") ? product24 : product)(op, part, a, b, type);
   if (c) {
     const held = op.holdWords(result);
-    const carryIn = op.name === "madc" ? js`carry` : ZERO;
+    const carryIn = op.name === "madc" ? op.carry("reads") : ZERO;
     result = setsCarry || op.name === "madc" ? addWithCarry(op, held, c, carryIn, setsCarry) : sum(held, c);
   }
   op.write(0, resultType, result);

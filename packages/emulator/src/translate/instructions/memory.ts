@@ -4,6 +4,7 @@ import type { Operand } from "../../ptx/syntax.ts";
 import type { Words } from "../js.ts";
 import { type Js, js, ZERO } from "../js.ts";
 import type { Op, Translators } from "../op.ts";
+import { annotated, type Value } from "../registers.ts";
 import { BYTES, bitsIn, PLAIN } from "../types.ts";
 import { meet } from "./synchronise.ts";
 
@@ -57,38 +58,50 @@ export function access(op: Op, at: number, named: Space, verb: AccessSite["verb"
   const isAligned =
     variable?.kind === "variable" && ((builder.kernelParameters.get(variable) ?? 0) + offset) % bytes === 0;
   if (space === "param" && isAligned && offset >= 0 && offset + bytes <= variable.size) {
-    op.emit(js`o=${low}+${offset};v=${builder.constant(windows.param)}.view;`);
+    op.emit(js`o=${low}+${offset};v=${builder.constant(windows)}.param;`);
     return;
   }
   const inWindow = space !== undefined && space !== "global";
   const site = builder.constant(
     new AccessSite(verb, bytes, inWindow ? 0 : offset, space !== "global", op.location),
   );
+  const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
   if (inWindow) {
-    const window = builder.constant(windows[space]);
-    const slow = op.call(locate, site, js`o`, WINDOW_WORDS[space]);
-    op.emit(
-      js`o=${low}+${offset}|0;if(o<0||o>${window}.size-${bytes}||o&${bytes - 1})${slow};v=${window}.view;`,
-    );
+    const all = builder.constant(windows);
+    const [view, size] = {
+      shared: [js`${all}.shared`, js`${all}.sharedBytes`],
+      local: [js`t.stack`, js`t.stackBytes`],
+      param: [js`${all}.param`, js`${all}.param.byteLength`],
+    }[space];
+    const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
+    op.emit(js`o=${low}+${offset}|0;if(o<0||o>${size}-${bytes}${misaligned})throw ${fail};v=${view};`);
   } else {
-    op.emit(js`o=${op.call(locate, site, low, upper)};v=${site}.region.view;`);
+    const misses = js`${upper}!==${site}.high||${low}<${site}.first||${low}>${site}.last${misaligned}`;
+    op.emit(
+      js`o=${low}+${site}.shift|0;if(${misses})o=${op.call(locate, site, js`t`, low, upper)};v=${site}.view;`,
+    );
   }
+}
+
+function past(offset: number): Js {
+  return offset === 0 ? js`o` : js`o+${offset}`;
 }
 
 function accessor(type: string): Js {
   return js`Int${Math.min(32, bitsIn(type))}`;
 }
 
-export function load(type: string, offset = 0): Words {
-  return Array.from(
+export function load(type: string, offset = 0): Value {
+  const words = Array.from(
     { length: Math.ceil(bitsIn(type) / 32) },
-    (_, at) => js`v.get${accessor(type)}(o+${offset + 4 * at},true)`,
+    (_, word) => js`v.get${accessor(type)}(${past(offset + 4 * word)},true)`,
   );
+  return annotated(words, { number: () => js`v.getFloat${bitsIn(type)}(${past(offset)},true)` });
 }
 
 export function store(op: Op, type: string, value: Words, offset = 0): void {
   for (const [at, word] of value.entries())
-    op.emit(js`v.set${accessor(type)}(o+${offset + 4 * at},${word},true);`);
+    op.emit(js`v.set${accessor(type)}(${past(offset + 4 * at)},${word},true);`);
 }
 
 function loadOrStore(op: Op): void {

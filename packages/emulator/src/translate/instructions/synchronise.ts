@@ -21,8 +21,7 @@ export function meet(
   ] as const) {
     if (value) op.emit(js`t.${field}=${value};`);
   }
-  op.builder.suspends = true;
-  op.emit(js`yield ${op.builder.constant(meeting)};`);
+  op.exit({ kind: "pause", result: op.builder.constant(meeting) });
 }
 
 /** Writes what a meeting gave to a destination of the form `d` or `d|p`. */
