@@ -1,6 +1,7 @@
 // What the headers declare, according to gcc. The generator reads them with clang and castxml instead.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { publicName } from "@cuda-node/generator/src/model.ts";
 import { cached } from "./cache.ts";
 import { compile, GCC, type Headers, owns } from "./headers.ts";
 
@@ -67,5 +68,12 @@ export function expand(
   );
   // The per-thread cuGetProcAddress is an inline function that calls the ordinary symbol.
   const text = output.replaceAll("cuGetProcAddress_v2_ptsz", "cuGetProcAddress_v2");
-  return new Map([...text.matchAll(/^@"(\w+)" (.*)$/gm)].map(([, name, value]) => [name, value.trim()]));
+  // So is cuFFT's function for callbacks in CUDA 12, which calls a symbol with a version.
+  const symbols = new Map([...prototypes(headers).keys()].map((symbol) => [publicName(symbol), symbol]));
+  return new Map(
+    [...text.matchAll(/^@"(\w+)" (.*)$/gm)].map(([, name, value]) => [
+      name,
+      symbols.get(value.trim()) ?? value.trim(),
+    ]),
+  );
 }

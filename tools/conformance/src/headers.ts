@@ -1,12 +1,13 @@
 // NVIDIA's real headers, and the C compilers that read them.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { LIBRARIES, type Library, type Major } from "@cuda-node/generator/src/libraries.ts";
 import { ROOT, readModel } from "@cuda-node/generator/src/store.ts";
 import { cached } from "./cache.ts";
 
 export const GCC = "gcc";
+export const GXX = "g++";
 export const MINGW = "x86_64-w64-mingw32-gcc-posix";
 /** CUPTI packs and aligns its records in MSVC's words. */
 const MSVC_PACKING = ["-D__pragma(text)=_Pragma(#text)", "-Dalign(bytes)=aligned(bytes)"];
@@ -29,23 +30,38 @@ function includeFolders(root: string): string[] {
 }
 
 /** What pip must fetch for a library, beyond what `cuda-node install` brings. */
-function missingWheel(major: Major, { name, wheel }: Library): string[] {
+function missingWheel(major: Major, { name, wheel, large }: Library): string[] {
   const { release } = readModel(major, name);
   const own = `${wheel[major]}==${release}`;
   if (name === "driver" || name === "runtime") {
     return [`nvidia-cuda-profiler-api${major === 12 ? "-cu12" : ""}==${release.replace(/\d+$/, "*")}`];
   }
   if (name === "cudla") return ["--platform=manylinux2014_aarch64", own];
-  return ["cufile", "nccl", "nvml", "cupti", "nvtx"].includes(name) ? [own] : [];
+  return large || ["cufile", "nccl", "nvml", "cupti", "nvtx"].includes(name) ? [own] : [];
 }
 
 function fetchHeaders(request: readonly string[]): string {
   return cached("headers", request, (folder) => {
     const flags = ["--quiet", "--no-deps", "--only-binary=:all:", "--target", folder];
     execFileSync("pip", ["install", ...flags, ...request], { stdio: "pipe" });
-    for (const include of includeFolders(folder))
-      rmSync(join(include, "../lib"), { recursive: true, force: true });
+    for (const lib of includeFolders(folder)
+      .map((include) => join(include, "../lib"))
+      .filter(existsSync)) {
+      for (const file of readdirSync(lib).filter((name) => name.includes(".so"))) {
+        const symbols = spawnSync("nm", ["-Dj", "--defined-only", join(lib, file)], {
+          maxBuffer: 1 << 28,
+        }).stdout;
+        writeFileSync(join(folder, `${file.split(".")[0].toLowerCase()}.symbols`), symbols);
+      }
+      rmSync(lib, { recursive: true });
+    }
   });
+}
+
+/** What the library in the wheel of a large one's headers exports. */
+export function exportedSymbols({ major, library }: Headers): Set<string> {
+  const path = join(fetchHeaders(missingWheel(major, library)), `lib${library.name}.symbols`);
+  return new Set(readFileSync(path, "utf8").match(/^\w+/gm));
 }
 
 export function headersOf(major: Major, name: string): Headers {
@@ -55,6 +71,7 @@ export function headersOf(major: Major, name: string): Headers {
   const missing = missingWheel(major, library);
   if (missing.length > 0) roots.push(fetchHeaders(missing));
   const folders = roots.flatMap(includeFolders);
+  if (name === "cusolver") folders.push(...headersOf(major, "cublas").folders);
   return {
     major,
     library,
@@ -82,11 +99,16 @@ export function owns({ library }: Headers, path: string): boolean {
 /** Feeds the headers, and `source` after them, to a compiler. */
 export function tryCompile(headers: Headers, flags: readonly string[], source = "", compiler = GCC) {
   const dialect = compiler === MINGW ? MSVC_PACKING : [];
-  const result = spawnSync(compiler, [...headers.flags, ...dialect, "-x", "c", "-", "-x", "none", ...flags], {
-    input: headers.source + source,
-    encoding: "utf8",
-    maxBuffer: 1 << 28,
-  });
+  const language = compiler === GXX ? "c++" : "c";
+  const result = spawnSync(
+    compiler,
+    [...headers.flags, ...dialect, "-x", language, "-", "-x", "none", ...flags],
+    {
+      input: headers.source + source,
+      encoding: "utf8",
+      maxBuffer: 1 << 28,
+    },
+  );
   if (result.error) throw result.error;
   return result;
 }

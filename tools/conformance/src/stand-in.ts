@@ -34,6 +34,12 @@ const factsOf = (major: Major): Record<string, readonly [file: string, notSuppor
   cufile: ["libcufile.so.0", 5007],
   cudla: ["libcudla.so.1", 5],
   nccl: ["libnccl.so.2", 5],
+  cublas: [`libcublas.so.${major}`, 15],
+  cublaslt: [`libcublasLt.so.${major}`, 15],
+  cufft: [`libcufft.so.${major - 1}`, 16],
+  curand: ["libcurand.so.10", 999],
+  cusolver: [`libcusolver.so.${major - 1}`, 9],
+  cusparse: ["libcusparse.so.12", 10],
   cupti: [`libcupti.so.${major}`, 27],
   nvtx: ["libnvtx3interop.so.1", 0],
 });

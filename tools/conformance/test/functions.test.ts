@@ -1,7 +1,9 @@
+import { stemOf } from "@cuda-node/generator/src/libraries.ts";
+import { baseName, publicName } from "@cuda-node/generator/src/model.ts";
 import { describeWith, program } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
 import { allPrototypes, expand, macroNames, PER_THREAD, prototypes } from "../src/declarations.ts";
-import { headersOf, MINGW } from "../src/headers.ts";
+import { exportedSymbols, GXX, headersOf, MINGW, tryCompile } from "../src/headers.ts";
 import { buildStandIn, standInNeeds } from "../src/stand-in.ts";
 import { libraryNames, MAJORS, ON_WINDOWS, runWith } from "./support/bindings.ts";
 
@@ -14,6 +16,9 @@ const OMISSIONS = {
   cudaWGLGetDevice: WGL,
 };
 
+/** These inline functions only pass a size to their `_internal` twins, which are bound. */
+const LT_INIT = /^cublasLt\w+Init$/;
+
 /** The naming rule leaves only the prefix, letter case and underscores to differ. */
 const letters = (name) => name.replaceAll("_", "").toLowerCase();
 
@@ -23,11 +28,12 @@ function callableNames(headers, flags) {
   const macros = macroNames(headers);
   const plain = expand(headers, macros);
   // A symbol such as cuMemAlloc_v2 goes by the name that a macro gives it.
-  const symbols = [...prototypes(headers).keys()].filter(
-    (symbol) => plain.get(symbol.replace(/_v\d+$/, "")) !== symbol,
+  const symbols = [...prototypes(headers).keys()].filter((symbol) => plain.get(baseName(symbol)) !== symbol);
+  const expansions = expand(headers, [...macros, ...symbols.map(publicName)], flags);
+  const exported = headers.library.large ? exportedSymbols(headers) : declared;
+  return [...expansions].filter(
+    ([name, symbol]) => declared.has(symbol) && exported.has(symbol) && !isProfilingTwin(name),
   );
-  const expansions = expand(headers, [...macros, ...symbols], flags);
-  return [...expansions].filter(([name, symbol]) => declared.has(symbol) && !isProfilingTwin(name));
 }
 
 /** NCCL declares each function a second time, for profilers to wrap. */
@@ -65,9 +71,22 @@ describeWith(standInNeeds, "the functions that gcc finds in the headers", () => 
           env,
         );
         expect(wanted.length).toBeGreaterThanOrEqual(10);
-        expect(
-          Object.fromEntries(reached.map(([key, symbol]) => [letters(headers.library.prefix + key), symbol])),
-        ).toEqual(Object.fromEntries(wanted.map(([cName, symbol]) => [letters(cName), symbol])));
+        expect(Object.fromEntries(reached.map(([key, symbol]) => [letters(key), symbol]))).toEqual(
+          Object.fromEntries(
+            wanted.map(([cName, symbol]) => [letters(stemOf(headers.library, cName)), symbol]),
+          ),
+        );
+      },
+      600_000,
+    );
+
+    test.runIf(libraryNames(major).includes("cublas"))(
+      "cuBLAS's 16-bit functions are as C++ has them",
+      () => {
+        const headers = headersOf(major, "cublas");
+        const differs = 'extern "C" cublasStatus_t cublasHgemm(int);';
+        const inCpp = (source) => tryCompile(headers, ["-fsyntax-only"], source, GXX);
+        expect([inCpp("").stderr, inCpp(differs).status]).toEqual(["", 1]);
       },
       600_000,
     );
@@ -75,14 +94,22 @@ describeWith(standInNeeds, "the functions that gcc finds in the headers", () => 
     describeWith(program(MINGW), "with Windows' too", () => {
       test("only the stated ones are left out", () => {
         const all = libraryNames(major).map((name) => headersOf(major, name));
-        const bound = new Set(all.flatMap((headers) => [...prototypes(headers).keys()]));
+        const bound = new Set(
+          all.flatMap((headers) =>
+            [...prototypes(headers).keys()].flatMap((symbol) => [symbol, publicName(symbol)]),
+          ),
+        );
         const met = all.flatMap((headers) => [
           ...allPrototypes(headers),
           ...(ON_WINDOWS.includes(headers.library.name) ? allPrototypes(headers, [], MINGW) : []),
         ]);
-        // C++ and device code aside, the runtime's other headers hold only inline constructors of structs.
+        // C++ and device code aside, the other headers hold only inline functions that make structs or do complex arithmetic.
         const nvidia = met.filter(
-          ({ file, symbol }) => file.includes("/nvidia/") && !symbol.startsWith("make_"),
+          ({ file, symbol }) =>
+            file.includes("/nvidia/") &&
+            !symbol.startsWith("make_") &&
+            !file.endsWith("cuComplex.h") &&
+            !LT_INIT.test(symbol),
         );
         // CUPTI's retired APIs of events and metrics are met only because its records use their types.
         const wanted = nvidia.filter(({ file }) => !/cupti_(events|metrics)\.h$/.test(file));

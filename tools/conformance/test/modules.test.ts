@@ -5,7 +5,7 @@ import { refuted } from "../src/assertions.ts";
 import { planOf } from "../src/cases.ts";
 import { headersOf } from "../src/headers.ts";
 import { standInNeeds } from "../src/stand-in.ts";
-import { bindings, EVERY_LIBRARY, libraryNames, MAJORS } from "./support/bindings.ts";
+import { bindings, MAJORS, moduleNames } from "./support/bindings.ts";
 
 /** Node's resolver runs these hooks, which print the address of every module. */
 const HOOKS = `
@@ -13,35 +13,49 @@ const HOOKS = `
   export function load(url, context, next) { writeSync(1, url + "\\n"); return next(url, context); }`;
 
 describe.each(MAJORS)("CUDA %i", (major) => {
-  test("importing the driver loads no other library's bindings, no addon and no library of NVIDIA's", async () => {
-    const { stdout, stderr } = await runNode(`
+  test.each([
+    ["driver", "DriverError"],
+    ["cusolver", "CusolverError"],
+  ])(
+    "importing %s loads no other library's bindings, no addon and no library of NVIDIA's",
+    async (imported, error) => {
+      const { stdout, stderr } = await runNode(`
       import { register } from "node:module";
       register("data:text/javascript," + encodeURIComponent(${JSON.stringify(HOOKS)}));
-      await import("@cuda-node/bindings-${major}/driver");
+      await import("@cuda-node/bindings-${major}/${imported}");
       console.error(process.report.getReport().sharedObjects.filter((path) => /cuda|nvidia/.test(path)).join());`);
-    expect(stderr.trim()).toBe("");
-    const files = stdout.split("\n").filter((url) => url.includes("/bindings-"));
-    const text = files.map((url) => readFileSync(new URL(url), "utf8")).join("");
-    const errors = libraryNames(major).flatMap((name) =>
-      Object.keys(bindings(major, name)).filter(
-        (key) => /^(?!Cuda|Function)[A-Z]\w*Error$/.test(key) && text.includes(`Error: ${key},`),
-      ),
-    );
-    expect(new Set(errors)).toEqual(new Set(["DriverError"]));
-  });
+      expect(stderr.trim()).toBe("");
+      const files = stdout.split("\n").filter((url) => url.includes("/bindings-"));
+      const text = files.map((url) => readFileSync(new URL(url), "utf8")).join("");
+      const errors = moduleNames(major).flatMap((name) =>
+        Object.keys(bindings(major, name)).filter(
+          (key) => /^(?!Cuda|Function)[A-Z]\w*Error$/.test(key) && text.includes(`Error: ${key},`),
+        ),
+      );
+      expect(new Set(errors)).toEqual(new Set([error]));
+    },
+  );
 });
 
-test.each(EVERY_LIBRARY)(
+test.each(MAJORS.flatMap((major) => moduleNames(major).map((name) => [name, major])))(
   "no export of %s %i keeps its prefix or shadows the language's own",
   (name, major) => {
     const module = bindings(major, name);
-    const prefixed = /^(cu|cuda|cuFile|cudla|nccl|nvml|nvrtc|nvvm|nvJitLink|nvFatbin)[A-Z]/;
+    const prefixed =
+      /^(cu|cuda|cuFile|cudla|nccl|nvml|nvrtc|nvvm|nvJitLink|nvFatbin|cublas|cufft|curand|cusolver|cusparse)[A-Z]/;
     expect(
       Object.keys(module).filter((key) => typeof module[key] === "function" && prefixed.test(key)),
     ).toEqual([]);
     expect(Object.keys(module).filter((key) => /^[A-Z]/.test(key) && key in globalThis)).toEqual([]);
   },
 );
+
+test.each(MAJORS)("each maths library of CUDA %i has the version that its own macro gives", (major) => {
+  for (const name of ["cublas", "cufft", "curand", "cusolver", "cusparse"]) {
+    const module = bindings(major, name);
+    expect(module.HEADER_VERSION, name).toBe(module[`${name.toUpperCase()}_VERSION`]);
+  }
+});
 
 describeWith(standInNeeds, "against the real headers", () => {
   test.each(MAJORS)("each struct of NVML %i gets the version that its macro gives", (major) => {

@@ -28,6 +28,7 @@ function literal(value, tags = false) {
   if (typeof value === "string") return '""';
   if (typeof value === "number") return tags ? String(value) : "1";
   if (value instanceof Uint8Array) return "bytes";
+  if (ArrayBuffer.isView(value)) return `new ${value.constructor.name}()`;
   if (Array.isArray(value))
     return `[${value.slice(0, value.length > 32 ? 1 : 32).map((item) => literal(item, tags))}]`;
   if (typeof value !== "object" || value === null) return String(value);

@@ -112,5 +112,8 @@ export function spell(type: CType): string {
   return `${type.union ? "union" : "struct"} { ${fields.join("; ")} }`;
 }
 
+/** A header may declare `__nvJitLinkCreate_12_9`, behind an inline function with the public name. */
+export const publicName = (declared: string): string => declared.replace(/^__(\w+)_\d+_\d+$/, "$1");
+
 /** A function's name without its revision, which cuBLAS puts before `_64`. */
 export const baseName = (name: string): string => name.replace(/_v\d+(?=(_64)?$)/, "");

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { ANNOTATIONS } from "../src/annotations/index.ts";
 import { difference } from "../src/difference.ts";
 import { emitShapes } from "../src/emit/shapes.ts";
+import { signatureOf } from "../src/emit/signatures.ts";
 import { extract, Wheels } from "../src/extract/index.ts";
 import { generate, readText } from "../src/generate.ts";
 import { LIBRARIES } from "../src/libraries.ts";
@@ -100,6 +101,48 @@ describe("the generator stops for", () => {
         offset: 0,
       });
     expect(() => planWith("driver", edit)).toThrow("novel: no annotation says which tag selects it");
+  });
+});
+
+describe("in a maths library", () => {
+  function planNovel(name, type) {
+    const parameters = [
+      { name: "handle", type: "cusolverDnHandle_t" },
+      { name, type },
+    ];
+    const edit = (model) =>
+      Object.assign(model.functions, { cusolverDnDSgenovel: { returns: "cusolverStatus_t", parameters } });
+    return planWith("cusolver", edit).functions.at(-1);
+  }
+
+  test.each([
+    { pointer: "float" },
+    { pointer: "cuComplex", const: true },
+    { pointer: "void" },
+    { pointer: "int", const: true },
+    { pointer: { pointer: "double" }, const: true },
+  ])("a %j is device memory, and no output", (type) => {
+    expect(signatureOf(planNovel("Q", type))).toBe(
+      "dsgenovel(handle: cusolverDnHandle_t, Q: DevicePointer | null): void",
+    );
+  });
+
+  test.each([
+    ["rank", { pointer: "int" }],
+    ["bytes", { pointer: "size_t" }],
+    ["values", { pointer: { pointer: "void" } }],
+    ["alpha", { pointer: "float", const: true }],
+    ["h_norm", { pointer: "double" }],
+    ["workOnHost", { pointer: "void" }],
+  ])("the generator stops for %s, which may be the host's", (name, type) => {
+    expect(() => planNovel(name, type)).toThrow(/cusolverDnDSgenovel: .* may be on either side/);
+  });
+
+  test("a complex number by value has a shape of its own", () => {
+    const shapes = ["cuComplex", "cuDoubleComplex"].map((type) => planNovel("shift", type).shape);
+    expect(emitShapes("", shapes)).toBe(
+      'SHAPE("i(i,c)", Status, Int, Complex<Float>)\nSHAPE("i(i,z)", Status, Int, Complex<Double>)\n',
+    );
   });
 });
 

@@ -308,7 +308,7 @@ function plans(): Record<FunctionName, $.Plan> {
     xtSetCallback: { c: "cufftXtSetCallback", shape: "i(i,i,i,i)", arguments: shared_c6e30dd },
     xtClearCallback: { c: "cufftXtClearCallback", shape: "i(i,i)", arguments: shared_0515694 },
     xtSetCallbackSharedSize: { c: "cufftXtSetCallbackSharedSize", shape: "i(i,i,i)", arguments: shared_a7ddad1 },
-    xtSetJITCallback: { c: "cufftXtSetJITCallback", shape: "i(i,i,i,i,i,i)", arguments: shared_d5542e7 },
+    xtSetJITCallback: { c: "cufftXtSetJITCallback", shape: "i(i,i,i,i,i,i)", symbols: ["__cufftXtSetJITCallback_12_7"], arguments: shared_d5542e7 },
     xtMakePlanMany: { c: "cufftXtMakePlanMany", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_77457ad },
     xtGetSizeMany: { c: "cufftXtGetSizeMany", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_77457ad },
     xtExec: { c: "cufftXtExec", shape: "i(i,i,i,i)" },
@@ -606,7 +606,7 @@ export function xtClearCallback(plan: cufftHandle, cbType: cufftXtCallbackType):
 /** `cufftXtSetCallbackSharedSize`. @see https://docs.nvidia.com/cuda/cufft/ */
 export function xtSetCallbackSharedSize(plan: cufftHandle, cbType: cufftXtCallbackType, sharedSize: number | bigint): void { library.routine("xtSetCallbackSharedSize").run([plan, cbType, sharedSize]); }
 
-/** `cufftXtSetJITCallback`. @see https://docs.nvidia.com/cuda/cufft/ */
+/** `cufftXtSetJITCallback` (`__cufftXtSetJITCallback_12_7`). @see https://docs.nvidia.com/cuda/cufft/ */
 export function xtSetJITCallback(plan: cufftHandle, lto_callback_symbol_name: string, lto_callback_fatbin: string | ArrayBufferView, type: cufftXtCallbackType, caller_info: readonly DevicePointer[] | null): void { library.routine("xtSetJITCallback").run([plan, lto_callback_symbol_name, type, caller_info, lto_callback_fatbin]); }
 
 /** `cufftXtMakePlanMany`. @see https://docs.nvidia.com/cuda/cufft/ */

@@ -30,6 +30,23 @@ export function attributeSize(table: Table): Probe {
   };
 }
 
+export function attributeOrList(table: Table, lists: readonly number[]): Probe {
+  const isList = (script: Script): boolean => lists.includes(script.tag as number);
+  return {
+    tags: [...tagsOf(table), ...lists],
+    give: never,
+    omit(place, script) {
+      const [size, needed] = [absorb(place, 8, script), place.neighbour(16).target()];
+      if (isList(script)) script.code.negotiation.push(`${needed} = 8; if (${size} == 0) return 0;`);
+      script.supply(`HOLDS(${size} == ${isList(script) ? 8 : table[script.tag as number].size})`);
+    },
+    answer(place, script) {
+      if (!isList(script)) return attribute(table).answer(place.target(), script);
+      return answerItems(place.as({ pointer: "uint32_t" }), u32, 2, script);
+    },
+  };
+}
+
 /** Asks for all of a table's attributes at once. */
 export function attributeValues(table: Table, distance: number, count: Quantity): Probe {
   const tags = tagsOf(table);

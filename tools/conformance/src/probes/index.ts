@@ -1,6 +1,7 @@
 import type { Types } from "@cuda-node/generator/src/plan/values.ts";
 import * as attributes from "./attributes.ts";
 import * as callbacks from "./callbacks.ts";
+import * as numbers from "./numbers.ts";
 import * as pointers from "./pointers.ts";
 import * as quantities from "./quantities.ts";
 import * as records from "./records.ts";
@@ -8,7 +9,7 @@ import * as scalars from "./scalars.ts";
 import type { Probe } from "./script.ts";
 
 const twins = new Proxy<Record<string, unknown>>(
-  { ...attributes, ...callbacks, ...pointers, ...quantities, ...records, ...scalars },
+  { ...attributes, ...callbacks, ...numbers, ...pointers, ...quantities, ...records, ...scalars },
   {
     get(known, name: string) {
       if (name in known) return known[name];

@@ -30,6 +30,7 @@ export const NOT_ADDRESS = wrongType(text, truth, number, array, bytes, object);
 export const NOT_TEXT = wrongType(truth, number, bigint, array, bytes, object);
 export const NOT_BYTES = wrongType(text, truth, number, bigint, array, object);
 export const NOT_MEMORY = wrongType(text, truth, number, array, object);
+export const NOT_HOST_NUMBERS = wrongType(text, truth, bigint, array, object);
 export const NOT_CODE = wrongType(truth, number, array, object, nothing);
 export const NOT_ARRAY = wrongType(text, truth, number, bigint, object);
 export const NOT_OBJECT = wrongType(text, truth, number, bigint, array, bytes);

@@ -86,6 +86,27 @@ export const list = (item: Probe, count: Quantity): Probe => listOf(item, count,
 export const sizedList = (item: Probe, count: Quantity): Probe => listOf(item, count, true);
 export const ownList = (item: Probe, count: Quantity): Probe => readOnly(listOf(item, count, false));
 
+export function paddedList(item: Probe, most: number): Probe {
+  return {
+    give(place, script) {
+      script.check(`HOLDS(!${place}[2] && !${place}[${most - 1}])`);
+      return giveItems(place, item, 2, script);
+    },
+    answer: never,
+  };
+}
+
+export function largestSize(most: number): Probe {
+  return {
+    give: never,
+    answer(place, script) {
+      const size = script.seed();
+      script.supply(`${place}[0] = 1, ${place}[${most - 1}] = ${size}`);
+      return size;
+    },
+  };
+}
+
 type Filler = (place: Place, length: number, script: Script) => unknown;
 
 function room(capacity: Quantity, length: Quantity | undefined, fill: Filler, item?: Probe): Probe {

@@ -2,6 +2,7 @@
 import type { CType } from "@cuda-node/generator/src/model.ts";
 import * as misuse from "./misuse.ts";
 import type { Place } from "./place.ts";
+import { never } from "./quantities.ts";
 import type { Probe, Script } from "./script.ts";
 
 type Value = number | bigint | boolean;
@@ -109,6 +110,15 @@ export const string: Probe = {
     script.supply(`WRITABLE(${place}) = "${text}"`);
     return text;
   },
+};
+
+export const letter: Probe = {
+  give(place, script) {
+    script.check(`HOLDS(${place} == 'S')`);
+    script.refuses(place, misuse.NOT_TEXT, misuse.LONG);
+    return "S";
+  },
+  answer: never,
 };
 
 export const lastingString = string;

@@ -27,7 +27,22 @@ export async function withSettings(settings, action) {
 }
 
 /** The libraries that NVIDIA also ships for Windows. */
-export const ON_WINDOWS = ["driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cupti"];
+export const ON_WINDOWS = [
+  "driver",
+  "runtime",
+  "nvrtc",
+  "nvjitlink",
+  "nvvm",
+  "nvfatbin",
+  "nvml",
+  "cupti",
+  "cublas",
+  "cublaslt",
+  "cufft",
+  "curand",
+  "cusolver",
+  "cusparse",
+];
 
 /**
  * Runs a module in a new process that finds the stand-in as it would the real library, and returns what the

@@ -97,7 +97,7 @@ function testLibrary(major, name) {
     const handleOf = ({ inputs }) => Object.keys(inputs).find((key) => typeof inputs[key] === "bigint");
     const played = cases.find(handleOf);
     const inputs = replaced(played.inputs, [handleOf(played)], (handle) => handle ^ 1n);
-    await expect(checkCall({ ...played, inputs })).rejects.toThrow(/ is \d+, not \d+/);
+    await expect(checkCall({ ...played, inputs })).rejects.toThrow(/ is -?\d+, not -?\d+/);
   });
 
   test("every promise form does the same on another thread", async () => {

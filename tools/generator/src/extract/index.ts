@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Library, Major } from "../libraries.ts";
-import { baseName, type CFunction, isEnum, MODEL_FORMAT, type Model } from "../model.ts";
+import { baseName, type CFunction, isEnum, MODEL_FORMAT, type Model, publicName } from "../model.ts";
 import { ROOT } from "../store.ts";
 import { Declarations, type Node } from "./declarations.ts";
 import type { Unit } from "./front-end.ts";
@@ -32,9 +32,6 @@ export class Wheels {
 
 const includes = (headers: readonly string[]): string => headers.map((h) => `#include <${h}>\n`).join("");
 
-/** nvJitLink declares `__nvJitLinkCreate_12_9`, behind an inline function with the public name. */
-const publicName = (declared: string): string => declared.replace(/^__(\w+)_\d+_\d+$/, "$1");
-
 /** The documentation group of a function that is declared on each line of a header. */
 function groupsByLine(path: string): (string | undefined)[] {
   const open: (string | undefined)[] = [];
@@ -59,13 +56,15 @@ function readFunctions(
   const groups = new Map<string, (string | undefined)[]>();
   for (const node of nodes) {
     const { line, attributes = "" } = node.attributes;
-    const symbol = publicName(node.attributes.name);
+    // nvJitLink exports its plain names too. cuFFT's plain name is an older function, with other parameters.
+    const { name: declared } = node.attributes;
+    const symbol = declared.startsWith("__nvJitLink") ? publicName(declared) : declared;
     const path = declarations.pathOf(node);
     if (!groups.has(path)) groups.set(path, groupsByLine(path));
     const aliases = [...macros].filter(([, text]) => text === symbol).map(([macro]) => macro);
     // A macro that only picks a revision replaces the symbol's name. Any other is a second name for it.
     const replaced = aliases.some((alias) => baseName(alias) === baseName(symbol));
-    for (const name of replaced ? aliases : [...aliases, symbol]) {
+    for (const name of replaced ? aliases : [...aliases, publicName(symbol)]) {
       const perThreadSymbol = perThreadMacros.get(name) ?? symbol;
       functions[name] = {
         ...declarations.signature(node),
