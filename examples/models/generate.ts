@@ -24,12 +24,12 @@ const random = np.random.generator(Number(options.seed));
 const read = start();
 
 const text = tokenizer.encode(prompt).ids;
-let tokens: np.NDArray = np.asarray(text, { dtype: "i64" });
+let tokens = np.asarray(text, { dtype: "i64" });
 for (let count = 0; count < Number(options.tokens); count++) {
   const logits = read(tokens);
   // With Gumbel's noise added, the greatest logit is a sample of their softmax.
   const noise = random.exponential(1, logits.shape, { dtype: "f32" }).log().mul(-Number(options.temperature));
   tokens = logits.add(noise).argmax({ keepdims: true });
-  text.push((await tokens.item()) as number);
+  text.push(await tokens.item());
 }
 console.log(tokenizer.decode(text));

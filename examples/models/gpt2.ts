@@ -1,5 +1,4 @@
 // GPT-2, with a cache of the keys and values of the tokens so far.
-import { join } from "node:path";
 import * as np from "cuda-node/array";
 import { readJson } from "./files.ts";
 import { attention, layerNorm, linear } from "./layers.ts";
@@ -24,7 +23,7 @@ export type Reader = (tokens: np.NDArray) => np.NDArray;
 /** Gives a function that starts a new text. */
 export async function loadGPT2(folder: string): Promise<() => Reader> {
   const { n_layer: depth, n_head: heads, layer_norm_epsilon } = await readJson(folder, "config");
-  const file = (await np.load(join(folder, "model.safetensors"))) as Record<string, np.NDArray>;
+  const file = await np.load(`${folder}/model.safetensors` as const);
   const array = (name: string) => file[name] ?? file[`transformer.${name}`];
   const norm = (name: string) =>
     layerNorm(array(`${name}.weight`), array(`${name}.bias`), layer_norm_epsilon);

@@ -1,5 +1,4 @@
 // all-MiniLM-L6-v2, a small BERT that turns a sentence into a vector of length 1.
-import { join } from "node:path";
 import * as np from "cuda-node/array";
 import { readJson } from "./files.ts";
 import { attention, layerNorm, linear } from "./layers.ts";
@@ -16,7 +15,7 @@ export async function loadMiniLM(folder: string): Promise<(sentences: readonly n
     num_attention_heads: heads,
     layer_norm_eps,
   } = await readJson(folder, "config");
-  const file = (await np.load(join(folder, "model.safetensors"))) as Record<string, np.NDArray>;
+  const file = await np.load(`${folder}/model.safetensors` as const);
   const norm = (name: string) => layerNorm(file[`${name}.weight`], file[`${name}.bias`], layer_norm_eps);
   /** Several layers with the same input are one wider layer. */
   const dense = (...names: string[]) => {

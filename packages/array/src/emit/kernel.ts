@@ -1,6 +1,6 @@
 import { type FieldType, type LaunchConfig, status } from "@cuda-node/core";
 import { withDefinitions } from "@cuda-node/kernels/internal";
-import { type Node, nodesIn } from "../graph/node.ts";
+import type { Node } from "../graph/node.ts";
 import { product } from "../graph/view.ts";
 import type { Group } from "../plan/groups.ts";
 import { type Argument, Code } from "./code.ts";
@@ -57,16 +57,13 @@ function labelOf(node: Node): string[] {
   return node.kind === "reduce" ? [node.detail.reducer.name] : node.kind === "write" ? ["set"] : [];
 }
 
-/** The kernel for a group. `isInMemory` tells the nodes that earlier kernels of the plan have stored. */
+/** The kernel for a group that needs these nodes. `isInMemory` tells the nodes that earlier kernels of the plan have stored. */
 export function emitKernel(
+  nodes: readonly Node[],
   group: Group,
   isInMemory: (node: Node) => boolean,
   multiprocessors: number,
 ): EmittedKernel {
-  const nodes = nodesIn(
-    group.members.map(({ node }) => node),
-    isInMemory,
-  );
   const plan = schedule(survey(group, isInMemory), group, multiprocessors);
   const { rows, within, splits } = plan;
   const chunks = product(rows.counts);

@@ -1,5 +1,6 @@
 import { type Node, viewsStored } from "../graph/node.ts";
 import { alignmentOf, type View } from "../graph/view.ts";
+import type { Group } from "./groups.ts";
 
 const MOST_PLANS = 4096;
 
@@ -21,6 +22,12 @@ function put(token: number): void {
   }
   key[length++] = token;
   hash = (Math.imul(hash, 0x01000193) ^ token) & 0x3fffffff;
+}
+
+function begin(count: number): void {
+  length = 0;
+  hash = 0;
+  put(count);
 }
 
 function putList(tokens: readonly number[] | undefined): void {
@@ -85,36 +92,53 @@ function matches(other: Float64Array): boolean {
   return true;
 }
 
-/** Plans by the structure and sizes of their graphs, so that a repeated expression is planned once. */
+/** What is made for graphs, by their structure and sizes, so that a repeated expression is planned once. */
 export class PlanCache<Plan> {
   readonly #entries = new Map<number, Entry<Plan>>();
-  readonly #create: (nodes: readonly Node[], roots: readonly Node[]) => Plan;
   #count = 0;
 
-  constructor(create: (nodes: readonly Node[], roots: readonly Node[]) => Plan) {
-    this.#create = create;
-  }
-
   /** `nodes` are fresh from `nodesUnder(roots)`. */
-  get(nodes: readonly Node[], roots: readonly Node[]): Plan {
-    length = 0;
-    hash = 0;
-    put(nodes.length);
+  forRoots(
+    nodes: readonly Node[],
+    roots: readonly Node[],
+    create: (nodes: readonly Node[], roots: readonly Node[]) => Plan,
+  ): Plan {
+    begin(nodes.length);
     for (let i = 0; i < nodes.length; i++) putNode(nodes[i]);
     for (let i = 0; i < roots.length; i++) put(roots[i].slot);
+    return this.#find() ?? this.#add(key.slice(0, length), hash, create(nodes, roots));
+  }
+
+  /** `nodes` are those that the group needs, and their slots are their places among those. */
+  forGroup(
+    nodes: readonly Node[],
+    { domain, members, hasFault }: Group,
+    isInMemory: (node: Node) => boolean,
+    create: () => Plan,
+  ): Plan {
+    begin(nodes.length);
+    for (const node of nodes) {
+      if (node.kind !== "stored" && isInMemory(node)) putKind(0, node, 2);
+      else putNode(node);
+    }
+    putList([domain.outer, domain.length, domain.inner, Number(hasFault)]);
+    for (const { node, phase, written } of members) putList([node.slot, phase, Number(written)]);
+    return this.#find() ?? this.#add(key.slice(0, length), hash, create());
+  }
+
+  #find(): Plan | undefined {
     for (let entry = this.#entries.get(hash); entry !== undefined; entry = entry.next) {
       if (matches(entry.key)) return entry.plan;
     }
+    return undefined;
+  }
+
+  #add(ownKey: Float64Array, ownHash: number, plan: Plan): Plan {
     if (this.#count++ >= MOST_PLANS) {
       this.#entries.clear();
       this.#count = 0;
     }
-    const entry = {
-      key: key.slice(0, length),
-      plan: this.#create(nodes, roots),
-      next: this.#entries.get(hash),
-    };
-    this.#entries.set(hash, entry);
-    return entry.plan;
+    this.#entries.set(ownHash, { key: ownKey, plan, next: this.#entries.get(ownHash) });
+    return plan;
   }
 }

@@ -1,6 +1,7 @@
 import { type EmittedKernel, emitKernel } from "../emit/kernel.ts";
-import type { Node } from "../graph/node.ts";
-import { type Domain, groupUnits } from "../plan/groups.ts";
+import { type Node, nodesIn } from "../graph/node.ts";
+import { PlanCache } from "../plan/cache.ts";
+import { type Domain, type Group, groupUnits } from "../plan/groups.ts";
 import { chooseUnits } from "../plan/stores.ts";
 
 /** One launch. It names nodes by their slots, so it serves every graph of the same structure and sizes. */
@@ -19,15 +20,16 @@ export interface Step extends EmittedKernel {
  */
 const LAST_STEPS = 4;
 
-/** The launches that store the roots. */
-export function planProgram(nodes: readonly Node[], roots: readonly Node[], multiprocessors: number): Step[] {
+type Emit = (group: Group, isInMemory: (node: Node) => boolean) => EmittedKernel;
+
+function planProgram(nodes: readonly Node[], roots: readonly Node[], emit: Emit): Step[] {
   const units = chooseUnits(nodes, roots);
   const steps = groupUnits(nodes, units).map((group): Step => {
     const own = new Set(group.members.map(({ node }) => node));
     const isInMemory = (node: Node): boolean => node.kind === "stored" || (units.has(node) && !own.has(node));
     const outputs = group.members.filter(({ written }) => written).map(({ node }) => node.slot);
     return {
-      ...emitKernel(group, isInMemory, multiprocessors),
+      ...emit(group, isInMemory),
       domain: group.domain,
       outputs,
       spent: [],
@@ -48,4 +50,45 @@ export function planProgram(nodes: readonly Node[], roots: readonly Node[], mult
       ...outputs.filter((slot) => units.get(nodes[slot]) === "shared" && early.has(lastUses[slot])),
     );
   return steps;
+}
+
+/** Plans for one device. A new plan often has mostly known kernels, as when one size has changed. */
+export class Planner {
+  readonly #multiprocessors: number;
+  readonly #plans = new PlanCache<Step[]>();
+  readonly #kernels = new PlanCache<EmittedKernel>();
+
+  constructor(multiprocessors: number) {
+    this.#multiprocessors = multiprocessors;
+  }
+
+  /** The launches that store the roots. `nodes` are fresh from `nodesUnder(roots)`, and none is a product. */
+  stepsFor(nodes: readonly Node[], roots: readonly Node[]): Step[] {
+    return this.#plans.forRoots(nodes, roots, this.#plan);
+  }
+
+  readonly #plan = (nodes: readonly Node[], roots: readonly Node[]): Step[] =>
+    planProgram(nodes, roots, this.#emit);
+
+  /** Meanwhile the group's nodes have slots of their own, so that its kernel suits any plan. */
+  readonly #emit: Emit = (group, isInMemory) => {
+    const nodes = nodesIn(
+      group.members.map(({ node }) => node),
+      isInMemory,
+    );
+    const slots = nodes.map(({ slot }) => slot);
+    try {
+      for (let i = 0; i < nodes.length; i++) nodes[i].slot = i;
+      const { kernel, config, args } = this.#kernels.forGroup(nodes, group, isInMemory, () =>
+        emitKernel(nodes, group, isInMemory, this.#multiprocessors),
+      );
+      return {
+        kernel,
+        config,
+        args: args.map((each) => ("slot" in each ? { from: each.from, slot: slots[each.slot] } : each)),
+      };
+    } finally {
+      for (let i = 0; i < nodes.length; i++) nodes[i].slot = slots[i];
+    }
+  };
 }

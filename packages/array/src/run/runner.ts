@@ -5,10 +5,9 @@ import { BLOCKS_PER_MULTIPROCESSOR } from "../emit/schedule.ts";
 import { Block, VECTOR_BYTES } from "../graph/block.ts";
 import { NO_INPUTS, type Node, nodesUnder, setBounds } from "../graph/node.ts";
 import { isProfiled } from "../graph/origin.ts";
-import { PlanCache } from "../plan/cache.ts";
 import { cutThrough } from "../plan/cut.ts";
 import { isProduct, productsAmong } from "./products.ts";
-import { planProgram, type Step } from "./program.ts";
+import { Planner, type Step } from "./program.ts";
 import { Queue } from "./queue.ts";
 import { causeOfStep } from "./traffic.ts";
 
@@ -34,7 +33,7 @@ export class Runner {
   capturing = false;
   /** Whether an array is telling others over the same memory that it is about to write. */
   isWarning = false;
-  readonly #plans: PlanCache<Step[]>;
+  readonly #planner: Planner;
   #allocatedWhenIdle = 0;
   /** The most blocks of a long reduction. */
   readonly #mostBlocks: number;
@@ -46,7 +45,7 @@ export class Runner {
     this.queue = new Queue(gpu);
     this.#mostBlocks = multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
     this.slack = totalMemory / 16;
-    this.#plans = new PlanCache((nodes, roots) => planProgram(nodes, roots, multiprocessors));
+    this.#planner = new Planner(multiprocessors);
   }
 
   /** Counts new memory. Waiting work keeps all of its memory alive, so it may not wait for too much. */
@@ -83,7 +82,7 @@ export class Runner {
   /** The launches that `evaluate` would make for roots with no product under them, and the nodes that their slots mean. */
   plan(roots: readonly Node[]): { nodes: Node[]; steps: Step[] } {
     const nodes = nodesUnder(roots);
-    return { nodes, steps: this.#plans.get(nodes, roots) };
+    return { nodes, steps: this.#planner.stepsFor(nodes, roots) };
   }
 
   /** Queues the work that stores the nodes, and carries out those that are writes. */
@@ -100,7 +99,7 @@ export class Runner {
         return;
       }
       try {
-        const steps = this.#plans.get(nodes, roots);
+        const steps = this.#planner.stepsFor(nodes, roots);
         for (let i = 0; i < nodes.length; i++) nodes[i].computed = nodes[i].inputs.length > 0;
         const blocks = new Array<Block | undefined>(nodes.length);
         for (let i = 0; i < steps.length; i++) this.#run(steps[i], nodes, blocks);
