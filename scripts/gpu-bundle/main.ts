@@ -3,16 +3,19 @@
 // `tsx scripts/gpu-bundle/main.ts --as-is` checks no types, leaves the addon as it is, and carries
 // on past a package that fails to build.
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { run, sourceFiles } from "../lib/run.ts";
 import { packageFolders, root } from "../lib/workspace.ts";
 import { cached, writeArchive } from "./archive.ts";
 import { packCuda12 } from "./cuda-12.ts";
 import { dependencyLinks, neededDependencies, store } from "./dependencies.ts";
+import { inGroups } from "./groups.ts";
 
 const output = join(root, "build/gpu");
 const staging = join(output, "staging");
+/** The bytes that one upload may have. */
+const LIMIT = 50e6;
 const target = `${process.platform}-${process.arch}`;
 
 function buildAsIs(): void {
@@ -50,22 +53,21 @@ function builtFiles(): string[] {
   return built.filter((path) => existsSync(path)).map((path) => relative(root, path));
 }
 
-function writeBundle(name: string): void {
-  const parts = join(staging, "cuda-node/parts");
-  rmSync(staging, { recursive: true, force: true });
-  mkdirSync(parts, { recursive: true });
-  copyFileSync(new URL("run", import.meta.url), join(staging, "cuda-node/run"));
-  for (const [index, part] of [packNode(), ...[...neededDependencies()].map(packDependency)].entries()) {
-    copyFileSync(part, join(parts, `${index}.tar.xz`));
-  }
-  writeArchive(
-    join(parts, "tree.tar.xz"),
-    root,
-    [...sourceFiles(), ...builtFiles(), ...dependencyLinks()],
-    1,
-  );
+/** Writes a tar file of `cuda-node/run` and some packed parts, which `run` unpacks. */
+function writeBundle(name: string, parts: readonly string[]): void {
+  const folder = join(staging, "cuda-node");
+  mkdirSync(join(folder, "parts"), { recursive: true });
+  copyFileSync(new URL("run", import.meta.url), join(folder, "run"));
+  for (const part of parts) copyFileSync(part, join(folder, "parts", basename(part)));
   run("tar", ["--create", "--file", join(output, name), "--directory", staging, "cuda-node"]);
-  rmSync(staging, { recursive: true });
+  rmSync(folder, { recursive: true });
+  report(name, LIMIT / 1e6);
+}
+
+function packTree(): string {
+  const path = join(staging, "tree.tar.xz");
+  writeArchive(path, root, [...sourceFiles(), ...builtFiles(), ...dependencyLinks()], 1);
+  return path;
 }
 
 function report(name: string, limit: number): void {
@@ -77,8 +79,14 @@ function report(name: string, limit: number): void {
 const { values } = parseArgs({ options: { "as-is": { type: "boolean" } } });
 if (values["as-is"]) buildAsIs();
 
-writeBundle("cuda-node.tar");
-report("cuda-node.tar", 50);
+rmSync(staging, { recursive: true, force: true });
+mkdirSync(staging, { recursive: true });
+// An earlier run may have written more of these than this one will.
+for (const name of readdirSync(output)) if (/^tools-\d+\.tar$/.test(name)) rmSync(join(output, name));
+writeBundle("cuda-node.tar", [packTree()]);
+const tools = [packNode(), ...[...neededDependencies()].sort().map(packDependency)];
+for (const [index, parts] of inGroups(tools, LIMIT).entries()) writeBundle(`tools-${index + 1}.tar`, parts);
+rmSync(staging, { recursive: true });
 for (const [name, path] of packCuda12()) {
   copyFileSync(path, join(output, name));
   report(name, 60);

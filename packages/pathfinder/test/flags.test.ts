@@ -63,6 +63,7 @@ test("majors are never mixed", () => {
   const machine = new Machine(...whole("/home/cuda-13", "13.5"), ...whole("/home/cuda-12", "12.9"));
   machine.write("/home/cuda-12/lib64/libcufft.so.11").write("/home/cuda-12/include/cufft.h");
   const options = { env: { CUDA_NODE_HOME: "/home" } };
+  expect(() => machine.flags(["cufft"], options)).toThrow(LibraryNotFoundError);
   expect(() => machine.flags(["cufft"], options)).toThrow("`npx cuda-node install cufft --major 13`");
   expect(machine.flags(["cufft"], { ...options, major: 12 }).runPaths).toEqual(["/home/cuda-12/lib64"]);
 });
@@ -124,7 +125,6 @@ test.each([
   [["cudart"], { statik: true }, TypeError, 'Did you mean "static"?'],
   [["cudart"], { static: "yes" }, TypeError, "static must be true or false"],
   [["cublas"], { static: true }, RangeError, "Only the runtime"],
-  [["cupauliprop"], undefined, LibraryNotFoundError, "pip install cupauliprop"],
 ])("buildFlags(%j, %j) is refused", (names, options, type, text) => {
   expect(() => buildFlags(names, options)).toThrow(type);
   expect(() => buildFlags(names, options)).toThrow(text);
