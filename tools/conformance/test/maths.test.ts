@@ -70,6 +70,12 @@ describeWith(program("gcc"), "the maths libraries", () => {
     );
   });
 
+  test("a complex result may not straddle its alignment", () => {
+    const dot = (start) => cublas.zdotu(HOST, 1, null, 1, null, 1, new Float64Array(4).subarray(start));
+    dot(2);
+    expect(() => dot(1)).toThrow("zdotu: result needs a byteOffset that is a multiple of 16, got 8.");
+  });
+
   test.each([
     [HOST, ADDRESS, "set to use host memory"],
     [HOST, null, "needs a number, { x, y }, or a Float64Array, got null"],

@@ -99,9 +99,13 @@ function putArray(
     return;
   }
   if (!(view.byteLength >= size)) throw wrongLength(name, `at least ${size}`, "bytes", view.byteLength);
-  // C reads a complex number with aligned loads, which a view into a larger array might not allow.
-  if (writable) scope.attachments.push({ at, view, size, writable });
-  else scope.pointAtBytes(at, new Uint8Array(view.buffer, view.byteOffset, size), name);
+  if (!writable) scope.pointAtBytes(at, new Uint8Array(view.buffer, view.byteOffset, size), name);
+  // C may move a complex number with an instruction that faults on a lesser alignment.
+  else if (array && view.byteOffset % bytes !== 0)
+    throw new RangeError(
+      `${name} needs a byteOffset that is a multiple of ${bytes}, got ${view.byteOffset}.`,
+    );
+  else scope.attachments.push({ at, view, size, writable });
 }
 
 /**

@@ -23,6 +23,8 @@ int cublasSdot_v2(intptr_t handle, int n, void* x, int incx, void* y, int incy, 
   return handle ? see(0, result, 1) : (*result = 2.5f, 0);
 }
 
+int cublasZdotu_v2(void) { return 0; }
+
 int cublasLtMatmulDescGetAttribute(intptr_t descriptor, int attribute, int* value, size_t size) {
   return *value = attribute == 1 ? descriptor / 16 : descriptor % 16, size != 4;
 }
