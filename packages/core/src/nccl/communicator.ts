@@ -1,6 +1,6 @@
 import { checkInteger, checkOptions, checkSignal, checkStream, misuse } from "../extend.ts";
 import {
-  type BufferOf,
+  type BufferArgument,
   CudaError,
   Device,
   type ElementType,
@@ -50,7 +50,7 @@ export interface BroadcastOptions extends CollectiveOptions {
 /** Options of the reductions that can leave their input as it is. */
 export interface IntoBufferOptions<T> {
   /** A buffer of the same type and length for the result, which otherwise replaces the input. */
-  readonly into?: BufferOf<NoInfer<T>>;
+  readonly into?: BufferArgument<NoInfer<T>>;
 }
 
 const COMMON = ["stream", "signal"];
@@ -59,7 +59,7 @@ const TEN_MINUTES = 600_000;
 const forgotten = new FinalizationRegistry<Session>((session) => session.close());
 
 /**
- * One rank of a set of GPUs that exchange buffers. Every rank makes the same collective calls, in the same
+ * One rank of a set of GPUs that exchange buffers or arrays. Every rank makes the same collective calls, in the same
  * order and with the same types and lengths.
  *
  * A call takes its place in the order of work at once, as a launch does, and throws if it is misused. Its promise
@@ -120,7 +120,7 @@ export class Communicator {
 
   /** Combines the ranks' buffers element by element, and gives every rank the result. */
   allReduce<T extends ElementType>(
-    buffer: BufferOf<T>,
+    buffer: BufferArgument<T>,
     options?: ReductionOptions & IntoBufferOptions<T>,
   ): Promise<void> {
     const { op, into = buffer, ...common } = this.#options("allReduce", options, "op", "into");
@@ -135,7 +135,7 @@ export class Communicator {
 
   /** Like `allReduce`, but only `root` gets the result. The other ranks' buffers do not change. */
   reduce<T extends ElementType>(
-    buffer: BufferOf<T>,
+    buffer: BufferArgument<T>,
     options?: ReductionOptions & BroadcastOptions & IntoBufferOptions<T>,
   ): Promise<void> {
     const { op, root = 0, into = buffer, ...common } = this.#options("reduce", options, "op", "root", "into");
@@ -150,10 +150,10 @@ export class Communicator {
   }
 
   /** Copies `root`'s buffer over every other rank's. */
-  broadcast(buffer: BufferOf, options?: BroadcastOptions): Promise<void> {
+  broadcast(buffer: BufferArgument, options?: BroadcastOptions): Promise<void> {
     const { root = 0, ...common } = this.#options("broadcast", options, "root");
     const isRoot = this.#checkRank("broadcast: root", root) === this.rank;
-    const [data] = this.#operands("broadcast", buffer);
+    const data = operandOf("broadcast", this.device, buffer, true);
     const { nccl, handle } = this.#session;
     return this.#perform("broadcast", common, data, isRoot ? undefined : data, (stream) =>
       nccl.broadcast(data.address, data.address, ...bytesOf(nccl, data), root, handle, stream),
@@ -162,8 +162,8 @@ export class Communicator {
 
   /** Fills `whole` with every rank's `part`, in the order of the ranks. */
   allGather<T extends ElementType>(
-    part: BufferOf<T>,
-    whole: BufferOf<NoInfer<T>>,
+    part: BufferArgument<T>,
+    whole: BufferArgument<NoInfer<T>>,
     options?: CollectiveOptions,
   ): Promise<void> {
     const common = this.#options("allGather", options);
@@ -177,8 +177,8 @@ export class Communicator {
 
   /** Combines the ranks' `whole` buffers, and gives each rank its own part of the result. */
   reduceScatter<T extends ElementType>(
-    whole: BufferOf<T>,
-    part: BufferOf<NoInfer<T>>,
+    whole: BufferArgument<T>,
+    part: BufferArgument<NoInfer<T>>,
     options?: ReductionOptions,
   ): Promise<void> {
     const { op, ...common } = this.#options("reduceScatter", options, "op");
@@ -192,10 +192,10 @@ export class Communicator {
   }
 
   /** Sends a buffer to the rank `to`, which must `receive` one of the same type and length. */
-  send(buffer: BufferOf, to: number, options?: CollectiveOptions): Promise<void> {
+  send(buffer: BufferArgument, to: number, options?: CollectiveOptions): Promise<void> {
     const common = this.#options("send", options);
     this.#checkRank("send: to", to);
-    const [data] = this.#operands("send", buffer);
+    const data = operandOf("send", this.device, buffer, false);
     const { nccl, handle } = this.#session;
     return this.#perform("send", common, data, undefined, (stream) =>
       nccl.send(data.address, ...bytesOf(nccl, data), to, handle, stream),
@@ -203,10 +203,10 @@ export class Communicator {
   }
 
   /** Fills a buffer with what the rank `from` sends. */
-  receive(buffer: BufferOf, from: number, options?: CollectiveOptions): Promise<void> {
+  receive(buffer: BufferArgument, from: number, options?: CollectiveOptions): Promise<void> {
     const common = this.#options("receive", options);
     this.#checkRank("receive: from", from);
-    const [data] = this.#operands("receive", buffer);
+    const data = operandOf("receive", this.device, buffer, true);
     const { nccl, handle } = this.#session;
     return this.#perform("receive", common, undefined, data, (stream) =>
       nccl.recv(data.address, ...bytesOf(nccl, data), from, handle, stream),
@@ -236,8 +236,9 @@ export class Communicator {
     return { ...options } as Partial<O>;
   }
 
-  #operands(name: string, ...buffers: unknown[]): Operand[] {
-    return buffers.map((buffer) => operandOf(name, this.device, buffer));
+  #operands(name: string, read: unknown, written: unknown): [from: Operand, to: Operand] {
+    const to = operandOf(name, this.device, written, true);
+    return [read === written ? to : operandOf(name, this.device, read, false), to];
   }
 
   #checkRank(subject: string, rank: unknown): number {

@@ -1,7 +1,7 @@
 // Checks the buffers of a collective, and says how NCCL should count them.
 
 import { checkChoice, describe, holdMemory, isSameType, misuse } from "../extend.ts";
-import { type Device, DeviceBuffer, typeInfo } from "../index.ts";
+import { type Device, DeviceBuffer, KERNEL_ARGUMENT, type KernelArgument, typeInfo } from "../index.ts";
 import type { Nccl } from "./library.ts";
 import { DATA_TYPES, REDUCE_OPS, type ReduceOp } from "./names.ts";
 
@@ -12,8 +12,18 @@ export interface Operand {
   readonly address: bigint;
 }
 
-export function operandOf(subject: string, device: Device, buffer: unknown): Operand {
-  if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer", buffer);
+/** What an array or a view stands for. */
+function resolve(given: unknown, writes: boolean): unknown {
+  const result = (given as Partial<KernelArgument> | undefined)?.[KERNEL_ARGUMENT]?.({
+    writes,
+    pointer: true,
+  });
+  return result === undefined || result === given ? given : resolve(result, writes);
+}
+
+export function operandOf(subject: string, device: Device, given: unknown, writes: boolean): Operand {
+  const buffer = resolve(given, writes);
+  if (!(buffer instanceof DeviceBuffer)) throw misuse(subject, "a buffer or an array", buffer);
   if (buffer.closed) throw new TypeError(`${subject}: the buffer is closed.`);
   if (buffer.device !== device)
     throw new TypeError(

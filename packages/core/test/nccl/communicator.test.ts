@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describeWith, runNode } from "@cuda-node/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Device, struct } from "../../src/index.ts";
+import { Device, KERNEL_ARGUMENT, struct } from "../../src/index.ts";
 import { Communicator } from "../../src/nccl/index.ts";
 import { loadNccl } from "../../src/nccl/library.ts";
 import { collectGarbage, emulator, holdStream, staysPending } from "../support/device.ts";
@@ -72,7 +72,7 @@ describeWith(emulator, "a communicator on a stand-in NCCL", () => {
     const closed = gpu.zeros("f32", 4);
     closed.close();
     const cases = [
-      [() => comm.allReduce(new Float32Array(4)), "needs a buffer, got a Float32Array"],
+      [() => comm.allReduce(new Float32Array(4)), "needs a buffer or an array, got a Float32Array"],
       [() => comm.allReduce(closed), "the buffer is closed"],
       [() => comm.allReduce(Device.get(1).zeros("f32", 4)), "of device 0, got one of device 1"],
       [() => comm.allReduce(x, { into: gpu.zeros("i32", 4) }), "of one type, got f32 and i32"],
@@ -102,6 +102,26 @@ describeWith(emulator, "a communicator on a stand-in NCCL", () => {
       2,
       nccl.ncclDataType_t.Float32,
       nccl.ncclRedOp_t.Max,
+    ]);
+  });
+
+  test("an object may stand for a buffer, and hears whether it is written", async () => {
+    const { gpu, comm, x } = await join();
+    const into = gpu.zeros("f32", 4);
+    const [from, to] = [x, into].map((buffer) => ({ [KERNEL_ARGUMENT]: vi.fn(() => buffer) }));
+    const writes = (given) => given[KERNEL_ARGUMENT].mock.calls.splice(0).map(([use]) => use.writes);
+    x.fill(3);
+    await comm.allReduce(from, { into: to });
+    expect([...(await into.read())]).toEqual([3, 3, 3, 3]);
+    await Communicator.group(() => [
+      comm.send(from, 0),
+      comm.receive(to, 0),
+      comm.broadcast(to),
+      comm.allReduce(to),
+    ]);
+    expect([writes(from), writes(to)]).toEqual([
+      [false, false],
+      [true, true, true, true],
     ]);
   });
 
