@@ -4,7 +4,8 @@ import * as np from "cuda-node/array";
 type Array = np.NDArray;
 /** Returns every array that its user would keep. */
 type Step = (...inputs: Array[]) => Array | Array[] | Promise<Array>;
-export type Workload = () => [step: Step, inputs: Array[]];
+type Built = [step: Step, inputs: Array[]];
+export type Workload = () => Built | Promise<Built>;
 
 let drawn = 0;
 

@@ -11,11 +11,13 @@ const [EARLY_CALLS, CALLS, SECONDS, SAMPLES, SMALL_CALLS] = [15, 301, 0.25, 64, 
 const [pattern, onlyFirst] = process.argv.slice(2);
 const gpu = Device.get();
 
-function sample(output: np.NDArray): Promise<unknown> {
+/** Complex numbers are compared by size, and so are vectors that may point either way. */
+function sample(name: string, output: np.NDArray): Promise<unknown> {
   const places = Array.from({ length: SAMPLES }, (_, i) =>
     Math.floor((i * (output.size - 1)) / (SAMPLES - 1)),
   );
-  return output.take(places).toArray();
+  const taken = output.take(places);
+  return (output.dtype[0] === "c" || /^(svd|eigh)/.test(name) ? taken.abs() : taken).toArray();
 }
 
 // The compiler starts once in a process, whichever program comes first.
@@ -24,7 +26,7 @@ for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_C
   const callsLibrary = name in LARGE || name in SMALL;
   if (!new RegExp(pattern).test(name) || (callsLibrary && onlyFirst !== undefined)) continue;
   resetInputs();
-  const [step, inputs] = build();
+  const [step, inputs] = await build();
   await np.evaluate(...inputs);
   const call = async (): Promise<np.NDArray[]> => {
     const result = step(...inputs);
@@ -35,7 +37,9 @@ for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_C
   const [first, outputs] = await timed(call);
   const figures: Figures = { name, first };
   if (onlyFirst === undefined) {
-    figures.sample = (await Promise.all(outputs.splice(0).map(sample))).flat() as number[];
+    figures.sample = (
+      await Promise.all(outputs.splice(0).map((output) => sample(name, output)))
+    ).flat() as number[];
     const times: number[] = [];
     for (let spent = 0; times.length < EARLY_CALLS || (times.length < CALLS && spent < SECONDS); ) {
       times.push((await timed(call))[0]);

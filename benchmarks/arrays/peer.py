@@ -93,7 +93,8 @@ def sample(name, result):
     outputs = [output.reshape(-1) for output in (result if isinstance(result, tuple) else [result])]
     if name == "top_100":
         outputs = [xp.sort(outputs[0])[::-1]]
-    return [float(output[i * (len(output) - 1) // (SAMPLES - 1)]) for output in outputs for i in range(SAMPLES)]
+    taken = [output[i * (len(output) - 1) // (SAMPLES - 1)].item() for output in outputs for i in range(SAMPLES)]
+    return [abs(x) if isinstance(x, complex) or name.startswith(("svd", "eigh")) else float(x) for x in taken]
 
 
 peer, pattern = sys.argv[1:]

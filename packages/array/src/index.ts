@@ -11,8 +11,14 @@ import "./generated/methods.ts";
 
 export { type ArrayMethods, NDArray } from "./array/ndarray.ts";
 export { Complex, complex } from "./array/scalars.ts";
+/** Fourier transforms: `fft.rfft(x)`. */
+export * as fft from "./functions/fft/index.ts";
+/** Linear algebra on stacks of matrices: `linalg.solve(a, b)`. */
+export * as linalg from "./functions/linalg/index.ts";
 /** Random arrays: `random.generator(seed)`. */
 export * as random from "./functions/random/index.ts";
+/** Sparse matrices: `await sparse.csr({ shape, data, indices, indptr })`. */
+export * as sparse from "./functions/sparse/index.ts";
 export * from "./functions.ts";
 export type * from "./types.ts";
 

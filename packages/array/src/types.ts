@@ -1,5 +1,14 @@
 // The package's types.
-export type { Divided, DType, Floating, IntegerDType, Promoted, RealOf, Summed } from "./array/dtypes.ts";
+export type {
+  ComplexOf,
+  Divided,
+  DType,
+  Floating,
+  IntegerDType,
+  Promoted,
+  RealOf,
+  Summed,
+} from "./array/dtypes.ts";
 export type { Common, Operand } from "./array/operands.ts";
 export type { Scalar } from "./array/scalars.ts";
 export type { Axes, ShapeLike } from "./array/shapes.ts";
@@ -29,10 +38,18 @@ export type {
 } from "./functions/data-types.ts";
 export type { FromDLPackOptions } from "./functions/dlpack.ts";
 export type { ExplainedKernel, Explanation } from "./functions/explain.ts";
+export type { FrequencyOptions, ShiftOptions } from "./functions/fft/frequencies.ts";
+export type { FftNorm, FftnOptions, FftOptions, ToComplex, ToReal } from "./functions/fft/transforms.ts";
 export type { Mask, MaskList } from "./functions/indexing/masks.ts";
 export type { Index, IndexList, Slice } from "./functions/indexing/selection.ts";
 export type { Assignable } from "./functions/indexing/set.ts";
 export type { DiffOptions } from "./functions/joining.ts";
+export type { LuResult, QrResult, SlogdetResult } from "./functions/linalg/factoring.ts";
+export type { MatrixNormOptions, NormOf, NormOptions, VectorNormOptions } from "./functions/linalg/norms.ts";
+export type { TraceOptions } from "./functions/linalg/products.ts";
+export type { LstsqResult, RankOptions } from "./functions/linalg/rank.ts";
+export type { Solved, SolveTriangularOptions } from "./functions/linalg/solving.ts";
+export type { EigenResult, SvdResult } from "./functions/linalg/spectra.ts";
 export type { ConvolveOptions, PadOptions, PadWidth } from "./functions/padding.ts";
 export type { TensordotOptions } from "./functions/products/contract.ts";
 export type { PromotedAll } from "./functions/products/einsum.ts";
@@ -58,4 +75,5 @@ export type { IsInOptions, SearchOptions } from "./functions/sorting/search.ts";
 export type { SortOptions } from "./functions/sorting/sort.ts";
 export type { TopK, TopKOptions } from "./functions/sorting/topk.ts";
 export type { Unique } from "./functions/sorting/unique.ts";
+export type { Coo, Csr, SparseIndices, SparseMatrix } from "./functions/sparse/matrix.ts";
 export type { AxesOptions, AxisOptions } from "./functions/views.ts";

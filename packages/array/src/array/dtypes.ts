@@ -79,6 +79,8 @@ export type Summed<T extends DType> = T extends `u${string}`
     : T;
 /** The type of the real part of `T`. */
 export type RealOf<T extends DType> = T extends "c64" ? "f32" : T extends "c128" ? "f64" : T;
+/** The complex type in which `T` is worked out. */
+export type ComplexOf<T extends DType> = Promoted<Divided<T>, "c64">;
 
 export const DTYPES: readonly DType[] = ORDER;
 

@@ -1,7 +1,7 @@
 // Matrix products through cuBLASLt. It thinks in columns, so it is asked for the transpose: b's times a's.
 import type * as CublasLt from "@cuda-node/bindings-13/cublaslt";
 import { withContext } from "@cuda-node/core/extend";
-import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { TYPES } from "@cuda-node/kernels/internal";
 import { type Block, VECTOR_BYTES } from "../graph/block.ts";
 import type { Gemm, Matrices } from "../graph/gemm.ts";
 import type { Node, Product } from "../graph/node.ts";
@@ -9,23 +9,11 @@ import type { Engine } from "../record/engine.ts";
 import { storedNode } from "../record/nodes.ts";
 import { type LibraryCall, Place, withLibrary, workspaceBytes } from "./call.ts";
 import { loadLibrary } from "./load.ts";
+import { dataTypeOf, scalarOf } from "./types.ts";
 
 type Lt = typeof CublasLt;
 
 const MOST_PLANS = 4096;
-const DATA_TYPES = {
-  f16: "R_16F",
-  bf16: "R_16BF",
-  f32: "R_32F",
-  f64: "R_64F",
-  c64: "C_32F",
-  c128: "C_64F",
-} as const;
-const REAL = [1, 0] as const;
-const COMPLEX = [
-  { x: 1, y: 0 },
-  { x: 0, y: 0 },
-] as const;
 
 /** All that the choice of a kernel depends on. */
 interface Problem {
@@ -54,18 +42,14 @@ function handleOf(call: LibraryCall, lt: Lt): CublasLt.cublasLtHandle_t {
   return call.cached("cublaslt", () => ({ handle: lt.create(), bytes: 0, release: lt.destroy }));
 }
 
-function dataType(lt: Lt, { name }: NumberType): CublasLt.cudaDataType {
-  return lt.cudaDataType[DATA_TYPES[name as keyof typeof DATA_TYPES]];
-}
-
 function isByRows({ across }: Matrices): boolean {
   return across === 1;
 }
 
 function layoutOf(lt: Lt, { type, count }: Gemm, rows: number, columns: number, matrices: Matrices) {
   const layout = isByRows(matrices)
-    ? lt.matrixLayoutCreate(dataType(lt, type), columns, rows, matrices.down)
-    : lt.matrixLayoutCreate(dataType(lt, type), rows, columns, matrices.across);
+    ? lt.matrixLayoutCreate(dataTypeOf(type), columns, rows, matrices.down)
+    : lt.matrixLayoutCreate(dataTypeOf(type), rows, columns, matrices.across);
   if (count > 1) {
     const { BATCH_COUNT, STRIDED_BATCH_OFFSET } = lt.cublasLtMatrixLayoutAttribute_t;
     lt.matrixLayoutSetAttribute(layout, BATCH_COUNT, count);
@@ -79,7 +63,7 @@ function describe(lt: Lt, { gemm, tf32 }: Problem, hasBias: boolean): Descriptor
   const { TRANSA, TRANSB, EPILOGUE } = lt.cublasLtMatmulDescAttributes_t;
   const { N, T } = lt.cublasOperation_t;
   const compute = type.real === "f64" ? "64F" : tf32 && type.real === "f32" ? "32F_FAST_TF32" : "32F";
-  const scale = dataType(lt, type.isSmallFloat ? TYPES.f32 : type);
+  const scale = dataTypeOf(type.isSmallFloat ? TYPES.f32 : type);
   const operation = lt.matmulDescCreate(lt.cublasComputeType_t[`COMPUTE_${compute}`], scale);
   lt.matmulDescSetAttribute(operation, TRANSA, isByRows(b) ? N : T);
   lt.matmulDescSetAttribute(operation, TRANSB, isByRows(a) ? N : T);
@@ -184,7 +168,7 @@ class LtProduct implements Product {
     const [a, b, bias] = reads;
     const result = new Place(storedNode(type, 0, block));
     const { operation, layouts, algorithm } = bias === undefined ? this.#plan : (this.#biased as Plan);
-    const [one, zero] = type.kind === "complex" ? COMPLEX : REAL;
+    const [one, zero] = [scalarOf(type, 1), scalarOf(type, 0)];
     withLibrary(this.#engine, this.name, (call) => {
       const lt = loadLibrary<Lt>(call, "cublaslt");
       const handle = handleOf(call, lt);

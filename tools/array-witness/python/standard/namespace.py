@@ -17,7 +17,7 @@ _TYPED_BY_SCALARS = {"asarray": 0, "full": 1}
 
 
 def _snake(name):
-    return re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", name)
+    return re.sub("(?<=[a-z])[A-Z]", lambda match: f"_{match[0].lower()}", name)
 
 
 def _as_scalars(value):
@@ -71,11 +71,17 @@ def __array_namespace_info__():
     )
 
 
-def _members():
-    exported = {name.lower(): name for name in evaluate("Object.keys(np)")}
-    for name, stub in vars(stubs).items():
+def _functions(path, module):
+    exported = {name.lower(): name for name in evaluate(f"Object.keys({path})")}
+    for name, stub in vars(module).items():
         if inspect.isfunction(stub) and (ours := exported.get(name.replace("_", ""))):
-            yield name, _forwarded(f"np.{ours}", stub, _with_fields)
+            yield name, _forwarded(f"{path}.{ours}", stub, _with_fields)
+
+
+def _members():
+    yield from _functions("np", stubs)
+    for name in ("linalg", "fft"):
+        yield name, SimpleNamespace(**dict(_functions(f"np.{name}", getattr(stubs, name))))
     for name in ("e", "inf", "nan", "pi", "newaxis"):
         yield name, evaluate(f"np.{name}")
     for dtype in BY_OUR_NAME.values():

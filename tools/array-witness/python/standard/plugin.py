@@ -1,9 +1,10 @@
 """A pytest plugin that chooses which of the suite's tests run."""
 
-import re
 from random import Random
 
-NOT_MAIN = re.compile(r"fft|linalg(?!.py::test_(matrix_transpose|matmul|tensordot|vecdot))")
+from .remote import evaluate
+
+NEED_A_GPU = ("test_eig", "test_eigvals")
 
 
 def pytest_addoption(parser):
@@ -11,7 +12,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    kept = [item for item in items if not NOT_MAIN.search(item.nodeid)]
+    is_emulated = evaluate("Device.get().emulated")
+    kept = [item for item in items if not (is_emulated and item.name in NEED_A_GPU)]
     if count := config.getoption("--sample"):
         kept = Random(0).sample(kept, count)
     items[:] = kept

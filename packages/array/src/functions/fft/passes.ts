@@ -1,0 +1,102 @@
+// Cuts a transform into passes that cuFFT can make. None scales, and the arrays have their final sizes and are not empty.
+import { TYPES } from "@cuda-node/kernels/internal";
+import { promote } from "../../array/dtypes.ts";
+import type { NDArray } from "../../array/ndarray.ts";
+import { cast } from "../../array/operands.ts";
+import { arrayAt, copiedPlace, densePlace } from "../../array/places.ts";
+import { countTo } from "../../array/shapes.ts";
+import { product } from "../../graph/view.ts";
+import { withLibrary } from "../../libraries/call.ts";
+import { transformWithCufft } from "../../libraries/cufft.ts";
+import { counting } from "../creation.ts";
+import { copy } from "../data-types.ts";
+import { add, conj, equal, multiply, real, where } from "../elementwise.ts";
+import { roll } from "../joining.ts";
+import { flip, moveaxis, sliceAlong } from "../views.ts";
+import { directly, mirrored } from "./direct.ts";
+
+const MOST_AXES = 3;
+
+/** `real` says that the input or the output is real, with so many points along the last of the axes. */
+interface Pass {
+  readonly subject: string;
+  readonly axes: readonly number[];
+  readonly isInverse: boolean;
+  readonly real?: number;
+}
+
+/**
+ * At frequency 0 and at the highest of an even length, real signals have a symmetry that cuFFT relies on. NumPy
+ * ignores the part of the input that lacks it, so that is taken out.
+ */
+function symmetric(subject: string, x: NDArray, rank: number, n: number): NDArray {
+  const last = x.ndim - 1;
+  const axis = countTo(rank - 1).map((each) => last - 1 - each);
+  const index = counting(x.engine, [x.shape[last]]);
+  return (n % 2 === 0 ? [0, n / 2] : [0]).reduce((all, at) => {
+    if (rank === 1) return where(equal(index, at), real(x), all);
+    const edge = sliceAlong(subject, x, last, at, at + 1);
+    const opposite = conj(roll(flip(edge, { axis }), 1, { axis }));
+    return where(equal(index, at), multiply(add(edge, opposite), 0.5), all);
+  }, x);
+}
+
+function withCufft(x: NDArray, pass: Pass): NDArray {
+  const { subject, axes, isInverse, real: n } = pass;
+  const { shape, ndim, elementType } = x;
+  const rank = axes.length;
+  const isInterleaved = n === undefined && axes[rank - 1] === rank - 1 && rank < ndim;
+  if (!isInterleaved && axes.some((axis, at) => axis !== ndim - rank + at)) {
+    const ends = countTo(rank).map((at) => ndim - rank + at);
+    return moveaxis(withCufft(moveaxis(x, axes, ends), { ...pass, axes: ends }), ends, axes);
+  }
+  const sizes = axes.map((axis) => shape[axis]);
+  const count = x.size / product(sizes);
+  const isToReal = n !== undefined && isInverse;
+  if (isToReal) sizes[rank - 1] = n;
+  const result = n === undefined ? shape : shape.with(-1, isToReal ? n : Math.floor(n / 2) + 1);
+  return withLibrary(x.engine, subject, (call) => {
+    let input = isToReal ? copiedPlace(call, symmetric(subject, x, rank, n)) : densePlace(call, x);
+    if (elementType.kind !== "complex" && (!input.block.aligned || input.offset % 2 !== 0))
+      input = copiedPlace(call, x);
+    const output = call.allocate(
+      isToReal ? TYPES[elementType.real] : promote(elementType, TYPES.c64),
+      product(result),
+    );
+    transformWithCufft(call, { sizes, count, isInterleaved }, input, output, isInverse);
+    return arrayAt(call, output, result);
+  });
+}
+
+function inArrayCode(x: NDArray, { subject, axes, isInverse, real: n }: Pass): NDArray {
+  const last = axes[axes.length - 1];
+  const all = axes.reduce(
+    (y, axis) =>
+      directly(subject, n && isInverse && axis === last ? mirrored(subject, y, axis, n) : y, axis, isInverse),
+    x,
+  );
+  if (n !== undefined && isInverse) return cast(subject, real(all), TYPES[x.elementType.real]);
+  const wanted = n === undefined ? all : sliceAlong(subject, all, last, 0, Math.floor(n / 2) + 1);
+  return cast(subject, copy(wanted), promote(x.elementType, TYPES.c64));
+}
+
+/** `x` is real only if `n` is given for a forward transform. With `n`, the last of the axes is that of the real points. */
+export function transformed(
+  subject: string,
+  x: NDArray,
+  axes: readonly number[],
+  isInverse: boolean,
+  n?: number,
+): NDArray {
+  const run = x.device.emulated ? inArrayCode : withCufft;
+  const complexAxes = n === undefined ? axes : axes.slice(0, -1);
+  const long = complexAxes.filter((axis) => x.shape[axis] > 1).sort((a, b) => a - b);
+  const hasRealPass = n !== undefined && n > 1;
+  const realPass = hasRealPass
+    ? { subject, axes: [...long.splice(1 - MOST_AXES), axes[axes.length - 1]], isInverse, real: n }
+    : undefined;
+  let y = realPass && !isInverse ? run(x, realPass) : cast(subject, x, promote(x.elementType, TYPES.c64));
+  while (long.length > 0) y = run(y, { subject, axes: long.splice(-MOST_AXES), isInverse });
+  if (n !== undefined && isInverse) return realPass ? run(y, realPass) : real(y);
+  return y === x ? copy(x) : y;
+}

@@ -1,0 +1,196 @@
+// Gives each factoring to this package's kernels or to NVIDIA's libraries. The arrays have been checked, are of a
+// type that can be factored, and are not empty. The libraries' matrices lie column by column, hence each `mT`.
+import type { NDArray } from "../../array/ndarray.ts";
+import { arrayAt, copiedPlace, densePlace } from "../../array/places.ts";
+import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
+import { solveWithTriangles } from "../../libraries/cublas.ts";
+import { Solver } from "../../libraries/cusolver.ts";
+import {
+  factorCholesky,
+  factorLu,
+  rowOrder,
+  substitute,
+  type Triangle,
+} from "../../primitives/matrices/elimination.ts";
+import { factorQr } from "../../primitives/matrices/reflections.ts";
+import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
+import { tril, triu } from "../creation.ts";
+import { pad } from "../padding.ts";
+import { ascontiguousarray, sliceAlong } from "../views.ts";
+import { adjoint, stackOf } from "./matrices.ts";
+
+/** One block beats cuSOLVER on a matrix of up to this many elements. */
+const SMALL = 64 * 64;
+const MOST_FOR_A_BLOCK = 512 * 512;
+
+/** cuSOLVER takes a stack one matrix at a time, so the more there are, the larger a block's may be. */
+function isForBlocks(a: NDArray, elements = a.size / stackOf(a).count): boolean {
+  return a.device.emulated || elements <= Math.min(SMALL * stackOf(a).count, MOST_FOR_A_BLOCK);
+}
+
+function byColumns(call: LibraryCall, place: Place, outer: readonly number[], m: number, n: number): NDArray {
+  using stored = arrayAt(call, place, [...outer, n, m]);
+  return stored.mT;
+}
+
+/** L below the diagonal and U from it up, the row swaps, and whether a pivot was zero. */
+export interface Lu {
+  readonly lu: NDArray;
+  readonly pivots: NDArray;
+  readonly info: NDArray;
+}
+
+export function luOf(subject: string, a: NDArray): Lu {
+  const { outer, count, m, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    const isOwn = isForBlocks(a);
+    const { lu, pivots, info } = isOwn
+      ? factorLu(call, densePlace(call, a), count, m, n)
+      : new Solver(call, a.elementType, count, m, n).lu(copiedPlace(call, a.mT));
+    return {
+      lu: isOwn ? arrayAt(call, lu, a.shape) : byColumns(call, lu, outer, m, n),
+      pivots: arrayAt(call, pivots, [...outer, Math.min(m, n)]),
+      info: arrayAt(call, info, outer),
+    };
+  });
+}
+
+/** The row of the matrix that each row of its factors stands for. */
+export function rowOrderOf(subject: string, { lu, pivots }: Lu): NDArray {
+  const { outer, count, m, n } = stackOf(lu);
+  return withLibrary(lu.engine, subject, (call) =>
+    arrayAt(call, rowOrder(call, densePlace(call, pivots), count, m, Math.min(m, n)), [...outer, m]),
+  );
+}
+
+/** Solves with a triangle of `a`, or with the factors in it. `b` is a stack of the same length. */
+export function solutionOf(subject: string, a: NDArray, form: Triangle | Lu, b: NDArray): NDArray {
+  const { outer, count, m, n: columns } = stackOf(b);
+  return withLibrary(a.engine, subject, (call) => {
+    const how = "pivots" in form ? { pivots: densePlace(call, form.pivots) } : form;
+    if (isForBlocks(a))
+      return arrayAt(
+        call,
+        substitute(call, densePlace(call, a), how, densePlace(call, b), [count, m, columns]),
+        b.shape,
+      );
+    if ("pivots" in how) {
+      const solver = new Solver(call, a.elementType, count, m, columns);
+      return byColumns(
+        call,
+        solver.solve(densePlace(call, a.mT), how.pivots, copiedPlace(call, b.mT)),
+        outer,
+        m,
+        columns,
+      );
+    }
+    const x = copiedPlace(call, b);
+    solveWithTriangles(call, densePlace(call, a), how, x, [count, m, columns]);
+    return arrayAt(call, x, b.shape);
+  });
+}
+
+/** It reads the lower triangles. */
+export function choleskyOf(subject: string, a: NDArray): { lower: NDArray; info: NDArray } {
+  const { outer, count, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    const isOwn = isForBlocks(a);
+    const { lower, info } = isOwn
+      ? factorCholesky(call, densePlace(call, a), count, n)
+      : new Solver(call, a.elementType, count, n, n).cholesky(copiedPlace(call, a.mT));
+    return {
+      lower: isOwn ? arrayAt(call, lower, a.shape) : tril(byColumns(call, lower, outer, n, n)),
+      info: arrayAt(call, info, outer),
+    };
+  });
+}
+
+/** Q has `width` columns. */
+export function qrOf(subject: string, a: NDArray, width: number): { Q: NDArray; R: NDArray } {
+  const { outer, count, m, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    if (isForBlocks(a, m * Math.max(n, width))) {
+      const { q, r } = factorQr(call, densePlace(call, a), [count, m, n, width]);
+      return { Q: arrayAt(call, q, [...outer, m, width]), R: arrayAt(call, r, [...outer, width, n]) };
+    }
+    const solver = new Solver(call, a.elementType, count, m, Math.max(n, width));
+    const factors = copiedPlace(call, a.mT);
+    const strengths = solver.reflect(factors, n);
+    using both = byColumns(call, factors, outer, m, n);
+    const mirrors = sliceAlong(subject, both.mT, outer.length, 0, Math.min(m, n));
+    const widths = mirrors.shape.map((size, axis) => [0, axis === outer.length ? width - size : 0]);
+    const q = solver.basis(copiedPlace(call, pad(mirrors, widths)), strengths, width, Math.min(m, n));
+    return {
+      Q: ascontiguousarray(byColumns(call, q, outer, m, width)),
+      R: triu(sliceAlong(subject, both, outer.length, 0, width)),
+    };
+  });
+}
+
+/** `vectors` means nothing unless they were wanted. */
+export interface Spectrum {
+  readonly values: NDArray;
+  readonly vectors: NDArray;
+  readonly info: NDArray;
+}
+
+/** It reads the lower triangles, which are finite and scaled. */
+export function eighOf(subject: string, a: NDArray, withVectors: boolean): Spectrum {
+  const { outer, count, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    const isOwn = isForBlocks(a);
+    const { values, vectors, info } = isOwn
+      ? rotateEigh(call, densePlace(call, a), count, n, withVectors)
+      : new Solver(call, a.elementType, count, n, n).eigh(copiedPlace(call, a.mT), withVectors);
+    return {
+      values: arrayAt(call, values, [...outer, n]),
+      vectors: isOwn
+        ? arrayAt(call, vectors, [...outer, withVectors ? n : 0, n])
+        : byColumns(call, vectors, outer, n, n),
+      info: arrayAt(call, info, outer),
+    };
+  });
+}
+
+/** The matrices are finite and scaled. A real one's vectors come in LAPACK's pairs of real and imaginary parts. */
+export function eigOf(subject: string, a: NDArray, withVectors: boolean): Spectrum {
+  const { outer, count, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    const solver = new Solver(call, a.elementType, count, n, n);
+    const { values, vectors, info } = solver.eig(copiedPlace(call, a.mT), withVectors);
+    return {
+      values: arrayAt(call, values, [...outer, n]),
+      vectors: byColumns(call, vectors, outer, n, withVectors ? n : 0),
+      info: arrayAt(call, info, outer),
+    };
+  });
+}
+
+/** The matrices are finite and scaled, and none is wider than it is tall. U has `width` columns, which may be none. */
+export function svdOf(
+  subject: string,
+  a: NDArray,
+  width: number,
+): { U: NDArray; S: NDArray; Vh: NDArray; info: NDArray } {
+  const { outer, count, m, n } = stackOf(a);
+  const rows = Math.min(width, n);
+  return withLibrary(a.engine, subject, (call) => {
+    if (isForBlocks(a, m * Math.max(n, width))) {
+      const { u, values, vh, info } = rotateSvd(call, densePlace(call, a), [count, m, n, width]);
+      return {
+        U: arrayAt(call, u, [...outer, m, width]),
+        S: arrayAt(call, values, [...outer, n]),
+        Vh: arrayAt(call, vh, [...outer, rows, n]),
+        info: arrayAt(call, info, outer),
+      };
+    }
+    const solver = new Solver(call, a.elementType, count, m, Math.max(n, width));
+    const { u, values, v, isAdjoint, info } = solver.svd(() => copiedPlace(call, a.mT), n, width);
+    return {
+      U: byColumns(call, u, outer, m, width),
+      S: arrayAt(call, values, [...outer, n]),
+      Vh: isAdjoint ? byColumns(call, v, outer, rows, n) : adjoint(byColumns(call, v, outer, n, rows)),
+      info: arrayAt(call, info, outer),
+    };
+  });
+}

@@ -1,0 +1,2 @@
+export { coo, csr, fromDense } from "./making.ts";
+export { matmul } from "./matrix.ts";

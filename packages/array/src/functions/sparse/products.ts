@@ -1,0 +1,98 @@
+// cuSPARSE multiplies floats. Integers, which it lacks, and the emulator's matrices go through array code.
+import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { accumulating, isExact, promote } from "../../array/dtypes.ts";
+import type { NDArray } from "../../array/ndarray.ts";
+import { cast } from "../../array/operands.ts";
+import { arrayAt, densePlace } from "../../array/places.ts";
+import { type LibraryCall, withLibrary } from "../../libraries/call.ts";
+import { type CsrPlaces, multiplyDense, multiplySparse } from "../../libraries/cusparse.ts";
+import { counting, filled } from "../creation.ts";
+import { cumulativeSum } from "../cumulative.ts";
+import { add, multiply, subtract } from "../elementwise.ts";
+import { slicesAt } from "../indexing/get.ts";
+import { scatterAdd } from "../indexing/scatter-add.ts";
+import { launch } from "../reading.ts";
+import { repeat } from "../repeat.ts";
+import { expandDims } from "../views.ts";
+import { type Compressed, gathered, neighbours, rowsOf } from "./compressed.ts";
+
+function placesOf(
+  call: LibraryCall,
+  { shape, data, indices, indptr }: Compressed,
+  type: NumberType,
+): CsrPlaces {
+  return {
+    rows: shape[0],
+    columns: shape[1],
+    count: data.size,
+    data: densePlace(call, cast(call.name, data, type)),
+    indices: densePlace(call, indices),
+    indptr: densePlace(call, indptr),
+  };
+}
+
+/** `x` has one axis or two. */
+export function timesDense(subject: string, a: Compressed, x: NDArray): NDArray {
+  const { data, indices, indptr } = a;
+  const result = promote(data.elementType, x.elementType);
+  const type = accumulating(result);
+  const shape = x.shape.with(0, a.shape[0]);
+  if (data.size === 0 || x.size === 0) return filled(subject, x.engine, shape, false, result);
+  const dense = cast(subject, x, type);
+  if (x.device.emulated || isExact(type)) {
+    const met = slicesAt(subject, dense, 0, cast(subject, indices, TYPES.i64));
+    const terms = multiply(x.ndim === 1 ? data : expandDims(data, 1), met);
+    return cast(
+      subject,
+      scatterAdd(filled(subject, x.engine, shape, false, type), rowsOf(indptr, data.size), terms),
+      result,
+    );
+  }
+  return withLibrary(x.engine, subject, (call) => {
+    const product = multiplyDense(call, placesOf(call, a, type), densePlace(call, dense), x.shape[1] ?? 1);
+    return cast(subject, arrayAt(call, product, shape), result);
+  });
+}
+
+/** Lists every product of two elements, and adds those that fall in one place. */
+async function byListing(
+  subject: string,
+  a: Compressed,
+  b: Compressed,
+  type: NumberType,
+): Promise<Compressed> {
+  const at = (x: NDArray, places: NDArray): NDArray =>
+    slicesAt(subject, x, 0, cast(subject, places, TYPES.i64));
+  const [starts, ends] = neighbours(subject, b.indptr).map((bounds) => at(bounds, a.indices));
+  const counts = subtract(ends, starts);
+  const left = await repeat(counting(a.data.engine, [a.data.size]), counts);
+  const right = add(counting(left.engine, left.shape), at(subtract(ends, cumulativeSum(counts)), left));
+  const terms = multiply(cast(subject, at(a.data, left), type), at(b.data, right));
+  const rows = at(rowsOf(a.indptr, a.data.size), left);
+  return gathered(subject, [a.shape[0], b.shape[1]], terms, rows, at(b.indices, right));
+}
+
+function withCusparse(
+  subject: string,
+  a: Compressed,
+  b: Compressed,
+  type: NumberType,
+): Compressed | undefined {
+  const fits = [a, b].every(({ data, indices }) => data.size > 0 && indices.dtype === "i32");
+  if (a.data.device.emulated || isExact(type) || !fits) return undefined;
+  return withLibrary(a.data.engine, subject, (call) => {
+    const c = multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type));
+    if (c === undefined) return undefined;
+    const [data, indices] = [c.data, c.indices].map((place) => arrayAt(call, place, [c.count]));
+    return { shape: [c.rows, c.columns], data, indices, indptr: arrayAt(call, c.indptr, [c.rows + 1]) };
+  });
+}
+
+export async function timesSparse(subject: string, a: Compressed, b: Compressed): Promise<Compressed> {
+  const result = promote(a.data.elementType, b.data.elementType);
+  const type = accumulating(result);
+  const product = withCusparse(subject, a, b, type) ?? (await byListing(subject, a, b, type));
+  const data = cast(subject, product.data, result);
+  launch(data);
+  return { ...product, data };
+}

@@ -1,0 +1,244 @@
+// cuSOLVER's routines on stacks of matrices. These lie column by column, and those that a routine is given are overwritten.
+import type * as Cusolver from "@cuda-node/bindings-13/cusolver";
+import { isCapturing, withContext } from "@cuda-node/core/extend";
+import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import type { LibraryCall, Place } from "./call.ts";
+import { loadLibrary } from "./load.ts";
+import { checkElements, dataTypeOf } from "./types.ts";
+
+interface Sizes {
+  readonly workspaceInBytesOnDevice: number;
+  readonly workspaceInBytesOnHost: number;
+}
+
+/** The last arguments of a routine. */
+type Work = [device: bigint, deviceBytes: number, host: Uint8Array, hostBytes: number, info: bigint];
+
+export class Solver {
+  readonly #call: LibraryCall;
+  readonly #lib: typeof Cusolver;
+  readonly #handles: readonly [ReturnType<typeof Cusolver.create>, ReturnType<typeof Cusolver.createParams>];
+  readonly #type: NumberType;
+  readonly #count: number;
+  readonly #m: number;
+  readonly #n: number;
+
+  /** For `count` matrices, of which the largest to be read or written has `m` rows and `n` columns. */
+  constructor(call: LibraryCall, type: NumberType, count: number, m: number, n: number) {
+    const lib = loadLibrary<typeof Cusolver>(call, "cusolver");
+    checkElements(call, "cuSOLVER", m, n);
+    this.#handles = call.cached("cusolver", () => ({
+      handle: [lib.create(), lib.createParams()] as const,
+      bytes: 0,
+      release([handle, params]) {
+        lib.destroyParams(params);
+        lib.destroy(handle);
+      },
+    }));
+    this.#call = call;
+    this.#lib = lib;
+    this.#type = type;
+    this.#count = count;
+    this.#m = m;
+    this.#n = n;
+  }
+
+  lu(a: Place) {
+    const [lib, on, t, m, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m, this.#n];
+    const pivots = this.#allocate(Math.min(m, n), TYPES.i64);
+    const info = this.#each(
+      [a, pivots],
+      () => lib.xgetrf_bufferSize(...on, m, n, t, null, m, t),
+      ([matrix, swaps], work) => lib.xgetrf(...on, m, n, t, matrix, m, swaps, t, ...work),
+    );
+    return { lu: a, pivots, info };
+  }
+
+  solve(lu: Place, pivots: Place, b: Place): Place {
+    const [lib, on, t, m, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m, this.#n];
+    const info = this.#call.allocate(TYPES.i32, 1);
+    this.#call.enqueue([lu, pivots], [b, info], (stream) => {
+      lib.setStream(on[0], stream);
+      for (let i = 0; i < this.#count; i++) {
+        const [factors, swaps, x] = [lu.plus(i * m * m), pivots.plus(i * m), b.plus(i * m * n)];
+        lib.xgetrs(
+          ...on,
+          lib.cublasOperation_t.N,
+          m,
+          n,
+          t,
+          factors.address,
+          m,
+          swaps.address,
+          t,
+          x.address,
+          m,
+          info.address,
+        );
+      }
+    });
+    return b;
+  }
+
+  cholesky(a: Place) {
+    const [lib, on, t, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#n];
+    const { LOWER } = lib.cublasFillMode_t;
+    const info = this.#each(
+      [a],
+      () => lib.xpotrf_bufferSize(...on, LOWER, n, t, null, n, t),
+      ([matrix], work) => lib.xpotrf(...on, LOWER, n, t, matrix, n, t, ...work),
+    );
+    return { lower: a, info };
+  }
+
+  /** Leaves R and the reflections in matrices of `n` columns, and gives the reflections' strengths. */
+  reflect(a: Place, n: number): Place {
+    const [lib, on, t, m] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m];
+    const strengths = this.#allocate(Math.min(m, n));
+    this.#each(
+      [a, strengths],
+      () => lib.xgeqrf_bufferSize(...on, m, n, t, null, m, t, null, t),
+      ([matrix, tau], work) => lib.xgeqrf(...on, m, n, t, matrix, m, t, tau, t, ...work),
+    );
+    return strengths;
+  }
+
+  /** Turns `k` reflections, in matrices of `width` columns, into Q. */
+  basis(q: Place, strengths: Place, width: number, k: number): Place {
+    const [lib, [handle], m, { name, size }] = [this.#lib, this.#handles, this.#m, this.#type];
+    const routine = ({ f32: "sorgqr", f64: "dorgqr", c64: "cungqr", c128: "zungqr" } as const)[name as "f32"];
+    this.#each(
+      [q, strengths],
+      () => ({
+        workspaceInBytesOnDevice: lib[`${routine}_bufferSize`](handle, m, width, k, null, m, null) * size,
+        workspaceInBytesOnHost: 0,
+      }),
+      ([matrix, tau], [work, bytes, , , info]) =>
+        lib[routine](handle, m, width, k, matrix, m, tau, work, bytes / size, info),
+    );
+    return q;
+  }
+
+  eigh(a: Place, withVectors: boolean) {
+    const [lib, on, t, n, real] = [
+      this.#lib,
+      this.#handles,
+      dataTypeOf(this.#type),
+      this.#n,
+      TYPES[this.#type.real],
+    ];
+    const job = [this.#iterating(withVectors), lib.cublasFillMode_t.LOWER] as const;
+    const values = this.#allocate(n, real);
+    const info = this.#each(
+      [a, values],
+      () => lib.xsyevd_bufferSize(...on, ...job, n, t, null, n, dataTypeOf(real), null, t),
+      ([matrix, w], work) => lib.xsyevd(...on, ...job, n, t, matrix, n, dataTypeOf(real), w, t, ...work),
+    );
+    return { values, vectors: a, info };
+  }
+
+  eig(a: Place, withVectors: boolean) {
+    const [lib, on, t, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#n];
+    const job = [this.#iterating(false), this.#iterating(withVectors)] as const;
+    const complex = this.#type.real === "f32" ? TYPES.c64 : TYPES.c128;
+    const [values, vectors, z] = [
+      this.#allocate(n, complex),
+      this.#allocate(withVectors ? n * n : 0),
+      dataTypeOf(complex),
+    ];
+    const info = this.#each(
+      [a, values, vectors],
+      () => lib.xgeev_bufferSize(...on, ...job, n, t, null, n, z, null, t, null, n, t, null, n, t),
+      ([matrix, w, v], work) =>
+        lib.xgeev(...on, ...job, n, t, matrix, n, z, w, t, null, n, t, v, n, t, ...work),
+    );
+    return { values, vectors, info };
+  }
+
+  /** For `m >= n`. U has `width` columns, which may be none. `v` has V, or its adjoint if `isAdjoint`. */
+  svd(copy: () => Place, n: number, width: number) {
+    const [lib, on, t, m, real] = [
+      this.#lib,
+      this.#handles,
+      dataTypeOf(this.#type),
+      this.#m,
+      TYPES[this.#type.real],
+    ];
+    const [job, isThin, r] = [this.#iterating(width > 0), width <= n, dataTypeOf(real)];
+    const [values, u, v] = [
+      this.#allocate(n, real),
+      this.#allocate(m * width),
+      this.#allocate(n * Math.min(width, n)),
+    ];
+    // The polar method is several times as fast, but it changes a matrix that is nearly singular, and then says so.
+    let isExact = width > 0;
+    if (isExact) {
+      const info = this.#each(
+        [copy(), values, u, v],
+        () =>
+          lib.xgesvdp_bufferSize(...on, job, +isThin, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
+        ([a, s, left, right], work) => {
+          isExact &&=
+            lib.xgesvdp(...on, job, +isThin, m, n, t, a, m, r, s, t, left, m, t, right, n, t, ...work) === 0;
+        },
+      );
+      this.#call.engine.runner.queue.flush();
+      if (isExact) return { u, values, v, isAdjoint: false, info };
+    }
+    const part = width === 0 ? "N" : isThin ? "S" : "A";
+    const info = this.#each(
+      [copy(), values, u, v],
+      () => lib.xgesvd_bufferSize(...on, part, part, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
+      ([a, s, left, right], work) =>
+        lib.xgesvd(...on, part, part, m, n, t, a, m, r, s, t, left, m, t, right, n, t, ...work),
+    );
+    return { u, values, v, isAdjoint: true, info };
+  }
+
+  /** The job of a routine that iterates. Those wait for the device between their steps, which a graph cannot do. */
+  #iterating(withVectors: boolean) {
+    if (isCapturing())
+      throw new TypeError(
+        `${this.#call.name} of these matrices cannot be captured, since cuSOLVER waits for the device.`,
+      );
+    return this.#lib.cusolverEigMode_t[withVectors ? "VECTOR" : "NOVECTOR"];
+  }
+
+  #allocate(each: number, type = this.#type): Place {
+    return this.#call.allocate(type, this.#count * each);
+  }
+
+  /** Runs a routine on each matrix's share of the places, and gives its `info`. */
+  #each(
+    places: readonly Place[],
+    measure: () => Sizes,
+    routine: (addresses: bigint[], work: Work) => void,
+  ): Place {
+    const [call, count] = [this.#call, this.#count];
+    const { workspaceInBytesOnDevice: bytes, workspaceInBytesOnHost: hostBytes } = this.#measured(measure);
+    const [work, info] = [call.scratch(bytes), this.#allocate(1, TYPES.i32)];
+    call.enqueue([], [...places, work, info], (stream) => {
+      this.#lib.setStream(this.#handles[0], stream);
+      const host = new Uint8Array(hostBytes);
+      for (let i = 0; i < count; i++) {
+        const addresses = places.map((place) => place.plus((i * place.node.size) / count).address);
+        routine(addresses, [work.address, bytes, host, hostBytes, info.plus(i).address]);
+      }
+    });
+    return info;
+  }
+
+  #measured(measure: () => Sizes): Sizes {
+    const tooLarge = (cause?: unknown): RangeError =>
+      new RangeError(`${this.#call.name}: a matrix of ${this.#m}×${this.#n} is too large for cuSOLVER.`, {
+        cause,
+      });
+    try {
+      const sizes = withContext(this.#call.engine.gpu, measure);
+      if (sizes.workspaceInBytesOnDevice >= 0) return sizes;
+    } catch (error) {
+      throw (error as { code?: string }).code === "CUSOLVER_STATUS_INVALID_VALUE" ? tooLarge(error) : error;
+    }
+    throw tooLarge();
+  }
+}

@@ -1,0 +1,49 @@
+// Lets one kernel's text serve real and complex matrices.
+
+export const ALGEBRA = {
+  cn_re: `
+template <class R> __device__ R cn_re(R x) { return x; }
+template <class R> __device__ R cn_re(cn_complex<R> x) { return x.re; }`,
+
+  cn_im: `
+template <class R> __device__ R cn_im(R) { return 0; }
+template <class R> __device__ R cn_im(cn_complex<R> x) { return x.im; }`,
+
+  cn_conj: `
+template <class R> __device__ R cn_conj(R x) { return x; }
+template <class R> __device__ cn_complex<R> cn_conj(cn_complex<R> x) { return {x.re, -x.im}; }`,
+
+  cn_size: `
+template <class R> __device__ R cn_size(R x) { return fabs(x); }
+template <class R> __device__ R cn_size(cn_complex<R> x) { return hypot(x.re, x.im); }`,
+
+  cn_times: `
+template <class R> __device__ R cn_times(R x, R by) { return x * by; }
+template <class R> __device__ cn_complex<R> cn_times(cn_complex<R> x, R by) { return {x.re * by, x.im * by}; }`,
+
+  cn_over: `
+template <class R> __device__ R cn_over(R x, R by) { return x / by; }
+template <class R> __device__ cn_complex<R> cn_over(cn_complex<R> x, R by) { return {x.re / by, x.im / by}; }
+template <class R> __device__ cn_complex<R> cn_over(cn_complex<R> x, cn_complex<R> by) { return cn_complex_divide(x, by); }`,
+
+  cn_fma: `
+template <class R> __device__ R cn_fma(R a, R b, R c) { return fma(a, b, c); }
+template <class R> __device__ cn_complex<R> cn_fma(cn_complex<R> a, cn_complex<R> b, cn_complex<R> c) {
+  return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
+}`,
+
+  cn_add_square: `
+template <class T, class R> __device__ R cn_add_square(R sum, T x) { return cn_re(cn_fma(cn_conj(x), x, T{sum})); }`,
+
+  cn_sum_of: `
+template <int LANES, class T> __device__ T cn_sum_of(T x) {
+  return cn_fold<1, LANES>(x, nullptr, [](T a, T b) { return a + b; });
+}`,
+
+  // A power of two that brings a size near 1, so that squares neither overflow nor vanish, and nothing is rounded.
+  cn_scale_for: `
+template <class R> __device__ R cn_scale_for(R size) {
+  const int MOST = sizeof(R) == 4 ? 126 : 1022;
+  return size > 0 && size - size == 0 ? ldexp(R(1), -max(min(ilogb(size), MOST), -MOST)) : 1;
+}`,
+};

@@ -1,0 +1,205 @@
+// LU and Cholesky factors, and solves with triangles. Matrices are in C's order, and pivots and `info` are LAPACK's.
+import { TYPES } from "@cuda-node/kernels/internal";
+import type { LibraryCall, Place } from "../../libraries/call.ts";
+import { launchOnMatrices, type MatrixKernel } from "./launch.ts";
+
+/** A thread's share of a matrix. */
+const ELEMENTS_EACH = 8;
+
+// An odd `pitch` spreads a column over the banks of shared memory.
+const LU: MatrixKernel = {
+  name: "np_lu",
+  body: `
+    const int pitch = n | 1, k = min(m, n);
+    for (int i = me; i < m * n; i += threads) work[i / n * pitch + i % n] = a[item * m * n + i];
+    int firstZero = 0;
+    for (int j = 0; j < k; j++) {
+      __syncthreads();
+      if (warp == 0) {
+        typedef cn_found<R, int> Found;
+        const auto better = [](Found x, Found y) { return cn_winner<true>(x, y); };
+        Found best = {-1, j};
+        for (int i = j + lane; i < m; i += 32) {
+          const T x = work[i * pitch + j];
+          best = better(best, Found{fabs(cn_re(x)) + fabs(cn_im(x)), i});
+        }
+        best = cn_fold<1, 32>(best, nullptr, better);
+        if (lane == 0) pivots[item * k + j] = best.at + 1;
+        __syncwarp();
+        for (int c = lane; c < n; c += 32) {
+          const T x = work[j * pitch + c];
+          work[j * pitch + c] = work[best.at * pitch + c];
+          work[best.at * pitch + c] = x;
+        }
+        __syncwarp();
+        if (best.value != 0)
+          for (int i = j + 1 + lane; i < m; i += 32) work[i * pitch + j] = cn_over(work[i * pitch + j], work[j * pitch + j]);
+        else if (firstZero == 0) firstZero = j + 1;
+      }
+      __syncthreads();
+      for (int c = j + 1 + lane; c < n; c += 32) {
+        const T above = -work[j * pitch + c];
+        for (int i = j + 1 + warp; i < m; i += warps) work[i * pitch + c] = cn_fma(work[i * pitch + j], above, work[i * pitch + c]);
+      }
+    }
+    __syncthreads();
+    if (me == 0) info[item] = firstZero;
+    for (int i = me; i < m * n; i += threads) lu[item * m * n + i] = work[i / n * pitch + i % n];`,
+};
+
+export function factorLu(call: LibraryCall, a: Place, count: number, m: number, n: number) {
+  const { type } = a.node;
+  const writes = {
+    lu: call.allocate(type, count * m * n),
+    pivots: call.allocate(TYPES.i64, count * Math.min(m, n)),
+    info: call.allocate(TYPES.i32, count),
+  };
+  const threads = (m * n) / ELEMENTS_EACH;
+  launchOnMatrices(call, LU, {
+    type,
+    count,
+    threads,
+    workSize: m * (n | 1),
+    reads: { a },
+    writes,
+    sizes: { m, n },
+  });
+  return writes;
+}
+
+const ORDER: MatrixKernel = {
+  name: "np_row_order",
+  body: `
+    for (int i = me; i < m; i += threads) work[i] = i;
+    __syncthreads();
+    for (int j = 0; j < k && me == 0; j++) {
+      const T other = pivots[item * k + j] - 1, own = work[j];
+      work[j] = work[other];
+      work[other] = own;
+    }
+    __syncthreads();
+    for (int i = me; i < m; i += threads) order[item * m + i] = work[i];`,
+};
+
+/** Which of the `m` rows the `k` swaps bring to each place. */
+export function rowOrder(call: LibraryCall, pivots: Place, count: number, m: number, k: number): Place {
+  const type = TYPES.i32;
+  const order = call.allocate(type, count * m);
+  const job = { type, count, threads: m, workSize: m, reads: { pivots }, writes: { order }, sizes: { m, k } };
+  launchOnMatrices(call, ORDER, job);
+  return order;
+}
+
+// A column is scaled only at the end, so that a step needs one barrier.
+const CHOLESKY: MatrixKernel = {
+  name: "np_cholesky",
+  body: `
+    const int pitch = n | 1;
+    for (int i = me; i < n * n; i += threads) work[i / n * pitch + i % n] = a[item * n * n + i];
+    int failed = 0;
+    for (int j = 0; j < n; j++) {
+      __syncthreads();
+      const R pivot = cn_re(work[j * pitch + j]), scale = 1 / sqrt(pivot);
+      if (!(pivot > 0) && failed == 0) failed = j + 1;
+      for (int c = j + 1 + lane; c < n; c += 32) {
+        const T above = -cn_conj(cn_times(work[c * pitch + j], scale));
+        for (int i = j + 1 + warp; i < n; i += warps)
+          if (c <= i) work[i * pitch + c] = cn_fma(cn_times(work[i * pitch + j], scale), above, work[i * pitch + c]);
+      }
+    }
+    if (me == 0) info[item] = failed;
+    for (int at = me; at < n * n; at += threads) {
+      const int i = at / n, c = at % n;
+      const R root = sqrt(cn_re(work[c * pitch + c]));
+      lower[item * n * n + at] = c < i ? cn_over(work[i * pitch + c], root) : T{c == i ? root : 0};
+    }`,
+};
+
+export function factorCholesky(call: LibraryCall, a: Place, count: number, n: number) {
+  const { type } = a.node;
+  const writes = { lower: call.allocate(type, count * n * n), info: call.allocate(TYPES.i32, count) };
+  const threads = (n * n) / ELEMENTS_EACH;
+  launchOnMatrices(call, CHOLESKY, {
+    type,
+    count,
+    threads,
+    workSize: n * (n | 1),
+    reads: { a },
+    writes,
+    sizes: { n },
+  });
+  return writes;
+}
+
+/** A block takes `width` columns of one right-hand side. `solve` is the work on them, in `part`. */
+function substitution(name: string, solve: string): MatrixKernel {
+  return {
+    name,
+    body: `
+    const int tiles = (columns - 1) / width + 1, pitch = SPILLS ? n : n | 1, c = me % width, row = me / width, rows = threads / width;
+    const long long matrix = item / tiles, column = item % tiles * width + c;
+    T* const part = work + c;
+    const T* const factor = SPILLS ? a + matrix * n * n : work + n * width;
+    if (!SPILLS)
+      for (int i = me; i < n * n; i += threads) work[n * width + i / n * pitch + i % n] = a[matrix * n * n + i];
+    for (int i = row; i < n; i += rows) part[i * width] = column < columns ? b[(matrix * n + i) * columns + column] : T{};
+    __syncthreads();
+    const auto sweep = [&](bool isUpper, bool isUnit) {
+      for (int step = 0; step < n - 1; step++) {
+        const int j = isUpper ? n - 1 - step : step;
+        const T known = isUnit ? -part[j * width] : -cn_over(part[j * width], factor[j * pitch + j]);
+        for (int i = (isUpper ? 0 : j + 1) + row; i < (isUpper ? j : n); i += rows)
+          part[i * width] = cn_fma(factor[i * pitch + j], known, part[i * width]);
+        __syncthreads();
+      }
+      for (int i = row; i < n && !isUnit; i += rows) part[i * width] = cn_over(part[i * width], factor[i * pitch + i]);
+    };${solve}
+    for (int i = row; i < n && column < columns; i += rows) x[(matrix * n + i) * columns + column] = part[i * width];`,
+  };
+}
+
+const TRIANGLE = substitution("np_solve_triangle", "\n    sweep(upper, unit);");
+
+const FACTORED = substitution(
+  "np_solve_lu",
+  `
+    for (int j = 0; j < n && row == 0; j++) {
+      const int other = pivots[matrix * n + j] - 1;
+      const T own = part[j * width];
+      part[j * width] = part[other * width];
+      part[other * width] = own;
+    }
+    __syncthreads();
+    sweep(false, true);
+    sweep(true, false);`,
+);
+
+/** Which triangle of a matrix counts, and whether ones stand for its diagonal. */
+export interface Triangle {
+  readonly upper: boolean;
+  readonly unit: boolean;
+}
+
+/** Solves with a triangle of `a`, or with the LU factors in it. */
+export function substitute(
+  call: LibraryCall,
+  a: Place,
+  form: Triangle | { readonly pivots: Place },
+  b: Place,
+  [count, n, columns]: readonly number[],
+): Place {
+  const { type } = a.node;
+  const x = call.allocate(type, count * n * columns);
+  const width = Math.min(2 ** Math.ceil(Math.log2(columns)), 32);
+  const isFactored = "pivots" in form;
+  launchOnMatrices(call, isFactored ? FACTORED : TRIANGLE, {
+    type,
+    count: count * Math.ceil(columns / width),
+    threads: Math.max(n * width, n * n) / ELEMENTS_EACH,
+    workSize: n * (width + (n | 1)),
+    reads: isFactored ? { a, b, pivots: form.pivots } : { a, b },
+    writes: { x },
+    sizes: isFactored ? { n, columns, width } : { n, columns, width, upper: +form.upper, unit: +form.unit },
+  });
+  return x;
+}
