@@ -14,15 +14,17 @@ export function adviceFor(log: string, unit: Unit): string {
   return log.includes("__nv_name_map") ? "The lines of __nv_name_map are the names in `instantiate`." : "";
 }
 
+/** For headers that were left out of a source which then failed. */
+export function aboutMissing(headers: readonly string[]): string {
+  return headers.length === 0 ? "" : aboutHeader(headers.find((each) => headerSetOf(each)) ?? headers[0]);
+}
+
 function aboutHeader(name: string): string {
   const set = headerSetOf(name);
   const search =
     set === undefined ? undefined : pathfinder().explainSearch("headers", set, { major: activeMajor() });
   if (search && search.found === undefined) return search.message;
-  return (
-    "Your own headers are found through `includePaths` or `headers`, or beside a source file. " +
-    "Device code has no C++ standard library: libcu++ has <cuda/std/...> in its place."
-  );
+  return "Your own headers are found through `includePaths` or `headers`, or beside a source file.";
 }
 
 const STRAYS: Readonly<Record<string, string>> = {

@@ -11,7 +11,7 @@ import { ptxImage } from "./image.ts";
 import type { Unit } from "./includes.ts";
 import { ownTurn } from "./jobs.ts";
 import { refuseDeepNesting } from "./nesting.ts";
-import { baseFlags, knownFlags, type NvrtcRequest, runNvrtc } from "./nvrtc.ts";
+import { flagsFor, knownFlags, type NvrtcRequest, runNvrtc } from "./nvrtc.ts";
 import type { Made, Output } from "./outputs.ts";
 import { Prober } from "./prober.ts";
 import type { Settings } from "./settings.ts";
@@ -20,21 +20,21 @@ import type { Settings } from "./settings.ts";
 const RELOCATABLE = /^-+((relocatable-device-code|rdc)=true|device-c|dc)$/;
 const EXTENSIBLE = /^-+(extensible-whole-program|ewp)$/;
 
+export function isRelocatable(flags: readonly string[], { kind }: Pick<Output, "kind">): boolean {
+  return kind === "ltoir" || flags.some((flag) => RELOCATABLE.test(flag));
+}
+
 /** Compiles CUDA C++ for one architecture, with the types of its kernels and variables. */
 export function* compileCuda(
   unit: Unit,
   settings: Settings,
   { kind, arch }: Output,
   reads: Reads | undefined,
-): Work<Made> {
+): Work<Made & { readonly ptx: string }> {
   yield* ownTurn();
   for (const [index, file] of [unit.name, ...unit.files].entries())
     refuseDeepNesting(file, unit.codes[index]);
-  const flags = [
-    ...(yield* baseFlags(unit)),
-    ...unit.preInclude.map((header) => `--pre-include=${header}`),
-    ...(yield* knownFlags(settings.flags)),
-  ];
+  const flags = yield* flagsFor(unit, settings.flags);
   const plain = {
     unit,
     appendix: "",
@@ -43,8 +43,7 @@ export function* compileCuda(
     reads,
   };
   const toPtx = [...flags, `--gpu-architecture=${virtualOf(arch)}`];
-  const has = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
-  const relocatable = kind === "ltoir" || has(RELOCATABLE);
+  const relocatable = isRelocatable(flags, { kind });
   const scanned = scan(unit.codes, flags);
   const definitions = guessDefinitions(scanned);
   const parseOnly: NvrtcRequest = {
@@ -68,7 +67,7 @@ export function* compileCuda(
     settings.instantiate.map((name) => [name, main.lowered.get(name) as string]),
   );
   const ptx = ptxImage(main.ptx);
-  if (kind === "ptx" && !relocatable && !has(EXTENSIBLE)) {
+  if (kind === "ptx" && !relocatable && !flags.some((flag) => EXTENSIBLE.test(flag))) {
     refuseUndefined(`${unit.name} did not compile`, ptx, " Code for `link` needs { relocatable: true }.");
   }
   const found = ptx.kernels ?? [];
@@ -80,5 +79,6 @@ export function* compileCuda(
   return {
     image: { ...ptx, kind, archs: [arch], bytes, ...learnt, kernels, relocatable, arithmetic },
     log: main.log,
+    ptx: main.ptx,
   };
 }

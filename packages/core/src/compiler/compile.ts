@@ -5,7 +5,7 @@ import { withDeclared } from "../signature/declared.ts";
 import { Probe } from "../signature/probe.ts";
 import { type Compiler, checkSupported, chooseArchitecture, ownArchitecture } from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
-import { compileCuda } from "./compile-cuda.ts";
+import { compileFile } from "./compile-file.ts";
 import { compileNvvm, libdevicePath } from "./compile-nvvm.ts";
 import type { Reads } from "./dependencies.ts";
 import { asBuffer, foreignImage, type Image } from "./image.ts";
@@ -73,7 +73,11 @@ export function* compileCode(
   }
   const { output, flags, signatures } = settings;
   const code = yield* settings.cache && job.inputs
-    ? cached([language, name, gpu ?? settings.archs, output, flags, signatures, ...job.inputs], make)
+    ? cached(
+        [language, name, gpu ?? settings.archs, output, flags, signatures, ...job.inputs],
+        make,
+        settings.cache,
+      )
     : make();
   if (start !== undefined) compiles.publish({ name, cached: !isMade, duration: performance.now() - start });
   return code;
@@ -120,7 +124,7 @@ function* cudaJob(name: string, { path, content }: ReadSource, settings: Setting
     abilities: nvrtcAbilities,
     *make(output, reads) {
       checkSupported(output.arch, yield* nvrtcAbilities());
-      return yield* compileCuda(unit, settings, output, reads);
+      return yield* compileFile(unit, settings, output, reads);
     },
   };
 }

@@ -1,23 +1,16 @@
-// An entry is its key, a line of its dependencies, and then saved code, which has a checksum. It appears by
-// one rename, so processes need no lock. Whatever goes wrong here is only a miss.
+// An entry appears by one rename, so processes need no lock. Whatever goes wrong here is only a miss.
 
 import { pathfinder } from "../backend/packages.ts";
 import { builtin } from "../platform/builtin.ts";
 import { onFiles, readFile } from "../platform/files.ts";
 import type { Work } from "../platform/work.ts";
-import type { Dependency } from "./dependencies.ts";
-import { type Code, openCode, saveCode } from "./saved-code.ts";
+import { type Entry, openEntry, saveEntry } from "./cache-entry.ts";
 
 /** The folder may be shared with other things, which trimming must not touch. */
 const OURS = /^[0-9a-f]{64}\.(code|\w+\.tmp)$/;
 const ABANDONED_AFTER_MS = 3_600_000;
 
 let writtenSinceTrim = Number.POSITIVE_INFINITY;
-
-export interface Entry {
-  readonly code: Code;
-  readonly dependencies: readonly Dependency[];
-}
 
 /** `undefined` when the user has no home, which leaves the cache in memory. */
 export function cacheFolder(): string | undefined {
@@ -33,14 +26,10 @@ export function cacheFolder(): string | undefined {
 export function* readEntry(folder: string, key: string): Work<Entry | undefined> {
   const path = builtin("node:path").join(folder, `${key}.code`);
   try {
-    const entry = yield* readFile(path);
-    if (entry.toString("latin1", 0, key.length) !== key) return undefined;
-    const lineEnd = entry.indexOf("\n");
-    const dependencies = JSON.parse(entry.toString("utf8", key.length, lineEnd));
-    const code = openCode(entry.subarray(lineEnd + 1));
+    const entry = openEntry(key, yield* readFile(path));
     // Trimming goes by this time, since many file systems keep no time of access.
     builtin("node:fs").utimes(path, new Date(), new Date(), () => {});
-    return { code, dependencies };
+    return entry;
   } catch {
     return undefined;
   }
@@ -49,10 +38,7 @@ export function* readEntry(folder: string, key: string): Work<Entry | undefined>
 export function* writeEntry(folder: string, key: string, entry: Entry, limit: number): Work<void> {
   const stem = builtin("node:path").join(folder, key);
   const temporary = `${stem}.${builtin("node:crypto").randomBytes(8).toString("hex")}.tmp`;
-  const saved = Buffer.concat([
-    Buffer.from(`${key}${JSON.stringify(entry.dependencies)}\n`),
-    saveCode(entry.code),
-  ]);
+  const saved = saveEntry(key, entry);
   try {
     yield* onFiles("mkdir", folder, { recursive: true, mode: 0o700 });
     yield* onFiles("writeFile", temporary, saved);

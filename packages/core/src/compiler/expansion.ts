@@ -1,14 +1,12 @@
 // Macros can nest code that is flat as written, so the preprocessor runs alone first where they could.
-import { CompileError } from "../checks/errors.ts";
 import { builtin } from "../platform/builtin.ts";
-import { readFile } from "../platform/files.ts";
 import type { Work } from "../platform/work.ts";
 import { type Scanned, withoutComments } from "../signature/source-scan.ts";
 import { ownTurn } from "./jobs.ts";
 import { mostExpanded } from "./macros.ts";
 import { firstTooDeep, tooDeep } from "./nesting.ts";
-import { type NvrtcRequest, runNvrtc } from "./nvrtc.ts";
-import { ScratchFile } from "./scratch.ts";
+import type { NvrtcRequest } from "./nvrtc.ts";
+import { preprocess } from "./preprocess.ts";
 import { fromByteText, lineAt } from "./text.ts";
 
 /** The stack has room for this many levels past the limit. */
@@ -18,7 +16,8 @@ const LINE_MARK = /^#line (\d+)(?: "(.*)")?\r?\n/m;
 export function* refuseDeepExpansion(request: NvrtcRequest, scanned: Scanned): Work<void> {
   const { unit } = request;
   if (!unit.hasComputedInclude && mostExpanded(scanned) <= HARMLESS_TOKENS) return;
-  const parts = (yield* preprocessed(request)).split(LINE_MARK);
+  // The compile itself reports what is wrong with the source.
+  const parts = (yield* preprocess({ ...request, reads: undefined })).text.split(LINE_MARK);
   yield* ownTurn();
   const { join, normalize, sep } = builtin("node:path");
   const toolkit = unit.toolkit.map((root) => join(root, sep));
@@ -35,23 +34,4 @@ export function* refuseDeepExpansion(request: NvrtcRequest, scanned: Scanned): W
   const offset = firstTooDeep(withoutComments(code));
   const place = offset === undefined ? undefined : places.findLast(({ start }) => start <= offset);
   if (place) throw tooDeep(place.file, place.line + lineAt(code.slice(place.start, offset), Infinity) - 1);
-}
-
-function* preprocessed(request: NvrtcRequest): Work<string> {
-  const output = ScratchFile.create();
-  if (output === undefined) return "";
-  const flags = [...request.flags, "-Xcudafe=--preprocess", `-Xcudafe=--output=${output.path}`];
-  try {
-    try {
-      yield* runNvrtc({ ...request, flags, expressions: [], reads: undefined });
-    } catch (error) {
-      // A run that makes no code counts as failed. The compile itself reports what is wrong with the source.
-      if (!(error instanceof CompileError)) throw error;
-    }
-    return builtin("node:fs").existsSync(output.path)
-      ? (yield* readFile(output.path)).toString("latin1")
-      : "";
-  } finally {
-    output.remove();
-  }
 }

@@ -15,7 +15,7 @@ import { readCode } from "./object-code.ts";
 import type { LinkOptions } from "./options.ts";
 import { type Made, makeCode, type Output } from "./outputs.ts";
 import { type Code, saveCode } from "./saved-code.ts";
-import { type Settings, settingsFor } from "./settings.ts";
+import { INCREMENTAL, type Settings, settingsFor } from "./settings.ts";
 import { didNotLink, type Linked, type LinkInput, type Target } from "./target.ts";
 import { libraryPath } from "./tools.ts";
 
@@ -27,7 +27,9 @@ export function* linkSources(objects: unknown, options: LinkOptions | undefined,
 }
 
 export function* linkCodes(objects: readonly Code[], settings: Settings, target: Target): Work<Code> {
-  const needsRuntime = settings.deviceRuntime || objects.some(callsDeviceRuntime);
+  // The last link adds it, or two partial results would both define it.
+  const needsRuntime =
+    settings.deviceRuntime || (!settings.flags.includes(INCREMENTAL) && objects.some(callsDeviceRuntime));
   const codes = needsRuntime ? [...objects, yield* deviceRuntime()] : objects;
   const archs = settings.archs ?? (yield* architecturesOf(objects, () => target.gpu()));
   const name = settings.name ?? objects[0].name;
@@ -45,6 +47,7 @@ export function* linkCodes(objects: readonly Code[], settings: Settings, target:
   return yield* cached(
     ["link", name, archs, settings.output, settings.flags, fingerprint(path), ...codes.map(saveCode)],
     make,
+    settings.cache,
   );
 }
 
@@ -81,10 +84,18 @@ export function* linkImages(
       `Linking to ${output.kind} (for ${output.arch}) needs every object to be LTO-IR: compile with { output: "ltoir" }.`,
     );
   }
+  if (output.kind === "ptx" && flags.includes(INCREMENTAL))
+    throw new TypeError(
+      `link: relocatable code is a cubin or LTO-IR, and ${output.arch} asks for PTX. Pass { output: "ltoir" }.`,
+    );
   const images = inputs.map(({ image }) => image);
   const ltoFlags = ["-lto", ...arithmeticFor(images, flags), ...flags];
   const canLink = libraryPath("nvJitLink") !== undefined && (yield* linksFor(capabilityOf(output.arch)));
-  const isLtoForFamily = suffixOf(output.arch) === "f" && output.kind !== "ltoir" && !isLto.includes(false);
+  const isLtoForFamily =
+    suffixOf(output.arch) === "f" &&
+    !flags.includes(INCREMENTAL) &&
+    output.kind !== "ltoir" &&
+    !isLto.includes(false);
   const { bytes, log } = yield* !canLink
     ? linkWithDriver(inputs, output, flags, target)
     : isLtoForFamily
@@ -150,6 +161,7 @@ function linkWithDriver(
     });
   };
   if (kind !== "cubin" || inputs.some(({ image }) => image.kind === "ltoir")) throw missing("has no LTO");
+  if (flags.includes(INCREMENTAL)) throw missing("links only whole programs");
   let capability: number;
   try {
     ({ capability } = target.gpu());

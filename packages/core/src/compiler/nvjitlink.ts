@@ -7,6 +7,7 @@ import { compileError } from "./diagnostics.ts";
 import { terminated } from "./image.ts";
 import { alone, holding } from "./linker.ts";
 import type { Output } from "./outputs.ts";
+import { INCREMENTAL } from "./settings.ts";
 import { didNotLink, type Linked, type LinkInput } from "./target.ts";
 import { tool } from "./tools.ts";
 
@@ -63,17 +64,16 @@ function* run(inputs: readonly LinkInput[], { kind, arch }: Output, flags: reado
   const nvjitlink = yield* tool("nvjitlink");
   // As with NVRTC, its own cache would start the driver.
   hasCache ??= yield* accepts("-arch=sm_80", "-no-cache");
-  const stop = { cubin: [], ptx: ["-ptx"], ltoir: ["-r"] }[kind];
+  const stop = { cubin: [], ptx: ["-ptx"], ltoir: flags.includes(INCREMENTAL) ? [] : [INCREMENTAL] }[kind];
   const options = [`-arch=${realOf(arch)}`, ...(hasCache ? ["-no-cache"] : []), ...stop, ...flags];
   let handle: Nvjitlink.nvJitLinkHandle;
   try {
     handle = nvjitlink.create(options);
   } catch (cause) {
     if ((cause as CudaError).code !== UNKNOWN_OPTION) throw cause;
-    const need =
-      kind === "ltoir"
-        ? "Linking to LTO-IR needs a recent nvJitLink of CUDA 13"
-        : "An option may need a later nvJitLink";
+    const need = options.includes(INCREMENTAL)
+      ? `Linking to ${kind === "ltoir" ? "LTO-IR" : "relocatable code"} needs a recent nvJitLink of CUDA 13`
+      : "An option may need a later nvJitLink";
     throw new UnsupportedError(`${need}, and this one refused ${options.join(" ")}.`, { cause });
   }
   const destroy = {

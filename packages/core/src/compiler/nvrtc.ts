@@ -117,8 +117,16 @@ function* run(
   }
 }
 
-/** The flags of every compile. */
-export function* baseFlags(unit: Unit): Work<string[]> {
+/** All the flags for a unit, but its architecture. `own` are those of the options. */
+export function* flagsFor(unit: Unit, own: readonly string[]): Work<string[]> {
+  return [
+    ...(yield* baseFlags(unit)),
+    ...unit.preInclude.map((header) => `--pre-include=${header}`),
+    ...(yield* knownFlags(own)),
+  ];
+}
+
+function* baseFlags(unit: Unit): Work<string[]> {
   // The user's folders were searched already, and matter only to what could not be followed.
   const folders = [
     ...(unit.hasComputedInclude ? unit.folders.map(pathfinder().shortPath) : []),

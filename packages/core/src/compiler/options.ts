@@ -1,6 +1,14 @@
 import type { ParameterType } from "../signature/implicit.ts";
 import type { Architecture } from "./architecture.ts";
 
+/** Somewhere of your own to keep compiled code, such as a `Map`. The blocking calls need one that returns no promises. */
+export interface CodeCache {
+  /** What `set` was given for the key, if that is still there. */
+  get(key: string): Uint8Array | null | undefined | PromiseLike<Uint8Array | null | undefined>;
+  /** The key is 64 hexadecimal digits. A promise that it returns is awaited. */
+  set(key: string, entry: Uint8Array): unknown;
+}
+
 /** The options that `compile` and `link` share. */
 export interface CodeOptions {
   /** What to make code for. With it no GPU is needed; the default is the device's own. */
@@ -9,8 +17,8 @@ export interface CodeOptions {
   readonly output?: "cubin" | "ptx" | "ltoir" | "fatbin";
   /** What messages call the source. */
   readonly name?: string;
-  /** `false` neither reads nor writes the cache. */
-  readonly cache?: boolean;
+  /** `false` neither reads nor writes the cache. A {@link CodeCache} takes its place. */
+  readonly cache?: boolean | CodeCache;
   /** Rejects the promise at once, and drops the work that has not begun. */
   readonly signal?: AbortSignal;
   /** Code for a debugger, unoptimised. */
@@ -91,6 +99,8 @@ export interface CompileOptions extends CodeOptions {
 
 /** Options of `link`. */
 export interface LinkOptions extends CodeOptions {
+  /** Links incrementally: the result may leave functions undefined, and is an object for a later link. */
+  readonly relocatable?: boolean;
   /** 0 turns optimisation off. */
   readonly optimizationLevel?: 0 | 3;
   /** With LTO, the symbols of the only kernels to keep. */

@@ -13,7 +13,7 @@ import {
 import { type Declarations, declaredParameters } from "../signature/declared.ts";
 import { type Architecture, checkArchitecture } from "./architecture.ts";
 import { arithmeticOf } from "./arithmetic.ts";
-import type { CodeOptions, CompileOptions, LinkOptions } from "./options.ts";
+import type { CodeCache, CodeOptions, CompileOptions, LinkOptions } from "./options.ts";
 import { checkPath } from "./source.ts";
 import { type ByteText, sourceText } from "./text.ts";
 
@@ -112,6 +112,8 @@ const ASSEMBLER = {
   flags: each(""),
 };
 
+export const INCREMENTAL = "-r";
+
 const LINKER: Partial<Record<keyof LinkOptions, Flag>> = {
   ...ASSEMBLER,
   ...ARITHMETIC,
@@ -121,6 +123,7 @@ const LINKER: Partial<Record<keyof LinkOptions, Flag>> = {
   variablesUsed: each("-variables-used="),
   removeUnusedVariables: when("-optimize-unused-variables"),
   verbose: when("-verbose"),
+  relocatable: when(INCREMENTAL),
 };
 
 /** An option of the assembler that has no value, or a number, a boolean or a cache policy for one. */
@@ -153,7 +156,7 @@ export interface Settings {
   readonly archs: readonly Architecture[] | undefined;
   readonly output: CodeOptions["output"];
   readonly name: string | undefined;
-  readonly cache: boolean;
+  readonly cache: boolean | CodeCache;
   readonly flags: readonly string[];
   /** What LTO-IR keeps for its link. */
   readonly arithmetic: readonly string[];
@@ -186,6 +189,7 @@ export function settingsFor(job: keyof typeof JOBS, given: CompileOptions & Link
       throw misuse(place, "a string or a Uint8Array", text);
     return [header, sourceText(place, text)] as const;
   });
+  const cache = checkCache(`${subject}: cache`, options.cache);
   const mayNameFiles = Boolean(
     options.flags?.length || options.ptxasOptions?.some((each) => !NAMES_NO_FILE.test(each)),
   );
@@ -196,7 +200,7 @@ export function settingsFor(job: keyof typeof JOBS, given: CompileOptions & Link
         ? output
         : checkChoice(`${subject}: output`, output, ["cubin", "ptx", "ltoir", "fatbin"]),
     name: name === undefined ? name : checkText(`${subject}: name`, name),
-    cache: checkBoolean(`${subject}: cache`, options.cache, true) && !mayNameFiles,
+    cache: mayNameFiles ? false : cache,
     flags,
     arithmetic: arithmeticOf(options),
     includePaths: checkList(`${subject}: includePaths`, options.includePaths ?? [], checkPath),
@@ -210,6 +214,13 @@ export function settingsFor(job: keyof typeof JOBS, given: CompileOptions & Link
     libdevice: checkBoolean(`${subject}: libdevice`, options.libdevice, true),
     deviceRuntime: checkBoolean(`${subject}: deviceRuntime`, options.deviceRuntime),
   };
+}
+
+function checkCache(subject: string, cache: unknown = true): boolean | CodeCache {
+  const { get, set } = Object(cache);
+  if (typeof cache === "boolean" || (typeof get === "function" && typeof set === "function"))
+    return cache as boolean | CodeCache;
+  throw misuse(subject, "true, false, or an object with get and set", cache);
 }
 
 function checkArchitectures(subject: string, arch: unknown): Architecture[] {

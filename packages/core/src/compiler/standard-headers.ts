@@ -14,12 +14,16 @@ import type { ByteText } from "./text.ts";
 /** A header's name and text, and then those of the headers that it includes. */
 export type StandIn = readonly (readonly [name: string, text: ByteText])[];
 
-/** libcu++ gives the same limits other spellings, which is diagnostic 47. */
-function once(macros: Macros, declarations = ""): string {
+/** Defines those that are not yet. libcu++ gives the same limits other spellings, which is diagnostic 47. */
+export function guarded(macros: Macros): string {
   const definitions = Object.entries(macros).map(
     ([name, value]) => `#ifndef ${name.replace(/\(.*/, "")}\n#define ${name} ${value}\n#endif\n`,
   );
-  return `#pragma once\n#pragma nv_diag_suppress 47\n${definitions.join("")}${declarations}\n`;
+  return `#pragma nv_diag_suppress 47\n${definitions.join("")}`;
+}
+
+function once(macros: Macros, declarations = ""): string {
+  return `#pragma once\n${guarded(macros)}${declarations}\n`;
 }
 
 function inStd(names: readonly string[]): string {

@@ -33,9 +33,10 @@ function literals(name: string, bits: number): Macros {
   };
 }
 
-export function stdintMacros(): Macros {
+/** `suffix` is that of the literals of a 64-bit type. */
+export function stdintMacros(suffix = "LL"): Macros {
   const fastest = (bits: number): number => (bits === 8 ? 8 : Math.max(bits, WINDOWS ? 32 : 64));
-  return Object.assign(
+  const macros: Macros = Object.assign(
     {},
     ...[8, 16, 32, 64].flatMap((bits) => [
       both(`INT${bits}`, bits),
@@ -52,6 +53,9 @@ export function stdintMacros(): Macros {
     { WCHAR_MIN: 0, WINT_MIN: WINDOWS ? 0 : "0U" },
     WINDOWS ? unsigned("WCHAR", 16) : (CHAR_IS_UNSIGNED ? unsigned : signed)("WCHAR", 32),
     unsigned("WINT", WINDOWS ? 16 : 32),
+  );
+  return Object.fromEntries(
+    Object.entries(macros).map(([name, value]) => [name, `${value}`.replace("LL", suffix)]),
   );
 }
 

@@ -102,10 +102,8 @@ export class Module<S extends Signatures = Signatures> {
     );
     const found = this.#bySymbol.get(symbol) ?? this.#add(this.#parts.find(symbol));
     if (found) return declared ? new Kernel(found.function, declared) : found.kernel;
-    const advice =
-      name.includes("<") || this.#names.size === 0
-        ? " A template's kernels exist only if `instantiate` names them."
-        : "";
+    const instance = JSON.stringify(name.includes("<") ? name : `${name}<...>`);
+    const advice = ` If it is a template, \`instantiate\` makes its kernels: compile with { instantiate: [${instance}] }.`;
     throw new TypeError(
       `The module has no kernel ${describe(name)}.${suggest(name, Object.keys(this.kernels))}${advice}`,
     );

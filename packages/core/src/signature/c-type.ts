@@ -121,6 +121,8 @@ const SCALARS = new Map(
     char32_t: "u32",
     __half: "f16",
     __nv_bfloat16: "bf16",
+    "c10::Half": "f16",
+    "c10::BFloat16": "bf16",
     __nv_fp8_e4m3: "f8e4m3",
     __nv_fp8_e5m2: "f8e5m2",
   }),

@@ -1,0 +1,179 @@
+// A source as nvcc would see it: with the host compiler's macros and the C library's, and with a stub for each
+// header that is not to be had.
+import { builtin } from "../../platform/builtin.ts";
+import type { Unit } from "../includes.ts";
+import { guarded } from "../standard-headers.ts";
+import {
+  floatMacros,
+  limitsMacros,
+  type Macros,
+  mathMacros,
+  stdintMacros,
+  stdioMacros,
+  stdlibMacros,
+} from "../standard-macros.ts";
+import { type ByteText, fromByteText } from "../text.ts";
+import { C_LIBRARY, type Library, libraryOf } from "./libraries.ts";
+
+const PRELUDE = "cuda-node/prelude.h";
+/** Where the declarations go that the kept code turns out to need. */
+export const LIBRARY_MARK = "#pragma cuda_node_library";
+export const IS_WINDOWS = process.platform === "win32";
+
+/** The gatherer has put every name that it did not resolve in angle brackets. */
+const INCLUDE = /^([ \t]*#[ \t]*include[ \t]*)<([^>\n]+)>/gm;
+
+export interface LeftOut {
+  readonly header: string;
+  /** `undefined` for one that is simply missing, and could hold anything. */
+  readonly library: Library | undefined;
+  /** The name of its stub. */
+  readonly stub: string;
+  /** Defined from where it is included. */
+  readonly flag: string;
+}
+
+/** NVIDIA's headers must not see these: they would take NVRTC for nvcc. */
+function hostMacros(): Macros {
+  const isArm = process.arch === "arm64";
+  if (IS_WINDOWS)
+    return { __NVCC__: 1, _WIN32: 1, _WIN64: 1, _MSC_VER: 1930, [isArm ? "_M_ARM64" : "_M_X64"]: 100 };
+  const sizes = { SHORT: 2, INT: 4, LONG: 8, LONG_LONG: 8, POINTER: 8, SIZE_T: 8, FLOAT: 4, DOUBLE: 8 };
+  return {
+    ...Object.fromEntries(
+      `__NVCC__ __linux__ __linux __unix__ __unix _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __amd64__"}`
+        .split(" ")
+        .map((name) => [name, 1]),
+    ),
+    ...Object.fromEntries(Object.entries(sizes).map(([type, size]) => [`__SIZEOF_${type}__`, size])),
+    __GNUC__: 11,
+    __GNUC_MINOR__: 0,
+    __GNUC_PATCHLEVEL__: 0,
+    __CHAR_BIT__: 8,
+    __ORDER_LITTLE_ENDIAN__: 1234,
+    __ORDER_BIG_ENDIAN__: 4321,
+    __BYTE_ORDER__: 1234,
+  };
+}
+
+function unaskedMacros(): Macros {
+  return {
+    ...limitsMacros(),
+    ...stdioMacros(),
+    ...stdlibMacros(),
+    ...mathMacros(),
+    // These are constant expressions.
+    INFINITY: "(1.0f / 0.0f)",
+    HUGE_VALF: "(1.0f / 0.0f)",
+    HUGE_VAL: "(1.0 / 0.0)",
+    NAN: "__builtin_bit_cast(float, 0x7fc00000)",
+    "offsetof(type, member)": "((size_t)__INTADDR__(&((type*)0)->member))",
+  };
+}
+
+export class HostUnit {
+  readonly leftOut: LeftOut[] = [
+    { header: "stdlib.h", library: C_LIBRARY, stub: PRELUDE, flag: "__CUDACC__" },
+  ];
+  /** The source and the user's headers, by name. */
+  readonly texts = new Map<string, ByteText>();
+  readonly #unit: Unit;
+  readonly #headers: Map<string, ByteText>;
+  readonly #stubs = new Map<string, string>();
+  readonly #hostMacros: Macros;
+
+  /** `settled` are the macros that the options define or undefine. */
+  constructor(unit: Unit, settled: ReadonlySet<string>) {
+    this.#unit = unit;
+    this.#hostMacros = Object.fromEntries(
+      Object.entries(hostMacros()).filter(([name]) => !settled.has(name)),
+    );
+    this.#headers = new Map([
+      ...unit.headers,
+      ["cuda-node/math.h", ""],
+      ["cuda-node/float.h", guarded(floatMacros())],
+      ["cuda-node/stdint.h", guarded(stdintMacros(IS_WINDOWS ? "LL" : "L"))],
+    ]);
+    this.texts.set(unit.name, this.#withStubs(unit.text));
+    for (const file of unit.files) this.texts.set(file, this.#withStubs(unit.headers.get(file) as ByteText));
+  }
+
+  /** `includes` are more of the toolkit's headers. `texts` take the place of the user's files. */
+  unit(
+    includes: readonly string[],
+    appendix: ByteText,
+    texts: ReadonlyMap<string, ByteText> = this.texts,
+  ): Unit {
+    const { name, preInclude } = this.#unit;
+    const prelude = [
+      guarded(unaskedMacros()),
+      ...includes.map((header) => `#include <${header}>`),
+      guarded(this.#hostMacros),
+      LIBRARY_MARK,
+      "",
+    ];
+    const headers = new Map([...this.#headers, ...texts, [PRELUDE, prelude.join("\n")]]);
+    // A header may include the source.
+    if (!this.#unit.headers.has(name)) headers.delete(name);
+    return {
+      ...this.#unit,
+      text: `${texts.get(name)}\n\n${appendix}`,
+      headers,
+      preInclude: [PRELUDE, ...preInclude],
+    };
+  }
+
+  #withStubs(text: ByteText): ByteText {
+    return text.replace(INCLUDE, (_, lead, header) => `${lead}"${this.#stubFor(header)}"`);
+  }
+
+  #stubFor(spelt: ByteText): string {
+    const known = this.#stubs.get(spelt);
+    if (known) return known;
+    const header = fromByteText(spelt);
+    const stub = `cuda-node/stub/${this.#stubs.size}`;
+    this.#stubs.set(spelt, stub);
+    const library = libraryOf(header);
+    if (library === undefined && this.#isInToolkit(header)) {
+      const hidden = Object.keys(this.#hostMacros).map((name) => `#undef ${name}\n`);
+      this.#headers.set(stub, `${hidden.join("")}#include <${spelt}>\n${guarded(this.#hostMacros)}`);
+      return stub;
+    }
+    const flag = `cuda_node_left_out_${this.leftOut.length}`;
+    this.leftOut.push({ header, library, stub, flag });
+    const brought = library?.brings === undefined ? "" : `#include "${this.#broughtBy(library)}"`;
+    this.#headers.set(
+      stub,
+      `#pragma once\n#define ${flag}\n#include "cuda-node/stdint.h"\n#include "cuda-node/float.h"\n${brought}\n`,
+    );
+    return stub;
+  }
+
+  readonly #brought = new Map<Library, string>();
+
+  #broughtBy(library: Library): string {
+    const name = this.#brought.get(library) ?? `cuda-node/library/${this.#brought.size}`;
+    this.#brought.set(library, name);
+    if (!this.#headers.has(name))
+      this.#headers.set(name, `#pragma once\n${this.#withStubs(library.brings as string)}\n`);
+    return name;
+  }
+
+  #isInToolkit(header: string): boolean {
+    const { statSync } = builtin("node:fs");
+    return this.#unit.toolkit.some((root) => {
+      try {
+        return statSync(builtin("node:path").resolve(root, header)).isFile();
+      } catch {
+        return false;
+      }
+    });
+  }
+
+  /** The paths where a header's coming or going would change the result. */
+  searched(): string[] {
+    const { resolve } = builtin("node:path");
+    const headers = [...this.#stubs.keys()].map(fromByteText).filter((header) => !libraryOf(header));
+    return headers.flatMap((header) => this.#unit.toolkit.map((root) => resolve(root, header)));
+  }
+}

@@ -1,0 +1,243 @@
+// A template kernel has code only for the arguments that the host's code launches it with. So each host function that
+// leads to one gets a twin on the device, which nothing runs, and which names the same instances. The compiler then
+// works out constants, aliases, deductions and `if constexpr` itself.
+import { isIdentifier } from "../../signature/source-scan.ts";
+import { type Declaration, declaratorIn } from "./declarations.ts";
+import { Locals, valueLike } from "./locals.ts";
+import type { Sides } from "./sides.ts";
+import type { Span, Tokens } from "./tokens.ts";
+
+/** What messages call the twins' code. */
+export const LAUNCHES_FILE = "cuda-node-launches";
+
+/** One line of that code, which can go if it does not compile. */
+export interface Line {
+  readonly text: string;
+  /** The token of the host's code that it comes from. */
+  readonly site?: number;
+  /** It goes when one of these has. */
+  readonly needs: readonly Line[];
+}
+
+/** A function, and the template parameters that tell its instances apart. */
+interface Callee {
+  readonly declaration: Declaration;
+  readonly head: Span | undefined;
+  /** What its instances are named by: itself, or its class. */
+  readonly name: string;
+}
+
+const PREAMBLE = [
+  "template<class T> __device__ T& cuda_node_value();",
+  "template<class T> using cuda_node_same = T;",
+];
+
+export class Launches {
+  readonly lines: Line[] = PREAMBLE.map((text) => ({ text, needs: [] }));
+  readonly #tokens: Tokens;
+  readonly #sides: Sides;
+  /** The template kernels, and the host's templates that lead to one. */
+  readonly #callees = new Map<string, Callee[]>();
+  /** The first line of each twin. */
+  readonly #twins = new Map<Declaration, Line>();
+
+  constructor(tokens: Tokens, sides: Sides) {
+    this.#tokens = tokens;
+    this.#sides = sides;
+    const functions = sides.all
+      .filter(({ kind, body }) => kind === "function" && body)
+      .map((each) => this.#calleeOf(each));
+    for (const each of functions) if (each.head && sides.isKernel(each.declaration)) this.#addCallee(each);
+    if (this.#callees.size === 0) return;
+    const hosts = functions.filter(({ declaration }) => sides.isHost(declaration));
+    const users = new Map<string, Callee[]>();
+    for (const host of hosts.filter(({ head }) => head)) {
+      for (const word of new Set(tokens.slice(host.declaration.body as Span)))
+        if (!users.get(word)?.push(host)) users.set(word, [host]);
+    }
+    for (const name of this.#callees.keys()) for (const host of users.get(name) ?? []) this.#addCallee(host);
+    for (const host of hosts) if (!host.head) this.#twinOf(host);
+    for (const each of sides.all) {
+      const isExplicit =
+        each.isInstance && each.templates.length === 0 && !each.specifiers.includes("extern");
+      const isOther = each.kind === "variable" || each.kind === "alias";
+      if (each.owner || sides.isKernel(each) || !(isExplicit || (isOther && each.templates.length === 0)))
+        continue;
+      this.#twinOf({ declaration: each, head: undefined, name: "" });
+    }
+  }
+
+  #calleeOf(declaration: Declaration): Callee {
+    const { templates, owner, qualifier, names, isInstance } = declaration;
+    const heads = [...(owner && !owner.isInstance ? owner.templates : []), ...(isInstance ? [] : templates)];
+    const isOfClass = owner
+      ? heads[0] !== templates[0]
+      : this.#sides.named(qualifier).some((each) => each.templates.length > 0);
+    return { declaration, head: heads[0], name: (isOfClass && (owner?.names[0] ?? qualifier)) || names[0] };
+  }
+
+  #addCallee(callee: Callee): void {
+    const known = this.#callees.get(callee.name) ?? [];
+    if (!known.includes(callee)) this.#callees.set(callee.name, [...known, callee]);
+  }
+
+  /** Writes the twin after those that it calls. */
+  #twinOf({ declaration, head }: Callee): Line {
+    const known = this.#twins.get(declaration);
+    if (known) return known;
+    const tokens = this.#tokens;
+    const template = head ? `template<${this.#withDefaults(declaration, head)}>` : "inline";
+    const first = {
+      text: `${opening(declaration)} ${template} __device__ void ${twinName(declaration)}() {`,
+      needs: [],
+    };
+    this.#twins.set(declaration, first);
+    const body: Line[] = [];
+    if (head && this.#sides.isKernel(declaration)) {
+      const types = tokens
+        .items(tokens.inside(declaration.parameters as number))
+        .map((each) => this.#withoutDefault(each));
+      const instance = `&${declaration.names[0]}<${this.#argumentsFor(head)}>`;
+      body.push({ text: `void (*cuda_node_kernel)(${types.join(", ")}) = ${instance};`, needs: [first] });
+    } else {
+      const locals = new Locals(tokens, this.#sides, declaration);
+      const { start, end } =
+        declaration.kind === "function" ? (declaration.body ?? declaration) : declaration;
+      for (let at = start; at < end; at++) {
+        for (const callee of this.#callees.get(tokens.words[at]) ?? []) {
+          const call = this.#callAt(at, callee, locals, declaration);
+          if (call)
+            body.push({ text: locals.around(at, call.text), site: at, needs: [first, ...call.needs] });
+        }
+      }
+    }
+    const last = { text: `}${closing(declaration)}`, needs: [first] };
+    if (head || body.length > 0)
+      this.lines.push(first, ...new Map(body.map((line) => [line.text, line])).values(), last);
+    return first;
+  }
+
+  /** A call to the callee's twin, for the mention of its name at `at`. */
+  #callAt(at: number, callee: Callee, locals: Locals, caller: Declaration): Line | undefined {
+    const tokens = this.#tokens;
+    const { words } = tokens;
+    const { declaration } = callee;
+    const head = callee.head as Span;
+    const afterName = words[at + 1] === "<" ? tokens.afterArguments(at + 1) : at + 1;
+    if (afterName === undefined) return undefined;
+    const explicit = afterName > at + 1 ? tokens.items({ start: at + 2, end: afterName - 1 }) : [];
+    const spelt = `<${explicit.map((each) => tokens.spell(each)).join(", ")}>`;
+    let open = afterName;
+    if (words[open] === "<<<")
+      while (open < words.length && words.slice(open - 3, open + 1).join("") !== ">>>(")
+        open = tokens.after(open);
+    const isCall = words[open] === "(" && callee.name === declaration.names[0];
+    const given = isCall ? tokens.items(tokens.inside(open)) : [];
+    const parameters = tokens.items(tokens.inside(declaration.parameters as number));
+    const isLaunch = open > afterName;
+    if (
+      isCall &&
+      (!this.#takes(parameters, given.length) ||
+        (caller.body && isLaunch !== this.#sides.isKernel(declaration)))
+    )
+      return undefined;
+    if (!isCall && afterName === at + 1) return undefined;
+
+    const twin = this.#twinOf(callee);
+    const target = `${qualified(declaration)}${twinName(declaration)}`;
+    const undeduced = new Set(
+      tokens
+        .items(head)
+        .slice(explicit.length)
+        .map((each) => words[declaratorIn(tokens, each) ?? -1]),
+    );
+    const pairs: [parameter: string, argument: string][] = [];
+    for (const [index, argument] of given.entries()) {
+      const parameter = parameters[Math.min(index, parameters.length - 1)];
+      const deduced = tokens.slice(parameter).filter((word) => undeduced.has(word));
+      const isPack = tokens.slice(parameter).includes("...");
+      const value =
+        deduced.length > 0 && (caller.body ? locals.typed(argument) : valueLike(tokens, argument));
+      if (!value) continue;
+      pairs.push([index < parameters.length ? this.#withoutDefault(parameter) : "", value]);
+      if (!isPack) for (const word of deduced) undeduced.delete(word);
+    }
+    if (pairs.length === 0) return { text: `${target}${spelt}();`, needs: [twin] };
+
+    const name = `cuda_node_deduce_${at}_${declaration.start}`;
+    const list = pairs.flatMap(([parameter]) => parameter || []).join(", ");
+    const text = `template<${this.#withDefaults(declaration, head)}> __device__ void ${name}(${list}) { ${target}<${this.#argumentsFor(head)}>(); }`;
+    const deducer = { text: `${opening(declaration)} ${text}${closing(declaration)}`, needs: [twin] };
+    this.lines.push(deducer);
+    return {
+      text: `${qualified(declaration)}${name}${spelt}(${pairs.map(([, value]) => value).join(", ")});`,
+      needs: [deducer],
+    };
+  }
+
+  /** A default may be on another declaration, so fewer arguments will do unless the name is overloaded. */
+  #takes(parameters: readonly Span[], count: number): boolean {
+    const words = parameters.map((each) => this.#tokens.slice(each));
+    return (
+      words.at(-1)?.includes("...") ||
+      (count <= words.length &&
+        words.slice(count).every((each) => each.includes("=") || `${each}` === "void"))
+    );
+  }
+
+  #withoutDefault({ start, end }: Span): string {
+    const equals = this.#tokens.slice({ start, end }).indexOf("=");
+    return this.#tokens
+      .spell({ start, end: equals < 0 ? end : start + equals })
+      .replace("__grid_constant__", "");
+  }
+
+  /** Only a template's first declaration may have its defaults. */
+  #withDefaults(declaration: Declaration, head: Span): string {
+    const bare = (span: Span): string =>
+      this.#tokens
+        .items(span)
+        .map((each) => this.#withoutDefault(each))
+        .join();
+    const first = this.#sides
+      .named(declaration.names[0])
+      .find(({ templates: [each], body }) => each && !body && bare(each) === bare(head));
+    return this.#tokens.spell(first && first.start < declaration.start ? first.templates[0] : head);
+  }
+
+  /** The template's own parameters, as arguments. Those from the first unnamed one on have defaults. */
+  #argumentsFor(head: Span): string {
+    const tokens = this.#tokens;
+    const names: string[] = [];
+    for (const item of tokens.items(head)) {
+      const at = declaratorIn(tokens, item);
+      const isNamed =
+        at !== undefined &&
+        at > item.start &&
+        tokens.words[at - 1] !== "::" &&
+        /^[,=>]$/.test(tokens.words[at + 1]);
+      if (!isNamed) break;
+      names.push(tokens.words[at] + (tokens.words[at - 1] === "..." ? "..." : ""));
+    }
+    return names.join(", ");
+  }
+}
+
+function twinName({ start }: Declaration): string {
+  return `cuda_node_twin_${start}`;
+}
+
+function opening({ namespaces }: Declaration): string {
+  return namespaces.map((head) => `${head} {`).join(" ");
+}
+
+function closing({ namespaces }: Declaration): string {
+  return " }".repeat(namespaces.length);
+}
+
+function qualified({ namespaces }: Declaration): string {
+  const names = namespaces.flatMap(
+    (head) => head.replace(/__attribute__.*|\[\[.*\]\]/, "").match(/\w+/g) ?? [],
+  );
+  return ["", ...names.filter(isIdentifier), ""].join("::");
+}

@@ -1,0 +1,178 @@
+// Tells the errors that are in code which no kernel needs from those that are real, and words the real ones.
+import type { Declaration } from "./declarations.ts";
+import type { Extract } from "./extract.ts";
+import { LAUNCHES_FILE } from "./launches.ts";
+import { SPOILT } from "./selection.ts";
+import type { Tokens } from "./tokens.ts";
+
+export interface Failure {
+  readonly log: string;
+  readonly advice: string;
+  /** The headers that were not found, and may be the cause. */
+  readonly missing: readonly string[];
+}
+
+type Cause = Omit<Failure, "missing">;
+
+interface Message {
+  readonly file: string;
+  readonly line: number;
+  /** With the line of code, and the instantiations that led there. */
+  readonly text: string;
+}
+
+const HEAD = /^(\S.*?)\((\d+)\): (?:catastrophic |internal )?(error|warning|remark)\b/;
+const IN_LAUNCH = new RegExp(`at\\s+line\\s+(\\d+)\\s+of\\s+"?${LAUNCHES_FILE}`, "g");
+/** The run that asks for signatures fails too when the source does. */
+const OF_PROBE = "cuda-node-probe";
+
+export const UNDECLARED =
+  /is undefined|has no member|must be a class or namespace|is not a template|qualified name is not allowed/;
+
+export function errorsIn(log: string): Message[] {
+  return log
+    .split(/^(?=\S.*?\(\d+\): |\d+ (?:catastrophic )?errors? |Remark: |Error limit)/m)
+    .flatMap((text) => {
+      const [, file, line, severity] = HEAD.exec(text) ?? [];
+      return severity === "error" && file !== OF_PROBE ? { file, line: Number(line), text } : [];
+    });
+}
+
+export class Recovery {
+  readonly #tokens: Tokens;
+  readonly #extract: Extract;
+  /** Why each declaration was spoilt. */
+  readonly #causes = new Map<Declaration, Message>();
+  /** The instances that were asked for and do not compile, by the token that asks. */
+  readonly #lost = new Map<number, Message>();
+
+  constructor(tokens: Tokens, extract: Extract) {
+    this.#tokens = tokens;
+    this.#extract = extract;
+  }
+
+  /** Takes out what failed. `undefined` if another run may succeed. */
+  after(log: string): Cause | undefined {
+    const errors = errorsIn(log);
+    if (errors.length === 0) return this.#explained(log);
+    const handled = new Set<unknown>();
+    const real = errors.filter((error) => !this.#takeOut(error, handled));
+    this.#extract.update(handled);
+    if (handled.size > 0) return undefined;
+    // With an unknown type among its parameters, a kernel is taken for a variable.
+    const first = real[0].text.includes("does not apply here")
+      ? real.findIndex(({ text }) => UNDECLARED.test(text))
+      : 0;
+    return this.#explained(
+      real
+        .slice(Math.max(first, 0))
+        .map(({ text }) => text)
+        .join(""),
+    );
+  }
+
+  /** Whether code that compiled is all that it should be. */
+  check(ptx: string): Cause | undefined {
+    const spoilt = ptx.match(new RegExp(`${SPOILT}\\d+`, "g"));
+    if (spoilt) return this.#explained(spoilt.join(" "));
+    if (this.#lost.size === 0 || ptx.includes(".entry")) return undefined;
+    return this.#explained([...this.#lost.values()].map(({ text }) => text).join(""));
+  }
+
+  warnings(): string {
+    const { files, lines } = this.#tokens;
+    const variables = [...this.#causes].filter(
+      ([each]) => each.kind === "variable" && this.#extract.sides.isMarked(each),
+    );
+    return [
+      ...Array.from(
+        this.#lost,
+        ([at, error]) => ["a kernel that this line instantiates", at, error] as const,
+      ),
+      ...variables.map(([{ names, start }, error]) => [names[0], start, error] as const),
+    ]
+      .map(([what, at, error]) => {
+        const [cause] = errorsIn(this.#explained(error.text).log);
+        const reason = cause.text
+          .split("\n")[0]
+          .replace(HEAD, "")
+          .replace(/^.*?: /, "");
+        return `${files[at]}(${lines[at]}): warning: ${what} is left out, as line ${cause.line} of ${cause.file} does not compile: ${reason}\n`;
+      })
+      .join("");
+  }
+
+  /** `handled` is what this run's earlier errors took out. */
+  #takeOut(error: Message, handled: Set<unknown>): boolean {
+    const { launches, selection, kept, keepsAll, sides } = this.#extract;
+    const isOwn = error.file === LAUNCHES_FILE;
+    const numbers = [
+      ...(isOwn ? [error.line] : []),
+      ...Array.from(error.text.matchAll(IN_LAUNCH), (found) => Number(found[1])),
+    ];
+    if (numbers.length > 0) {
+      const lines = numbers.map((number) => launches[number - 1]);
+      const launch = lines.find((line) => line?.site !== undefined);
+      // A twin's own errors mean only that the arguments are not known before the program runs.
+      if (!isOwn && launch && !this.#lost.has(launch.site as number))
+        this.#lost.set(launch.site as number, error);
+      // A name that is missing is so for every instance.
+      const line = UNDECLARED.test(error.text) ? lines[0] : (launch ?? lines[0]);
+      if (line) handled.add(line);
+      return line !== undefined;
+    }
+    if (keepsAll || error.text.includes("static assertion failed")) return false;
+    // A template is not at fault for its arguments, and what asks for the instance may be of no use.
+    const asker = Array.from(error.text.matchAll(/at\s+line\s+(\d+)(?:\s+of\s+"?(.*?)"?$)?/gm)).at(-1);
+    const isInstantiation = asker && error.text.includes("detected during");
+    const [file, line] = isInstantiation
+      ? [asker[2] ?? error.file, Number(asker[1])]
+      : [error.file, error.line];
+    const declarations = selection.at(kept, file, line);
+    for (const each of declarations) {
+      if (handled.has(each) || !selection.spoil(each, line)) continue;
+      handled.add(each);
+      if (!this.#causes.has(each)) this.#causes.set(each, error);
+      if (sides.isKernel(each) && each.isInstance) this.#lost.set(each.start, error);
+    }
+    return declarations.some((each) => handled.has(each));
+  }
+
+  /** A use of what was spoilt is an error of our making. The real one is why it was spoilt. */
+  #explained(log: string): Cause {
+    const texts = new Set([log]);
+    for (const text of texts) {
+      const words = new Set(text.match(/\w+/g));
+      for (const [{ names, start }, cause] of this.#causes) {
+        if (
+          text.includes(SPOILT)
+            ? new RegExp(`${SPOILT}${start}(?!\\d)`).test(text)
+            : names.some((name) => words.has(name))
+        )
+          texts.add(cause.text);
+      }
+    }
+    const whole = [...texts]
+      .reverse()
+      .filter((text) => texts.size === 1 || !text.includes(SPOILT))
+      .join("");
+    const { sides } = this.#extract;
+    const names = Array.from(whole.matchAll(/(?:identifier|has no member) "(\w+)"/g), (found) => found[1]);
+    const onHost = [...new Set(names)].filter((name) => sides.named(name).some((each) => sides.isHost(each)));
+    const advice = [
+      onHost.length > 0 &&
+        `Device code cannot use the host's ${onHost.join(", ")}. Add __device__, or pass the option { defaultDevice: true }. `,
+      names.some((name) =>
+        sides
+          .named(name)
+          .some(({ specifiers }) => specifiers.some((word) => /^(texture|surface)$/.test(word))),
+      ) && "CUDA 12 removed texture and surface references: use texture objects. ",
+    ];
+    return {
+      log: whole
+        .replace(/^ +instantiation of .*cuda_node_(twin|deduce).*\n/gm, "")
+        .replaceAll(` of ${LAUNCHES_FILE}`, " of a launch"),
+      advice: advice.filter(Boolean).join(""),
+    };
+  }
+}

@@ -1,0 +1,281 @@
+// Chooses the declarations that device code reaches, and writes them with the rest blanked, so that lines stay.
+//
+// A declaration is reached by its name alone, which errs towards keeping. So one that does not compile may be of no
+// use, and is then spoilt: replaced by something that compiles, and that is an error to use. It never just goes, or
+// another of its name could silently take its place.
+import type { ByteText } from "../text.ts";
+import { type Declaration, withMembers } from "./declarations.ts";
+import type { Sides } from "./sides.ts";
+import { isWord, type Span, type Tokens } from "./tokens.ts";
+
+/** What the body of a spoilt function calls, with the function's number after it. Nothing defines it. */
+export const SPOILT = "cuda_node_spoilt_";
+
+/** Their templates may use what the user's code adds to them. */
+const TOOLKIT_NAMESPACE = /\b(cub|cuda|thrust|cooperative_groups|nvcuda)\b/;
+/** No function that device code can call takes these libraries' types, unless they compile. */
+const FOREIGN_TYPE = /\b(std|at|c10|torch|thrust) ?::/;
+
+export class Selection {
+  readonly #tokens: Tokens;
+  readonly #sides: Sides;
+  readonly #relocatable: boolean;
+  /** What stands in for a part of a declaration. */
+  readonly #replaced = new Map<Declaration, Span & { readonly text: string }>();
+  /** Those at namespace scope, by the names that reach them. */
+  readonly #reachedBy = new Map<string, Declaration[]>();
+  readonly #roots: Declaration[] = [];
+  readonly spoilt: Declaration[] = [];
+
+  constructor(tokens: Tokens, sides: Sides, relocatable: boolean) {
+    this.#tokens = tokens;
+    this.#sides = sides;
+    this.#relocatable = relocatable;
+    for (const each of sides.all) {
+      if (each.owner && sides.isHost(each)) this.#replace(each, each, this.#standInFor(each));
+      else if (each.kind === "class") this.#dropHostVariables(each);
+      if (each.owner || sides.isHost(each) || this.#isSuperseded(each)) continue;
+      const names = this.#namesReaching(each);
+      if (names.length === 0 || this.isRequired(each) || this.#isDeviceVariable(each)) this.#roots.push(each);
+      for (const name of names) if (!this.#reachedBy.get(name)?.push(each)) this.#reachedBy.set(name, [each]);
+    }
+  }
+
+  /** What the module is for, which must compile as it is. */
+  isRequired(declaration: Declaration): boolean {
+    const { kind, body, specifiers, templates, isInstance } = declaration;
+    if (this.#sides.isKernel(declaration))
+      return kind !== "function" || body !== undefined || (isInstance && !specifiers.includes("extern"));
+    if (!this.#relocatable || declaration.owner || templates.length > 0 || !this.#sides.isMarked(declaration))
+      return false;
+    return (
+      !specifiers.some((word) => /^(static|constexpr|(__)?(force)?inline(__)?)$/.test(word)) &&
+      (kind !== "function" || body !== undefined)
+    );
+  }
+
+  #isDeviceVariable(declaration: Declaration): boolean {
+    const { kind, specifiers } = declaration;
+    return kind !== "function" && this.#sides.isMarked(declaration) && !specifiers.includes("extern");
+  }
+
+  /** What stands in for a library's header gives way to the user's own. */
+  #isSuperseded(declaration: Declaration): boolean {
+    const {
+      start,
+      names: [name],
+      kind,
+      namespaces,
+      templates,
+    } = declaration;
+    // Overloads are told apart by the type of their first parameter.
+    const subjectOf = ({ parameters }: Declaration): string | undefined =>
+      parameters === undefined
+        ? undefined
+        : this.#tokens
+            .slice(this.#tokens.inside(parameters))
+            .find((word) => isWord(word) && !/^(const|at|c10|torch)$/.test(word));
+    const isOurs = (at: number): boolean => this.#tokens.files[at].startsWith("cuda-node/");
+    const isRival = (other: Declaration): boolean =>
+      !isOurs(other.start) &&
+      !other.owner &&
+      other.kind === kind &&
+      `${other.namespaces}` === `${namespaces}` &&
+      (templates.length > 0 || subjectOf(other) === subjectOf(declaration));
+    return isOurs(start) && name !== "operator" && this.#sides.named(name).some(isRival);
+  }
+
+  /** None for what is used without being named. */
+  #namesReaching(declaration: Declaration): readonly string[] {
+    const { kind, names, qualifier, namespaces, isInstance, parameters } = declaration;
+    if (qualifier && kind !== "alias" && this.#sides.isClass(qualifier)) return [qualifier];
+    if (kind === "assertion") return [""];
+    if (kind === "using namespace") return this.#hasNamespace(names[0]) ? [] : [""];
+    if (names[0] === "operator")
+      return this.#tokens
+        .slice(this.#tokens.inside(parameters as number))
+        .filter((word) => this.#sides.isClass(word));
+    if (isInstance && TOOLKIT_NAMESPACE.test(`${namespaces} ${qualifier}`)) return [];
+    return names.length > 0 ? names : [""];
+  }
+
+  #hasNamespace(name: string): boolean {
+    const opening = new RegExp(`\\bnamespace (\\w+ ?:: ?)*${name.replaceAll("$", "\\$")}\\b`);
+    return (
+      name === "std" ||
+      this.#sides.all.some(
+        ({ namespaces, kind, names }) =>
+          opening.test(`${namespaces}`) || (kind === "alias" && names[0] === name),
+      ) ||
+      [...this.#tokens.toolkit.values()].some((text) => opening.test(text))
+    );
+  }
+
+  /** What a class needs of a host's member, to keep its layout and its other constructors' meaning. */
+  #standInFor(member: Declaration): string {
+    const {
+      kind,
+      names: [name],
+      specifiers,
+      parameters,
+      start,
+    } = member;
+    if (kind !== "function") return "";
+    const virtual = specifiers.includes("virtual") ? "virtual " : "";
+    if (specifiers.includes("~")) return `${virtual}__device__ ~${name}() {}`;
+    if (virtual) return `virtual __device__ void cuda_node_host_${start}() {}`;
+    if (!this.#sides.isSpecial(member)) return "";
+    // A __shared__ or __constant__ variable may have a constructor that does nothing.
+    const isEmpty = this.#tokens.slice({ start: parameters as number, end: member.end }).join("") === "(){}";
+    return isEmpty
+      ? `__device__ ${name}() {}`
+      : `__device__ ${name}(char (*)[${start}], char (*)[${start}]);`;
+  }
+
+  /** `struct Options { ... } options;` */
+  #dropHostVariables(declaration: Declaration): void {
+    const { body, end, specifiers, owner } = declaration;
+    const isShared = specifiers.some((word) => /^(typedef|const|constexpr)$/.test(word));
+    if (!body || owner || isShared || this.#sides.isMarked(declaration) || body.end >= end - 1) return;
+    const rest = { start: body.end, end: end - 1 };
+    if (declaration.names.some((name) => this.#tokens.slice(rest).includes(name)))
+      this.#replace(declaration, rest, "");
+  }
+
+  #replace(declaration: Declaration, { start, end }: Span, text: string): void {
+    this.#replaced.set(declaration, { start, end, text });
+  }
+
+  /** The declarations at namespace scope that these words, or the kernels, lead to. */
+  reach(seeds: Iterable<string>): Set<Declaration> {
+    const kept = new Set<Declaration>();
+    const words = new Set<string>(seeds);
+    const keep = (declaration: Declaration): void => {
+      if (kept.has(declaration)) return;
+      kept.add(declaration);
+      const { words: all } = this.#tokens;
+      for (const { start, end } of this.spansOf(declaration)) {
+        for (let at = start; at < end; at++) if (all[at - 1] !== ".") words.add(all[at]);
+      }
+    };
+    this.#roots.forEach(keep);
+    for (const word of words) this.#reachedBy.get(word)?.forEach(keep);
+    for (const each of this.#sides.all) {
+      if (each.kind !== "assertion" || each.owner) continue;
+      const names = this.#tokens.slice(each).filter((word) => isWord(word) && this.#sides.byName.has(word));
+      if (names.every((name) => words.has(name))) keep(each);
+    }
+    return kept;
+  }
+
+  /** The parts of a declaration that are written as they are. */
+  spansOf(declaration: Declaration): Span[] {
+    const holes = [...withMembers(declaration)].flatMap((each) => this.#replaced.get(each) ?? []);
+    const spans: Span[] = [];
+    let { start } = declaration;
+    for (const hole of holes.sort((a, b) => a.start - b.start)) {
+      if (hole.start > start) spans.push({ start, end: hole.start });
+      start = Math.max(start, hole.end);
+    }
+    return start < declaration.end ? [...spans, { start, end: declaration.end }] : spans;
+  }
+
+  /** The innermost of what is written on a line. A macro can put many declarations on one. */
+  at(kept: Iterable<Declaration>, file: string, line: number): Declaration[] {
+    const { files, lines } = this.#tokens;
+    const covers = ({ start, end }: Span): boolean =>
+      files[start] === file && lines[start] <= line && line <= lines[end - 1];
+    return [...kept].filter(covers).flatMap((each) => {
+      const members = each.members.filter(
+        ({ kind, specifiers }) => kind !== "variable" || specifiers.includes("static"),
+      );
+      const inner = this.at(members, file, line);
+      return inner.length > 0 ? inner : this.spansOf(each).length > 0 ? [each] : [];
+    });
+  }
+
+  /** Whether there was a way to. `line` is where its error is. */
+  spoil(declaration: Declaration, line: number): boolean {
+    const replacement = this.#spoiling(declaration, line);
+    if (replacement === undefined) return false;
+    this.#replace(declaration, ...replacement);
+    if (!this.spoilt.includes(declaration)) this.spoilt.push(declaration);
+    return true;
+  }
+
+  #spoiling(declaration: Declaration, line: number): [Span, string] | undefined {
+    const { kind, body, names, start, end, qualifier, isInstance, owner, specifiers } = declaration;
+    const head = this.#tokens.spell({ start, end: body?.start ?? end });
+    // `template __global__ void fill<at::Tensor>(...)` asks for one more instance, and the others may do.
+    if (isInstance && !body && kind !== "variable") return [declaration, ""];
+    if (this.isRequired(declaration)) return undefined;
+    if (kind === "assertion") return [declaration, ""];
+    const isWhole = !this.spoilt.includes(declaration);
+    if (kind === "function") {
+      if (body && isWhole && line >= this.#tokens.lines[body.start])
+        return [body, `{ __device__ void ${SPOILT}${start}(); ${SPOILT}${start}(); for (;;); }`];
+      if (specifiers.includes("virtual") || this.#sides.isSpecial(declaration))
+        return [declaration, owner ? this.#standInFor(declaration) : ""];
+      if (specifiers.length === 1) return owner ? undefined : [declaration, ""];
+      if (names[0] === "operator" || qualifier || isInstance || FOREIGN_TYPE.test(head))
+        return [declaration, ""];
+      const linkage = owner ? "" : 'extern "C++" ';
+      return [
+        declaration,
+        `${linkage}template<int (*)[${start}] = nullptr, class... A> __device__ void ${names[0]}(A&&...) = delete;`,
+      ];
+    }
+    const isNamedClass =
+      kind === "class" &&
+      !specifiers.some((word) => /^(enum|typedef)$/.test(word)) &&
+      specifiers.includes(names[0]);
+    // What follows a member's body is a field, which cannot go.
+    if (owner && body && body.end < end - 1 && !specifiers.includes("typedef")) return undefined;
+    if (isNamedClass && body && isWhole && !this.#sides.isMarked(declaration))
+      return [{ start: body.start, end }, ";"];
+    if (owner) return [declaration, names.map((name) => `template<int> struct ${name};`).join(" ")];
+    const isRepeated = kind === "using namespace" || isInstance || (qualifier && kind !== "alias");
+    return [declaration, isRepeated ? "" : names.map((name) => `namespace ${name} {}`).join(" ")];
+  }
+
+  /** The translation unit with only `kept` in it. */
+  write(kept: ReadonlySet<Declaration>): ByteText {
+    const words = [...this.#tokens.words];
+    const gaps = [...this.#tokens.gaps];
+    const blank = ({ start, end }: Span, text: string): void => {
+      words.fill("", start, end);
+      words[start] = text;
+      for (let at = start + 1; at < end; at++) gaps[at] = linesIn(gaps[at]);
+    };
+    for (const each of this.#sides.all) {
+      if (each.owner) continue;
+      if (!kept.has(each)) {
+        blank(each, "");
+        // It would bind to the next function instead.
+        gaps[each.start] = gaps[each.start].replace(
+          /^#pragma (nv_exec_check_disable|hd_warning_disable|omp).*/gm,
+          "",
+        );
+        continue;
+      }
+      for (const part of [...withMembers(each)].reverse()) {
+        this.#markConstexpr(part, words);
+        const replacement = this.#replaced.get(part);
+        if (replacement) blank(replacement, replacement.text);
+      }
+    }
+    return gaps.map((gap, at) => gap + (words[at] ?? "")).join("");
+  }
+
+  /** Device code may call any constexpr function, as with nvcc's --expt-relaxed-constexpr. */
+  #markConstexpr(declaration: Declaration, words: string[]): void {
+    if (declaration.kind !== "function" || this.#sides.isMarked(declaration)) return;
+    for (let at = declaration.start; at < (declaration.parameters as number); at++)
+      if (/^const(expr|eval)$/.test(words[at])) words[at] = `__device__ ${words[at]}`;
+  }
+}
+
+/** A gap without its spaces and pragmas. */
+function linesIn(gap: ByteText): ByteText {
+  return gap.includes("\n") ? gap.replace(/^(?!#(line|include) ).+/gm, "") : "";
+}

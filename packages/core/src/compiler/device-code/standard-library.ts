@@ -1,0 +1,154 @@
+// The part of the C and C++ libraries that nvcc lets device code use. Only what the code names is declared.
+import { IS_WINDOWS } from "./host-unit.ts";
+
+const LONG = IS_WINDOWS ? "long long" : "long";
+
+function integerTypes(): Map<string, string> {
+  const widths = { 8: "char", 16: "short", 32: "int", 64: LONG };
+  const signed = {
+    ...Object.fromEntries(
+      Object.entries(widths).flatMap(([bits, type]) => [
+        [bits, type],
+        [`_least${bits}`, type],
+      ]),
+    ),
+    ptr: LONG,
+    max: LONG,
+    _fast8: "char",
+    _fast64: LONG,
+  };
+  return new Map([
+    ...Object.entries(signed).flatMap(([name, type]): [string, string][] => [
+      [`int${name}_t`, `signed ${type}`],
+      [`uint${name}_t`, `unsigned ${type}`],
+    ]),
+    ...Object.entries(widths).map(([bits, type]): [string, string] => [`u_int${bits}_t`, `unsigned ${type}`]),
+    ...["short", "int", "long"].flatMap((type) =>
+      ["u", "u_"].map((u): [string, string] => [u + type, `unsigned ${type}`]),
+    ),
+    ...["ssize_t", "off_t", "time_t"].map((name): [string, string] => [name, LONG]),
+    ["u_char", "unsigned char"],
+    ["float_t", "float"],
+    ["double_t", "double"],
+  ]);
+}
+
+/** libcu++ makes `int64_t` a `long long` for NVRTC. The host's compiler, which the code was written for, may not. */
+export function withHostIntegers(toolkit: string): string {
+  return toolkit
+    .replace(/(using u?int64_t += (?:un)?signed) long long;/g, `$1 ${LONG};`)
+    .replace(/(typedef (?:un)?signed) long long (u?int64_t;)/g, `$1 ${LONG} $2`);
+}
+
+const UNARY =
+  /^(a?(sin|cos|tan)h?|exp(2|m1)?|log(2|10|1p|b)?|sqrt|cbrt|erfc?|[lt]gamma|ceil|floor|trunc|l{0,2}(round|rint)|nearbyint|fabs|ilogb|is(nan|inf|finite)|signbit)$/;
+const BINARY = /^(pow|atan2|hypot|fmod|remainder|fmin|fmax|fdim|copysign|nextafter)$/;
+const OTHER_GLOBALS =
+  /^(l{0,2}abs|fmaf?|(ldexp|frexp|modf|scalbl?n|remquo|nan)f?|mem(cpy|set)|printf|malloc|free|size_t|ptrdiff_t|clock(_t)?)$/;
+
+/** An integer, or a mixture of types, computes as a double. */
+const PROMOTION = `template<class T> struct cuda_node_number {};
+${"bool,char,signed char,unsigned char,short,unsigned short,int,unsigned,long,unsigned long,long long,unsigned long long"
+  .split(",")
+  .map((type) => `template<> struct cuda_node_number<${type}> { typedef int integer; typedef int any; };`)
+  .join(" ")}
+template<> struct cuda_node_number<float> { typedef int any; }; template<> struct cuda_node_number<double> { typedef int any; };`;
+
+function promoted(name: string): string[] {
+  if (UNARY.test(name))
+    return [
+      `template<class T, typename cuda_node_number<T>::integer = 0> __device__ auto ${name}(T x) -> decltype(${name}(0.0)) { return ${name}(double(x)); }`,
+    ];
+  if (!BINARY.test(name)) return [];
+  const numbers =
+    "class A, class B, typename cuda_node_number<A>::any = 0, typename cuda_node_number<B>::any = 0";
+  return [
+    `template<${numbers}> __device__ double ${name}(A a, B b) { return ${name}(double(a), double(b)); }`,
+  ];
+}
+
+/** libcu++ has these only in headers that take a second to parse. */
+const OWN: Readonly<Record<string, string>> = {
+  min: "template<class T> __device__ constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }",
+  max: "template<class T> __device__ constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }",
+  clamp:
+    "template<class T> __device__ constexpr const T& clamp(const T& x, const T& low, const T& high) { return x < low ? low : high < x ? high : x; }",
+  swap: "template<class T> __device__ void swap(T& a, T& b) { T was = static_cast<T&&>(a); a = static_cast<T&&>(b); b = static_cast<T&&>(was); }",
+  nullptr_t: "typedef decltype(nullptr) nullptr_t;",
+};
+
+const IN_LIBCUDACXX = Object.entries({
+  type_traits:
+    /^(is_(?!sorted|heap|perm|partit)\w+|(enable_if|conditional|decay|common_type|underlying_type|invoke_result|aligned_storage|type_identity|make_(un)?signed|(remove|add)_(cv|cvref|const|volatile|pointer|extent|\w*reference))(_t)?|(conjunction|disjunction|negation|alignment_of)(_v)?|(integral|bool)_constant|(true|false)_type|void_t)$/,
+  limits: /^numeric_limits$/,
+  utility: /^(pair|make_pair|declval|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
+  tuple: /^(tuple|make_tuple|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
+  array: /^array$/,
+  complex: /^(complex|conj|real|imag|polar|arg)$/,
+  functional: /^(plus|minus|multiplies|divides|less|greater|(less|greater)_equal|(not_)?equal_to|negate)$/,
+  cstddef: /^byte$/,
+  bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
+});
+
+export interface StandardLibrary {
+  /** The headers of libcu++ that must come before it. */
+  readonly includes: readonly string[];
+  readonly text: string;
+}
+
+/** For code with these tokens. `isDeclared` tells of a name whether the user's code has its own at global scope. */
+export function standardLibraryFor(
+  words: readonly string[],
+  isDeclared: (name: string, as: "type" | "template" | "anything") => boolean,
+): StandardLibrary {
+  const includes = new Set<string>();
+  const integers = integerTypes();
+  const unique = new Set(words);
+  const lines = [
+    ...[...integers].flatMap(([name, type]) =>
+      isDeclared(name, "type") || !(unique.has(name) || /^u?int\d+_t/.test(name))
+        ? []
+        : `typedef ${type} ${name};`,
+    ),
+    PROMOTION,
+    ...[...unique].flatMap((name) => (isDeclared(name, "template") ? [] : promoted(name))),
+  ];
+  for (const namespace of ["std", "thrust"]) {
+    const isOpen = words.some(
+      (word, at) => word === namespace && words[at - 1] === "namespace" && words[at + 1] === ";",
+    );
+    const names = new Set(
+      words.filter((word, at) =>
+        words[at - 1] === "::"
+          ? words[at - 2] === namespace && words[at - 4] !== "cuda"
+          : isOpen &&
+            /^[<(]$/.test(words[at + 1]) &&
+            !/^(\.|->|min|max)$/.test(`${words[at - 1]}`) &&
+            !/^(min|max)$/.test(word) &&
+            !isDeclared(word, "anything"),
+      ),
+    );
+    const members = [...names].flatMap((name) => {
+      if (Object.hasOwn(OWN, name)) return OWN[name];
+      const stem = name.replace(/f$/, "");
+      const isMaths = [name, stem].some((each) => UNARY.test(each) || BINARY.test(each));
+      if (isMaths || OTHER_GLOBALS.test(name) || integers.has(name)) {
+        const ofComplex = unique.has("complex") && /^(abs|exp|log|pow|sqrt|a?(sin|cos|tan)h?)$/.test(name);
+        return `using ::${name};${ofComplex ? complexOverload(name) : ""}`;
+      }
+      const header = IN_LIBCUDACXX.find(([, pattern]) => pattern.test(name))?.[0];
+      if (header) includes.add(`cuda/std/${header}`);
+      return header ? `using ::cuda::std::${name};` : [];
+    });
+    // What the namespace has of its own is found first.
+    lines.push(
+      `namespace ${namespace} { namespace cuda_node_${namespace} { ${members.join(" ")} } using namespace cuda_node_${namespace}; }`,
+    );
+    if (members.some((member) => member.includes("::cuda::std::complex<"))) includes.add("cuda/std/complex");
+  }
+  return { includes: [...includes].sort(), text: lines.join("\n") };
+}
+
+function complexOverload(name: string): string {
+  return ` template<class T, class... R> __device__ auto ${name}(const ::cuda::std::complex<T>& z, R... rest) { return ::cuda::std::${name}(z, rest...); }`;
+}

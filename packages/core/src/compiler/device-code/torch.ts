@@ -1,0 +1,161 @@
+// What the kernels of PyTorch's extensions use of its headers, with the same layouts and the same rounding.
+
+/** A 16-bit float that computes as a `float`, and rounds where both sides are narrow or one is an integer. */
+function narrowFloat(name: string, native: string, widen: string, round: string): string {
+  const operators = [..."+-*/"].map(
+    (sign) => `
+inline __device__ ${name} operator${sign}(const ${name}& a, const ${name}& b) { return float(a) ${sign} float(b); }
+inline __device__ ${name}& operator${sign}=(${name}& a, const ${name}& b) { return a = a ${sign} b; }
+${["float", "double", "int", "int64_t"]
+  .map((other) => {
+    const common = other.startsWith("int") ? name : other;
+    const result = `{ return ${common}(a) ${sign} ${common}(b); }`;
+    return `inline __device__ ${common} operator${sign}(${name} a, ${other} b) ${result}
+inline __device__ ${common} operator${sign}(${other} a, ${name} b) ${result}`;
+  })
+  .join("\n")}`,
+  );
+  return `
+namespace c10 {
+struct alignas(2) ${name} {
+  typedef bool cuda_node_comparison;
+  unsigned short x;
+  ${name}() = default;
+  __device__ ${name}(float value) : x(${native}_raw(${round}(value)).x) {}
+  __device__ ${name}(const ${native}& value) : x(${native}_raw(value).x) {}
+  __device__ operator float() const { return ${widen}(*reinterpret_cast<const ${native}*>(&x)); }
+  ${name === "Half" ? "" : "explicit "}__device__ operator ${native}() const { return *reinterpret_cast<const ${native}*>(&x); }
+};
+inline __device__ ${name} operator-(const ${name}& a) { return -float(a); }
+${operators.join("")}
+}
+namespace at { using c10::${name}; }
+namespace torch { using c10::${name}; }`;
+}
+
+const ACCESSORS = `
+namespace at {
+template<class T> struct DefaultPtrTraits { typedef T* PtrType; };
+template<class T> struct RestrictPtrTraits { typedef T* __restrict__ PtrType; };
+template<class T, size_t N, template<class> class P = DefaultPtrTraits, class I = int64_t> struct TensorAccessor {
+  typename P<T>::PtrType data_; const I* sizes_; const I* strides_;
+  __device__ I size(I i) const { return sizes_[i]; }
+  __device__ I stride(I i) const { return strides_[i]; }
+  __device__ T* data() const { return data_; }
+  __device__ TensorAccessor<T, N - 1, P, I> operator[](I i) const { return {data_ + strides_[0] * i, sizes_ + 1, strides_ + 1}; }
+};
+template<class T, template<class> class P, class I> struct TensorAccessor<T, 1, P, I> {
+  typename P<T>::PtrType data_; const I* sizes_; const I* strides_;
+  __device__ I size(I i) const { return sizes_[i]; }
+  __device__ I stride(I i) const { return strides_[i]; }
+  __device__ T* data() const { return data_; }
+  __device__ T& operator[](I i) const { return data_[strides_[0] * i]; }
+};
+template<class T, size_t N, template<class> class P = DefaultPtrTraits, class I = int64_t> struct GenericPackedTensorAccessor {
+  typename P<T>::PtrType data_; I sizes_[N]; I strides_[N];
+  __device__ I size(I i) const { return sizes_[i]; }
+  __device__ I stride(I i) const { return strides_[i]; }
+  __device__ T* data() const { return data_; }
+  __device__ decltype(auto) operator[](I i) const { return TensorAccessor<T, N, P, I>{data_, sizes_, strides_}[i]; }
+};
+template<class T, size_t N, template<class> class P = DefaultPtrTraits, class I = int64_t> using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, P, I>;
+template<class T, size_t N, template<class> class P = DefaultPtrTraits> using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, P, int32_t>;
+template<class T, size_t N, template<class> class P = DefaultPtrTraits> using PackedTensorAccessor64 = GenericPackedTensorAccessor<T, N, P, int64_t>;
+}
+namespace at { namespace cuda { namespace detail {
+template<class T, class I> struct TensorInfo { T* data; I sizes[25]; I strides[25]; int dims; };
+template<class T, class I, int Dims> struct IndexToOffset {
+  static __device__ I get(I index, const TensorInfo<T, I>& info) {
+    I offset = 0;
+    for (int axis = (Dims < 0 ? info.dims : Dims) - 1; axis > 0; axis--) {
+      offset += index % info.sizes[axis] * info.strides[axis];
+      index /= info.sizes[axis];
+    }
+    return offset + index * info.strides[0];
+  }
+};
+} } }
+namespace torch {
+${"DefaultPtrTraits RestrictPtrTraits TensorAccessor GenericPackedTensorAccessor PackedTensorAccessor PackedTensorAccessor32 PackedTensorAccessor64".replace(/\w+/g, "using at::$&;")}
+}`;
+
+/** The comparisons are templates, so that they take no operand which would have to be converted. */
+const ARITHMETIC = `
+namespace c10 {
+${"== != < > <= >=".replace(/\S+/g, "template<class T> __device__ typename T::cuda_node_comparison operator$&(T a, T b) { return float(a) $& float(b); }\n")}
+}
+namespace at {
+template<class T> struct OpMathType { typedef T type; };
+template<> struct OpMathType<Half> { typedef float type; };
+template<> struct OpMathType<BFloat16> { typedef float type; };
+template<class T> using opmath_type = typename OpMathType<T>::type;
+template<class T, bool isCuda> struct AccumulateType;
+template<class T> struct AccumulateType<T, true> : OpMathType<T> {};
+${["char", "signed char", "unsigned char", "short", "int"].map((type) => `template<> struct AccumulateType<${type}, true> { typedef int64_t type; };`).join("\n")}
+template<class T, bool isCuda> using acc_type = typename AccumulateType<T, isCuda>::type;
+template<class T> __device__ T ceil_div(T a, T b) { return (a + b - 1) / b; }
+}
+template<class T> __device__ T THCCeilDiv(T a, T b) { return (a + b - 1) / b; }
+inline __device__ at::Half atomicAdd(at::Half* to, at::Half value) { return atomicAdd(reinterpret_cast<__half*>(to), __float2half(value)); }
+inline __device__ at::BFloat16 atomicAdd(at::BFloat16* to, at::BFloat16 value) { return atomicAdd(reinterpret_cast<__nv_bfloat16*>(to), __float2bfloat16(value)); }
+inline __device__ void atomicAdd(int64_t* to, int64_t value) { atomicAdd(reinterpret_cast<unsigned long long*>(to), (unsigned long long)value); }
+inline __device__ at::Half __ldg(const at::Half* from) { return __ldg(reinterpret_cast<const __half*>(from)); }
+inline __device__ at::BFloat16 __ldg(const at::BFloat16* from) { return __ldg(reinterpret_cast<const __nv_bfloat16*>(from)); }
+template<class T, class V> __device__ auto gpuAtomicAdd(T* to, V value) { return atomicAdd(to, T(value)); }
+template<class T, class V> __device__ void gpuAtomicAddNoReturn(T* to, V value) { atomicAdd(to, T(value)); }`;
+
+const SCALAR_TYPES = { Half: "at::Half", BFloat16: "at::BFloat16", Bool: "bool" };
+const FLOATING = ["double", "float"];
+const INTEGRAL = ["uint8_t", "int8_t", "int", "int64_t", "int16_t"];
+
+/** The launch is repeated for each type, which is all that finding its instances needs. */
+function dispatchMacros(): string {
+  const cases = (types: readonly string[], alias = "scalar_t"): string =>
+    types.map((type) => `{ using ${alias} = ${type}; __VA_ARGS__; }`).join(" ");
+  const named = (extra: string): string => `cuda_node_scalar<int(${extra})>::type`;
+  const macros = Object.entries({ FLOATING, INTEGRAL, ALL: [...INTEGRAL, ...FLOATING] }).flatMap(
+    ([family, types]) =>
+      [[], ["a"], ["a", "b"], ["a", "b", "c"]].map(
+        (extras) =>
+          `#define AT_DISPATCH_${family}_TYPES${["", "_AND", "_AND2", "_AND3"][extras.length]}(${[...extras, "tag, name, ..."]}) { ${cases([...types, ...extras.map(named)])} }`,
+      ),
+  );
+  return `
+namespace c10 { enum class ScalarType : signed char { Byte, Char, Short, Int, Long, Half, Float, Double, Bool = 11, BFloat16 = 15 }; }
+namespace at { using c10::ScalarType; }
+namespace torch { using c10::ScalarType; }
+template<int> struct cuda_node_scalar;
+${Object.entries(SCALAR_TYPES)
+  .map(
+    ([
+      name,
+      type,
+    ]) => `template<> struct cuda_node_scalar<int(at::ScalarType::${name})> { typedef ${type} type; };
+namespace at { constexpr ScalarType k${name} = ScalarType::${name}; }
+namespace torch { using at::k${name}; }`,
+  )
+  .join("\n")}
+${macros.join("\n")}
+#define AT_DISPATCH_FLOATING_TYPES_AND_HALF(tag, name, ...) { ${cases([...FLOATING, "at::Half"])} }
+#define AT_DISPATCH_REDUCED_FLOATING_TYPES(tag, name, ...) { ${cases(["at::Half", "at::BFloat16"])} }
+#define AT_DISPATCH_INDEX_TYPES(tag, name, ...) { ${cases(["int", "int64_t"], "index_t")} }`;
+}
+
+const MACROS = `
+#define C10_HOST_DEVICE __host__ __device__
+#define C10_DEVICE __device__
+#define C10_HOST __host__
+#define C10_ALWAYS_INLINE __forceinline__
+#define C10_RESTRICT __restrict__
+#define C10_WARP_SIZE 32
+#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
+#define CUDA_KERNEL_ASSERT(...) if (!(__VA_ARGS__)) __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __func__, 1);`;
+
+export const TORCH = [
+  MACROS,
+  narrowFloat("Half", "__half", "__half2float", "__float2half"),
+  narrowFloat("BFloat16", "__nv_bfloat16", "__bfloat162float", "__float2bfloat16"),
+  ACCESSORS,
+  ARITHMETIC,
+  dispatchMacros(),
+].join("\n");
