@@ -28,12 +28,15 @@ export interface EmulatorOptions {
   readonly driverVersion?: number;
   /** Decides the order in which the work of different streams runs. The default is 0. */
   readonly seed?: number;
+  /** Whether a data race, or a read of shared memory that was never written, is a fault. The default is true. */
+  readonly checks?: boolean;
 }
 
 export interface Settings {
   readonly devices: readonly DeviceSettings[];
   readonly driverVersion: number | undefined;
   readonly seed: number;
+  readonly checks: boolean;
 }
 
 const MOST_DEVICES = 64;
@@ -42,17 +45,19 @@ const DEFAULT_CAPABILITY = { major: 8, minor: 0 };
 
 /** Checks options, and takes what they leave out from `base`. */
 export function settle(options: EmulatorOptions, base?: Settings): Settings {
-  checkKeys("emulator options", options, ["devices", "driverVersion", "seed"]);
+  checkKeys("emulator options", options, ["devices", "driverVersion", "seed", "checks"]);
   const {
     devices = base?.devices ?? 1,
     driverVersion = base?.driverVersion,
     seed = base?.seed ?? 0,
+    checks = base?.checks ?? true,
   } = options;
   if (driverVersion !== undefined) checkInteger("driverVersion", driverVersion, 12000, 99990);
   checkInteger("seed", seed, 0, 2 ** 32 - 1);
+  if (typeof checks !== "boolean") throw new TypeError(`checks needs a boolean, got ${inspect(checks)}.`);
   checkInteger("devices", Array.isArray(devices) ? devices.length : devices, 0, MOST_DEVICES);
   const list = typeof devices === "number" ? Array.from({ length: devices }, () => ({})) : devices;
-  return { devices: Array.from(list, settleDevice), driverVersion, seed };
+  return { devices: Array.from(list, settleDevice), driverVersion, seed, checks };
 }
 
 function settleDevice(options: EmulatedDeviceOptions, index: number): DeviceSettings {

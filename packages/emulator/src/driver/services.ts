@@ -1,6 +1,7 @@
 import type { NativeCallback } from "@cuda-node/native";
 import type { MemoryBlock } from "../machine/index.ts";
 import type { Imitation } from "./imitation.ts";
+import { placesOf } from "./inline-source.ts";
 import { bytesOf } from "./kernel.ts";
 import { createLauncher, type Launcher } from "./launcher.ts";
 import { hex, refuse } from "./refusal.ts";
@@ -32,6 +33,7 @@ export interface Services {
   allocateArray(byteLength: number): ArrayBuffer;
   reportMemory(change: number): void;
   onReset(listener: () => void): void;
+  traceSource(source: string): (module: bigint, name: string) => void;
 }
 
 export function createServices(imitation: Imitation): Services {
@@ -92,6 +94,10 @@ export function createServices(imitation: Imitation): Services {
     // The collector already sees emulated memory, which is made of ArrayBuffers.
     reportMemory() {},
     onReset: (listener) => void imitation.resetListeners.push(listener),
+    traceSource(source) {
+      const placeOf = placesOf(source, new Error().stack ?? "");
+      return (module, name) => imitation.system.modules.get(module).code.relocate(name, placeOf);
+    },
   };
 }
 

@@ -27,6 +27,7 @@ const PER_THREAD_STREAM = 2n;
 export class System implements Engine {
   readonly bindings: Bindings;
   readonly version: number;
+  readonly checks: boolean;
   readonly devices: readonly Device[];
   readonly memory = new Memory(new AddressSpace());
   readonly scheduler: Scheduler;
@@ -50,7 +51,8 @@ export class System implements Engine {
   readonly #primaries = new Map<Device, Context>();
   readonly #siblings = new WeakMap<Context, Siblings>();
 
-  constructor(bindings: Bindings, { devices, driverVersion, seed }: Settings) {
+  constructor(bindings: Bindings, { devices, driverVersion, seed, checks }: Settings) {
+    this.checks = checks;
     this.bindings = bindings;
     this.version = driverVersion ?? bindings.HEADER_VERSION;
     this.devices = devices.map((options, ordinal) => new Device(ordinal, options));

@@ -117,10 +117,10 @@ export class AddressSpace {
     const at = `0x${address.toString(16)}`;
     const freed = this.#freed.get(page);
     if (freed && address < freed.base + freed.size) {
-      return `in freed memory: offset ${address - freed.base} of ${describe(freed)}`;
+      return `in freed memory: offset ${address - freed.base} of ${describeExtent(freed)}`;
     }
     const block = this.#live.get(page) ?? this.#live.get(nearest);
-    if (block) return `out of bounds: offset ${address - block.base} of ${describe(block)}`;
+    if (block) return `out of bounds: offset ${address - block.base} of ${describeExtent(block)}`;
     if (address < PAGE) return `through a null pointer (address ${at})`;
     const wasUsed = page >= FIRST_PAGE && page < this.#nextPage && this.#freed.size >= FREED_REMEMBERED;
     return `at ${at}, which is ${wasUsed ? "freed or out of bounds" : "in no allocation"}`;
@@ -131,6 +131,6 @@ function pagesOf({ base, size }: Extent): number[] {
   return Array.from({ length: Math.max(1, Math.ceil(size / PAGE)) }, (_, index) => base / PAGE + index);
 }
 
-function describe({ base, size, name }: Extent): string {
+export function describeExtent({ base, size, name }: Extent): string {
   return name ? `${name}, which has ${size} bytes` : `the ${size} bytes allocated at 0x${base.toString(16)}`;
 }

@@ -1,5 +1,7 @@
 import { Status, Trap } from "./errors.ts";
-import { type Meeting, type Thread, WARP_SIZE } from "./thread.ts";
+import { WARP_SIZE } from "./layout.ts";
+import type { BlockOrder } from "./races/order.ts";
+import type { Meeting, Thread } from "./thread.ts";
 import { release, type Warp } from "./warp.ts";
 
 const BARRIERS = 16;
@@ -10,11 +12,19 @@ interface Barrier {
   arrivals: number;
   readonly waiting: Warp[];
   readonly threads: Thread[];
+  /** What its warps have brought for the race checks, unless it waits for the whole block. */
+  readonly gathered: Int32Array | undefined;
 }
 
 /** The barriers of one block. Like a GPU's, they count whole warps and do not wait for threads that ended. */
 export class Barriers {
   readonly #open = new Map<number, Barrier>();
+
+  readonly #order: BlockOrder | undefined;
+
+  constructor(order: BlockOrder | undefined) {
+    this.#order = order;
+  }
 
   reset(): void {
     if (this.#open.size > 0) this.#open.clear();
@@ -41,9 +51,16 @@ export class Barriers {
       const problem = `barrier ${id} for ${expected} threads is not one of ${BARRIERS} that count whole warps`;
       throw new Trap(Status.ILLEGAL_INSTRUCTION, problem, meeting.location);
     }
-    const barrier = this.#open.get(id) ?? { expected, arrivals: 0, waiting: [], threads: [] };
+    const barrier = this.#open.get(id) ?? {
+      expected,
+      arrivals: 0,
+      waiting: [],
+      threads: [],
+      gathered: expected ? this.#order?.newGathering() : undefined,
+    };
     this.#open.set(id, barrier);
     barrier.arrivals++;
+    if (barrier.gathered) this.#order?.arrive(leader.warp, barrier.gathered);
     if (meeting.kind === "arrive")
       release(
         meeting,
@@ -57,10 +74,14 @@ export class Barriers {
     if (barrier.arrivals * WARP_SIZE === barrier.expected) this.#complete(id, barrier);
   }
 
-  #complete(id: number, { waiting, threads }: Barrier): void {
+  #complete(id: number, { waiting, threads, gathered }: Barrier): void {
     const meeting = threads[0]?.meeting;
     if (meeting) release(meeting, threads);
-    for (const warp of waiting) warp.atBarrier = false;
+    if (!gathered) this.#order?.meetAsBlock();
+    for (const warp of waiting) {
+      warp.atBarrier = false;
+      if (gathered) this.#order?.depart(warp.lanes[0].warp, gathered);
+    }
     this.#open.delete(id);
   }
 }

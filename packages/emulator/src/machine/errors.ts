@@ -15,18 +15,26 @@ export const Status = {
 
 export type Dim3 = readonly [x: number, y: number, z: number];
 
-/** Where an instruction came from. `file` and `line` need PTX that was compiled with line information. */
-export interface Location {
-  readonly ptxLine: number;
-  readonly file?: string;
-  readonly line?: number;
-  /** The file and line that the instruction was inlined from, if that is another file. */
-  readonly inlined?: string;
+export interface SourcePlace {
+  readonly file: string;
+  readonly line: number;
 }
 
-export function describeLocation({ ptxLine, file, line, inlined }: Location): string {
-  if (file === undefined) return `PTX line ${ptxLine}`;
-  return `${file}:${line}${inlined ? ` (inlined from ${inlined})` : ""}`;
+/** Where an instruction came from. */
+export interface Location {
+  readonly ptxLine: number;
+  /** With line information: its line in the routine's own file, and then those that it was inlined from. */
+  readonly places?: () => readonly SourcePlace[];
+}
+
+export function describeLocation({ ptxLine, places }: Location): string {
+  const [own, ...inlined] = places?.().map(({ file, line }) => `${file}:${line}`) ?? [];
+  if (own === undefined) return `PTX line ${ptxLine}`;
+  return inlined.length > 0 ? `${own} (inlined from ${inlined.join(" and then ")})` : own;
+}
+
+export function describeThread(block: Dim3, thread: Dim3): string {
+  return `block (${block.join(", ")}), thread (${thread.join(", ")})`;
 }
 
 /** A request that the machine refuses. Nothing has changed. */
@@ -63,7 +71,7 @@ export class KernelFault extends Error {
   readonly location: Location;
 
   constructor(trap: Trap, kernel: string, block: Dim3, thread: Dim3) {
-    const who = `block (${block.join(", ")}), thread (${thread.join(", ")})`;
+    const who = describeThread(block, thread);
     super(`${kernel}: ${who}, at ${describeLocation(trap.location)}: ${trap.problem}.`);
     this.status = trap.status;
     this.kernel = kernel;

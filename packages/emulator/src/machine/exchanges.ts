@@ -1,5 +1,6 @@
 // What threads give each other at a meeting. Each brings `a`, `b` and `c`, and takes `result` and `flag`.
-import { type Thread, WARP_SIZE } from "./thread.ts";
+import { WARP_SIZE } from "./layout.ts";
+import type { Thread } from "./thread.ts";
 
 export type Exchange = (threads: readonly Thread[]) => void;
 

@@ -1,9 +1,10 @@
 import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import { type Dim3, KernelFault, MachineError, Status, Trap } from "./errors.ts";
 import { Heap } from "./heap.ts";
-import type { Layout } from "./layout.ts";
+import { coordinatesOf, type Layout } from "./layout.ts";
 import { forgetMemory } from "./memory-access.ts";
 import type { Kernel } from "./module.ts";
+import { LaunchWatch } from "./races/watch.ts";
 import type { Print, Surroundings } from "./surroundings.ts";
 import { ThreadBlock } from "./thread-block.ts";
 
@@ -48,6 +49,7 @@ export class Launch implements Surroundings {
   readonly stackBytes: number;
   readonly canAccess: Surroundings["canAccess"];
   readonly print: Print | undefined;
+  readonly watch: LaunchWatch | undefined;
   clock = 0;
   readonly #blocks: number;
   readonly #maxResident: number;
@@ -77,6 +79,8 @@ export class Launch implements Surroundings {
     this.grid = options.grid;
     this.block = options.block;
     this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
+    this.watch =
+      kernel.checks && new LaunchWatch({ ...options, ...kernel.checks, writable: this.#writable() });
     this.#blocks = threads === 0 ? 0 : volume(options.grid);
     this.#maxResident = Math.min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_THREADS / threads);
   }
@@ -96,12 +100,27 @@ export class Launch implements Surroundings {
       while (!this.done && this.clock < until) this.#step(until);
     } catch (error) {
       if (!(error instanceof Trap)) throw error;
-      const [{ index, current }] = this.#resident.splice(0);
-      this.fault = new KernelFault(error, this.kernel.name, index, [current.x, current.y, current.z]);
+      const [block] = this.#resident.splice(0);
+      // A value that was never written may well be what caused the trap.
+      const trap = block.unwritten() ?? error;
+      this.fault = new KernelFault(
+        trap,
+        this.kernel.name,
+        block.index,
+        coordinatesOf(block.current.serial, this.block),
+      );
     } finally {
       forgetMemory();
     }
+    if (this.done) this.watch?.end();
     return this.done;
+  }
+
+  #writable(): Set<MemoryBlock | undefined> | undefined {
+    const offsets = this.kernel.checks?.writtenParameters;
+    if (!offsets) return undefined;
+    const pointers = [...offsets].filter((offset) => offset + 8 <= this.parameters.byteLength);
+    return new Set(pointers.map((offset) => this.memory.find(this.parameters.getBigUint64(offset, true))));
   }
 
   #step(until: number): void {
@@ -125,9 +144,7 @@ export class Launch implements Surroundings {
   }
 
   #nextIndex(): Dim3 {
-    const [width, height] = this.grid;
-    const serial = this.#started++;
-    return [serial % width, Math.floor(serial / width) % height, Math.floor(serial / (width * height))];
+    return coordinatesOf(this.#started++, this.grid);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Variable } from "../ptx/syntax.ts";
+import type { Dim3 } from "./errors.ts";
 
 export interface Layout {
   readonly offsets: ReadonlyMap<Variable, number>;
@@ -19,6 +20,13 @@ export const POISON = 0xff;
 
 /** The most local memory that a GPU gives one thread. */
 export const MAX_LOCAL_BYTES = 512 * 1024;
+
+export const WARP_SIZE = 32;
+
+/** The place of a block in its grid, or of a thread in its block. */
+export function coordinatesOf(serial: number, [width, height]: Dim3): Dim3 {
+  return [serial % width, Math.floor(serial / width) % height, Math.floor(serial / (width * height))];
+}
 
 export function alignUp(offset: number, alignment: number): number {
   return Math.ceil(offset / alignment) * alignment;

@@ -1,5 +1,7 @@
 import { WORD } from "./arithmetic/scratch.ts";
 import { type Location, Status, Trap } from "./errors.ts";
+import type { CheckedAccess } from "./races/accesses.ts";
+import type { Shadow } from "./races/shadow.ts";
 import type { Surroundings } from "./surroundings.ts";
 import type { Block, Thread } from "./thread.ts";
 
@@ -43,32 +45,39 @@ export function forgetMemory(): void {
     site.first = 1;
     site.last = 0;
     site.view = NO_BYTES;
+    site.shadow = undefined;
   }
   warmSites.length = 0;
 }
 
 /** An instruction that touches memory. It remembers the memory that it touched last. */
-export class AccessSite {
+export class AccessSite implements CheckedAccess {
   view: DataView = NO_BYTES;
+  /** The records of that memory, if the race checks keep any. */
+  shadow: Shadow | undefined = undefined;
   /** An address with this high word, and a low one from `first` to `last`, is at `low + shift` in the view. */
   high = 0;
   first = 1;
   last = 0;
   shift = 0;
-  readonly verb: "read" | "write" | "atomic update";
-  readonly bytes: number;
+  readonly verb: CheckedAccess["verb"];
+  readonly bytes: number = 0;
+  readonly unit: number = 0;
+  readonly tag: number = 0;
   /** What the instruction adds to its address. */
   readonly offset: number;
   /** Whether it may reach into the windows. */
   readonly generic: boolean;
   readonly location: Location;
 
-  constructor(verb: AccessSite["verb"], bytes: number, offset: number, generic: boolean, location: Location) {
-    this.verb = verb;
-    this.bytes = bytes;
-    this.offset = offset;
-    this.generic = generic;
-    this.location = location;
+  constructor(given: CheckedAccess & Pick<AccessSite, "offset" | "generic">) {
+    this.verb = given.verb;
+    this.bytes = given.bytes;
+    this.unit = given.unit;
+    this.tag = given.tag;
+    this.offset = given.offset;
+    this.generic = given.generic;
+    this.location = given.location;
   }
 }
 
@@ -108,6 +117,7 @@ function locateInWindow(site: AccessSite, thread: Thread, name: WindowName, addr
     throw trap(site, `in ${WINDOW_OWNERS[name]}, which atomics cannot reach`, Status.INVALID_ADDRESS_SPACE);
   }
   site.view = name === "local" ? thread.stack : windows[name];
+  site.shadow = name === "shared" ? thread.watch?.shadow : undefined;
   const size = name === "local" ? thread.stackBytes : site.view.byteLength;
   if (offset >= 0 && offset + site.bytes <= size) return offset | 0;
   throw trap(site, `out of bounds: offset ${offset | 0} of the ${size} bytes of ${WINDOW_OWNERS[name]}`);
@@ -125,6 +135,7 @@ function locateInBlock(site: AccessSite, launch: Surroundings, address: number):
     block.size <= STRETCH
       ? block.view
       : new DataView(block.buffer, start, Math.min(STRETCH, block.size - start));
+  site.shadow = launch.watch?.shadowOf(block, start, site.view.byteLength, site.verb !== "read");
   return (address - block.base - start) | 0;
 }
 

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { PtxError } from "../ptx/error.ts";
 import { bitsOf } from "../ptx/operands.ts";
 import { parse } from "../ptx/parse.ts";
@@ -5,8 +6,9 @@ import { type Initial, type Program, type Routine, TYPE_BITS, type Variable } fr
 import { type Code, Linkage } from "../translate/linkage.ts";
 import { translate } from "../translate/routine.ts";
 import type { AddressSpace, MemoryBlock } from "./address-space.ts";
-import type { Dim3 } from "./errors.ts";
+import type { Dim3, SourcePlace } from "./errors.ts";
 import { type Layout, layOut, RESERVED_SHARED } from "./layout.ts";
+import type { Access } from "./races/watch.ts";
 
 export interface Parameter {
   readonly offset: number;
@@ -36,6 +38,10 @@ export interface Kernel {
   readonly code: Code;
   /** @internal */
   readonly shared: Layout;
+  /** @internal For the race checks, if they are on. */
+  readonly checks:
+    | { readonly accesses: readonly Access[]; readonly writtenParameters: Code["writtenParameters"] }
+    | undefined;
 }
 
 const MAX_THREADS = 1024;
@@ -60,10 +66,11 @@ export class PtxModule {
   readonly globals: ReadonlyMap<string, MemoryBlock>;
   /** The total size of its `__constant__` variables. */
   readonly constantBytes: number;
+  readonly #linkage: Linkage;
   readonly #blocks = new Map<Variable, MemoryBlock>();
 
   /** Throws a `PtxError` for malformed text, or a `MachineError` if its variables do not fit. */
-  constructor(memory: AddressSpace, text: string, device = 0) {
+  constructor(memory: AddressSpace, text: string, device = 0, checks = true) {
     const program = parse(text);
     const declarations = [...new Set(program.scope.names.values())];
     const routines = declarations.filter((each) => each.kind === "routine").filter((each) => each.body);
@@ -87,7 +94,8 @@ export class PtxModule {
         const kind = variable.managed ? "managed" : "device";
         this.#blocks.set(variable, memory.allocate(variable.size, { kind, device, name: variable.name }));
       }
-      const linkage = new Linkage(program, this.#blocks);
+      const linkage = new Linkage(program, this.#blocks, checks);
+      this.#linkage = linkage;
       for (const [variable, block] of this.#blocks) initialise(block, variable, program, linkage);
       for (const routine of routines) translate(routine, linkage);
       const kernels = routines.filter((each) => each.isKernel);
@@ -97,6 +105,12 @@ export class PtxModule {
       throw error;
     }
     this.globals = new Map([...this.#blocks].map(([variable, block]) => [variable.name, block]));
+  }
+
+  /** Makes faults name another place for the lines of the source that was compiled as `name`. */
+  relocate(name: string, placeOf: (line: number) => SourcePlace | undefined): void {
+    this.#linkage.relocate = ({ file, line }) =>
+      basename(file) === basename(name) ? placeOf(line) : undefined;
   }
 
   /** Frees its variables. */
@@ -146,6 +160,9 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
   const bound = (required ?? tuning.get("maxntid"))?.reduce((a, b) => a * b, 1) ?? MAX_THREADS;
   const needsClusters = tuning.has("explicitcluster") || tuning.has("reqnctapercluster");
   const refusal = needsClusters ? "clusters" : reached.find((each) => each.refusal)?.refusal;
+  const writtenParameters = reached.every((each) => each.writtenParameters)
+    ? code.writtenParameters
+    : undefined;
   return {
     name,
     module,
@@ -160,5 +177,6 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
     systemCalls: [...new Set(reached.flatMap((each) => [...each.systemCalls]))],
     code,
     shared,
+    checks: linkage.checks ? { accesses: linkage.accesses, writtenParameters } : undefined,
   };
 }

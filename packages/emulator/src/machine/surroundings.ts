@@ -2,6 +2,7 @@ import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import type { Dim3 } from "./errors.ts";
 import type { Heap } from "./heap.ts";
 import type { Layout } from "./layout.ts";
+import type { LaunchWatch } from "./races/watch.ts";
 
 export type Print = (text: string, stream: "stdout" | "stderr") => void;
 
@@ -19,6 +20,7 @@ export interface Surroundings {
   readonly stackBytes: number;
   readonly canAccess: ((block: MemoryBlock) => boolean) | undefined;
   readonly print: Print | undefined;
+  readonly watch: LaunchWatch | undefined;
   /** The work done so far, which the kernel reads as its clock. */
   clock: number;
 }

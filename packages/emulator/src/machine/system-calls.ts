@@ -22,7 +22,10 @@ export class Caller {
   }
 
   read(address: number, bytes: number): DataView {
-    const site = this.#sites.get(bytes) ?? new AccessSite("read", bytes, 0, true, this.location);
+    const { location } = this;
+    const site =
+      this.#sites.get(bytes) ??
+      new AccessSite({ verb: "read", bytes, unit: bytes, tag: 0, offset: 0, generic: true, location });
     this.#sites.set(bytes, site);
     const offset = locate(site, this.thread, address | 0, Math.floor(address / 2 ** 32));
     return new DataView(site.view.buffer, site.view.byteOffset + offset, bytes);
@@ -71,7 +74,10 @@ function assertFail(caller: Caller, [message, file, line, where]: readonly numbe
   const number = thread.stack.getUint32(line, true);
   const who = `block: [${thread.block.index}], thread: [${[thread.x, thread.y, thread.z]}]`;
   caller.print(`${path}:${number}: ${routine}: ${who} Assertion \`${condition}\` failed.\n`, "stderr");
-  const location = { ptxLine: caller.location.ptxLine, file: decode(path), line: number };
+  const location = {
+    ...caller.location,
+    places: caller.location.places ?? (() => [{ file: decode(path), line: number }]),
+  };
   throw new Trap(Status.ASSERT, `assertion \`${decode(condition)}\` failed`, location);
 }
 

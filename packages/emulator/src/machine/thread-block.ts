@@ -1,10 +1,11 @@
 import type { Code } from "../translate/linkage.ts";
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
-import { POISON, RESERVED_SHARED } from "./layout.ts";
+import { POISON, RESERVED_SHARED, WARP_SIZE } from "./layout.ts";
 import { showBlock } from "./memory-access.ts";
+import { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Block, END, type Meeting, REST, Thread, WARP_SIZE } from "./thread.ts";
+import { type Block, END, type Meeting, REST, Thread } from "./thread.ts";
 import { Warp } from "./warp.ts";
 
 /** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
@@ -24,12 +25,15 @@ export class ThreadBlock implements Block {
   index: Dim3 = [0, 0, 0];
   polled = false;
   readonly shared: DataView;
+  readonly watch: BlockWatch | undefined;
   readonly place: Int32Array;
   /** The length of the kernel, which each thread is taken to run through once. */
   readonly #instructions: number;
   readonly #threads: readonly Thread[];
   readonly #warps: Warp[] = [];
-  readonly #barriers = new Barriers();
+  readonly #barriers: Barriers;
+  /** The bytes of shared memory that start as zeros. */
+  readonly #cleared: readonly [start: number, end: number];
   #cursor = 0;
   #running = 0;
   /** The work of this pass that the launch has yet to be charged. */
@@ -47,12 +51,14 @@ export class ThreadBlock implements Block {
     this.shared = new DataView(
       new ArrayBuffer(dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size),
     );
-    this.#threads = Array.from(
-      { length: block[0] * block[1] * block[2] },
-      (_, at) => new Thread(this, at, code),
-    );
+    const threads = block[0] * block[1] * block[2];
+    const reserved = launch.shared.offsets.get(RESERVED_SHARED);
+    this.#cleared = reserved === undefined ? [0, 0] : [reserved, reserved + RESERVED_SHARED.size];
+    this.watch = launch.watch && new BlockWatch(launch.watch, threads, this.shared.byteLength, this.#cleared);
+    this.#barriers = new Barriers(this.watch?.order);
+    this.#threads = Array.from({ length: threads }, (_, at) => new Thread(this, at, code));
     for (let first = 0; first < this.#threads.length; first += WARP_SIZE) {
-      this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE)));
+      this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE), this.watch?.order));
     }
   }
 
@@ -74,18 +80,27 @@ export class ThreadBlock implements Block {
     this.#live = this.#threads.length;
     this.#newTurn();
     this.#barriers.reset();
+    this.watch?.order.start(this.watch.launch.nextBlock());
     for (const thread of this.#threads) thread.meeting = undefined;
     if (this.shared.byteLength === 0) return;
     this.#charge(this.shared.byteLength >> 5);
-    const bytes = new Uint8Array(this.shared.buffer).fill(POISON);
-    const reserved = this.launch.shared.offsets.get(RESERVED_SHARED);
-    if (reserved !== undefined) bytes.fill(0, reserved, reserved + RESERVED_SHARED.size);
+    new Uint8Array(this.shared.buffer).fill(POISON).fill(0, ...this.#cleared);
+  }
+
+  /** The trap for a read of unwritten memory, if there was one. Its thread becomes the current one. */
+  unwritten(): Trap | undefined {
+    const found = this.watch?.unwritten;
+    if (found) this.#running = found.thread;
+    return found?.trap;
   }
 
   /** Runs until the launch's clock reads `until`, the block has ended, or its turn is over. */
   run(until: number, yields?: () => boolean): "paused" | "ended" | "slow" {
     showBlock(this);
     while (this.#finishPass(until)) {
+      // Once all the threads have had their turns, a write that races with such a read has most likely come.
+      const unwritten = this.unwritten();
+      if (unwritten) throw unwritten;
       if (this.#live === 0) return "ended";
       this.#settle();
       if (this.#turnUsed > (this.polled ? BLOCK_TURN : BUSY_BLOCK_TURN) || (this.polled && yields?.())) {

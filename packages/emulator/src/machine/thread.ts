@@ -1,5 +1,6 @@
 import { type Dim3, type Location, Status, Trap } from "./errors.ts";
-import { POISON } from "./layout.ts";
+import { POISON, WARP_SIZE } from "./layout.ts";
+import type { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /**
@@ -70,7 +71,6 @@ export class Frame {
   }
 }
 
-export const WARP_SIZE = 32;
 const NO_STACK = new DataView(new ArrayBuffer(0));
 
 /** A block, as its threads see it. */
@@ -80,6 +80,7 @@ export interface Block {
   /** Its index, its size and the grid's size, in the form that is quickest to read. */
   readonly place: Int32Array;
   readonly shared: DataView;
+  readonly watch: BlockWatch | undefined;
   /** The instructions that the launch has run, including the present turn. */
   readonly clock: number;
   /** The thread that a trap is blamed on. */
@@ -91,6 +92,7 @@ export interface Block {
 export class Thread {
   readonly block: Block;
   readonly place: Int32Array;
+  readonly watch: BlockWatch | undefined;
   /** Its number in the block. */
   readonly serial: number;
   readonly x: number;
@@ -121,6 +123,7 @@ export class Thread {
     const [width, height] = block.launch.block;
     this.block = block;
     this.place = block.place;
+    this.watch = block.watch;
     this.#kernel = kernel;
     this.#outermost = new Frame(kernel, 0, [], undefined);
     this.frame = this.#outermost;

@@ -1,4 +1,5 @@
 import { Status, Trap } from "./errors.ts";
+import type { BlockOrder } from "./races/order.ts";
 import type { Meeting, Thread } from "./thread.ts";
 
 /** The passes after which lanes stop waiting for the rest of their warp, which may be spinning on them. */
@@ -9,7 +10,10 @@ export class Warp {
   /** Whether a barrier has counted it. */
   atBarrier = false;
 
-  constructor(lanes: readonly Thread[]) {
+  readonly #order: BlockOrder | undefined;
+
+  constructor(lanes: readonly Thread[], order: BlockOrder | undefined) {
+    this.#order = order;
     this.lanes = lanes;
   }
 
@@ -38,7 +42,7 @@ export class Warp {
     if (meeting?.kind !== "warp") return false;
     for (let at = 0; at < lanes.length; at++)
       if (lanes[at].meeting !== meeting || lanes[at].mask !== -1) return false;
-    release(meeting, lanes);
+    this.#release(meeting, lanes);
     return true;
   }
 
@@ -55,14 +59,22 @@ export class Warp {
       if (other.meeting?.opcode !== meeting.opcode || other.mask !== mask) return;
       members.push(other);
     }
-    release(meeting, members);
+    this.#release(meeting, members);
   }
 
   #converge(meeting: Meeting): void {
-    release(
+    this.#release(
       meeting,
       this.lanes.filter((thread) => thread.meeting === meeting),
     );
+  }
+
+  #release(meeting: Meeting, members: readonly Thread[]): void {
+    const { lanes } = this;
+    const isWhole = members === lanes || members.length === lanes.filter((thread) => !thread.ended).length;
+    if (isWhole) this.#order?.meetAsWarp(members[0].warp);
+    else this.#order?.meetAsLanes(members);
+    release(meeting, members);
   }
 }
 

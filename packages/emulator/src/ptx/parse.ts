@@ -156,8 +156,9 @@ function parseLocation(tokens: Tokens, body: Body): void {
   }
   // Line 0 marks code that the compiler made up, which is best reported with the line before it.
   if (line === 0) return;
-  const caller = outer?.caller ?? outer;
-  body.source = { file, line, caller: caller?.file === file ? undefined : caller };
+  let caller = outer;
+  for (let at = outer; at; at = at.caller) if (at.file === file) caller = at.caller;
+  body.source = { file, line, caller };
   body.positions.set(here.join(), body.source);
 }
 

@@ -100,7 +100,7 @@ export interface Instruction {
 export interface SourceLine {
   readonly file: number;
   readonly line: number;
-  /** For code inlined from another file, the line of the routine's own file that called it. */
+  /** For code that was inlined, the innermost line of each other file on the way to it. */
   readonly caller?: SourceLine;
 }
 

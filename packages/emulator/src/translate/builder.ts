@@ -4,6 +4,7 @@ import type { Registers, Routine, Variable } from "../ptx/syntax.ts";
 import { type Js, js } from "./js.ts";
 import type { Code, Linkage } from "./linkage.ts";
 import { Register } from "./registers.ts";
+import type { Choice, Survey } from "./survey.ts";
 
 /** A callee's frame starts at a multiple of this, which is enough for any alignment that C++ code asks for. */
 const FRAME_ALIGNMENT = 128;
@@ -25,6 +26,10 @@ export class Builder {
   readonly slots: ReadonlyMap<Variable | Registers, Js>;
   readonly constants = new Map<unknown, Js>();
   readonly registers: Register[] = [];
+  /** Set for the second translation, if the code is to be checked for races. */
+  survey: Survey | undefined;
+  /** The checks of reads that count only if a later `selp` takes their value. */
+  readonly deferred: (Choice & { readonly check: Js })[] = [];
   /** The instructions that call another routine. */
   readonly calls: number[] = [];
   readonly #registers = new Map<Registers, Map<string, Register>>();

@@ -1,14 +1,17 @@
 import type { MemoryBlock } from "../machine/address-space.ts";
-import type { Location } from "../machine/errors.ts";
+import type { Location, SourcePlace } from "../machine/errors.ts";
 import type { Layout } from "../machine/layout.ts";
+import type { Access } from "../machine/races/watch.ts";
 import type { Callee } from "../machine/thread.ts";
-import type { Declaration, Instruction, Program, Routine, Variable } from "../ptx/syntax.ts";
+import type { Declaration, Instruction, Program, Routine, SourceLine, Variable } from "../ptx/syntax.ts";
 
 /** A translated routine. */
 export interface Code extends Callee {
   readonly routine: Routine;
   /** For a kernel, where the shared variables are. */
   layout: Layout | undefined;
+  /** The offsets of the parameters that lead to all the global memory that it writes, if that is known. */
+  writtenParameters: ReadonlySet<number> | undefined;
   /** The first thing in it that is not supported. */
   refusal: string | undefined;
   readonly shared: Set<Variable>;
@@ -23,12 +26,19 @@ const CODE_STRIDE = 16;
 /** What the names in a module stand for. */
 export class Linkage {
   readonly program: Program;
+  /** Whether the code is checked for races. */
+  readonly checks: boolean;
+  /** The instructions that those checks have numbered. */
+  readonly accesses: Access[] = [];
+  /** Gives the true place of a line whose file has only a name. */
+  relocate: ((place: SourcePlace) => SourcePlace | undefined) | undefined;
   readonly #blocks: ReadonlyMap<Variable, MemoryBlock>;
   readonly #constants: readonly MemoryBlock[];
   readonly #codes = new Map<Routine, Code>();
   readonly #pointedTo: Code[] = [];
 
-  constructor(program: Program, blocks: ReadonlyMap<Variable, MemoryBlock>) {
+  constructor(program: Program, blocks: ReadonlyMap<Variable, MemoryBlock>, checks: boolean) {
+    this.checks = checks;
     this.program = program;
     this.#blocks = blocks;
     this.#constants = [...blocks].filter(([{ space }]) => space === "const").map(([, block]) => block);
@@ -40,6 +50,7 @@ export class Linkage {
       location: this.locationOf({ line: routine.line, source: routine.body?.[0]?.source }),
       executable: () => ({ pieces: [], ints: [], floats: [] }),
       layout: undefined,
+      writtenParameters: undefined,
       frameBytes: 0,
       stackBytes: 0,
       refusal: routine.body ? undefined : `calls to ${routine.name}, which the module does not define`,
@@ -79,10 +90,11 @@ export class Linkage {
   }
 
   locationOf({ line: ptxLine, source }: Pick<Instruction, "line" | "source">): Location {
-    const { files } = this.program;
-    if (!source) return { ptxLine };
-    const { file, line } = source.caller ?? source;
-    const inlined = source.caller && `${files.get(source.file)}:${source.line}`;
-    return { ptxLine, file: files.get(file), line, inlined };
+    return { ptxLine, places: source && (() => this.#placesOf(source)) };
+  }
+
+  #placesOf({ file: index, line, caller }: SourceLine): SourcePlace[] {
+    const place = { file: this.program.files.get(index) ?? "", line };
+    return [...(caller ? this.#placesOf(caller) : []), this.relocate?.(place) ?? place];
   }
 }

@@ -8,6 +8,7 @@ import { type Js, js, lines, type Words, ZERO } from "./js.ts";
 import { addressWords, specialRegister } from "./names.ts";
 import { annotated, type Register, type Value } from "./registers.ts";
 import type { Exit, Step } from "./step.ts";
+import type { Touch } from "./survey.ts";
 import { bitsIn, isSigned, isWide } from "./types.ts";
 import { Unsupported } from "./unsupported.ts";
 
@@ -31,6 +32,7 @@ export class Op {
   readonly steps: Step[] = [];
   /** The registers that it reads only as floats, or only to copy them. */
   readonly passed = new Set<Register>();
+  readonly touches: Touch[] = [];
   #temporaries = 0;
 
   constructor(instruction: Instruction, index: number, builder: Builder) {
@@ -112,7 +114,7 @@ export class Op {
   write(at: number | Operand, type: string, given: Value): void {
     const operand = this.operand(at);
     if (operand.kind === "name" && operand.name === "_") return;
-    const register = this.#register(operand);
+    const register = this.register(operand);
     const { bits, words } = register;
     if (bits < bitsIn(type) || (bits === 1) !== (type === "pred") || (bits === 128) !== (type === "b128")) {
       throw this.error(`cannot put a ${type} in a register of ${bits} bits`);
@@ -185,7 +187,7 @@ export class Op {
     const first = steps[0] ?? this.#step;
     for (const { reads } of steps) for (const each of reads) each.showsBits ||= !this.passed.has(each);
     if (!instruction.guard) return;
-    const guard = this.#register(instruction.guard);
+    const guard = this.register(instruction.guard);
     const condition = instruction.guard.negated ? js`${guard.words}===0` : js`${guard.words}!==0`;
     const { exit } = first;
     guard.showsBits = true;
@@ -231,7 +233,7 @@ export class Op {
     if (declaration.kind === "label" || declaration.kind === "targets")
       throw this.error("cannot read a label");
     if (declaration.kind !== "registers") return addressWords(this.builder, declaration, operand.offset);
-    const register = this.#register(operand);
+    const register = this.register(operand);
     const { bits, words } = register;
     if (operand.offset !== 0) throw new Unsupported();
     this.#step.reads.push(register);
@@ -247,7 +249,12 @@ export class Op {
     );
   }
 
-  #register(operand: Operand): Register {
+  registerAt(at: number): Register | undefined {
+    const operand = this.operand(at);
+    return this.declarationOf(operand)?.kind === "registers" ? this.register(operand) : undefined;
+  }
+
+  register(operand: Operand): Register {
     const declaration = this.declarationOf(operand);
     if (operand.kind !== "name" || declaration?.kind !== "registers") {
       if (operand.kind === "name" && operand.name.includes(".")) throw new Unsupported("vector registers");

@@ -9,6 +9,7 @@ import { Op } from "./op.ts";
 import { assemble } from "./pieces.ts";
 import { chooseFloats } from "./registers.ts";
 import type { Step } from "./step.ts";
+import { Survey } from "./survey.ts";
 import { Unsupported } from "./unsupported.ts";
 
 /**
@@ -18,19 +19,22 @@ import { Unsupported } from "./unsupported.ts";
 export function translate(routine: Routine, linkage: Linkage): void {
   const builder = new Builder(routine, linkage);
   const { code } = builder;
-  translateBody(builder);
+  const ops = translateBody(builder);
+  const survey = linkage.checks ? new Survey(ops) : undefined;
+  code.writtenParameters = survey?.writtenParameters();
   if ([...routine.results, ...routine.parameters].some((each) => each.kind === "registers")) {
     code.refusal ??= `parameters in registers (${routine.name})`;
   }
   code.stackBytes = routine.isKernel ? 0 : builder.estimateStack();
   let executable: Executable | undefined;
   code.executable = () => {
-    executable ??= generate(builder);
+    executable ??= generate(builder, survey);
     return executable;
   };
 }
 
-function generate(builder: Builder): Executable {
+function generate(builder: Builder, survey: Survey | undefined): Executable {
+  builder.survey = survey;
   chooseFloats(builder.registers);
   builder.constants.clear();
   const steps: Step[] = [];

@@ -36,8 +36,8 @@ export function prepare(
   };
 }
 
-export function load(ptx: string): PtxModule {
-  return new PtxModule(new AddressSpace(), ptx);
+export function load(ptx: string, checks = true): PtxModule {
+  return new PtxModule(new AddressSpace(), ptx, 0, checks);
 }
 
 export function runOnMachine(module: PtxModule, subject: Case, slice = 1e6): Result {

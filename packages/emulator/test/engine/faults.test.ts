@@ -138,7 +138,9 @@ describe("threads that cannot go on fault", () => {
       threads: [2, 3, 1],
       print: (...all) => printed.push(all),
     });
-    expect(fault?.message).toMatch(/thread \(0, 2, 0\), at test\.cu:12: assertion `threadIdx.y < 2` failed/);
+    expect(fault?.message).toMatch(
+      /thread \(0, 2, 0\), at .*test\.cu:12: assertion `threadIdx.y < 2` failed/,
+    );
     expect(printed).toEqual([
       [
         "test.cu:12: void asserts(int *): block: [0,0,0], thread: [0,2,0] Assertion `threadIdx.y < 2` failed.\n",

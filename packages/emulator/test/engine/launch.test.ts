@@ -10,7 +10,6 @@ const module = compile(`
   __global__ void chatter(volatile int* flag) { while (!*flag) printf("x"); }
   __global__ void count(unsigned* total) { __syncthreads(); atomicAdd(total, 1); }
   __global__ void fill(int* out, int n) { __shared__ int own; own = n + blockIdx.x; __syncthreads(); out[blockIdx.x] = own; }
-  __global__ void uninitialised(int* out) { __shared__ volatile int own; out[blockIdx.x] = own; own = 1; }
   __global__ void sleep(long long* out) {
     for (long long now, start = -1; start < 0 || now - start < 5000000; __nanosleep(100000)) {
       asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
@@ -63,8 +62,12 @@ describe("a launch", () => {
     expect(outputs()[0][0]).toBeGreaterThan(300_000);
   });
 
-  test("gives each block shared memory that is not zero", () => {
-    expect(run(module, [ints(2)], { name: "uninitialised", blocks: 2 }).values).toEqual([-1, -1]);
+  test("without the checks, gives each block shared memory that is not zero", () => {
+    const unchecked = compile(
+      "__global__ void k(int* out) { __shared__ volatile int own; out[blockIdx.x] = own; own = 1; }",
+      false,
+    );
+    expect(run(unchecked, [ints(2)], { blocks: 2 }).values).toEqual([-1, -1]);
   });
 
   test("has a clock that sleeping moves on", () => {

@@ -6,9 +6,9 @@ import { load, prepare } from "../corpus/run-on-machine.ts";
 export const HEADER = ".version 8.3\n.target sm_90\n.address_size 64\n";
 
 /** Compiles CUDA C++ as `test.cu`, with line information. Kernels keep their names. */
-export function compile(text: string): PtxModule {
+export function compile(text: string, checks = true): PtxModule {
   const source = text.replaceAll("__global__", 'extern "C" __global__');
-  return load(toPtx({ name: "test.cu", language: "cuda", text: source }, 13, ["-lineinfo"]));
+  return load(toPtx({ name: "test.cu", language: "cuda", text: source }, 13, ["-lineinfo"]), checks);
 }
 
 /** A module whose kernel `k` has this body, from line 6 on, and its one parameter in `%out`. */
@@ -19,7 +19,8 @@ export function assemble(body: string): PtxModule {
   }`);
 }
 
-interface Options extends Partial<Pick<LaunchOptions, "dynamicSharedBytes" | "canAccess" | "print">> {
+interface Options
+  extends Partial<Pick<LaunchOptions, "dynamicSharedBytes" | "canAccess" | "print" | "yields">> {
   readonly name?: string;
   readonly blocks?: number;
   readonly threads?: number | Dim3;

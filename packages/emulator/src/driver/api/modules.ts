@@ -41,7 +41,7 @@ export function moduleFunctions(system: System) {
   function load(image: string | ArrayBufferView | bigint): CUmodule {
     const context = system.current();
     const { device } = context;
-    const code = new PtxModule(system.memory.space, textOf(image), device.ordinal);
+    const code = new PtxModule(system.memory.space, textOf(image), device.ordinal, system.checks);
     try {
       if (firstCudaForPtx(code.version[0], code.version[1]) > system.version) {
         refuse("UNSUPPORTED_PTX_VERSION", `PTX ${code.version.join(".")} is newer than the emulated driver.`);

@@ -1,4 +1,5 @@
 import { windows } from "../../machine/memory-access.ts";
+import { Access, load, noteFence, takeSpace } from "../access.ts";
 import { decode, encode } from "../floats.ts";
 import type { Words } from "../js.ts";
 import { js } from "../js.ts";
@@ -7,7 +8,7 @@ import { BITS, bitsIn, FLOATS, INTEGERS, isFloat } from "../types.ts";
 import { LOGIC } from "./bitwise.ts";
 import { isEqual } from "./compare.ts";
 import { extreme, select, sum } from "./integer.ts";
-import { access, HINTS, load, store, takeSpace } from "./memory.ts";
+import { HINTS } from "./memory.ts";
 
 type Update = (op: Op, type: string, old: Words, b: Words, c: Words) => Words;
 
@@ -51,7 +52,10 @@ function atomic(op: Op): void {
   const keepsSubnormals = op.flag("noftz");
   op.expectOperands(operands, operands + 1);
   if (op.items(first + 1).length !== count) throw op.error(`needs ${count} values`);
-  access(op, first, space, "atomic update", count * bytes);
+  noteFence(op);
+  const access = new Access(op, first, space, "atomic update", count * bytes);
+  if (name !== "exch") access.noteUpdate();
+  const news: Words[] = [];
   const olds = op.items(first + 1).map((item, at) => {
     const old = op.holdWords(load(type, at * bytes).map((word) => extend(word, type)));
     const swap = name === "cas" ? op.read(first + 2, type) : [];
@@ -59,9 +63,10 @@ function atomic(op: Op): void {
     const updated = isFloat(type)
       ? addFloats(op, type, old, b, keepsSubnormals)
       : UPDATES[name](op, type, old, b, swap);
-    store(op, type, op.holdWords(updated), at * bytes);
+    news.push(op.holdWords(updated));
     return old;
   });
+  access.store(type, news);
   if (first) for (const [at, old] of olds.entries()) op.write(op.items(0)[at], type, old);
 }
 

@@ -1,0 +1,103 @@
+import { describeExtent, type MemoryBlock } from "../address-space.ts";
+import { type Dim3, describeLocation, describeThread, type Location, Status, Trap } from "../errors.ts";
+import { coordinatesOf } from "../layout.ts";
+import { BLOCK_SERIALS, BlockOrder, LaunchOrder, THREAD_BITS } from "./order.ts";
+import { PageStore, Shadow } from "./shadow.ts";
+
+/** An instruction that touches memory, as a report names it. */
+export interface Access {
+  readonly verb: "read" | "write" | "atomic update";
+  readonly bytes: number;
+  readonly location: Location;
+}
+
+interface Watched {
+  readonly grid: Dim3;
+  readonly block: Dim3;
+  /** By their numbers in the records. */
+  readonly accesses: readonly Access[];
+  /** The allocations that the kernel may write, if that is known. Reads of any other cannot race. */
+  readonly writable: ReadonlySet<MemoryBlock | undefined> | undefined;
+}
+
+/** What the checks know of one launch. */
+export class LaunchWatch {
+  readonly order = new LaunchOrder();
+  readonly sharedPages = new PageStore(false);
+  readonly #globalPages = new PageStore(true);
+  readonly #shadows = new Map<number, Shadow>();
+  readonly #watched: Watched;
+  #blocksStarted = 0;
+
+  constructor(watched: Watched) {
+    this.#watched = watched;
+  }
+
+  nextBlock(): number {
+    return this.#blocksStarted++;
+  }
+
+  /** The records of `size` bytes of an allocation, unless it needs none. */
+  shadowOf(block: MemoryBlock, start: number, size: number, writes: boolean): Shadow | undefined {
+    const known = this.#shadows.get(block.base + start);
+    if (known || (!writes && block.name === undefined && this.#watched.writable?.has(block) === false))
+      return known;
+    const describe = (offset: number) => `offset ${start + offset} of ${describeExtent(block)}`;
+    const shadow = new Shadow(this.#globalPages, size, false, describe);
+    this.#shadows.set(block.base + start, shadow);
+    return shadow;
+  }
+
+  /** As in "a write by block (1, 0, 0), thread (2, 0, 0), at sum.cu:7". */
+  describe(access: number, who: number): string {
+    const { grid, block, accesses } = this.#watched;
+    const { verb, location } = accesses[access];
+    const newest = this.#blocksStarted - 1;
+    const serial = newest - ((newest - (who >>> THREAD_BITS)) % BLOCK_SERIALS);
+    const thread = describeThread(
+      coordinatesOf(serial, grid),
+      coordinatesOf(who & ((1 << THREAD_BITS) - 1), block),
+    );
+    return `${verb === "atomic update" ? "an" : "a"} ${verb} by ${thread}, at ${describeLocation(location)}`;
+  }
+
+  end(): void {
+    this.sharedPages.release();
+    this.#globalPages.release();
+  }
+}
+
+/** What the checks know of the block that a `ThreadBlock` is running. */
+export class BlockWatch {
+  readonly launch: LaunchWatch;
+  readonly order: BlockOrder;
+  readonly shadow: Shadow;
+  /** The shared bytes that the driver has cleared. */
+  readonly cleared: readonly [start: number, end: number];
+  /**
+   * The first read of shared memory that was never written. It waits until each thread has had its turn, since
+   * a write by then makes it a race, whose report names both threads.
+   */
+  unwritten: { readonly thread: number; readonly trap: Trap } | undefined;
+
+  constructor(launch: LaunchWatch, threads: number, sharedBytes: number, cleared: BlockWatch["cleared"]) {
+    const describe = (offset: number) => `offset ${offset} of the block's shared memory`;
+    this.launch = launch;
+    this.order = new BlockOrder(launch.order, threads);
+    this.shadow = new Shadow(launch.sharedPages, sharedBytes, true, describe);
+    this.cleared = cleared;
+  }
+
+  noteUnwritten(access: Access, thread: number, offset: number): void {
+    if (this.unwritten || (offset >= this.cleared[0] && offset < this.cleared[1])) return;
+    const problem = `this ${access.verb} finds ${this.shadow.describe(offset)}, which was never written`;
+    this.unwritten = { thread, trap: new Trap(Status.LAUNCH_FAILED, problem, access.location) };
+  }
+
+  race(access: Access, place: string, other: number, who: number): Trap {
+    this.unwritten = undefined;
+    const earlier = this.launch.describe(other, who);
+    const problem = `data race: no barrier or fence orders this ${access.verb} of ${place} with ${earlier}`;
+    return new Trap(Status.LAUNCH_FAILED, problem, access.location);
+  }
+}

@@ -1,0 +1,201 @@
+// How generated code reaches memory, and tells the race checks of it.
+import { AccessSite, locate, WINDOW_WORDS, type WindowName, windows } from "../machine/memory-access.ts";
+import { noteRead, noteUpdate, noteWrite, Tag } from "../machine/races/accesses.ts";
+import type { Operand } from "../ptx/syntax.ts";
+import { type Js, js, type Words } from "./js.ts";
+import type { Op } from "./op.ts";
+import { annotated, type Register, type Value } from "./registers.ts";
+import { bitsIn } from "./types.ts";
+
+const SPACES = {
+  global: "global",
+  const: "global",
+  shared: "shared",
+  "shared::cta": "shared",
+  local: "local",
+  param: "param",
+  "param::entry": "param",
+  "param::func": "param",
+} as const;
+
+/** Constants live in global memory. No space means a generic address. */
+export type Space = WindowName | "global" | undefined;
+
+/** The accesses that threads may make at once: atomic, volatile, or past the multiprocessor's cache. */
+const STRONG = /^(atom|red)\.|^(ld|st)\b.*\.(volatile|relaxed|acquire|release|c[gv]|wt)\b/;
+
+export function takeSpace(op: Op): Space {
+  const name = op.option(Object.keys(SPACES) as (keyof typeof SPACES)[]);
+  return name && SPACES[name];
+}
+
+/** Only a kernel's own parameters are in the parameter window; those of calls are on the stack. */
+export function spaceOf(op: Op, base: Operand, named: Space): Space {
+  const declaration = op.declarationOf(base);
+  if (declaration?.kind !== "variable")
+    return named === "param" && !op.builder.routine.isKernel ? "local" : named;
+  const space = SPACES[declaration.space];
+  return space === "param" && !op.builder.kernelParameters.has(declaration) ? "local" : space;
+}
+
+/** An address in brackets, as the words of its base and what is added to them. */
+export function addressAt(op: Op, at: number): { base: Operand; words: Value; offset: number } {
+  const operand = op.operand(at);
+  if (operand.kind !== "address") throw op.error("needs an address in brackets");
+  const offset = operand.base.kind === "name" ? operand.base.offset : 0;
+  const base = operand.base.kind === "name" ? { ...operand.base, offset: 0 } : operand.base;
+  return { base, words: op.read(base, "b64"), offset };
+}
+
+/** A new site, which has its number in the records if the code is checked. */
+export function newSite(
+  op: Op,
+  space: Space,
+  verb: AccessSite["verb"],
+  bytes: number,
+  offset = 0,
+  unit = bytes,
+): AccessSite {
+  const { survey, linkage } = op.builder;
+  let tag = STRONG.test(op.instruction.opcode) ? Tag.STRONG : 0;
+  if (!tag && verb === "read" && survey?.precedesAtomic(op.index, space)) tag = Tag.PEEK;
+  const site = new AccessSite({
+    ...{ verb, bytes, unit, offset, generic: space !== "global", location: op.location },
+    tag: tag | (linkage.accesses.length << Tag.BITS),
+  });
+  if (survey) linkage.accesses.push(site);
+  return site;
+}
+
+/** One access, whose check is emitted when it is made. Then `v` is a DataView, and `o` the offset in it. */
+export class Access {
+  readonly #op: Op;
+  readonly #bytes: number;
+  /** Its address, if that is a variable's and so always safe to read. */
+  readonly #fixed: Js | undefined;
+  /** The site and the records of its memory, if the races of this access are checked. */
+  readonly #checked: { readonly site: Js; readonly shadow: Js; readonly isSure: boolean } | undefined;
+
+  /** `unit` is the run of bytes that must not be wholly unwritten. */
+  constructor(op: Op, at: number, named: Space, verb: AccessSite["verb"], bytes: number, unit = bytes) {
+    const { builder } = op;
+    const { base, words, offset } = addressAt(op, at);
+    const [low, upper] = words;
+    const space = spaceOf(op, base, named);
+    const variable = op.declarationOf(base);
+    const start = variable?.kind === "variable" ? builder.kernelParameters.get(variable) : undefined;
+    this.#op = op;
+    this.#bytes = bytes;
+    op.touches.push({
+      space,
+      verb,
+      base: words.from?.[0],
+      parameter: start === undefined ? start : start + offset,
+    });
+    const isInside = variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size;
+    this.#fixed = isInside ? js`${low}+${offset}` : undefined;
+    if (start !== undefined && isInside && (start + offset) % bytes === 0) {
+      op.emit(js`o=${start + offset};v=${builder.constant(windows)}.param;`);
+      return;
+    }
+    const inWindow = space !== undefined && space !== "global";
+    const made = newSite(op, space, verb, bytes, inWindow ? 0 : offset, unit);
+    const site = builder.constant(made);
+    const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
+    if (inWindow) {
+      const all = builder.constant(windows);
+      const [view, size] = {
+        shared: [js`${all}.shared`, js`${all}.sharedBytes`],
+        local: [js`t.stack`, js`t.stackBytes`],
+        param: [js`${all}.param`, js`${all}.param.byteLength`],
+      }[space];
+      const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
+      op.emit(js`o=${low}+${offset}|0;if(o<0||o>${size}-${bytes}${misaligned})throw ${fail};v=${view};`);
+    } else {
+      const misses = js`${upper}!==${site}.high||${low}<${site}.first||${low}>${site}.last${misaligned}`;
+      const found = op.call(locate, site, js`t`, low, upper);
+      op.emit(js`o=${low}+${site}.shift|0;if(${misses})o=${found};v=${site}.view;`);
+    }
+    const isStrong = (made.tag & Tag.STRONG) !== 0;
+    // A block that repeats such a read may be waiting for another.
+    if (isStrong && !inWindow && verb !== "write" && op.name !== "red") op.emit(js`t.block.polled=true;`);
+    if (!builder.survey || space === "local" || space === "param" || op.instruction.opcode.includes(".const"))
+      return;
+    const isSure = space === "shared";
+    this.#checked = { site, shadow: isSure ? js`t.watch.shadow` : js`${site}.shadow`, isSure };
+    if (isStrong && verb !== "read" && !isSure) op.emit(js`t.watch.order.writeFlag();`);
+    if (isStrong && verb !== "write" && op.name !== "red") op.emit(js`t.watch.order.readFlag(t.warp);`);
+  }
+
+  /** The compiler widens loads over elements that it does not use, and makes some that it may not use. */
+  noteRead(targets: readonly (Register | undefined)[]): void {
+    const { builder, index } = this.#op;
+    const { survey } = builder;
+    if (!survey || !this.#checked) return;
+    const { site, shadow, isSure } = this.#checked;
+    const bytes = this.#bytes / targets.length;
+    const choices = targets.map((target) => {
+      if (!target || survey.readersOf(target).length === 0) return [];
+      return this.#fixed ? survey.choicesOf(target, index) : undefined;
+    });
+    if (!choices.some(Boolean)) {
+      this.#note(noteRead, 0, this.#bytes);
+      return;
+    }
+    for (const [at, list] of choices.entries()) {
+      if (!list) this.#note(noteRead, at * bytes, bytes);
+      else if (isSure && this.#fixed) {
+        const check = this.#op.call(noteRead, site, js`t`, shadow, js`${this.#fixed}+${at * bytes}`, bytes);
+        builder.deferred.push(...list.map((choice) => ({ ...choice, check })));
+      }
+    }
+  }
+
+  noteUpdate(): void {
+    this.#note(noteUpdate, 0, this.#bytes);
+  }
+
+  /** Stores values of one type, one after another. */
+  store(type: string, values: readonly Words[]): void {
+    const op = this.#op;
+    const step = Math.min(4, bitsIn(type) / 8);
+    const words = values.flat();
+    const current = (at: number) => js`v.get${accessor(type)}(${past(step * at)},true)`;
+    const olds = this.#checked ? words.map((_, at) => op.hold(current(at))) : [];
+    for (const [at, word] of words.entries())
+      op.emit(js`v.set${accessor(type)}(${past(step * at)},${word},true);`);
+    const changed = olds.map((old, at) => js`${old}^${current(at)}`);
+    if (this.#checked)
+      this.#note(noteWrite, 0, this.#bytes, js`(${changed.reduce((a, b) => js`${a}|${b}`)})!==0`);
+  }
+
+  #note(helper: typeof noteWrite, offset: number, bytes: number, ...rest: Js[]): void {
+    if (!this.#checked) return;
+    const { site, shadow, isSure } = this.#checked;
+    const call = this.#op.call(helper, site, js`t`, shadow, past(offset), bytes, ...rest);
+    this.#op.emit(isSure ? js`${call};` : js`if(${shadow}!==undefined)${call};`);
+  }
+}
+
+/** Emits a fence, if the instruction is one or releases. */
+export function noteFence(op: Op): void {
+  const { opcode } = op.instruction;
+  if (op.builder.survey && /^(fence(?!\.acquire)|membar)|\.(release|acq_rel)\b/.test(opcode))
+    op.emit(js`t.watch.order.fence(t.warp,${/\.cta\b/.test(opcode) ? js`false` : js`true`});`);
+}
+
+function past(offset: number): Js {
+  return offset === 0 ? js`o` : js`o+${offset}`;
+}
+
+function accessor(type: string): Js {
+  return js`Int${Math.min(32, bitsIn(type))}`;
+}
+
+export function load(type: string, offset = 0): Value {
+  const words = Array.from(
+    { length: Math.ceil(bitsIn(type) / 32) },
+    (_, word) => js`v.get${accessor(type)}(${past(offset + 4 * word)},true)`,
+  );
+  return annotated(words, { number: () => js`v.getFloat${bitsIn(type)}(${past(offset)},true)` });
+}

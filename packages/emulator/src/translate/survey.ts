@@ -1,0 +1,138 @@
+// What the race checks need to know of a routine as a whole, from its first translation.
+import type { Instruction } from "../ptx/syntax.ts";
+import type { Register } from "./registers.ts";
+import { fallsThrough, type Step } from "./step.ts";
+
+/** What an instruction does with memory. */
+export interface Touch {
+  readonly space: "global" | "shared" | "local" | "param" | undefined;
+  readonly verb: "read" | "write" | "atomic update";
+  /** The register that has the address, unless it is a variable's. */
+  readonly base: Register | undefined;
+  /** Where it is among a kernel's parameters. */
+  readonly parameter: number | undefined;
+}
+
+export interface Surveyed {
+  readonly instruction: Instruction;
+  readonly index: number;
+  readonly name: string;
+  readonly steps: readonly Step[];
+  readonly touches: readonly Touch[];
+  registerAt(at: number): Register | undefined;
+}
+
+/** Instructions whose results are offsets, not addresses. */
+const SCALES = /^(mul|shl|shr|cvt|div|rem|neg|bfe)$/;
+const BARRIERS = /^bar(rier)?\.(?!warp)/;
+
+/** How many instructions the compiler may run on a value that it then finds it does not need. */
+const MOST_SPECULATED = 12;
+
+/** A `selp`, and whether it takes a value when its condition holds or when it fails. */
+export interface Choice {
+  readonly index: number;
+  readonly when: boolean;
+}
+
+export class Survey {
+  readonly #ops: readonly Surveyed[];
+  readonly #writers = new Map<Register, Surveyed[]>();
+  readonly #readers = new Map<Register, Surveyed[]>();
+  readonly #beforeAtomics = new Map<Touch["space"], ReadonlySet<number>>();
+
+  constructor(ops: readonly Surveyed[]) {
+    const add = (lists: Map<Register, Surveyed[]>, register: Register, op: Surveyed) => {
+      const list = lists.get(register) ?? [];
+      if (list.at(-1) !== op) list.push(op);
+      lists.set(register, list);
+    };
+    this.#ops = ops;
+    for (const op of ops) {
+      for (const { reads, writes } of op.steps) {
+        for (const register of reads) add(this.#readers, register, op);
+        for (const register of writes) add(this.#writers, register, op);
+      }
+    }
+  }
+
+  readersOf(register: Register): readonly Surveyed[] {
+    return this.#readers.get(register) ?? [];
+  }
+
+  /**
+   * The compiler turns `wanted ? variable : 0` into a load and a choice. If all the uses of what the instruction at
+   * `index` loaded end in choices, this gives those that come before any branch or barrier.
+   */
+  choicesOf(loaded: Register, index: number): Choice[] | undefined {
+    const choices: Choice[] = [];
+    const derived = new Set([loaded]);
+    for (const register of derived) {
+      for (const op of this.readersOf(register)) {
+        const [{ reads, writes, exit }] = op.steps;
+        if (exit || op.touches.length > 0 || derived.size > MOST_SPECULATED) return undefined;
+        const places = op.name === "selp" ? [1, 2, 3].filter((at) => op.registerAt(at) === register) : [];
+        const isGate =
+          /^(and|or)\.pred/.test(op.instruction.opcode) && !reads.every((each) => derived.has(each));
+        if (places.length === 1 && places[0] < 3) choices.push({ index: op.index, when: places[0] === 1 });
+        else if (!isGate) for (const written of writes) derived.add(written);
+      }
+    }
+    let end = index;
+    while (end < this.#ops.length && !this.#ops[end].steps.some(({ exit }) => exit)) end++;
+    return choices.filter((choice) => choice.index > index && choice.index < end);
+  }
+
+  /** The offsets of the parameters that its writes to global memory take their addresses from, if all do. */
+  writtenParameters(): Set<number> | undefined {
+    const offsets = new Set<number>();
+    const bases = new Set(
+      this.#ops.flatMap(({ touches }) =>
+        touches.flatMap(
+          ({ space = "global", verb, base }) => (space === "global" && verb !== "read" && base) || [],
+        ),
+      ),
+    );
+    for (const base of bases) {
+      for (const { name, steps, touches } of this.#writers.get(base) ?? []) {
+        const [loaded] = touches;
+        if (loaded && loaded.parameter === undefined) return undefined;
+        if (loaded?.parameter !== undefined)
+          offsets.add(loaded.parameter + 8 * steps[0].writes.indexOf(base));
+        if (loaded || SCALES.test(name)) continue;
+        const sources = steps.flatMap(({ reads }) => reads);
+        // An address that is put together from two words could be any.
+        if (name === "mov" && sources.length > 1) return undefined;
+        for (const source of sources) if (source.bits === 64) bases.add(source);
+      }
+    }
+    return offsets;
+  }
+
+  /** Whether an atomic in the same space, or a call, may follow an instruction before any barrier does. */
+  precedesAtomic(index: number, space: Touch["space"]): boolean {
+    const known = this.#beforeAtomics.get(space) ?? this.#findBeforeAtomics(space);
+    this.#beforeAtomics.set(space, known);
+    return known.has(index);
+  }
+
+  #findBeforeAtomics(space: Touch["space"]): Set<number> {
+    const isAtomic = (touch: Touch) =>
+      touch.verb === "atomic update" && (touch.space ?? space) === (space ?? touch.space);
+    const found = new Set(
+      this.#ops
+        .filter(({ name, touches }) => name === "call" || touches.some(isAtomic))
+        .map(({ index }) => index),
+    );
+    if (found.size === 0) return found;
+    const earlier = this.#ops.map((): number[] => []);
+    for (const { instruction, index, steps } of this.#ops) {
+      if (BARRIERS.test(instruction.opcode)) continue;
+      for (const { exit } of steps) if (exit?.kind === "jump") earlier[exit.target]?.push(index);
+      const last = steps.at(-1);
+      if (!last || fallsThrough(last) || last.exit?.kind === "pause") earlier[index + 1]?.push(index);
+    }
+    for (const index of found) for (const other of earlier[index]) found.add(other);
+    return found;
+  }
+}
