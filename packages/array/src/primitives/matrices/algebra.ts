@@ -1,6 +1,14 @@
 // Lets one kernel's text serve real and complex matrices.
 
 export const ALGEBRA = {
+  // In a branch of `?:`, NVRTC leaves the imaginary part of `T{x}` undefined.
+  cn_as: `
+template <class T, class R> __device__ T cn_as(R x) {
+  T value = {};
+  *(decltype(cn_re(value))*)&value = x;
+  return value;
+}`,
+
   cn_re: `
 template <class R> __device__ R cn_re(R x) { return x; }
 template <class R> __device__ R cn_re(cn_complex<R> x) { return x.re; }`,
@@ -33,7 +41,7 @@ template <class R> __device__ cn_complex<R> cn_fma(cn_complex<R> a, cn_complex<R
 }`,
 
   cn_add_square: `
-template <class T, class R> __device__ R cn_add_square(R sum, T x) { return cn_re(cn_fma(cn_conj(x), x, T{sum})); }`,
+template <class T, class R> __device__ R cn_add_square(R sum, T x) { return cn_re(cn_fma(cn_conj(x), x, cn_as<T>(sum))); }`,
 
   cn_sum_of: `
 template <int LANES, class T> __device__ T cn_sum_of(T x) {

@@ -111,7 +111,7 @@ const CHOLESKY: MatrixKernel = {
     for (int at = me; at < n * n; at += threads) {
       const int i = at / n, c = at % n;
       const R root = sqrt(cn_re(work[c * pitch + c]));
-      lower[item * n * n + at] = c < i ? cn_over(work[i * pitch + c], root) : T{c == i ? root : 0};
+      lower[item * n * n + at] = c < i ? cn_over(work[i * pitch + c], root) : cn_as<T>(c == i ? root : 0);
     }`,
 };
 

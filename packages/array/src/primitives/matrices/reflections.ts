@@ -9,10 +9,10 @@ const QR: MatrixKernel = {
 __device__ inline void reflect(T* column, const T* mirror, T strength, int j, int m, int lane) {
   T along = {};
   for (int i = lane; i < m; i += 32)
-    if (i >= j) along = cn_fma(i == j ? T{1} : cn_conj(mirror[i]), column[i], along);
+    if (i >= j) along = cn_fma(i == j ? cn_as<T>(1) : cn_conj(mirror[i]), column[i], along);
   along = -(strength * cn_sum_of<32>(along));
   for (int i = lane; i < m; i += 32)
-    if (i >= j) column[i] = cn_fma(i == j ? T{1} : mirror[i], along, column[i]);
+    if (i >= j) column[i] = cn_fma(i == j ? cn_as<T>(1) : mirror[i], along, column[i]);
 }`,
   body: `
     const int pitch = m | 1, k = min(m, n);
@@ -33,8 +33,8 @@ __device__ inline void reflect(T* column, const T* mirror, T strength, int j, in
         const bool isDone = tail == 0 && cn_im(head) == 0;
         __syncwarp();
         for (int i = j + lane; i < m && !isDone; i += 32)
-          mirror[i] = i == j ? T{image / scale} : cn_over(cn_times(mirror[i], scale), head - T{image});
-        if (lane == 0) strengths[j] = isDone ? T{} : cn_over(T{image} - head, image);
+          mirror[i] = i == j ? cn_as<T>(image / scale) : cn_over(cn_times(mirror[i], scale), head - cn_as<T>(image));
+        if (lane == 0) strengths[j] = isDone ? T{} : cn_over(cn_as<T>(image) - head, image);
       }
       __syncthreads();
       for (int c = j + 1 + warp; c < n && strengths[j] != T{}; c += warps)
@@ -43,7 +43,7 @@ __device__ inline void reflect(T* column, const T* mirror, T strength, int j, in
     }
     for (int c = warp; c < width; c += warps) {
       const R one = aligns && c < k && cn_re(work[c * pitch + c]) < 0 ? -1 : 1;
-      for (int i = lane; i < m; i += 32) basis[c * pitch + i] = T{i == c ? one : 0};
+      for (int i = lane; i < m; i += 32) basis[c * pitch + i] = cn_as<T>(i == c ? one : 0);
       for (int j = min(c, k - 1); j >= 0; j--)
         if (strengths[j] != T{}) reflect(basis + c * pitch, work + j * pitch, strengths[j], j, m, lane);
     }

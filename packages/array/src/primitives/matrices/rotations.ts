@@ -55,8 +55,8 @@ const EIGH: MatrixKernel = {
     for (int at = me; at < even * even; at += threads) {
       const int i = at / even, c = at % even;
       const T x = max(i, c) < n ? a[(item * n + max(i, c)) * n + min(i, c)] : T{};
-      work[i * pitch + c] = i == c ? T{cn_re(x)} : i > c ? x : cn_conj(x);
-      if (i < rows) basis[i * pitch + c] = T{R(i == c)};
+      work[i * pitch + c] = i == c ? cn_as<T>(cn_re(x)) : i > c ? x : cn_conj(x);
+      if (i < rows) basis[i * pitch + c] = cn_as<T>(R(i == c));
     }
     __syncthreads();
     int turned = 1;
@@ -70,8 +70,8 @@ const EIGH: MatrixKernel = {
           Rotation rotation = {};
           if (size > EPSILON / 1024 && 16 * size * size > EPSILON * EPSILON * fabs(first * second)) {
             const R moved = rotation.clear(first, second, work[p * pitch + q]);
-            work[p * pitch + p] = T{first - moved};
-            work[q * pitch + q] = T{second + moved};
+            work[p * pitch + p] = cn_as<T>(first - moved);
+            work[q * pitch + q] = cn_as<T>(second + moved);
             work[p * pitch + q] = work[q * pitch + p] = T{};
             turns = 1;
           }
@@ -141,7 +141,7 @@ const SVD: MatrixKernel = {
     T* const sizes = work + even * pitch;
     for (int at = me; at < length * even; at += threads) {
       const int i = at / even, c = at % even;
-      work[c * pitch + i] = i < m && c < n ? a[(item * m + i) * n + c] : T{R(i - m == c)};
+      work[c * pitch + i] = i < m && c < n ? a[(item * m + i) * n + c] : cn_as<T>(R(i - m == c));
     }
     __syncthreads();
     const R tolerance = EPSILON * sqrt(R(m + 12)) / 2, least = EPSILON * EPSILON / 1024;
@@ -176,7 +176,7 @@ const SVD: MatrixKernel = {
       R sum = 0;
       for (int i = lane; i < m; i += 32) sum = cn_add_square(sum, work[c * pitch + i]);
       sum = cn_sum_of<32>(sum);
-      if (lane == 0) sizes[c] = T{-sqrt(sum)};
+      if (lane == 0) sizes[c] = cn_as<T>(-sqrt(sum));
     }
     __syncthreads();
     for (int c = me; c < n; c += threads) {
