@@ -111,10 +111,14 @@ describeWith(program("cc"), "with broken libraries", () => {
     });
   });
 
-  test("each library is listed, and only one that is there and does not load is a problem", async () => {
+  test("each library is listed, and only one that is there and does not load is a problem", async ({
+    skip,
+  }) => {
+    const { CUDA_NODE_HOME } = process.env;
+    const isHere = (name: string) => findLibrary(name, { major: 13, env: { CUDA_NODE_HOME } });
+    skip(["cufft", "cusolver"].some(isHere), "this machine has the real ones");
     const folder = library("libcurand.so.10", "int curandGetVersion;");
     writeFileSync(join(folder, "libcufft.so.12"), "not a library");
-    const { CUDA_NODE_HOME } = process.env;
     const env = { CUDA_NODE_HOME, CUDA_PATH: folder, CUDA_NODE_EMULATE: "1", CUDA_NODE_MAJOR: "13" };
     const { code, stdout } = await cudaNode(["doctor"], env);
     const section = stdout.slice(stdout.indexOf("[warn] Libraries"));
