@@ -19,6 +19,9 @@ const OMISSIONS = {
 /** These inline functions only pass a size to their `_internal` twins, which are bound. */
 const LT_INIT = /^cublasLt\w+Init$/;
 
+/** The library exports these, but they do nothing. */
+const STUBS = /^cusolverDn.sytri/;
+
 /** The naming rule leaves only the prefix, letter case and underscores to differ. */
 const letters = (name) => name.replaceAll("_", "").toLowerCase();
 
@@ -32,7 +35,8 @@ function callableNames(headers, flags) {
   const expansions = expand(headers, [...macros, ...symbols.map(publicName)], flags);
   const exported = headers.library.large ? exportedSymbols(headers) : declared;
   return [...expansions].filter(
-    ([name, symbol]) => declared.has(symbol) && exported.has(symbol) && !isProfilingTwin(name),
+    ([name, symbol]) =>
+      declared.has(symbol) && exported.has(symbol) && !isProfilingTwin(name) && !STUBS.test(name),
   );
 }
 

@@ -14,10 +14,11 @@ const FILES = {
   cublaslt: "libcublasLt.so.13",
   curand: "libcurand.so.10",
   cusparse: "libcusparse.so.12",
+  cufft: "libcufft.so.12",
 };
 const [HOST, DEVICE] = [0n, 1n];
 const ADDRESS = 0x7f00_1234_5678n;
-const [cublas, lt, curand, cusparse] = Object.keys(FILES).map((name) => bindings(13, name));
+const [cublas, lt, curand, cusparse, cufft] = Object.keys(FILES).map((name) => bindings(13, name));
 const loaded = {};
 
 /** The first numbers that C found behind alpha, or with `place` 16 behind beta. */
@@ -177,6 +178,17 @@ describeWith(program("gcc"), "the maths libraries", () => {
     expect(() => curand.generate(onDevice, values, 2)).toThrow("set to use device memory");
     curand.generate(onDevice, ADDRESS, 2);
     expect(seen("curand", BigUint64Array)).toEqual([ADDRESS]);
+  });
+
+  test("cuFFT's callbacks outlast the calls that set them, and the caller's arrays", () => {
+    for (const [type, name] of ["load", "store"].entries()) {
+      const code = new Uint8Array(1000).fill(type + 1);
+      cufft.xtSetJITCallback(7, name, code, type, null);
+      code.fill(9);
+    }
+    gc();
+    cufft.makePlan1d(7, 8, 0, 1);
+    expect(Buffer.from(seen("cufft", Uint8Array, 4)).toString()).toBe("l\x01s\x02");
   });
 
   test("a function that the installed library lacks says so, and the others still work", () => {

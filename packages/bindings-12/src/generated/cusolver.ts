@@ -308,7 +308,6 @@ function plans(): Record<FunctionName, $.Plan> {
   const shared_e79b464 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i32, "n"], [3, $.address, "A"], [4, $.i32, "lda"], [5, $.address, "ipiv"], [6, $.address, "work"], [7, $.i32, "lwork"], [8, $.address, "info"]];
   const shared_0400edd = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i64, "n"], [3, $.i64, "nrhs"], [4, $.u32, "dataTypeA"], [5, $.address, "A"], [6, $.i64, "lda"], [7, $.address, "ipiv"], [8, $.u32, "dataTypeB"], [9, $.address, "B"], [10, $.i64, "ldb"], [11, $.output($.size), null, "workspaceInBytesOnDevice"], [12, $.output($.size), null, "workspaceInBytesOnHost"]];
   const shared_800cea5 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i64, "n"], [3, $.i64, "nrhs"], [4, $.u32, "dataTypeA"], [5, $.address, "A"], [6, $.i64, "lda"], [7, $.address, "ipiv"], [8, $.u32, "dataTypeB"], [9, $.address, "B"], [10, $.i64, "ldb"], [11, $.address, "bufferOnDevice"], [12, $.size, "workspaceInBytesOnDevice"], [14, $.size, "workspaceInBytesOnHost"], [15, $.address, "info"], [13, shared_d383aa0(), "bufferOnHost"]];
-  const shared_87e122d = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i32, "n"], [3, $.address, "A"], [4, $.i32, "lda"], [5, $.address, "ipiv"], [6, $.output($.i32), null, "lwork"]];
   const shared_10892da = (): $.Argument[] => [[0, $.address, "handle"], [1, $.i32, "m"], [2, $.i32, "n"], [3, $.output($.i32), null, "Lwork"]];
   const shared_4fd5c1e = (): $.Argument[] => [[0, $.address, "handle"], [1, $.i32, "m"], [2, $.i32, "n"], [3, $.address, "A"], [4, $.i32, "lda"], [5, $.address, "D"], [6, $.address, "E"], [7, $.address, "TAUQ"], [8, $.address, "TAUP"], [9, $.address, "Work"], [10, $.i32, "Lwork"], [11, $.address, "devInfo"]];
   const shared_bd831f0 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "side"], [2, $.i32, "m"], [3, $.i32, "n"], [4, $.i32, "k"], [5, $.address, "A"], [6, $.i32, "lda"], [7, $.address, "tau"], [8, $.output($.i32), null, "lwork"]];
@@ -587,14 +586,6 @@ function plans(): Record<FunctionName, $.Plan> {
     zsytrf: { c: "cusolverDnZsytrf", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
     xsytrs_bufferSize: { c: "cusolverDnXsytrs_bufferSize", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_0400edd },
     xsytrs: { c: "cusolverDnXsytrs", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", borrows: true, arguments: shared_800cea5 },
-    ssytri_bufferSize: { c: "cusolverDnSsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    dsytri_bufferSize: { c: "cusolverDnDsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    csytri_bufferSize: { c: "cusolverDnCsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    zsytri_bufferSize: { c: "cusolverDnZsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    ssytri: { c: "cusolverDnSsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    dsytri: { c: "cusolverDnDsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    csytri: { c: "cusolverDnCsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    zsytri: { c: "cusolverDnZsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
     sgebrd_bufferSize: { c: "cusolverDnSgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
     dgebrd_bufferSize: { c: "cusolverDnDgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
     cgebrd_bufferSize: { c: "cusolverDnCgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
@@ -986,14 +977,6 @@ export type FunctionName =
   | "zsytrf"
   | "xsytrs_bufferSize"
   | "xsytrs"
-  | "ssytri_bufferSize"
-  | "dsytri_bufferSize"
-  | "csytri_bufferSize"
-  | "zsytri_bufferSize"
-  | "ssytri"
-  | "dsytri"
-  | "csytri"
-  | "zsytri"
   | "sgebrd_bufferSize"
   | "dgebrd_bufferSize"
   | "cgebrd_bufferSize"
@@ -1765,30 +1748,6 @@ export function xsytrs_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMo
 
 /** `cusolverDnXsytrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
 export function xsytrs(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number | bigint, nrhs: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, ipiv: DevicePointer | null, dataTypeB: cudaDataType, B: DevicePointer | null, ldb: number | bigint, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): void { library.routine("xsytrs").run([handle, uplo, n, nrhs, dataTypeA, A, lda, ipiv, dataTypeB, B, ldb, bufferOnDevice, workspaceInBytesOnDevice, workspaceInBytesOnHost, info, bufferOnHost]); }
-
-/** `cusolverDnSsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function ssytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("ssytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnDsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function dsytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("dsytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnCsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function csytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("csytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnZsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function zsytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("zsytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnSsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function ssytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("ssytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnDsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function dsytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("dsytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnCsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function csytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("csytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnZsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function zsytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("zsytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
 
 /** `cusolverDnSgebrd_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
 export function sgebrd_bufferSize(handle: cusolverDnHandle_t, m: number, n: number): number { return library.routine("sgebrd_bufferSize").run([handle, m, n]) as never; }

@@ -257,8 +257,7 @@ function plans(): Record<FunctionName, $.Plan> {
   const shared_c6e30dd = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.paddedList($.address, 64), "callback_routine"], [2, $.u32, "cbType"], [3, $.nullable($.paddedList($.address, 64)), "caller_info"]];
   const shared_0515694 = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.u32, "cbType"]];
   const shared_a7ddad1 = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.u32, "cbType"], [2, $.size, "sharedSize"]];
-  const shared_89dbd5a = () => $.sizedImage($.sibling(8, $.size), false);
-  const shared_d5542e7 = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.string, "lto_callback_symbol_name"], [3, $.size, null], [4, $.u32, "type"], [5, $.nullable($.paddedList($.address, 64)), "caller_info"], [2, shared_89dbd5a(), "lto_callback_fatbin"]];
+  const shared_8ca03cf = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.lastingString, "lto_callback_symbol_name"], [3, $.size, null], [4, $.u32, "type"], [5, $.nullable($.paddedList($.address, 64)), "caller_info"], [2, $.keptImage($.sibling(8, $.size)), "lto_callback_fatbin"]];
   const shared_8ac1f40 = () => $.nullable($.sizedList($.i64, $.sibling(-48, $.i32)));
   const shared_77457ad = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.i32, null], [4, $.i64, "istride"], [5, $.i64, "idist"], [6, $.u32, "inputtype"], [8, $.i64, "ostride"], [9, $.i64, "odist"], [10, $.u32, "outputtype"], [11, $.i64, "batch"], [12, $.largestSize(64), null, "workSize"], [13, $.u32, "executiontype"], [2, $.list($.i64, $.sibling(-8, $.i32)), "n"], [3, shared_ec75115(), "inembed"], [7, shared_8ac1f40(), "onembed"]];
   const shared_56007e6 = (): $.Argument[] => [[0, $.i32, "plan"], [1, $.u32, "policy"], [2, $.output($.size), "workSize", "workSize"]];
@@ -292,7 +291,7 @@ function plans(): Record<FunctionName, $.Plan> {
     execD2Z: { c: "cufftExecD2Z", shape: "i(i,i,i)" },
     execZ2D: { c: "cufftExecZ2D", shape: "i(i,i,i)" },
     setStream: { c: "cufftSetStream", shape: "i(i,i)" },
-    destroy: { c: "cufftDestroy", shape: "i(i)", arguments: shared_bdfb023 },
+    destroy: { c: "cufftDestroy", shape: "i(i)", releases: 0, arguments: shared_bdfb023 },
     getVersion: { c: "cufftGetVersion", shape: "i(i)", arguments: shared_44388f7 },
     getProperty: { c: "cufftGetProperty", shape: "i(i,i)", arguments: shared_e77bd81 },
     setPlanPropertyInt64: { c: "cufftSetPlanPropertyInt64", shape: "i(i,i,i)", arguments: shared_41356a0 },
@@ -313,7 +312,7 @@ function plans(): Record<FunctionName, $.Plan> {
     xtSetCallback: { c: "cufftXtSetCallback", shape: "i(i,i,i,i)", arguments: shared_c6e30dd },
     xtClearCallback: { c: "cufftXtClearCallback", shape: "i(i,i)", arguments: shared_0515694 },
     xtSetCallbackSharedSize: { c: "cufftXtSetCallbackSharedSize", shape: "i(i,i,i)", arguments: shared_a7ddad1 },
-    xtSetJITCallback: { c: "cufftXtSetJITCallback", shape: "i(i,i,i,i,i,i)", arguments: shared_d5542e7 },
+    xtSetJITCallback: { c: "cufftXtSetJITCallback", shape: "i(i,i,i,i,i,i)", keptUntil: ["destroy",0], arguments: shared_8ca03cf },
     xtMakePlanMany: { c: "cufftXtMakePlanMany", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_77457ad },
     xtGetSizeMany: { c: "cufftXtGetSizeMany", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_77457ad },
     xtExec: { c: "cufftXtExec", shape: "i(i,i,i,i)" },
@@ -612,7 +611,7 @@ export function xtClearCallback(plan: cufftHandle, cbType: cufftXtCallbackType):
 export function xtSetCallbackSharedSize(plan: cufftHandle, cbType: cufftXtCallbackType, sharedSize: number | bigint): void { library.routine("xtSetCallbackSharedSize").run([plan, cbType, sharedSize]); }
 
 /** `cufftXtSetJITCallback`. @see https://docs.nvidia.com/cuda/cufft/ */
-export function xtSetJITCallback(plan: cufftHandle, lto_callback_symbol_name: string, lto_callback_fatbin: string | ArrayBufferView, type: cufftXtCallbackType, caller_info: readonly DevicePointer[] | null): void { library.routine("xtSetJITCallback").run([plan, lto_callback_symbol_name, type, caller_info, lto_callback_fatbin]); }
+export function xtSetJITCallback(plan: cufftHandle, lto_callback_symbol_name: string, lto_callback_fatbin: ArrayBufferView, type: cufftXtCallbackType, caller_info: readonly DevicePointer[] | null): void { library.routine("xtSetJITCallback").run([plan, lto_callback_symbol_name, type, caller_info, lto_callback_fatbin]); }
 
 /** `cufftXtMakePlanMany`. @see https://docs.nvidia.com/cuda/cufft/ */
 export function xtMakePlanMany(plan: cufftHandle, n: readonly (number | bigint)[], inembed: readonly (number | bigint)[] | null, istride: number | bigint, idist: number | bigint, inputtype: cudaDataType, onembed: readonly (number | bigint)[] | null, ostride: number | bigint, odist: number | bigint, outputtype: cudaDataType, batch: number | bigint, executiontype: cudaDataType): number { return library.routine("xtMakePlanMany").run([plan, istride, idist, inputtype, ostride, odist, outputtype, batch, executiontype, n, inembed, onembed]) as never; }

@@ -369,7 +369,6 @@ function plans(): Record<FunctionName, $.Plan> {
   const shared_800cea5 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i64, "n"], [3, $.i64, "nrhs"], [4, $.u32, "dataTypeA"], [5, $.address, "A"], [6, $.i64, "lda"], [7, $.address, "ipiv"], [8, $.u32, "dataTypeB"], [9, $.address, "B"], [10, $.i64, "ldb"], [11, $.address, "bufferOnDevice"], [12, $.size, "workspaceInBytesOnDevice"], [14, $.size, "workspaceInBytesOnHost"], [15, $.address, "info"], [13, shared_d383aa0(), "bufferOnHost"]];
   const shared_8f3f05a = (): $.Argument[] => [[0, $.address, "handle"], [1, $.address, "params"], [2, $.u32, "uplo"], [3, $.i64, "n"], [4, $.i64, "nrhs"], [5, $.u32, "dataTypeA"], [6, $.address, "A"], [7, $.i64, "lda"], [8, $.address, "ipiv"], [9, $.u32, "dataTypeB"], [10, $.address, "B"], [11, $.i64, "ldb"], [12, $.output($.size), null, "workspaceInBytesOnDevice"], [13, $.output($.size), null, "workspaceInBytesOnHost"]];
   const shared_827acd5 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.address, "params"], [2, $.u32, "uplo"], [3, $.i64, "n"], [4, $.i64, "nrhs"], [5, $.u32, "dataTypeA"], [6, $.address, "A"], [7, $.i64, "lda"], [8, $.address, "ipiv"], [9, $.u32, "dataTypeB"], [10, $.address, "B"], [11, $.i64, "ldb"], [12, $.address, "bufferOnDevice"], [13, $.size, "workspaceInBytesOnDevice"], [15, $.size, "workspaceInBytesOnHost"], [16, $.address, "info"], [14, shared_d383aa0(), "bufferOnHost"]];
-  const shared_87e122d = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "uplo"], [2, $.i32, "n"], [3, $.address, "A"], [4, $.i32, "lda"], [5, $.address, "ipiv"], [6, $.output($.i32), null, "lwork"]];
   const shared_10892da = (): $.Argument[] => [[0, $.address, "handle"], [1, $.i32, "m"], [2, $.i32, "n"], [3, $.output($.i32), null, "Lwork"]];
   const shared_4fd5c1e = (): $.Argument[] => [[0, $.address, "handle"], [1, $.i32, "m"], [2, $.i32, "n"], [3, $.address, "A"], [4, $.i32, "lda"], [5, $.address, "D"], [6, $.address, "E"], [7, $.address, "TAUQ"], [8, $.address, "TAUP"], [9, $.address, "Work"], [10, $.i32, "Lwork"], [11, $.address, "devInfo"]];
   const shared_bd831f0 = (): $.Argument[] => [[0, $.address, "handle"], [1, $.u32, "side"], [2, $.i32, "m"], [3, $.i32, "n"], [4, $.i32, "k"], [5, $.address, "A"], [6, $.i32, "lda"], [7, $.address, "tau"], [8, $.output($.i32), null, "lwork"]];
@@ -664,14 +663,6 @@ function plans(): Record<FunctionName, $.Plan> {
     xsytrs: { c: "cusolverDnXsytrs", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", borrows: true, arguments: shared_800cea5 },
     xhetrs_bufferSize: { c: "cusolverDnXhetrs_bufferSize", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i)", arguments: shared_8f3f05a },
     xhetrs: { c: "cusolverDnXhetrs", shape: "i(i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i,i)", borrows: true, arguments: shared_827acd5 },
-    ssytri_bufferSize: { c: "cusolverDnSsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    dsytri_bufferSize: { c: "cusolverDnDsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    csytri_bufferSize: { c: "cusolverDnCsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    zsytri_bufferSize: { c: "cusolverDnZsytri_bufferSize", shape: "i(i,i,i,i,i,i,i)", arguments: shared_87e122d },
-    ssytri: { c: "cusolverDnSsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    dsytri: { c: "cusolverDnDsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    csytri: { c: "cusolverDnCsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
-    zsytri: { c: "cusolverDnZsytri", shape: "i(i,i,i,i,i,i,i,i,i)", arguments: shared_e79b464 },
     sgebrd_bufferSize: { c: "cusolverDnSgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
     dgebrd_bufferSize: { c: "cusolverDnDgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
     cgebrd_bufferSize: { c: "cusolverDnCgebrd_bufferSize", shape: "i(i,i,i,i)", arguments: shared_10892da },
@@ -1077,14 +1068,6 @@ export type FunctionName =
   | "xsytrs"
   | "xhetrs_bufferSize"
   | "xhetrs"
-  | "ssytri_bufferSize"
-  | "dsytri_bufferSize"
-  | "csytri_bufferSize"
-  | "zsytri_bufferSize"
-  | "ssytri"
-  | "dsytri"
-  | "csytri"
-  | "zsytri"
   | "sgebrd_bufferSize"
   | "dgebrd_bufferSize"
   | "cgebrd_bufferSize"
@@ -1906,30 +1889,6 @@ export function xhetrs_bufferSize(handle: cusolverDnHandle_t, params: cusolverDn
 
 /** `cusolverDnXhetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
 export function xhetrs(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, uplo: cublasFillMode_t, n: number | bigint, nrhs: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, ipiv: DevicePointer | null, dataTypeB: cudaDataType, B: DevicePointer | null, ldb: number | bigint, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): void { library.routine("xhetrs").run([handle, params, uplo, n, nrhs, dataTypeA, A, lda, ipiv, dataTypeB, B, ldb, bufferOnDevice, workspaceInBytesOnDevice, workspaceInBytesOnHost, info, bufferOnHost]); }
-
-/** `cusolverDnSsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function ssytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("ssytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnDsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function dsytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("dsytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnCsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function csytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("csytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnZsytri_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function zsytri_bufferSize(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null): number { return library.routine("zsytri_bufferSize").run([handle, uplo, n, A, lda, ipiv]) as never; }
-
-/** `cusolverDnSsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function ssytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("ssytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnDsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function dsytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("dsytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnCsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function csytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("csytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
-
-/** `cusolverDnZsytri`. @see https://docs.nvidia.com/cuda/cusolver/ */
-export function zsytri(handle: cusolverDnHandle_t, uplo: cublasFillMode_t, n: number, A: DevicePointer | null, lda: number, ipiv: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): void { library.routine("zsytri").run([handle, uplo, n, A, lda, ipiv, work, lwork, info]); }
 
 /** `cusolverDnSgebrd_bufferSize`. @see https://docs.nvidia.com/cuda/cusolver/ */
 export function sgebrd_bufferSize(handle: cusolverDnHandle_t, m: number, n: number): number { return library.routine("sgebrd_bufferSize").run([handle, m, n]) as never; }

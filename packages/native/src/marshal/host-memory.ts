@@ -95,3 +95,22 @@ export function sizedImage(count: Sibling, countsZero: boolean): Codec {
     read: unused,
   };
 }
+
+/** The copies that C may still read. */
+const keptImages = new Set<Uint8Array>();
+
+/** Bytes whose length goes to `count`, and which C reads after the call. It gets a copy, which lasts until it is released. */
+export function keptImage(count: Sibling): Codec {
+  return {
+    ...POINTER,
+    write(at, value, name, scope) {
+      if (!ArrayBuffer.isView(value)) throw wrongType(name, "a typed array", value);
+      const view = new Uint8Array(bytesOf(value));
+      count.set(at, view.length, name, scope);
+      scope.attachments.push({ at, view, size: view.length, writable: false });
+      keptImages.add(view);
+      scope.releases.push(() => keptImages.delete(view));
+    },
+    read: unused,
+  };
+}

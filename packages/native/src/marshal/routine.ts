@@ -221,7 +221,8 @@ export class Routine {
     const { keptUntil, releases } = this.#plan;
     const { kept } = this.#library;
     if (keptUntil && scope.releases.length > 0) {
-      kept.set(`${keptUntil[0]} ${this.#valueAt(keptUntil[1], scope)}`, scope.releases);
+      const key = `${keptUntil[0]} ${this.#valueAt(keptUntil[1], scope)}`;
+      kept.set(key, [...(kept.get(key) ?? []), ...scope.releases]);
     }
     if (releases === undefined) return;
     const key = `${this.#name} ${this.#valueAt(releases, scope)}`;

@@ -202,3 +202,15 @@ export function sizedImage(count: Quantity, countsZero: boolean): Probe {
     answer: never,
   };
 }
+
+export function keptImage(count: Quantity): Probe {
+  return {
+    give(place, script) {
+      const length = count.settle(place, script);
+      count.expect(place, script);
+      script.refuses(place, misuse.NOT_BYTES);
+      return givePattern(`${place}`, length, false, script);
+    },
+    answer: never,
+  };
+}

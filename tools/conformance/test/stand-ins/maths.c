@@ -43,3 +43,14 @@ int curandGenerate(void* generator, unsigned* output, size_t count) {
   for (size_t i = 0; on_host && i < count; i++) output[i] = i + 1;
   return see(0, output, 1);
 }
+
+/* cuFFT keeps the name and the code of each callback until the plan is made. */
+static const char* kept[2][2];
+int cufftXtSetJITCallback(int plan, const char* name, const char* code, size_t size, int type) {
+  return kept[type][0] = name, kept[type][1] = code, 0;
+}
+
+int cufftMakePlan1d(void) {
+  for (int i = 0; i < 4; i++) seen[i] = *kept[i / 2][i % 2];
+  return 0;
+}

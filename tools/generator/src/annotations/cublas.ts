@@ -91,7 +91,7 @@ export const cublaslt: Annotations = {
   ...common,
   file: "cublasLt",
   hot: "",
-  unexported: "DisableCpuInstructionsSetMask",
+  unusable: "DisableCpuInstructionsSetMask",
   enumPrefixes: { cublasLtMatrixLayoutAttribute_t: "CUBLASLT_MATRIX_LAYOUT_" },
   opaque: ".*Opaque_t",
   functions: {

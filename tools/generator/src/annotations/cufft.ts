@@ -1,5 +1,5 @@
 import { mathsLibrary } from "./maths.ts";
-import { type Annotations, address, inout, list, optionalList, out } from "./notes.ts";
+import { type Annotations, address, inout, input, list, optionalList, out } from "./notes.ts";
 
 const perGpu = { as: "perGpu", most: 64 } as const;
 
@@ -24,7 +24,9 @@ export const cufft: Annotations = {
     "XtSet(JIT)?Callback": {
       callback_routine: perGpu,
       caller_info: { ...perGpu, nullable: true },
-      lto_callback_fatbin: { as: "image", count: "lto_callback_fatbin_size" },
+      // cuFFT keeps both pointers, and follows them when the plan is made.
+      lto_callback_symbol_name: { ...input, lasting: true },
+      lto_callback_fatbin: { as: "keptImage", count: "lto_callback_fatbin_size", until: "Destroy" },
     },
   },
   blocking: ["(Xt)?(Make)?Plan.*|XtMemcpy"],

@@ -9,7 +9,7 @@ export const curand: Annotations = {
   error: "CurandError",
   statuses: "curandStatus_t",
   hot: "",
-  unexported: "GenerateBinomial.*",
+  unusable: "GenerateBinomial.*",
   functions: {
     CreateGenerator: { generator: { as: "sidedHandle", onHost: false } },
     CreateGeneratorHost: { generator: { as: "sidedHandle", onHost: true } },

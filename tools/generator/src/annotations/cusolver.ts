@@ -9,7 +9,8 @@ export const cusolver: Annotations = {
   error: "CusolverError",
   statuses: "cusolverStatus_t",
   hot: "SetStream",
-  unexported: "Logger.*",
+  // sytri reports success and does nothing.
+  unusable: "Logger.*|.sytri.*",
   functions: {
     "(?!Create).*": {
       "(dev|d_)?info(Array)?|(dev|d)?ipiv": device,

@@ -10,7 +10,7 @@ export const cusparse: Annotations = {
   statuses: "cusparseStatus_t",
   describeStatus: "GetErrorString",
   hot: "SetStream|.*Set(Values|Pointers)",
-  unexported: ".(bsrs[vm]2|[bc]sri(lu|c)02|(csr|gebsr)2gebs[rc])_bufferSizeExt|Xgebsr2csr",
+  unusable: ".(bsrs[vm]2|[bc]sri(lu|c)02|(csr|gebsr)2gebs[rc])_bufferSizeExt|Xgebsr2csr",
   functions: {
     ...LOGGER,
     "(?!.*Get).*": {

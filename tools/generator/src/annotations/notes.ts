@@ -52,6 +52,8 @@ type Crossing =
   | { readonly as: "host"; readonly extent: Amount }
   /** Code, as text or bytes. */
   | { readonly as: "image"; readonly count?: Pattern; readonly countsZero?: boolean }
+  /** Bytes of code that C reads later, until the named function gets the handle that this one is first given. */
+  | { readonly as: "keptImage"; readonly count: Pattern; readonly until: string }
   | { readonly as: "callback"; readonly life: Life }
   | { readonly as: "nativeCallback" | "sizeCallback" | "kernelArguments" }
   /** cuDLA's union of a count of tensors and a pointer to that many descriptors. */
@@ -155,8 +157,8 @@ export interface Annotations {
   readonly deviceMemory?: boolean;
   /** The only functions that get a straight-line body, which is faster and many times longer. */
   readonly hot?: Pattern;
-  /** Functions that the header declares and the library lacks. They get no binding. */
-  readonly unexported?: Pattern;
+  /** Functions that the header declares and the library lacks, or has only as a stub. They get no binding. */
+  readonly unusable?: Pattern;
   /** What to drop from the members of an enum, where that is more than they all share. */
   readonly enumPrefixes?: Readonly<Record<string, string>>;
 

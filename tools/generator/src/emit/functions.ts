@@ -100,7 +100,7 @@ export function emitPlan(plan: LibraryPlan, fn: PlannedFunction, shared: Map<str
     notReady: fn.notReady,
     explains: explaining(["only", "also"]),
     onlyOnFailure: explaining(["only"]),
-    keptUntil: until && [exportedName(until), outputsOf(fn)[0].slot],
+    keptUntil: until && [exportedName(until), outputsOf(fn)[0]?.slot ?? 0],
     releases: releasedSlot(plan, fn),
   };
   const fields = Object.entries(data).flatMap(([key, value]) =>

@@ -186,6 +186,10 @@ function untaggedCrossing(group: Group, member: Member, note: Note): Crossing {
     }
     case "image":
       return image(group, member, note);
+    case "keptImage": {
+      const codec = `$.keptImage(${group.sibling(member, group.claim(note.count))})`;
+      return { codec, input: "ArrayBufferView", rank: 1, until: note.until };
+    }
     case "kernelArguments":
       return kernelArguments(group, member);
     case "callback":

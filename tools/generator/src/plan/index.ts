@@ -65,7 +65,7 @@ export function plan(
     else if (!name.includes(" ")) offsets.set(name, offsetsOf(real));
   }
   const functions = Object.entries(model.functions)
-    .filter(([name]) => !matches(annotations.unexported ?? "", stemOf(library, name)))
+    .filter(([name]) => !matches(annotations.unusable ?? "", stemOf(library, name)))
     .flatMap(([name, declared]) => attempt(`${name}: `, () => planFunction(types, library, name, declared)));
   if (problems.size > 0) {
     const heading = `${library.name} ${model.release} needs annotations, in tools/generator/src/annotations:`;

@@ -228,7 +228,9 @@ export class Suite {
       const floating = parameters.flatMap(
         ({ type }) => kindOf(this.model, type)?.match(/[sdczh]/)?.[0] ?? [],
       );
-      const own = floating.find((kind) => /[cz]/.test(kind)) ?? (/^x/.test(name) ? undefined : floating[0]);
+      // Only its name says that `cherkEx` is complex, and a `double*` of an `x` function is not its type.
+      const named = /^cherk/.test(name) ? "c" : /^x/.test(name) ? undefined : floating[0];
+      const own = floating.find((kind) => /[cz]/.test(kind)) ?? named;
       const hasModes = parameters.some((parameter) => this.options.byPointerMode?.test(parameter.name));
       test(name, (context) =>
         unlessNewer(context, () => {

@@ -313,7 +313,7 @@ describeLibrary("cublas", ["xerbla", "uint8gemmBias"], () => {
     expect(cublas.getVersion(handleIn(false))).toBe(10000 * major + 100 * minor + patch);
     expect(Math.floor(cublas.getCudartVersion() / 1000)).toBe(major);
     expect(cublas.getStatusName(7)).toBe("CUBLAS_STATUS_INVALID_VALUE");
-    expect(() => cublas.sgemv(handleIn(false), 0, -1, 1, 1, null, 1, null, 1, 0, null, 1)).toThrow(
+    expect(() => cublas.sgemv(handleIn(false), 9, 1, 1, 1, null, 1, null, 1, 0, null, 1)).toThrow(
       `cublasSgemv failed with CUBLAS_STATUS_INVALID_VALUE: ${cublas.getStatusString(7)}`,
     );
   });

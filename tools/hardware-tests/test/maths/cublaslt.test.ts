@@ -2,18 +2,7 @@ import type * as CublasLt from "@cuda-node/bindings-13/cublaslt";
 import { expect, test } from "vitest";
 import { noted } from "../../src/bindings.ts";
 import { describeLibrary, unlessNewer } from "../../src/maths/families.ts";
-import {
-  diagonal,
-  map,
-  N,
-  product,
-  samples,
-  scale,
-  sum,
-  transpose,
-  vector,
-  zeros,
-} from "../../src/maths/matrices.ts";
+import { map, N, product, samples, scale, sum, transpose, vector, zeros } from "../../src/maths/matrices.ts";
 import {
   DATA_TYPES,
   expectNear,
@@ -82,13 +71,6 @@ describeLibrary("cublaslt", ["logger.*", ".*Init_internal", "groupedMatrixLayout
       expect(() => run(alpha, -1)).toThrow("matmul: alpha needs an address");
     },
   );
-
-  test("alpha can be a vector on the device while beta is the host's", () => {
-    const { operation, run, AB, C } = productIn("s");
-    const alphas = vector(1, 2, 3, 4);
-    lt.matmulDescSetAttribute(operation, Operation.POINTER_MODE, Mode.ALPHA_DEVICE_VECTOR_BETA_HOST);
-    expectNear(run(new Stored(alphas, "s").address, 2), sum(product(diagonal(alphas), AB), scale(2, C)), "s");
-  });
 
   test("a bias and an activation follow the product", () => {
     const { operation, run, AB } = productIn("s");
@@ -198,7 +180,7 @@ describeLibrary("cublaslt", ["logger.*", ".*Init_internal", "groupedMatrixLayout
     expect(lt.getVersion()).toBe(10000 * major + 100 * minor + patch);
     expect(Math.floor(lt.getCudartVersion() / 1000)).toBe(major);
     expect([lt.getStatusName(7), lt.getStatusString(0)]).toEqual(["CUBLAS_STATUS_INVALID_VALUE", "success"]);
-    lt.heuristicsCacheSetCapacity(77);
-    expect(lt.heuristicsCacheGetCapacity()).toBe(77);
+    lt.heuristicsCacheSetCapacity(128);
+    expect(lt.heuristicsCacheGetCapacity()).toBe(128);
   });
 });

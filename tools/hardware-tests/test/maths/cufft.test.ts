@@ -119,21 +119,17 @@ describeLibrary("cufft", [SEVERAL_GPUS, "xt(Set|Clear)Callback.*"], () => {
     cufft.xtSetJITCallback(plan, "load", nvrtc.getLTOIR(program), cufft.cufftXtCallbackType.LD_COMPLEX, [
       factor,
     ]);
-    // This call reuses the memory in which the last one's arguments were.
-    expect(() => cufft.xtSetJITCallback(-1, "none", new Uint8Array(60_000), 0, [0n])).toThrow(
-      "CUFFT_INVALID",
-    );
     cufft.makePlan1d(plan, 32, C2C, 1);
     expectNear(forward(plan, signal(true, 32)), scale(3, transform(signal(true, 32), [32])), "c");
   });
 
   test("a plan keeps its properties, and can do without a work area", () => {
     const plan = kept(cufft.create());
-    const { MAX_NUM_HOST_THREADS } = cufft.cufftProperty;
-    cufft.setPlanPropertyInt64(plan, MAX_NUM_HOST_THREADS, 3);
-    expect(cufft.getPlanPropertyInt64(plan, MAX_NUM_HOST_THREADS)).toBe(3n);
-    cufft.resetPlanProperty(plan, MAX_NUM_HOST_THREADS);
-    expect(cufft.getPlanPropertyInt64(plan, MAX_NUM_HOST_THREADS)).not.toBe(3n);
+    const { PATIENT_JIT } = cufft.cufftProperty;
+    cufft.setPlanPropertyInt64(plan, PATIENT_JIT, 1);
+    expect(cufft.getPlanPropertyInt64(plan, PATIENT_JIT)).toBe(1n);
+    cufft.resetPlanProperty(plan, PATIENT_JIT);
+    expect(cufft.getPlanPropertyInt64(plan, PATIENT_JIT)).toBe(0n);
     cufft.makePlan1d(plan, POINTS, C2C, 1);
     expect(cufft.xtSetWorkAreaPolicy(plan, cufft.cufftXtWorkAreaPolicy.MINIMAL, 0)).toBe(0);
   });

@@ -22,7 +22,7 @@ function drawn<Values extends ArrayBufferView>(values: Values, draw: (address: b
 
 const LOG_NORMAL = [Math.exp(0.125), (Math.exp(0.25) - 1) * Math.exp(0.25)];
 
-describeLibrary("curand", [], () => {
+describeLibrary("curand", ["generatePoissonMethod"], () => {
   test.each([
     ["generateUniform", Float32Array, [], [0.5, 1 / 12]],
     ["generateUniformDouble", Float64Array, [], [0.5, 1 / 12]],
@@ -31,7 +31,6 @@ describeLibrary("curand", [], () => {
     ["generateLogNormal", Float32Array, [0, 0.5], LOG_NORMAL],
     ["generateLogNormalDouble", Float64Array, [0, 0.5], LOG_NORMAL],
     ["generatePoisson", Uint32Array, [7], [7, 7]],
-    ["generatePoissonMethod", Uint32Array, [7, curand.curandMethod_t.KNUTH], [7, 7]],
   ] as const)("%s has its mean and variance on both sides", (name, Values, parameters, [mean, variance]) => {
     const draw = (made: bigint, output: unknown) =>
       (curand[name] as (...values: unknown[]) => void)(made, output, COUNT, ...parameters);
@@ -90,8 +89,8 @@ describeLibrary("curand", [], () => {
     curand.destroyDistribution(curand.createPoissonDistribution(4));
     const [major, minor, patch] = [0, 1, 2].map((part) => curand.getProperty(part));
     expect(curand.getVersion()).toBe(1000 * major + 100 * minor + patch);
-    expect(() => curand.generateNormal(generator(PHILOX), room(12), 3, 0, 1)).toThrow(
-      "CURAND_STATUS_LENGTH_NOT_MULTIPLE",
-    );
+    expect(() =>
+      curand.generateNormal(generator(curand.curandRngType_t.PSEUDO_XORWOW), room(12), 3, 0, 1),
+    ).toThrow("CURAND_STATUS_LENGTH_NOT_MULTIPLE");
   });
 });

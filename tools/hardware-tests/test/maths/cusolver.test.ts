@@ -95,9 +95,6 @@ function factorFamilies(): void {
     t.near(t.run({ A, k1: 1, k2: N, devIpiv: vector(2, 2, 3, 4) }).A, [A[1], A[0], A[2], A[3]]);
   });
   suite.family(".sytrf", (t) => t.near(lower(solve(t, { A: t.samples.S }).A), t.samples.LD));
-  suite.family(".sytri", (t) =>
-    t.near(product(t.samples.S, mirrored(solve(t, { A: t.samples.LD }).A, false)), IDENTITY),
-  );
   suite.family("xsytrs", (t) => {
     const { S, LD, B } = t.samples;
     t.near(product(S, solve(t, { A: LD, B }).B), B);
