@@ -8,7 +8,7 @@ import time
 import torch
 import transformers
 
-PROMPT, TOKENS, RUNS, SECONDS = 16, 112, 3, 0.4
+PROMPT, TOKENS, RUNS, SECONDS = 16, 112, 3, 1
 
 
 def seeded(name, model):
@@ -66,6 +66,7 @@ def minilm():
     return [case(1, 12), case(256, 128)]
 
 
+transformers.logging.disable_progress_bar()
 torch.manual_seed(1)
 with torch.no_grad(), torch.device("cuda"):
     inputs = {"gpt2": gpt2(), "minilm": minilm()}

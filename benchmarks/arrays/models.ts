@@ -17,7 +17,7 @@ interface Peer {
   readonly minilm: { sentences: number[][]; embeddings: number[]; seconds: number }[];
 }
 
-const [SECONDS, TOLERANCE] = [0.4, 1e-4];
+const [SECONDS, TOLERANCE] = [1, 1e-4];
 
 const folder = mkdtempSync(join(tmpdir(), "bench-models-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));

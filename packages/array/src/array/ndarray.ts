@@ -211,11 +211,12 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
 
   /** @internal Its strides when it is broadcast to a shape. */
   stridesIn(shape: readonly number[]): number[] {
-    const own = this.#strides ?? denseStrides(this.shape);
-    const extra = shape.length - own.length;
-    const strides: number[] = [];
-    for (let axis = -extra; axis < own.length; axis++)
-      strides.push(axis < 0 || this.shape[axis] === 1 ? 0 : own[axis]);
+    const strides = [...shape];
+    for (let place = shape.length - 1, axis = this.ndim - 1, dense = 1; place >= 0; place--, axis--) {
+      const extent = axis < 0 ? 1 : this.shape[axis];
+      strides[place] = extent === 1 ? 0 : this.#strides === undefined ? dense : this.#strides[axis];
+      dense *= extent || 1;
+    }
     return strides;
   }
 

@@ -83,18 +83,17 @@ export function alongOf(
 ): Along {
   const { shape, ndim } = checkArray(subject, x);
   checkOptions(subject, options, known);
-  const axes = checkAxes(subject, options?.axis, ndim).sort((a, b) => a - b);
-  const keptShape: number[] = [];
-  const rest: number[] = [];
+  const axes = checkAxes(subject, options?.axis, ndim);
+  if (axes.length > 1) axes.sort((a, b) => a - b);
+  const keptShape = [...shape];
   let count = 1;
-  for (let axis = 0; axis < ndim; axis++) {
-    const isReduced = axes.includes(axis);
-    keptShape.push(isReduced ? 1 : shape[axis]);
-    if (isReduced) count *= shape[axis];
-    else rest.push(shape[axis]);
+  for (let i = 0; i < axes.length; i++) {
+    count *= shape[axes[i]];
+    keptShape[axes[i]] = 1;
   }
   const keeps = options?.keepdims !== undefined && checkBoolean(`${subject}: keepdims`, options.keepdims);
-  return { subject, axes, count, shape: keeps ? keptShape : rest, keptShape };
+  const rest = keeps ? keptShape : keptShape.filter((_, axis) => !axes.includes(axis));
+  return { subject, axes, count, shape: rest, keptShape };
 }
 
 export function keeping(along: Along): Along {

@@ -31,6 +31,13 @@ export function denseStrides(shape: readonly number[]): number[] {
   return strides;
 }
 
+/** A list that grows takes room for 17 numbers, and nearly every call makes a view. */
+const draft = { shape: [0], strides: [0], turns: [0] };
+
+function firstOf(list: readonly number[], count: number): number[] {
+  return count === 1 ? [list[0]] : count === 2 ? [list[0], list[1]] : list.slice(0, count);
+}
+
 /** The view with the fewest axes that has these elements in this order. */
 export function viewOf(
   fullShape: readonly number[],
@@ -39,26 +46,32 @@ export function viewOf(
   step = 0,
   fullTurns?: readonly number[],
 ): View {
-  const shape: number[] = [];
-  const strides: number[] = [];
-  const turns: number[] = [];
+  const { shape, strides, turns } = draft;
+  let count = 0;
+  let isTurned = false;
   for (let axis = 0; axis < fullShape.length; axis++) {
     const extent = fullShape[axis];
     if (extent === 1) continue;
     const stride = fullStrides[axis];
-    const turn = fullTurns?.[axis] ?? 0;
-    const last = shape.length - 1;
-    if (last >= 0 && turn === 0 && strides[last] === stride * extent) {
-      shape[last] *= extent;
-      turns[last] *= extent;
-      strides[last] = stride;
+    const turn = fullTurns === undefined ? 0 : (fullTurns[axis] ?? 0);
+    if (count > 0 && turn === 0 && strides[count - 1] === stride * extent) {
+      shape[count - 1] *= extent;
+      turns[count - 1] *= extent;
+      strides[count - 1] = stride;
     } else {
-      shape.push(extent);
-      strides.push(stride);
-      turns.push(turn);
+      shape[count] = extent;
+      turns[count] = turn;
+      strides[count++] = stride;
+      isTurned ||= turn !== 0;
     }
   }
-  return { shape, strides, offset, turns: fullTurns && turns.some(Boolean) ? turns : undefined, step };
+  return {
+    shape: firstOf(shape, count),
+    strides: firstOf(strides, count),
+    offset,
+    turns: isTurned ? firstOf(turns, count) : undefined,
+    step,
+  };
 }
 
 /** Whether the view is a run of neighbours in order. */

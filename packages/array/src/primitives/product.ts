@@ -26,55 +26,66 @@ using V = unsigned${type.size === 8 ? " long long" : ""};
 using L = long long;
 const int SIDE = ${side}, DEPTH = ${DEPTH}, EACH = SIDE / 16, LOADS = SIDE * DEPTH / ${THREADS};
 
+// A thread's part of a factor's tile. Neighbouring threads go along whichever axis is contiguous.
 struct Panel {
-  const E* first;
-  L along, deep, length;
+  const E* next;
+  L between, onward;
+  int line, depth, lineStep, depthStep, length;
   V held[LOADS];
-  __device__ int lineOf(int i) const { int at = threadIdx.x + i * ${THREADS}; return deep == 1 ? at / DEPTH : at % SIDE; }
-  __device__ int depthOf(int i) const { int at = threadIdx.x + i * ${THREADS}; return deep == 1 ? at % DEPTH : at / SIDE; }
-  __device__ void fetch(L done, L k) {
+  __device__ Panel(const E* first, L along, L deep, L lines) {
+    const bool isDeep = deep == 1;
+    line = isDeep ? threadIdx.x / DEPTH : threadIdx.x % SIDE;
+    depth = isDeep ? threadIdx.x % DEPTH : threadIdx.x / SIDE;
+    lineStep = isDeep ? ${THREADS} / DEPTH : 0;
+    depthStep = isDeep ? 0 : ${THREADS} / SIDE;
+    length = lines < SIDE ? lines : SIDE;
+    next = first + line * along + depth * deep;
+    between = lineStep * along + depthStep * deep;
+    onward = DEPTH * deep - LOADS * between;
+  }
+  __device__ void fetch(int depths) {
 #pragma unroll
-    for (int i = 0; i < LOADS; i++) {
-      const L line = lineOf(i), depth = done + depthOf(i);
-      held[i] = line < length && depth < k ? (V)(${loaded(type, "first[line * along + depth * deep]")}) : 0;
-    }
+    for (int i = 0; i < LOADS; i++, next += between)
+      held[i] = line + i * lineStep < length && depth + i * depthStep < depths ? (V)(${loaded(type, "*next")}) : 0;
+    next += onward;
   }
   __device__ void share(V (*tile)[SIDE + 4]) const {
 #pragma unroll
-    for (int i = 0; i < LOADS; i++) tile[depthOf(i)][lineOf(i)] = held[i];
+    for (int i = 0; i < LOADS; i++) tile[depth + i * depthStep][line + i * lineStep] = held[i];
   }
 };
 
 // A thread has runs of four lines, so that it reads shared memory in vectors.
 __device__ inline int lineAt(int thread, int i) { return i / 4 * 64 + thread * 4 + i % 4; }
 
-extern "C" __global__ void __launch_bounds__(${THREADS}) np_matmul(
+extern "C" __global__ void __launch_bounds__(${THREADS}, 2) np_matmul(
     const E* __restrict__ a, const E* __restrict__ b, E* __restrict__ c, L m, L k, L n, L tiles,
     L aStart, L aDown, L aAcross, L aNext, L bStart, L bDown, L bAcross, L bNext, L cStart, L cNext) {
-  __shared__ __align__(16) V ofA[DEPTH][SIDE + 4], ofB[DEPTH][SIDE + 4];
+  __shared__ __align__(16) V ofA[2][DEPTH][SIDE + 4], ofB[2][DEPTH][SIDE + 4];
   const L wide = (n + SIDE - 1) / SIDE, high = (m + SIDE - 1) / SIDE;
   const int y = threadIdx.x / 16, x = threadIdx.x % 16;
+  // The tiles of one step are written while other threads may still read those of the last.
+  int turn = 0;
   for (L tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
     const L matrix = tile / wide / high, top = tile / wide % high * SIDE, left = tile % wide * SIDE;
-    Panel rows = {a + aStart + matrix * aNext + top * aDown, aDown, aAcross, m - top};
-    Panel columns = {b + bStart + matrix * bNext + left * bAcross, bAcross, bDown, n - left};
+    Panel rows(a + aStart + matrix * aNext + top * aDown, aDown, aAcross, m - top);
+    Panel columns(b + bStart + matrix * bNext + left * bAcross, bAcross, bDown, n - left);
     V sums[EACH][EACH] = {};
-    rows.fetch(0, k);
-    columns.fetch(0, k);
-    for (L done = 0; done < k; done += DEPTH) {
+    rows.fetch(k < DEPTH ? k : DEPTH);
+    columns.fetch(k < DEPTH ? k : DEPTH);
+    for (L rest = k - DEPTH; rest > -DEPTH; rest -= DEPTH, turn ^= 1) {
+      rows.share(ofA[turn]);
+      columns.share(ofB[turn]);
       __syncthreads();
-      rows.share(ofA);
-      columns.share(ofB);
-      __syncthreads();
-      rows.fetch(done + DEPTH, k);
-      columns.fetch(done + DEPTH, k);
+      rows.fetch(rest < DEPTH ? rest : DEPTH);
+      columns.fetch(rest < DEPTH ? rest : DEPTH);
 #pragma unroll
       for (int depth = 0; depth < DEPTH; depth++)
 #pragma unroll
         for (int i = 0; i < EACH; i++)
 #pragma unroll
           for (int j = 0; j < EACH; j++)
-            sums[i][j] ${type.kind === "bool" ? "|=" : "+="} ofA[depth][lineAt(y, i)] ${type.kind === "bool" ? "&" : "*"} ofB[depth][lineAt(x, j)];
+            sums[i][j] ${type.kind === "bool" ? "|=" : "+="} ofA[turn][depth][lineAt(y, i)] ${type.kind === "bool" ? "&" : "*"} ofB[turn][depth][lineAt(x, j)];
     }
 #pragma unroll
     for (int i = 0; i < EACH; i++)

@@ -14,27 +14,36 @@ function of(shape, dtype, seed = 1) {
   return values;
 }
 
-/** Each gives two factors of a type. */
+/** Each gives two factors of a type. Their sums have about `k` or `2 * k` terms. */
 const LAYOUTS = {
-  plain: (t) => [of([130, 127], t), of([127, 129], t, 2)],
-  transposed: (t) => [of([128, 136], t).T, of([144, 128], t, 2).T],
-  "slices at odd offsets": (t) => [
-    of([131, 140], t).get("1:", "3:131"),
-    of([133, 131], t, 2).get("2:", "1:129").T,
+  plain: (t, k) => [of([130, 2 * k - 1], t), of([2 * k - 1, 129], t, 2)],
+  transposed: (t, k) => [of([2 * k, 136], t).T, of([144, 2 * k], t, 2).T],
+  "slices at odd offsets": (t, k) => [
+    of([131, 2 * k + 12], t).get("1:", "3:-9"),
+    of([133, 2 * k + 3], t, 2).get("2:", "1:-2").T,
   ],
-  "flipped and strided": (t) => [of([130, 128], t).flip(), of([128, 260], t, 2).get(":", "::2")],
-  "broadcast rows": (t) => [of([128], t).broadcastTo([130, 128]), of([128, 130], t, 2)],
-  stacked: (t) => [of([9, 64, 60], t), of([9, 64, 60], t, 2).mT],
-  "a stack times one matrix": (t) => [of([9, 64, 61], t).get(":", ":60"), of([61, 64], t, 2)],
-  "one matrix times a flipped stack": (t) => [of([64, 61], t), of([9, 61, 64], t, 2).flip({ axis: 0 })],
-  "one matrix times a stack of columns": (t) => [of([130, 128], t), of([130, 128, 1], t, 2)],
-  "heads of attention": (t) => [1, 2].map((seed) => of([3, 64, 3, 64], t, seed).permuteDims([0, 2, 1, 3])),
-  "stacks that broadcast each other": (t) => [of([3, 1, 64, 64], t), of([3, 64, 64], t, 2)],
-  "mixed types": (t) => [of([130, 128], "i8"), of([128, 130], t, 2)],
+  "flipped and strided": (t, k) => [of([130, 2 * k], t).flip(), of([2 * k, 260], t, 2).get(":", "::2")],
+  "broadcast rows": (t, k) => [of([2 * k], t).broadcastTo([130, 2 * k]), of([2 * k, 130], t, 2)],
+  stacked: (t, k) => [of([9, 64, k - 4], t), of([9, 64, k - 4], t, 2).mT],
+  "a stack times one matrix": (t, k) => [of([9, 64, k - 3], t).get(":", ":60"), of([k - 3, 64], t, 2)],
+  "one matrix times a flipped stack": (t, k) => [
+    of([64, k - 3], t),
+    of([9, k - 3, 64], t, 2).flip({ axis: 0 }),
+  ],
+  "one matrix times a stack of columns": (t, k) => [of([130, 2 * k], t), of([130, 2 * k, 1], t, 2)],
+  "heads of attention": (t, k) => [
+    of([3, 64, 3, k], t).permuteDims([0, 2, 1, 3]),
+    of([3, 64, 3, k], t, 2).permuteDims([0, 2, 3, 1]),
+  ],
+  "stacks that broadcast each other": (t, k) => [of([3, 1, 64, k], t), of([3, k, 64], t, 2)],
+  "mixed types": (t, k) => [of([130, 2 * k], "i8"), of([2 * k, 130], t, 2)],
 };
 
+/** Factors that are just too large to fuse. */
+const factors = (layout, dtype) => LAYOUTS[layout](dtype, dtype[0] === "i" ? 64 : 552);
+
 async function check(layout, dtype) {
-  const [a, b] = LAYOUTS[layout](dtype);
+  const [a, b] = factors(layout, dtype);
   const product = a.matmul(b);
   expect(np.explain(product).kernels).toMatchObject([{ name: "matmul", source: "" }]);
   const real = (x) => (x.dtype[0] === "c" ? x.real() : x);
@@ -51,7 +60,7 @@ describe("integers", () => {
   });
 
   test("a write to a factor before the product has run does not show", async () => {
-    const [a, b] = LAYOUTS.plain("i32");
+    const [a, b] = factors("plain", "i32");
     const wanted = await slowMatmul(a, b);
     const product = a.matmul(b);
     a.set(0, 9);
@@ -60,13 +69,13 @@ describe("integers", () => {
   });
 
   test("a fault in a factor rejects the product", async () => {
-    const [a, b] = LAYOUTS.plain("i32");
+    const [a, b] = factors("plain", "i32");
     await expect(a.take(np.arange(1, 131), { axis: 0 }).matmul(b).read()).rejects.toThrow("out of range");
   });
 });
 
 test("a graph works a product out anew at each launch", async () => {
-  const [a, b] = LAYOUTS.plain(emulated ? "i32" : "f32");
+  const [a, b] = factors("plain", emulated ? "i32" : "f32");
   const results = [];
   using graph = Device.get().capture(() => {
     results.push(a.matmul(b).add(1));
@@ -83,13 +92,13 @@ describeWith(gpu, "cuBLASLt", () => {
   });
 
   test("complex parts", async () => {
-    const [a, b] = LAYOUTS.transposed("f32");
+    const [a, b] = factors("transposed", "f32");
     const product = a.mul(np.complex(1, 2)).matmul(b.mul(np.complex(3, 1)));
     expect(await product.arrayEqual(a.matmul(b).mul(np.complex(1, 7)))).toBe(true);
   });
 
   test("8-bit floats", async () => {
-    const [a, b] = LAYOUTS.plain("f8e4m3");
+    const [a, b] = factors("plain", "f8e4m3");
     const wanted = a.astype("f64").matmul(b.astype("f64")).astype("f8e4m3");
     expect(await flat(a.matmul(b))).toEqual(await flat(wanted));
   });
@@ -103,7 +112,7 @@ describeWith(gpu, "cuBLASLt", () => {
 
   test("a long sum of halves is not rounded in parts", async () => {
     const a = np.concat(
-      [60, -60].map((value) => np.full([16, 2 ** 17], value, { dtype: "f16" })),
+      [60, -60].map((value) => np.full([32, 2 ** 17], value, { dtype: "f16" })),
       { axis: 1 },
     );
     expect(
@@ -118,7 +127,7 @@ describeWith(gpu, "cuBLASLt", () => {
   test.each(["f32", "f64"])(
     "a bias of %s is added by the library, and the product can still be read",
     async (dtype) => {
-      const [a, b] = LAYOUTS.plain(dtype);
+      const [a, b] = factors("plain", dtype);
       const [product, bias] = [a.matmul(b), of([129], dtype, 3)];
       const sum = product.add(bias);
       expect(kernelCount(sum)).toBe(1);
@@ -130,7 +139,7 @@ describeWith(gpu, "cuBLASLt", () => {
   );
 
   test("a product of halves is rounded before its bias is added", async () => {
-    const [a, bias] = [np.full([256, 256], 16, { dtype: "f16" }), np.full(256, -1000, { dtype: "f16" })];
+    const [a, bias] = [np.full([1024, 1024], 8, { dtype: "f16" }), np.full(1024, -1000, { dtype: "f16" })];
     await np.evaluate(bias);
     expect(
       await a
@@ -148,7 +157,7 @@ describeWith(gpu, "cuBLASLt", () => {
       "stacked",
       "one matrix times a stack of columns",
     ]) {
-      const [a, b] = LAYOUTS[layout]("f32");
+      const [a, b] = factors(layout, "f32");
       const before = a.engine.runner.allocated;
       a.matmul(b);
       expect(a.engine.runner.allocated, layout).toBe(before);

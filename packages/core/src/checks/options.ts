@@ -62,5 +62,6 @@ export function checkList<T>(
   check: (subject: string, item: unknown) => T,
 ): T[] {
   if (!Array.isArray(value)) throw misuse(subject, "an array", value);
-  return Array.from(value, (item, index) => check(`${subject}[${index}]`, item));
+  // Spreading fills holes as `Array.from` does, and is much quicker.
+  return [...value].map((item, index) => check(`${subject}[${index}]`, item));
 }

@@ -22,6 +22,11 @@ export interface Factors {
   readonly b: Factor;
 }
 
+/** A list for the stack's axes, followed by one for a matrix's. */
+export function extended(stack: readonly number[], own: number[]): number[] {
+  return stack.length === 0 ? own : [...stack, ...own];
+}
+
 /** The same products with the fewest axes in the stack. Matrices that share their second factor become one. */
 export function simplified(given: Factors): Factors {
   if (given.stack.length === 0) return given;

@@ -8,7 +8,7 @@ import { castNode } from "../../record/nodes.ts";
 import { filled } from "../creation.ts";
 import { conj } from "../elementwise.ts";
 import type { AxisOptions } from "../views.ts";
-import { type Factor, type Factors, simplified } from "./factors.ts";
+import { extended, type Factor, type Factors, simplified } from "./factors.ts";
 import { fusedProduct, isBestFused, isDeep } from "./fused.ts";
 import { fitsBlas, tiledProduct } from "./tiled.ts";
 
@@ -34,7 +34,7 @@ export function checkPair(subject: string, a: NDArray, b: NDArray): void {
 
 function productNode(subject: string, factors: Factors, type: NumberType, tf32: boolean): Node {
   if (
-    isBestFused(factors) ||
+    isBestFused(factors, type) ||
     !fitsBlas(factors) ||
     (isExact(type) ? isDeep(factors) : factors.a.array.device.emulated)
   )
@@ -63,10 +63,14 @@ export function multiplied<T extends DType = DType>(
 /** An array as a factor. `along` and `deep` are two of its axes, or -1, and its others are broadcast to the stack. */
 function factorOf(array: NDArray, stack: readonly number[], along: number, deep: number): Factor {
   const own = array.stridesIn(array.shape);
-  const strides: number[] = [];
-  for (let extra = stack.length - own.length + (along < 0 ? 1 : 2); extra > 0; extra--) strides.push(0);
-  for (let axis = 0; axis < own.length; axis++) if (axis !== along && axis !== deep) strides.push(own[axis]);
+  const strides = [...stack];
+  for (let place = stack.length - 1, axis = own.length - 1; place >= 0; axis--)
+    if (axis < 0 || (axis !== along && axis !== deep)) strides[place--] = axis < 0 ? 0 : own[axis];
   return { array, strides, along: along < 0 ? 0 : own[along], deep: own[deep] };
+}
+
+function stackOf({ shape }: NDArray): readonly number[] {
+  return shape.length > 2 ? [...shape].slice(0, -2) : [];
 }
 
 function mismatch(subject: string, a: NDArray, b: NDArray, reason: string): RangeError {
@@ -89,11 +93,9 @@ export function matmul<A extends DType, B extends DType>(
   const k = a.shape[lastOfA];
   if (k !== b.shape[deepOfB])
     throw mismatch("matmul", a, b, `rows of ${k} meet columns of ${b.shape[deepOfB]}`);
-  const stack = broadcastTwo("matmul", [...a.shape].slice(0, -2), [...b.shape].slice(0, -2));
-  const shape = [...stack];
+  const stack = broadcastTwo("matmul", stackOf(a), stackOf(b));
   const [m, n] = [lastOfA > 0 ? a.shape[lastOfA - 1] : 1, lastOfB > 0 ? b.shape[lastOfB] : 1];
-  if (lastOfA > 0) shape.push(m);
-  if (lastOfB > 0) shape.push(n);
+  const shape = extended(stack, lastOfA > 0 ? (lastOfB > 0 ? [m, n] : [m]) : lastOfB > 0 ? [n] : []);
   const first = factorOf(a, stack, lastOfA - 1, lastOfA);
   const second = factorOf(b, stack, lastOfB > 0 ? lastOfB : -1, deepOfB);
   return multiplied("matmul", { stack, m, k, n, a: first, b: second }, shape, allowsTf32("matmul", options));
