@@ -150,6 +150,24 @@ describeWith(gpu, "cuBLASLt", () => {
     ).toBe(Number.POSITIVE_INFINITY);
   });
 
+  test("graphs on several streams share one workspace, which outlasts each of them", async () => {
+    const device = Device.get();
+    // So long a sum is split, and its parts go through the workspace.
+    const inputs = [1, 2, 3].map((seed) =>
+      np.random.generator(seed).normal(0, 1, [32, 2 ** 17], { dtype: "f32" }),
+    );
+    const wanted = await Promise.all(inputs.map((x) => x.matmul(x.T).read()));
+    const before = device.memoryInfo().unclosed;
+    const results = [];
+    const graphs = inputs.map((x, i) => device.capture(() => (results[i] = x.matmul(x.T))));
+    expect(device.memoryInfo().unclosed - before).toBeLessThan(1 << 20);
+    graphs.pop().close();
+    const streams = graphs.map(() => device.createStream());
+    for (let turn = 0; turn < 20; turn++)
+      for (const [i, graph] of graphs.entries()) graph.launch({ stream: streams[i] });
+    for (const i of graphs.keys()) expect(await results[i].read()).toEqual(wanted[i]);
+  });
+
   test("regular views are not copied", () => {
     for (const layout of [
       "transposed",
