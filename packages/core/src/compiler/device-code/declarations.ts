@@ -152,7 +152,7 @@ function readDeclaration(tokens: Tokens, rest: Span, place: Place): Declaration 
   const last = end;
   end = Math.min(end + 1, rest.end);
   if (words[start] === "static_assert") return { ...common, kind: "assertion", end };
-  if (specifiers[0] === "using" || specifiers[0] === "namespace")
+  if (/^(using|namespace|concept)$/.test(specifiers[0]))
     return { ...common, kind: specifiers[1] === "namespace" ? "using namespace" : "alias", end };
 
   const key = specifiers.findIndex((word) => CLASS_KEY.test(word));

@@ -19,7 +19,8 @@ const BY_THEIR_NAMES: readonly (readonly [string, RegExp])[] = [
   ["cuda_bf16.h", /^(__)?nv_bfloat162?$/],
   ["cuda_fp8.h", /^__nv_fp8/],
   ["cuComplex.h", /^cu(Float|Double)?Complex$/],
-  ["cooperative_groups.h", /^cooperative_groups$/],
+  ["math_constants.h", /^CUDART_(PI|INF|NAN)(_F)?$/],
+["cooperative_groups.h", /^cooperative_groups$/],
 ];
 
 export class Extract {
@@ -88,13 +89,13 @@ export class Extract {
     );
   }
 
-  /** The toolkit's headers that a header which is missing must have included. */
+  /** The toolkit's headers that the code uses without including them, as a header that is left out would have. */
   likelyIncludes(): string[] {
     const words = new Set(this.#spans().flatMap((span) => this.#tokens.slice(span)));
     const undeclared = [...words].filter((word) => !this.sides.byName.has(word));
-    return BY_THEIR_NAMES.flatMap(([header, names]) =>
-      undeclared.some((word) => names.test(word)) ? header : [],
-    );
+    const runs = [...this.#tokens.toolkit.values()];
+const isIncluded = (header: string): boolean => runs.some((run) => run.includes(`${header}"`));
+return BY_THEIR_NAMES.flatMap(([header, names]) => undeclared.some((word) => names.test(word)) && !isIncluded(header) ? header : []);
   }
 
   /** Where the kept code is in the user's files. */

@@ -62,7 +62,8 @@ function unaskedMacros(): Macros {
     ...stdioMacros(),
     ...stdlibMacros(),
     ...mathMacros(),
-    // These are constant expressions.
+    CLOCKS_PER_SEC: IS_WINDOWS ? 1000 : "1000000L",
+// These are constant expressions.
     INFINITY: "(1.0f / 0.0f)",
     HUGE_VALF: "(1.0f / 0.0f)",
     HUGE_VAL: "(1.0 / 0.0)",

@@ -65,7 +65,7 @@ export function* compileDeviceCode<Result>(
     if (missing.length > 0 && !(isForNvcc && extract.sides.hasDeviceCode)) return notFound(missing);
     if (extract.sides.hasHostCode && !extract.sides.hasDeviceCode && leftOut.length === 0) return undefined;
 
-    const needed = [...extract.library().includes, ...(missing.length > 0 ? extract.likelyIncludes() : [])];
+    const needed = [...extract.library().includes, ...extract.likelyIncludes()];
     if (needed.some((header) => !includes.includes(header))) {
       includes = [...new Set([...includes, ...needed])];
       continue;

@@ -137,7 +137,7 @@ export class Launches {
     const isLaunch = open > afterName;
     if (
       isCall &&
-      (!this.#takes(parameters, given.length) ||
+      (!this.#takes(callee, parameters, given.length) ||
         (caller.body && isLaunch !== this.#sides.isKernel(declaration)))
     )
       return undefined;
@@ -176,7 +176,8 @@ export class Launches {
   }
 
   /** A default may be on another declaration, so fewer arguments will do unless the name is overloaded. */
-  #takes(parameters: readonly Span[], count: number): boolean {
+  #takes({ name }: Callee, parameters: readonly Span[], count: number): boolean {
+if (count <= parameters.length && this.#callees.get(name)?.length === 1) return true;
     const words = parameters.map((each) => this.#tokens.slice(each));
     return (
       words.at(-1)?.includes("...") ||

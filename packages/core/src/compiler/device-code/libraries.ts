@@ -12,18 +12,44 @@ export interface Library {
 const HALVES = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
 const COMPLEX = "#include <cuComplex.h>\n";
 
-/** Also what nvcc includes unasked. */
+/** A pattern for the whole of any one of these patterns, which spaces separate. */
+function anyOf(patterns: string): RegExp {
+  return new RegExp(`^(${patterns.trim().split(/\s+/).join("|")})$`);
+}
+
+/** The C, C++ and system libraries. nvcc includes some of them unasked. */
 export const C_LIBRARY: Library = {
-  headers:
-    /^([a-z_]+|bits\/stdc\+\+\.h|(time|ctype|stdarg|stdbool|stdalign|inttypes|memory|malloc|alloca|strings|wchar|locale|setjmp|unistd|getopt|libgen|dirent|pthread|sched|semaphore|dlfcn|execinfo|fcntl|signal|fenv|glob|endian|omp|sys\/(time|times|timeb|types|stat|mman|resource|wait))\.h)$/,
-  macros:
-    /^(_GLIBCXX|__GLIBC|__GNU_LIBRARY|__USE_|__cpp_lib_|_(POSIX|XOPEN|SC)_|_(GNU|DEFAULT)_SOURCE|_[A-Z_]+_H$|__WORDSIZE|_*(BYTE_ORDER|(LITTLE|BIG)_ENDIAN)$|(PATH|NAME|SSIZE|IOV)_MAX$|U?LONG_LONG_M|[A-Z]+_WIDTH$(?<=\b(CHAR|U?(INT|LONG|LLONG|SHRT))_WIDTH)|MAXFLOAT|M_\w+[a-z]\d*$|CLOCK(S_PER_SEC|_(REAL|MONO))|(PRI|SCN)[diuxXo]|E(DOM|RANGE|INVAL|NOMEM|NOENT|AGAIN|PERM|IO|INTR|EXIST|ACCES|BUSY)$|SIG(INT|TERM|KILL|SEGV|ABRT|FPE|USR\d|_[A-Z]+)$|(O|S|FE|FP_FAST|LC|PROT|PTHREAD|RTLD|STD(IN|OUT|ERR))_[A-Z]+(_|$)(?<!^S_(?!I).*)|MAP_(SHARED|PRIVATE|ANON|FAILED)|std(in|out|err)$|errno$)/,
+  headers: anyOf(`
+    algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts condition_variable
+    deque exception execution expected filesystem format forward_list [io]?f?stream functional future initializer_list
+    iomanip ios iosfwd iostream iterator latch limits list locale map memory memory_resource mutex new numbers numeric
+    optional print queue random ranges ratio regex scoped_allocator semaphore set shared_mutex source_location span
+    sstream stack stdexcept streambuf string string_view strstream system_error thread tuple type_traits typeindex
+    typeinfo unordered_(map|set) utility valarray variant vector version
+    c(complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|bool)|time|wchar|wctype)
+    (complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|atomic|bool)|time|wchar|wctype)[.]h
+    (alloca|cxxabi|dirent|dlfcn|endian|execinfo|fcntl|getopt|glob|libgen|malloc|memory|netdb|omp|poll|pthread|pwd)[.]h
+    (sched|semaphore|strings|syslog|termios|unistd|utime|[a-z0-9]*intrin|conio|direct|io|process|tchar)[.]h
+    (sys|arpa|netinet|bits|experimental)/.*`),
+  macros: anyOf(`
+    (_GLIBCXX|__GLIBC|__GNU_LIBRARY|__USE_|__cpp_lib_|_POSIX_|_XOPEN_|_SC_|_MM_|_SYS_).* _(GNU|DEFAULT)_SOURCE
+    _(STD[A-Z]+|MATH|STRING|TIME|UNISTD|ASSERT|FEATURES|PTHREAD)_H __WORDSIZE _*(BYTE_ORDER|(LITTLE|BIG)_ENDIAN)
+    (PATH|NAME|SSIZE|IOV|PIPE|HOST_NAME)_MAX U?LONG_LONG_M(AX|IN) (CHAR|U?(INT|LONG|LLONG|SHRT))_WIDTH MAXFLOAT MAXPATHLEN
+    M_[A-Z0-9_]+[fl][0-9]* CLOCKS_PER_SEC CLOCK_(REALTIME|MONOTONIC|PROCESS|THREAD).* (PRI|SCN)[diuxXo].*
+    E(DOM|RANGE|INVAL|NOMEM|NOENT|AGAIN|PERM|IO|INTR|EXIST|ACCES|BUSY) SIG(INT|TERM|KILL|SEGV|ABRT|FPE|USR.|_[A-Z]+)
+    (O|FE|FP_FAST|LC|PROT|PTHREAD|RTLD|RUSAGE|RLIMIT|AF|SOCK|SO|IPPROTO|INADDR|MADV|SYS|STD(IN|OUT|ERR))_[A-Za-z_]+
+    S_I[A-Z]+ MAP_(SHARED|PRIVATE|ANON|ANONYMOUS|FAILED|HUGETLB) [RWXF]_OK std(in|out|err) errno`),
 };
 
 const LIBRARIES: readonly Library[] = [
   { headers: /^(cerrno|(sys\/)?errno\.h)$/, macros: /^E[A-Z\d]+$(?<!EPS|EPSILON)/ },
-  C_LIBRARY,
-  {
+  { headers: /^sys\/param\.h$/, macros: /^(MIN|MAX|NBBY|HZ|howmany|roundup)$/ },
+C_LIBRARY,
+{ headers: /^[Ww]in(dows|sock2?)\.h$/, macros: /^(_*WIN|MAX_PATH$|min$|max$|TRUE$|FALSE$|ERROR)/ },
+{ headers: /^(cblas|lapacke?|fftw3|mkl\w*)\.h$/, macros: /^(CBLAS|OPENBLAS|LAPACK|FFTW|MKL|INTEL_MKL)/ },
+{ headers: /^(gtest|glog|gflags|spdlog|fmt)\//, macros: /^(GTEST|GLOG|GFLAGS|GOOGLE|SPDLOG|FMT)_/ },
+{ headers: /^(stb_\w+|png|jpeglib|zlib|hdf5|mex)\.h$/, macros: /^(STB|PNG_|JPEG_|Z_|ZLIB_|H5|MX_)/ },
+{
     headers: /^(cublas|cusparse|cusolver)\w*\.h$/,
     macros: /^CU(BLAS|SPARSE|SOLVER)|^cublas/,
     brings: HALVES + COMPLEX,
@@ -43,7 +69,7 @@ const LIBRARIES: readonly Library[] = [
     headers: /^(cuda_(profiler_api|\w+_interop|occupancy)|cuda(Profiler|E?GL|VDPAU|\w*Typedefs))\.h$/,
     macros: /^(PFN_|CUDA_OCC|GL_)/,
   },
-  { headers: /^thrust\//, macros: /^_*THRUST/ },
+  { headers: /^thrust\//, macros: /^_*THRUST/, brings: "#include <thrust/version.h>" },
   // They launch kernels, or allocate. Each includes the parts that device code uses.
   {
     headers: /^cub\/(cub\.cuh|device\/|util_(allocator|device|debug))/,

@@ -78,7 +78,7 @@ export class Locals {
     if (call < 0) return text;
     const callee = tokens.slice({ start, end: start + call });
     const name = callee.find((word, at) => isWord(word) && callee[at + 1] !== "::");
-    const isType = !isIdentifier(name) || this.#sides.isClass(name);
+    const isType = !isIdentifier(name) || words[start + call] === "{" || this.#sides.isClass(name);
     return isType && tokens.after(start + call) === end
       ? valueOfType(tokens.spell({ start, end: start + call }))
       : undefined;

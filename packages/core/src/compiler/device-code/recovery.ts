@@ -128,7 +128,10 @@ export class Recovery {
     const [file, line] = isInstantiation
       ? [asker[2] ?? error.file, Number(asker[1])]
       : [error.file, error.line];
-    const declarations = selection.at(kept, file, line);
+    const onLine = selection.at(kept, file, line);
+const quoted = /"(\w+)"[^"\n]*$/m.exec(error.text)?.[1];
+const naming = onLine.filter((each) => this.#tokens.slice(each).includes(quoted as string));
+const declarations = naming.length > 0 ? naming : onLine;
     for (const each of declarations) {
       if (handled.has(each) || !selection.spoil(each, line)) continue;
       handled.add(each);

@@ -84,7 +84,7 @@ const IN_LIBCUDACXX = Object.entries({
   utility: /^(pair|make_pair|declval|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
   tuple: /^(tuple|make_tuple|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
   array: /^array$/,
-  complex: /^(complex|conj|real|imag|polar|arg)$/,
+  complex: /^(complex|conj|real|imag|polar|arg|norm)$/,
   functional: /^(plus|minus|multiplies|divides|less|greater|(less|greater)_equal|(not_)?equal_to|negate)$/,
   cstddef: /^byte$/,
   bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
