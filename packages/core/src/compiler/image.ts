@@ -2,6 +2,7 @@ import { CudaError } from "../checks/errors.ts";
 import type { CType } from "../signature/c-type.ts";
 import { type KernelInfo, kernelFromSymbol, kernelSymbolsIn } from "../signature/kernel-info.ts";
 import type { Aliases } from "../signature/names.ts";
+import { withOutlines } from "../signature/outline.ts";
 import { ptxParameters } from "../signature/ptx-parameters.ts";
 import { type Architecture, capabilityOf, runsOn } from "./architecture.ts";
 import { readCubin } from "./cubin.ts";
@@ -40,7 +41,7 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 
 /** Recognises code from another tool. The driver takes no length, so a cut-off file is refused here. */
 export function foreignImage(content: string | Uint8Array): Image {
-  if (typeof content === "string") return ptxImage(cleanText("The PTX", content));
+  if (typeof content === "string") return foreignPtx(content);
   const bytes = asBuffer(content);
   const unknown = { archs: [], bytes, kernels: null, symbols: {}, relocatable: true, hasVariables: true };
   const magic = bytes.toString("hex", 0, 4);
@@ -73,11 +74,17 @@ export function foreignImage(content: string | Uint8Array): Image {
   if (bytes.includes(".version") || /^(fffe|feff)/.test(magic)) {
     // Tools save PTX with the zero that ends a C string.
     const isWide = bytes[0] > 0xfd;
-    return ptxImage(cleanText("The PTX", !isWide && bytes.at(-1) === 0 ? bytes.subarray(0, -1) : bytes));
+    return foreignPtx(!isWide && bytes.at(-1) === 0 ? bytes.subarray(0, -1) : bytes);
   }
   throw invalidCode(
     `These ${bytes.length} bytes are not PTX, a cubin, a fatbin, LTO-IR or saved ObjectCode.`,
   );
+}
+
+function foreignPtx(content: string | Uint8Array): Image {
+  const ptx = cleanText("The PTX", content);
+  const image = ptxImage(ptx);
+  return { ...image, kernels: withOutlines(image.kernels ?? [], ptx) };
 }
 
 export function ptxImage(ptx: string): Image {

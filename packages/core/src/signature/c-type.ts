@@ -43,6 +43,8 @@ export interface CParameter {
   readonly name?: string;
   /** Which handle the source declares it as. To the compiler both are an `unsigned long long`. */
   readonly handle?: "Texture" | "Surface";
+  /** Whether `type` is only what foreign code shows of it, so that a declared type takes its place. */
+  readonly isOutline?: true;
   /** As C++ spells it, with typedefs resolved: `"const float*"`. */
   readonly spelling: string;
   readonly type: CType;

@@ -91,7 +91,7 @@ export function withDeclared(
     // A symbol that tells the parameters leaves only what a `void*` holds to be said.
     const merged = parameters.map((parameter, index) => {
       const told = kernel.parameters?.[index];
-      const isTold = told && (told.type.kind !== "pointer" || told.type.target);
+      const isTold = told && !told.isOutline && (told.type.kind !== "pointer" || told.type.target);
       return isTold ? { ...told, implicit: parameter.implicit } : parameter;
     });
     bySymbol.set(kernel.symbol, { ...kernel, parameters: merged });
@@ -116,6 +116,7 @@ export function signatureDifference(
 ): string | undefined {
   if (compiled.length !== declared.length) return countDifference(declared.length, compiled.length);
   for (const [index, parameter] of compiled.entries()) {
+    if (parameter.isOutline) continue;
     const problem = difference(layoutOfCType(parameter.type), declared[index]);
     if (problem !== undefined)
       return `${parameterLabel(index, parameter)} is declared differently: ${problem}`;

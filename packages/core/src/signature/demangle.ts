@@ -3,7 +3,7 @@ import { spell, spellAll, type Term, unpack } from "./term.ts";
 
 export interface Demangled {
   readonly name: Term;
-  /** Absent for a variable, or when the parameters depend on an expression, which is not read here. */
+  /** Absent for a variable, or when the parameters depend on an expression of a kind that is not read here. */
   readonly parameters: readonly Term[] | undefined;
 }
 
@@ -77,6 +77,14 @@ const BUILTINS = new Map(
     Dn: "decltype(nullptr)",
   }),
 );
+
+/** Each code is followed by its sign. */
+function operators(table: string): Map<string, string> {
+  return new Map(table.split(" ").map((each) => [each.slice(0, 2), each.slice(2)]));
+}
+
+const UNARY = operators("ng- ps+ nt! co~ de*");
+const BINARY = operators("pl+ mi- ml* dv/ rm% an& or| eo^ ls<< rs>> eq== ne!= lt< gt> le<= ge>= aa&& oo||");
 
 const QUALIFIERS: Readonly<Record<string, string>> = { r: "__restrict__", V: "volatile", K: "const" };
 const STD: Term = { kind: "name", scope: undefined, name: "std" };
@@ -178,6 +186,8 @@ class Reader {
 
   #component(): string {
     if (this.#eat("cl")) return "operator()";
+    const sign = this.#operator(BINARY) ?? this.#operator(UNARY);
+    if (sign) return `operator${sign}`;
     if (this.#eat("Ut")) return `{unnamed type#${this.#ordinal()}}`;
     if (this.#eat("Ul")) {
       const parameters = withoutVoid(this.#untilEnd(() => this.#type()));
@@ -187,6 +197,12 @@ class Reader {
     // ABI tags are no part of the name in the source.
     while (this.#eat("B")) this.#word();
     return /^(_GLOBAL__N|_INTERNAL_[\da-f]{8}_)/.test(name) ? "" : name;
+  }
+
+  #operator(table: ReadonlyMap<string, string>): string | undefined {
+    const sign = table.get(this.#text.slice(this.#at, this.#at + 2));
+    if (sign) this.#at += 2;
+    return sign;
   }
 
   #ordinal(): number {
@@ -213,7 +229,7 @@ class Reader {
     return this.#text[this.#at] === "L" ? this.#expression() : this.#type();
   }
 
-  /** One of the forms that a constant can take. */
+  /** A constant, or what a signature computes from the template's arguments. */
   #expression(): Term {
     const inner = (): string => spell(this.#expression());
     if (this.#eat("L_Z")) return this.#innerEntity();
@@ -222,12 +238,31 @@ class Reader {
     if (this.#eat("ix")) return word(`${inner()}[${inner()}]`);
     if (this.#eat("dt")) return word(`${inner()}.${this.#word()}`);
     if (this.#eat("di")) return word(`.${this.#word()} = ${inner()}`);
+    const binary = this.#operator(BINARY);
+    if (binary) return word(`(${inner()} ${binary} ${inner()})`);
+    const unary = this.#operator(UNARY);
+    if (unary) return word(`${unary}(${inner()})`);
+    if (this.#eat("qu")) return word(`(${inner()} ? ${inner()} : ${inner()})`);
+    if (this.#eat("st")) return word(`sizeof(${spell(this.#type())})`);
+    if (this.#eat("sr")) return this.#member();
     if (this.#eat("tl")) {
       const type = this.#type();
       const items = spellAll(this.#untilEnd(() => this.#expression()));
       return word(`${type.kind === "array" ? "" : spell(type)}{${items}}`);
     }
     return this.#lookUp(/T(\d*)_/y, 10, this.#templateArgs) ?? unreadable();
+  }
+
+  /** `is_same<T, int>::value`. Scopes that are written as plain names are not remembered. */
+  #member(): Term {
+    const simple = (scope?: Term): Term => {
+      const name: Term = { kind: "name", scope, name: this.#word() };
+      return this.#eat("I") ? this.#instance(name) : name;
+    };
+    if (this.#text[this.#at] === "T") return simple(this.#type());
+    let scope = simple();
+    while (!this.#eat("E")) scope = simple(scope);
+    return simple(scope);
   }
 
   #literal(type: Term): Term {
@@ -281,6 +316,12 @@ class Reader {
     const length = this.#match(/A(\d*)_/y);
     if (length !== undefined)
       return { kind: "array", of: this.#type(), length: length === "" ? undefined : Number(length) };
+    if (this.#eat("A")) {
+      const bound = Number(spell(this.#expression()));
+      return Number.isInteger(bound) && this.#eat("_")
+        ? { kind: "array", of: this.#type(), length: bound }
+        : unreadable();
+    }
     return this.#function() ?? this.#name();
   }
 

@@ -1,6 +1,8 @@
 /** What PTX tells of a kernel's parameter. */
 export interface PtxParameter {
   readonly size: number;
+  /** Only for an array of bytes, which is how a class is passed. */
+  readonly alignment: number | undefined;
   /** Absent where the PTX has only bits, as it does for a struct. */
   readonly holds: "a float" | "an integer or a pointer" | undefined;
 }
@@ -27,6 +29,7 @@ function parameterOf(declaration: string): PtxParameter {
   const length = /\[\s*(\w+)\s*\]/.exec(declaration)?.[1];
   return {
     size: (Number(bits) / 8) * Number(length ?? 1),
+    alignment: length === undefined ? undefined : Number(/\.align\s+(\d+)/.exec(declaration)?.[1] ?? 1),
     holds: length === undefined ? HOLDS[letter as keyof typeof HOLDS] : undefined,
   };
 }

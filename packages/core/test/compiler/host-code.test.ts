@@ -190,6 +190,16 @@ describe("an error in such a file", () => {
       "const int n = 1;\nnamespace a { const int n = lost;\n__device__ int f() { return n; } }",
       "a::f()",
     ],
+    [
+      "a specialisation's argument",
+      "template<class T> struct S { enum { n = 1 }; };\ntemplate<> struct S<lost> { enum { n = 2 }; };",
+      "S<int>::n",
+    ],
+    [
+      "a function's specialisation",
+      "template<class T> __device__ int f() { return 1; }\ntemplate<> __device__ int f<lost>() { return 2; }",
+      "f<int>()",
+    ],
     ["fields that a macro declares", "struct S {\n int a;\n LOST_FIELDS(b);\n};", "sizeof(S)"],
   ])("in %s never lets something else take its place", async (_, code, value) => {
     const source = program(`#include "gone.h"\n${code}\n__global__ void k(int* x) { *x = ${value}; }`);
@@ -209,6 +219,7 @@ describe("a condition after a header that is left out", () => {
     ["config.h", "#if 0\n#elif LEVEL > 1", "LEVEL"],
     ["cudnn.h", "#define NEW (CUDNN_MAJOR >= 8)\n#if NEW", "CUDNN_MAJOR"],
     ["torch/extension.h", "/* a\n */ #if TORCH_VERSION_MAJOR > \\\n 1", "TORCH_VERSION_MAJOR"],
+    ["cudnn.h", "#if CUDA_VERSION > 5", "CUDA_VERSION"],
     ["unistd.h", "#if defined(_POSIX_VERSION)", "_POSIX_VERSION"],
     ["cerrno", "#ifdef ENOSPC", "ENOSPC"],
   ])("is an error if %s may decide %j, until the options do", async (header, condition, macro) => {
@@ -244,6 +255,8 @@ describe("a condition after a header that is left out", () => {
 
   test.each([
     ["cublas_v2.h", "#ifdef USE_DOUBLE", 2],
+    ["ATen/cuda/CUDAContext.h", "#if CUDA_VERSION >= 12000", 1],
+    ["arpa/inet.h", "#ifdef ENABLE_FP32", 2],
     ["config.h", "#define MINE 1\n#if MINE", 1],
     ["config.h", "#if __CUDA_ARCH__ >= 500 && !defined(__HIPCC__)", 1],
     ["vector", "#if INT_MAX > 65536 && defined(UINT32_MAX) && CUDART_VERSION >= 12000", 1],
@@ -389,6 +402,21 @@ describe("what nvcc gives device code unasked", () => {
       template<class T, std::enable_if_t<std::is_signed<T>::value, int> = 0> __device__ void store(T* x) { least(x); }
       __global__ void k(cuda::std::int64_t* x) { store(x); }`;
     expect(await run(source, "i64", 1)).toEqual([-(2n ** 63n)]);
+  });
+
+  test("has the limits that the source or PyTorch gives a type", async () => {
+    const source = `#include <ATen/cuda/detail/KernelUtils.h>
+      struct Level { int n; };
+      namespace std {
+      template<> struct numeric_limits<Level> { static constexpr Level max() { return {9}; } };
+      template<> struct hash<Level> { size_t operator()(Level) const; };
+      }
+      __global__ void k(float* x) {
+        int hash = std::numeric_limits<Level>::max().n;
+        float limits[] = {float(hash), std::numeric_limits<at::Half>::lowest(), std::numeric_limits<at::BFloat16>::epsilon()};
+        CUDA_KERNEL_LOOP(i, 3) x[i] = limits[i];
+      }`;
+    expect(await run(source, "f32", 3)).toEqual([9, -65504, 2 ** -7]);
   });
 
   test("includes the half types with cuBLAS", async () => {

@@ -20,7 +20,7 @@ const BY_THEIR_NAMES: readonly (readonly [string, RegExp])[] = [
   ["cuda_fp8.h", /^__nv_fp8/],
   ["cuComplex.h", /^cu(Float|Double)?Complex$/],
   ["math_constants.h", /^CUDART_(PI|INF|NAN)(_F)?$/],
-["cooperative_groups.h", /^cooperative_groups$/],
+  ["cooperative_groups.h", /^cooperative_groups$/],
 ];
 
 export class Extract {
@@ -82,7 +82,7 @@ export class Extract {
     const words = [...this.#spans().flatMap((span) => this.#tokens.slice(span)), ...this.#otherWords()];
     return standardLibraryFor(words, (name, as) =>
       this.sides.named(name).some((each) => {
-        if (as === "anything") return true;
+        if (as === "anything") return !each.isInstance;
         const isGlobal = !each.owner && each.namespaces.length === 0 && this.kept.has(each);
         return isGlobal && (as === "type" ? each.qualifier === undefined : each.templates.length > 0);
       }),
@@ -94,8 +94,10 @@ export class Extract {
     const words = new Set(this.#spans().flatMap((span) => this.#tokens.slice(span)));
     const undeclared = [...words].filter((word) => !this.sides.byName.has(word));
     const runs = [...this.#tokens.toolkit.values()];
-const isIncluded = (header: string): boolean => runs.some((run) => run.includes(`${header}"`));
-return BY_THEIR_NAMES.flatMap(([header, names]) => undeclared.some((word) => names.test(word)) && !isIncluded(header) ? header : []);
+    const isIncluded = (header: string): boolean => runs.some((run) => run.includes(`${header}"`));
+    return BY_THEIR_NAMES.flatMap(([header, names]) =>
+      undeclared.some((word) => names.test(word)) && !isIncluded(header) ? header : [],
+    );
   }
 
   /** Where the kept code is in the user's files. */

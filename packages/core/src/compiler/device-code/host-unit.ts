@@ -63,7 +63,7 @@ function unaskedMacros(): Macros {
     ...stdlibMacros(),
     ...mathMacros(),
     CLOCKS_PER_SEC: IS_WINDOWS ? 1000 : "1000000L",
-// These are constant expressions.
+    // These are constant expressions.
     INFINITY: "(1.0f / 0.0f)",
     HUGE_VALF: "(1.0f / 0.0f)",
     HUGE_VAL: "(1.0 / 0.0)",
@@ -80,6 +80,7 @@ export class HostUnit {
   readonly texts = new Map<string, ByteText>();
   readonly #unit: Unit;
   readonly #headers: Map<string, ByteText>;
+  readonly #brought = new Map<Library, string>();
   readonly #stubs = new Map<string, string>();
   readonly #hostMacros: Macros;
 
@@ -142,15 +143,13 @@ export class HostUnit {
     }
     const flag = `cuda_node_left_out_${this.leftOut.length}`;
     this.leftOut.push({ header, library, stub, flag });
-    const brought = library?.brings === undefined ? "" : `#include "${this.#broughtBy(library)}"`;
+    const brought = library?.brings ? `#include "${this.#broughtBy(library)}"` : "";
     this.#headers.set(
       stub,
       `#pragma once\n#define ${flag}\n#include "cuda-node/stdint.h"\n#include "cuda-node/float.h"\n${brought}\n`,
     );
     return stub;
   }
-
-  readonly #brought = new Map<Library, string>();
 
   #broughtBy(library: Library): string {
     const name = this.#brought.get(library) ?? `cuda-node/library/${this.#brought.size}`;

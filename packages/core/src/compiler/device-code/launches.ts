@@ -177,7 +177,7 @@ export class Launches {
 
   /** A default may be on another declaration, so fewer arguments will do unless the name is overloaded. */
   #takes({ name }: Callee, parameters: readonly Span[], count: number): boolean {
-if (count <= parameters.length && this.#callees.get(name)?.length === 1) return true;
+    if (count <= parameters.length && this.#callees.get(name)?.length === 1) return true;
     const words = parameters.map((each) => this.#tokens.slice(each));
     return (
       words.at(-1)?.includes("...") ||

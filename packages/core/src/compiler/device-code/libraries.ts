@@ -1,5 +1,5 @@
 // The headers that only the host's code needs, and that are left out even where they are installed.
-import { TORCH } from "./torch.ts";
+import { KERNEL_LOOPS, TORCH } from "./torch.ts";
 
 export interface Library {
   readonly headers: RegExp;
@@ -41,55 +41,60 @@ export const C_LIBRARY: Library = {
     S_I[A-Z]+ MAP_(SHARED|PRIVATE|ANON|ANONYMOUS|FAILED|HUGETLB) [RWXF]_OK std(in|out|err) errno`),
 };
 
+/** A library that is built on CUDA may include the driver's header, and those of NVIDIA's other libraries. */
+function onCuda(headers: RegExp, macros: RegExp, brings = ""): Library {
+  const others = /^(CU_|(CU[A-Z]+|THRUST|CCCL|NCCL)_(VER|MAJOR|MINOR))/;
+  return { headers, macros: new RegExp(`${macros.source}|${others.source}`), brings };
+}
+
+const PYTHON_MACROS = /^_?(Py|PY|NB_|NPY_|HAVE_|SIZEOF_)/;
+const TORCH_MACROS = new RegExp(`^(TORCH|AT|ATEN|C10|CAFFE2|THC?)_|${PYTHON_MACROS.source}`);
+const TORCH_ON_CUDA =
+  "#include <torch/types.h>\n#ifndef CUDA_VERSION\n#define CUDA_VERSION CUDART_VERSION\n#endif\n";
+const CCCL_VERSIONS = "#include <cub/version.cuh>\n";
+
+/** The first that has a header counts. */
 const LIBRARIES: readonly Library[] = [
   { headers: /^(cerrno|(sys\/)?errno\.h)$/, macros: /^E[A-Z\d]+$(?<!EPS|EPSILON)/ },
   { headers: /^sys\/param\.h$/, macros: /^(MIN|MAX|NBBY|HZ|howmany|roundup)$/ },
-C_LIBRARY,
-{ headers: /^[Ww]in(dows|sock2?)\.h$/, macros: /^(_*WIN|MAX_PATH$|min$|max$|TRUE$|FALSE$|ERROR)/ },
-{ headers: /^(cblas|lapacke?|fftw3|mkl\w*)\.h$/, macros: /^(CBLAS|OPENBLAS|LAPACK|FFTW|MKL|INTEL_MKL)/ },
-{ headers: /^(gtest|glog|gflags|spdlog|fmt)\//, macros: /^(GTEST|GLOG|GFLAGS|GOOGLE|SPDLOG|FMT)_/ },
-{ headers: /^(stb_\w+|png|jpeglib|zlib|hdf5|mex)\.h$/, macros: /^(STB|PNG_|JPEG_|Z_|ZLIB_|H5|MX_)/ },
-{
-    headers: /^(cublas|cusparse|cusolver)\w*\.h$/,
-    macros: /^CU(BLAS|SPARSE|SOLVER)|^cublas/,
-    brings: HALVES + COMPLEX,
-  },
-  {
-    headers: /^cufft(Xt|w)?\.h$/,
-    macros: /^CUFFT/,
-    brings: `${COMPLEX}typedef float cufftReal; typedef double cufftDoubleReal;
-      typedef cuComplex cufftComplex; typedef cuDoubleComplex cufftDoubleComplex; typedef int cufftHandle;`,
-  },
-  { headers: /^nccl\.h$/, macros: /^NCCL/, brings: HALVES },
-  {
-    headers: /^(cudnn\w*|curand|nvml|nvrtc|nvjpeg|npp\w*|cupti\w*|cufile|nvToolsExt\w*)\.h$|^nvtx3\//,
-    macros: /^(CUDNN|CURAND|NVML|NVRTC|NVJPEG|NPP|CUPTI|CUFILE|NVTX)/,
-  },
-  {
-    headers: /^(cuda_(profiler_api|\w+_interop|occupancy)|cuda(Profiler|E?GL|VDPAU|\w*Typedefs))\.h$/,
-    macros: /^(PFN_|CUDA_OCC|GL_)/,
-  },
-  { headers: /^thrust\//, macros: /^_*THRUST/, brings: "#include <thrust/version.h>" },
-  // They launch kernels, or allocate. Each includes the parts that device code uses.
-  {
-    headers: /^cub\/(cub\.cuh|device\/|util_(allocator|device|debug))/,
-    macros: /^Cub(Debug|Log)/,
-    brings: cubParts(),
-  },
+  C_LIBRARY,
+  { headers: /^[Ww]in(dows|sock2?)\.h$/, macros: /^(_*WIN|MAX_PATH$|min$|max$|TRUE$|FALSE$|ERROR)/ },
+  { headers: /^(cblas|lapacke?|fftw3|mkl\w*)\.h$/, macros: /^(CBLAS|OPENBLAS|LAPACK|FFTW|MKL|INTEL_MKL)/ },
+  { headers: /^(gtest|glog|gflags|spdlog|fmt)\//, macros: /^(GTEST|GLOG|GFLAGS|GOOGLE|SPDLOG|FMT)_/ },
+  { headers: /^(stb_\w+|png|jpeglib|zlib|hdf5|mex)\.h$/, macros: /^(STB|PNG_|JPEG_|Z_|ZLIB_|H5|MX_)/ },
   { headers: /^(GL|GLES\d?|GLFW|GLUT|OpenGL)\//, macros: /^(GLX?|GLU|GLUT|GLEW|GLFW|FREEGLUT)(_|$)/ },
   { headers: /^mpi\.h$/, macros: /^(O?MPI_|MPICH|OPEN_MPI)/ },
   { headers: /^opencv2?\//, macros: /^(CV_|OPENCV|HAVE_OPENCV|MIN$|MAX$)/ },
-  { headers: /^(Python\.h$|pybind11\/|nanobind\/|numpy\/)/, macros: /^_?(Py|PY|NB_|NPY_|HAVE_|SIZEOF_)/ },
+  { headers: /^(Python\.h$|pybind11\/|nanobind\/|numpy\/)/, macros: PYTHON_MACROS },
   {
-    headers: /^helper_(cuda\w*|functions|timer|string|image|gl)\.h$/,
-    macros: /^(HELPER_|COMMON_HELPER|EXIT_WAIVED|checkCudaErrors|getLastCudaError)/,
+    headers: /^helper_(cuda|functions|timer|string|image|gl)\.h$/,
+    macros: /^(HELPER_|COMMON_HELPER|EXIT_WAIVED|checkCudaErrors|getLastCudaError|MIN$)/,
     brings: "#ifndef MAX\n#define MAX(a, b) ((a) > (b) ? (a) : (b))\n#endif",
   },
-  {
-    headers: /^(torch|ATen|c10|THC|TH)\//,
-    macros: /^(TORCH_|AT_|ATEN_|C10_|CAFFE2_|THC?_|PYBIND11_|PY_)/,
-    brings: HALVES + TORCH,
-  },
+  onCuda(/^(cublas|cusparse|cusolver)\w*\.h$/, /^CU(BLAS|SPARSE|SOLVER)|^cublas/, HALVES + COMPLEX),
+  onCuda(
+    /^cufft(Xt|w)?\.h$/,
+    /^CUFFT/,
+    `${COMPLEX}typedef float cufftReal; typedef double cufftDoubleReal;
+    typedef cuComplex cufftComplex; typedef cuDoubleComplex cufftDoubleComplex; typedef int cufftHandle;`,
+  ),
+  onCuda(/^nccl\.h$/, /^NCCL/, HALVES),
+  onCuda(
+    /^(cudnn\w*|curand|nvml|nvrtc|nvjpeg|npp\w*|cupti\w*|cufile|nvToolsExt\w*)\.h$|^nvtx3\//,
+    /^(CUDNN|CURAND|NVML|NVRTC|NVJPEG|NPP|CUPTI|CUFILE|NVTX)/,
+  ),
+  onCuda(/^cuda_(profiler_api|\w+_interop|occupancy)\.h$/, /^(CUDA_OCC|GL_)/),
+  onCuda(/^cuda(Profiler|E?GL|VDPAU|\w*Typedefs)\.h$/, /^(PFN_|GL_)/),
+  onCuda(/^thrust\/(?!version\.h)/, /^_*THRUST/, `${CCCL_VERSIONS}#include <thrust/version.h>`),
+  // These launch kernels, or allocate. Each includes the parts that device code uses.
+  onCuda(
+    /^cub\/(cub\.cuh|device\/|util_(allocator|device|debug))/,
+    /^Cub(Debug|Log)/,
+    CCCL_VERSIONS + HALVES + cubParts(),
+  ),
+  onCuda(/^ATen\/cuda\/detail\/KernelUtils\.h$/, TORCH_MACROS, TORCH_ON_CUDA + KERNEL_LOOPS),
+  onCuda(/^(ATen\/(native\/)?cuda|c10\/cuda|THC)\//, TORCH_MACROS, TORCH_ON_CUDA),
+  onCuda(/^(torch|ATen|c10|TH)\//, TORCH_MACROS, HALVES + TORCH),
 ];
 
 function cubParts(): string {
@@ -102,9 +107,7 @@ function cubParts(): string {
   const headers = Object.entries(parts).flatMap(([level, names]) =>
     names.split(" ").map((name) => `cub/${level}/${level}_${name}.cuh`),
   );
-  return [...headers, "cub/version.cuh", "cuda_fp16.h", "cuda_bf16.h"]
-    .map((header) => `#include <${header}>\n`)
-    .join("");
+  return headers.map((header) => `#include <${header}>\n`).join("");
 }
 
 export function libraryOf(header: string): Library | undefined {

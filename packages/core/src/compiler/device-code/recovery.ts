@@ -129,11 +129,11 @@ export class Recovery {
       ? [asker[2] ?? error.file, Number(asker[1])]
       : [error.file, error.line];
     const onLine = selection.at(kept, file, line);
-const quoted = /"(\w+)"[^"\n]*$/m.exec(error.text)?.[1];
-const naming = onLine.filter((each) => this.#tokens.slice(each).includes(quoted as string));
-const declarations = naming.length > 0 ? naming : onLine;
+    const quoted = /"(\w+)"[^"\n]*$/m.exec(error.text)?.[1];
+    const naming = onLine.filter((each) => this.#tokens.slice(each).includes(quoted as string));
+    const declarations = naming.length > 0 ? naming : onLine;
     for (const each of declarations) {
-      if (handled.has(each) || !selection.spoil(each, line)) continue;
+      if (handled.has(each) || !selection.spoil(each, line, error.text)) continue;
       handled.add(each);
       if (!this.#causes.has(each)) this.#causes.set(each, error);
       if (sides.isKernel(each) && each.isInstance) this.#lost.set(each.start, error);

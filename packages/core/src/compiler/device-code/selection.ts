@@ -82,7 +82,9 @@ export class Selection {
       other.kind === kind &&
       `${other.namespaces}` === `${namespaces}` &&
       (templates.length > 0 || subjectOf(other) === subjectOf(declaration));
-    return isOurs(start) && name !== "operator" && this.#sides.named(name).some(isRival);
+    return (
+      isOurs(start) && name !== "operator" && !declaration.isInstance && this.#sides.named(name).some(isRival)
+    );
   }
 
   /** None for what is used without being named. */
@@ -194,22 +196,27 @@ export class Selection {
     });
   }
 
-  /** Whether there was a way to. `line` is where its error is. */
-  spoil(declaration: Declaration, line: number): boolean {
-    const replacement = this.#spoiling(declaration, line);
+  /** Whether there was a way to. `line` is where its error is, and `message` what that says. */
+  spoil(declaration: Declaration, line: number, message: string): boolean {
+    const replacement = this.#spoiling(declaration, line, message);
     if (replacement === undefined) return false;
     this.#replace(declaration, ...replacement);
     if (!this.spoilt.includes(declaration)) this.spoilt.push(declaration);
     return true;
   }
 
-  #spoiling(declaration: Declaration, line: number): [Span, string] | undefined {
+  #spoiling(declaration: Declaration, line: number, message: string): [Span, string] | undefined {
     const { kind, body, names, start, end, qualifier, isInstance, owner, specifiers } = declaration;
     const head = this.#tokens.spell({ start, end: body?.start ?? end });
     // `template __global__ void fill<at::Tensor>(...)` asks for one more instance, and the others may do.
-    if (isInstance && !body && kind !== "variable") return [declaration, ""];
+    if (isInstance && declaration.templates.length === 0) return [declaration, ""];
     if (this.isRequired(declaration)) return undefined;
     if (kind === "assertion") return [declaration, ""];
+    // Where a specialisation goes, its template takes its place.
+    const isUnusable =
+      FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, "")) ||
+      new RegExp(`${names[0]}"? is not a template`).test(message);
+    const withoutInstance: [Span, string] | undefined = isUnusable ? [declaration, ""] : undefined;
     const isWhole = !this.spoilt.includes(declaration);
     if (kind === "function") {
       if (body && isWhole && line >= this.#tokens.lines[body.start])
@@ -217,8 +224,8 @@ export class Selection {
       if (specifiers.includes("virtual") || this.#sides.isSpecial(declaration))
         return [declaration, owner ? this.#standInFor(declaration) : ""];
       if (specifiers.length === 1) return owner ? undefined : [declaration, ""];
-      if (names[0] === "operator" || qualifier || isInstance || FOREIGN_TYPE.test(head))
-        return [declaration, ""];
+      if (isInstance) return withoutInstance;
+      if (names[0] === "operator" || qualifier || FOREIGN_TYPE.test(head)) return [declaration, ""];
       const linkage = owner ? "" : 'extern "C++" ';
       return [
         declaration,
@@ -233,8 +240,9 @@ export class Selection {
     if (owner && body && body.end < end - 1 && !specifiers.includes("typedef")) return undefined;
     if (isNamedClass && body && isWhole && !this.#sides.isMarked(declaration))
       return [{ start: body.start, end }, ";"];
+    if (isInstance) return withoutInstance;
     if (owner) return [declaration, names.map((name) => `template<int> struct ${name};`).join(" ")];
-    const isRepeated = kind === "using namespace" || isInstance || (qualifier && kind !== "alias");
+    const isRepeated = kind === "using namespace" || (qualifier && kind !== "alias");
     return [declaration, isRepeated ? "" : names.map((name) => `namespace ${name} {}`).join(" ")];
   }
 

@@ -80,7 +80,7 @@ const OWN: Readonly<Record<string, string>> = {
 const IN_LIBCUDACXX = Object.entries({
   type_traits:
     /^(is_(?!sorted|heap|perm|partit)\w+|(enable_if|conditional|decay|common_type|underlying_type|invoke_result|aligned_storage|type_identity|make_(un)?signed|(remove|add)_(cv|cvref|const|volatile|pointer|extent|\w*reference))(_t)?|(conjunction|disjunction|negation|alignment_of)(_v)?|(integral|bool)_constant|(true|false)_type|void_t)$/,
-  limits: /^numeric_limits$/,
+
   utility: /^(pair|make_pair|declval|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
   tuple: /^(tuple|make_tuple|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
   array: /^array$/,
@@ -130,6 +130,14 @@ export function standardLibraryFor(
     );
     const members = [...names].flatMap((name) => {
       if (Object.hasOwn(OWN, name)) return OWN[name];
+      // A class of its own, which the user's code can specialise.
+      if (name === "numeric_limits" && namespace === "std") {
+        includes.add("cuda/std/limits");
+        lines.push(
+          "namespace std { template<class T> struct numeric_limits : ::cuda::std::numeric_limits<T> {}; }",
+        );
+        return [];
+      }
       const stem = name.replace(/f$/, "");
       const isMaths = [name, stem].some((each) => UNARY.test(each) || BINARY.test(each));
       if (isMaths || OTHER_GLOBALS.test(name) || integers.has(name)) {

@@ -151,10 +151,40 @@ const MACROS = `
 #define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
 #define CUDA_KERNEL_ASSERT(...) if (!(__VA_ARGS__)) __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __func__, 1);`;
 
+export const KERNEL_LOOPS = `
+#define CUDA_KERNEL_LOOP_TYPE(i, n, type) \\
+  int64_t cuda_node_##i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; \\
+  for (type i = cuda_node_##i; cuda_node_##i < (n); i = cuda_node_##i += blockDim.x * gridDim.x)
+#define CUDA_KERNEL_LOOP(i, n) CUDA_KERNEL_LOOP_TYPE(i, n, int)`;
+
+/** Without these, each limit would be zero. */
+function limitsOf(name: string, digits: number, maxExponent: number): string {
+  const [min, epsilon] = [2 ** (2 - maxExponent), 2 ** (1 - digits)];
+  const max = (2 - epsilon) * 2 ** (maxExponent - 1);
+  const values = {
+    min,
+    max,
+    lowest: -max,
+    epsilon,
+    denorm_min: min * epsilon,
+    infinity: "INFINITY",
+    quiet_NaN: "NAN",
+  };
+  const members = Object.entries(values).map(
+    ([limit, value]) => `static __device__ c10::${name} ${limit}() { return float(${value}); }`,
+  );
+  return `namespace std { template<> struct numeric_limits<c10::${name}> {
+static constexpr bool is_specialized = true, is_signed = true, is_integer = false, has_infinity = true;
+${members.join("\n")}
+}; }`;
+}
+
 export const TORCH = [
   MACROS,
   narrowFloat("Half", "__half", "__half2float", "__float2half"),
   narrowFloat("BFloat16", "__nv_bfloat16", "__bfloat162float", "__float2bfloat16"),
+  limitsOf("Half", 11, 16),
+  limitsOf("BFloat16", 8, 128),
   ACCESSORS,
   ARITHMETIC,
   dispatchMacros(),
