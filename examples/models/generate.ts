@@ -23,13 +23,16 @@ const [tokenizer, start] = await Promise.all([loadTokenizer(folder), loadGPT2(fo
 const random = np.random.generator(Number(options.seed));
 const read = start();
 
+/** With Gumbel's noise added, the greatest logit is a sample of their softmax. */
+function noisy(logits: np.NDArray): np.NDArray {
+  const temperature = Number(options.temperature);
+  return temperature === 0 ? logits : logits.sub(random.exponential(1, logits.shape).log().mul(temperature));
+}
+
 const text = tokenizer.encode(prompt).ids;
 let tokens = np.asarray(text, { dtype: "i64" });
 for (let count = 0; count < Number(options.tokens); count++) {
-  const logits = read(tokens);
-  // With Gumbel's noise added, the greatest logit is a sample of their softmax.
-  const noise = random.exponential(1, logits.shape, { dtype: "f32" }).log().mul(-Number(options.temperature));
-  tokens = logits.add(noise).argmax({ keepdims: true });
+  tokens = noisy(read(tokens)).argmax({ keepdims: true });
   text.push(await tokens.item());
 }
 console.log(tokenizer.decode(text));

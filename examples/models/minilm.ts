@@ -42,6 +42,7 @@ export async function loadMiniLM(folder: string): Promise<(sentences: readonly n
   return (sentences) => {
     const count = sentences.length;
     const length = Math.ceil(Math.max(...sentences.map((tokens) => tokens.length)) / PADDING) * PADDING;
+    // The padding, -1, looks up the last word, which nothing then attends to.
     const padded = new Int32Array(count * length).fill(-1);
     for (const [row, tokens] of sentences.entries()) padded.set(tokens, row * length);
     const tokens = np.asarray(padded).reshape([count, length]);
