@@ -47,14 +47,14 @@ test("fft and ifft along each axis, padded and cut short", async () => {
   await expectTransform(fft.fft(x, { n: 1 }), "c64", along(given, 2, -1, { n: 1 }));
 });
 
-test("a long signal, and one of prime length, in a flipped view", async () => {
-  for (const n of [360, 101]) {
+test("long signals, also of prime length, in a flipped view", async () => {
+  for (const n of [360, 101, 256]) {
     const x = noise([n], "c128").flip();
     await expectTransform(fft.fft(x), "c128", along(await host(x), 0, -1));
   }
 });
 
-test.each([1, 6, 7])("the real transforms of %i points", async (n) => {
+test.each([1, 2, 6, 7, 8])("the real transforms of %i points", async (n) => {
   const kept = Math.floor(n / 2) + 1;
   // The slice starts at an odd element, which cuFFT cannot read.
   const [x, half] = [
@@ -146,8 +146,8 @@ test("a captured transform reads its input at each launch", async () => {
   await expectTransform(y, "c64", along(await host(x), 0, -1));
 });
 
-describeWith(gpu, "with cuFFT", () => {
-  test.each([2048, 16384, 8191, 100_000])(
+describeWith(gpu, "at scale", () => {
+  test.each([2048, 4096, 16384, 8191, 100_000])(
     "irfft of %i points ignores the imaginary parts at both ends",
     async (n) => {
       const signal = noise([2, n], "f32");
@@ -175,7 +175,7 @@ describeWith(gpu, "with cuFFT", () => {
   });
 
   test("more sizes than the cache has plans for, with none awaited", async () => {
-    const sums = Array.from({ length: 140 }, (_, i) => fft.fft(np.asarray(new Float32Array(i + 2).fill(1))));
-    for (const [i, sum] of sums.entries()) expect((await sum.read())[0]).toBeCloseTo(i + 2, 3);
+    const sums = Array.from({ length: 140 }, (_, i) => fft.fft(np.ones([i + 1, 6], { dtype: "c64" })));
+    for (const sum of sums) expect((await sum.read()).at(-12)).toBeCloseTo(6, 4);
   }, 120_000);
 });

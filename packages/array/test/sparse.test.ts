@@ -3,7 +3,7 @@ import { describeWith, gpu } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import * as np from "../src/index.ts";
 import { expectNear, matrices, noise, TYPES, times } from "./linalg/support.ts";
-import { emulated } from "./support.ts";
+import { emulated, sample } from "./support.ts";
 
 const { sparse } = np;
 
@@ -66,6 +66,18 @@ test.each(emulated ? ["c64"] : TYPES)("products agree with dense ones in %s", as
   );
   const { row, col } = both.toCoo();
   expect(await row.mul(n).add(col).diff().min().item()).toBeGreaterThan(0);
+});
+
+test.each([undefined, 3, 8, 140])("long rows among short ones, times %s columns", async (width) => {
+  const lengths = [3, 257, 0, 252, 256, 700, 1];
+  const dense = np
+    .arange(700)
+    .lt(np.asarray(lengths).expandDims(1))
+    .mul(sample([7, 700], "i32").x.add(1));
+  const { x } = sample(width ? [700, width] : [700], "i32", 2);
+  const expected = await dense.matmul(x).read();
+  expect(await (await sparse.fromDense(dense)).matmul(x).read()).toEqual(expected);
+  expect(await (await sparse.fromDense(dense.T)).T.matmul(x).read()).toEqual(expected);
 });
 
 test("integers stay exact, and types are promoted", async () => {
@@ -151,7 +163,7 @@ test("a captured product reads its vector at each launch", async () => {
   expect(await y.toArray()).toEqual([3, 0, 10]);
 });
 
-describeWith(gpu, "with cuSPARSE", () => {
+describeWith(gpu, "at scale", () => {
   test("rows of very different lengths give the same bits each time", async () => {
     const random = np.random.generator(1);
     const [n, count] = [100_000, 3_000_000];
@@ -166,8 +178,17 @@ describeWith(gpu, "with cuSPARSE", () => {
     }
   });
 
-  test("a dense operand of 2^31 elements is refused", async () => {
-    const a = await sparse.coo({ shape: [1, 2 ** 20], data: [1], row: [0], col: [0] });
-    expect(() => a.matmul(np.ones([2 ** 20, 2 ** 11]))).toThrow("too large for cuSPARSE");
+  test("a dense operand of more than 2^32 elements", async () => {
+    const a = await sparse.coo(
+      { shape: [1, 2 ** 21 + 1], data: [2], row: [0], col: [2 ** 21] },
+      { dtype: "u8" },
+    );
+    const x = np
+      .arange(2 ** 21 + 1)
+      .floorDivide(2 ** 19)
+      .astype("u8")
+      .expandDims(1)
+      .broadcastTo([2 ** 21 + 1, 2 ** 11]);
+    expect(new Set(await a.matmul(x).read())).toEqual(new Set([8]));
   });
 });

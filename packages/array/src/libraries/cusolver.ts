@@ -43,15 +43,15 @@ export class Solver {
     this.#n = n;
   }
 
-  lu(a: Place) {
+  lu(a: Place): Place {
     const [lib, on, t, m, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m, this.#n];
     const pivots = this.#allocate(Math.min(m, n), TYPES.i64);
-    const info = this.#each(
+    this.#each(
       [a, pivots],
       () => lib.xgetrf_bufferSize(...on, m, n, t, null, m, t),
       ([matrix, swaps], work) => lib.xgetrf(...on, m, n, t, matrix, m, swaps, t, ...work),
     );
-    return { lu: a, pivots, info };
+    return pivots;
   }
 
   solve(lu: Place, pivots: Place, b: Place): Place {
@@ -155,44 +155,61 @@ export class Solver {
     return { values, vectors, info };
   }
 
-  /** For `m >= n`. U has `width` columns, which may be none. `v` has V, or its adjoint if `isAdjoint`. */
-  svd(copy: () => Place, n: number, width: number) {
-    const [lib, on, t, m, real] = [
+  /**
+   * The singular values by the polar method, for `m >= n`. U has `width` columns, which may be none. The method
+   * changes a matrix that is nearly singular, and `change` says by how much.
+   */
+  polarSvd(a: Place, n: number, width: number) {
+    const [lib, on, t, m, r] = [
       this.#lib,
       this.#handles,
       dataTypeOf(this.#type),
       this.#m,
-      TYPES[this.#type.real],
+      dataTypeOf(TYPES[this.#type.real]),
     ];
-    const [job, isThin, r] = [this.#iterating(width > 0), width <= n, dataTypeOf(real)];
-    const [values, u, v] = [
-      this.#allocate(n, real),
-      this.#allocate(m * width),
+    const job = [this.#iterating(width > 0), width <= n ? 1 : 0] as const;
+    const [values, u, v] = this.#singularPlaces(n, width);
+    let change = 0;
+    const info = this.#each(
+      [a, values, u, v],
+      () => lib.xgesvdp_bufferSize(...on, ...job, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
+      ([matrix, s, left, right], work) => {
+        change = Math.max(
+          change,
+          lib.xgesvdp(...on, ...job, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
+        );
+      },
+    );
+    this.#call.engine.runner.queue.flush();
+    return { u, values, v, info, change };
+  }
+
+  /** Likewise by the QR method, which is several times slower and changes nothing. */
+  svd(a: Place, n: number, width: number) {
+    const [lib, on, t, m, r] = [
+      this.#lib,
+      this.#handles,
+      dataTypeOf(this.#type),
+      this.#m,
+      dataTypeOf(TYPES[this.#type.real]),
+    ];
+    const part = width === 0 ? "N" : width === n ? "S" : "A";
+    const [values, u, vh] = this.#singularPlaces(n, width);
+    const info = this.#each(
+      [a, values, u, vh],
+      () => lib.xgesvd_bufferSize(...on, part, part, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
+      ([matrix, s, left, right], work) =>
+        lib.xgesvd(...on, part, part, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
+    );
+    return { u, values, vh, info };
+  }
+
+  #singularPlaces(n: number, width: number): Place[] {
+    return [
+      this.#allocate(n, TYPES[this.#type.real]),
+      this.#allocate(this.#m * width),
       this.#allocate(n * Math.min(width, n)),
     ];
-    // The polar method is several times as fast, but it changes a matrix that is nearly singular, and then says so.
-    let isExact = width > 0;
-    if (isExact) {
-      const info = this.#each(
-        [copy(), values, u, v],
-        () =>
-          lib.xgesvdp_bufferSize(...on, job, +isThin, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
-        ([a, s, left, right], work) => {
-          isExact &&=
-            lib.xgesvdp(...on, job, +isThin, m, n, t, a, m, r, s, t, left, m, t, right, n, t, ...work) === 0;
-        },
-      );
-      this.#call.engine.runner.queue.flush();
-      if (isExact) return { u, values, v, isAdjoint: false, info };
-    }
-    const part = width === 0 ? "N" : isThin ? "S" : "A";
-    const info = this.#each(
-      [copy(), values, u, v],
-      () => lib.xgesvd_bufferSize(...on, part, part, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
-      ([a, s, left, right], work) =>
-        lib.xgesvd(...on, part, part, m, n, t, a, m, r, s, t, left, m, t, right, n, t, ...work),
-    );
-    return { u, values, v, isAdjoint: true, info };
   }
 
   /** The job of a routine that iterates. Those wait for the device between their steps, which a graph cannot do. */

@@ -77,6 +77,7 @@ describeEachWay("solving", ({ size: n, stack, types }) => {
         .item(),
     ).toBe(true);
     expect(await linalg.det(a).isnan().all().item()).toBe(true);
+    expect(await linalg.lu(a).P.sum({ axis: -1 }).eq(1).all().item()).toBe(true);
   });
 
   test("the inputs stay as they were, and later writes to them do not show", async () => {

@@ -1,4 +1,4 @@
-// Cuts a transform into passes that cuFFT can make. None scales, and the arrays have their final sizes and are not empty.
+// Cuts a transform into passes of up to three axes. None scales, and the arrays have their final sizes and are not empty.
 import { TYPES } from "@cuda-node/kernels/internal";
 import { promote } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
@@ -6,8 +6,9 @@ import { cast } from "../../array/operands.ts";
 import { arrayAt, copiedPlace, densePlace } from "../../array/places.ts";
 import { countTo } from "../../array/shapes.ts";
 import { product } from "../../graph/view.ts";
-import { withLibrary } from "../../libraries/call.ts";
+import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
 import { transformWithCufft } from "../../libraries/cufft.ts";
+import { isShort, transformShort } from "../../primitives/fourier.ts";
 import { counting } from "../creation.ts";
 import { copy } from "../data-types.ts";
 import { add, conj, equal, multiply, real, where } from "../elementwise.ts";
@@ -41,14 +42,27 @@ function symmetric(subject: string, x: NDArray, rank: number, n: number): NDArra
   }, x);
 }
 
-function withCufft(x: NDArray, pass: Pass): NDArray {
+/** cuFFT reads real numbers in pairs. */
+function alignedPlace(call: LibraryCall, x: NDArray): Place {
+  const place = densePlace(call, x);
+  return x.elementType.kind === "complex" || (place.block.aligned && place.offset % 2 === 0)
+    ? place
+    : copiedPlace(call, x);
+}
+
+function isShortPass({ shape, size }: NDArray, { axes, real }: Pass): boolean {
+  return axes.length === 1 && isShort(real ?? shape[axes[0]], size / shape[axes[0]]);
+}
+
+function inKernels(x: NDArray, pass: Pass): NDArray {
   const { subject, axes, isInverse, real: n } = pass;
   const { shape, ndim, elementType } = x;
   const rank = axes.length;
-  const isInterleaved = n === undefined && axes[rank - 1] === rank - 1 && rank < ndim;
+  const isOwn = isShortPass(x, pass);
+  const isInterleaved = !isOwn && n === undefined && axes[rank - 1] === rank - 1 && rank < ndim;
   if (!isInterleaved && axes.some((axis, at) => axis !== ndim - rank + at)) {
     const ends = countTo(rank).map((at) => ndim - rank + at);
-    return moveaxis(withCufft(moveaxis(x, axes, ends), { ...pass, axes: ends }), ends, axes);
+    return moveaxis(inKernels(moveaxis(x, axes, ends), { ...pass, axes: ends }), ends, axes);
   }
   const sizes = axes.map((axis) => shape[axis]);
   const count = x.size / product(sizes);
@@ -56,14 +70,15 @@ function withCufft(x: NDArray, pass: Pass): NDArray {
   if (isToReal) sizes[rank - 1] = n;
   const result = n === undefined ? shape : shape.with(-1, isToReal ? n : Math.floor(n / 2) + 1);
   return withLibrary(x.engine, subject, (call) => {
-    let input = isToReal ? copiedPlace(call, symmetric(subject, x, rank, n)) : densePlace(call, x);
-    if (elementType.kind !== "complex" && (!input.block.aligned || input.offset % 2 !== 0))
-      input = copiedPlace(call, x);
     const output = call.allocate(
       isToReal ? TYPES[elementType.real] : promote(elementType, TYPES.c64),
       product(result),
     );
-    transformWithCufft(call, { sizes, count, isInterleaved }, input, output, isInverse);
+    if (isOwn) transformShort(call, sizes[0], count, densePlace(call, x), output, isInverse);
+    else {
+      const input = isToReal ? copiedPlace(call, symmetric(subject, x, rank, n)) : alignedPlace(call, x);
+      transformWithCufft(call, { sizes, count, isInterleaved }, input, output, isInverse);
+    }
     return arrayAt(call, output, result);
   });
 }
@@ -80,6 +95,10 @@ function inArrayCode(x: NDArray, { subject, axes, isInverse, real: n }: Pass): N
   return cast(subject, copy(wanted), promote(x.elementType, TYPES.c64));
 }
 
+function run(x: NDArray, pass: Pass): NDArray {
+  return x.device.emulated && !isShortPass(x, pass) ? inArrayCode(x, pass) : inKernels(x, pass);
+}
+
 /** `x` is real only if `n` is given for a forward transform. With `n`, the last of the axes is that of the real points. */
 export function transformed(
   subject: string,
@@ -88,7 +107,6 @@ export function transformed(
   isInverse: boolean,
   n?: number,
 ): NDArray {
-  const run = x.device.emulated ? inArrayCode : withCufft;
   const complexAxes = n === undefined ? axes : axes.slice(0, -1);
   const long = complexAxes.filter((axis) => x.shape[axis] > 1).sort((a, b) => a - b);
   const hasRealPass = n !== undefined && n > 1;

@@ -1,6 +1,9 @@
 // Gives each factoring to this package's kernels or to NVIDIA's libraries. The arrays have been checked, are of a
 // type that can be factored, and are not empty. The libraries' matrices lie column by column, hence each `mT`.
+import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { promote } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
+import { cast } from "../../array/operands.ts";
 import { arrayAt, copiedPlace, densePlace } from "../../array/places.ts";
 import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
 import { solveWithTriangles } from "../../libraries/cublas.ts";
@@ -15,8 +18,10 @@ import {
 import { factorQr } from "../../primitives/matrices/reflections.ts";
 import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
 import { tril, triu } from "../creation.ts";
+import { abs, equal } from "../elementwise.ts";
 import { pad } from "../padding.ts";
-import { ascontiguousarray, sliceAlong } from "../views.ts";
+import { any } from "../reductions.ts";
+import { ascontiguousarray, diagonal, sliceAlong } from "../views.ts";
 import { adjoint, stackOf } from "./matrices.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
@@ -40,18 +45,28 @@ export interface Lu {
   readonly info: NDArray;
 }
 
+export function hasZeroOnDiagonal(a: NDArray): NDArray {
+  return any(equal(diagonal(a), 0), { axis: -1 });
+}
+
 export function luOf(subject: string, a: NDArray): Lu {
   const { outer, count, m, n } = stackOf(a);
+  const steps = [...outer, Math.min(m, n)];
   return withLibrary(a.engine, subject, (call) => {
-    const isOwn = isForBlocks(a);
-    const { lu, pivots, info } = isOwn
-      ? factorLu(call, densePlace(call, a), count, m, n)
-      : new Solver(call, a.elementType, count, m, n).lu(copiedPlace(call, a.mT));
-    return {
-      lu: isOwn ? arrayAt(call, lu, a.shape) : byColumns(call, lu, outer, m, n),
-      pivots: arrayAt(call, pivots, [...outer, Math.min(m, n)]),
-      info: arrayAt(call, info, outer),
-    };
+    if (isForBlocks(a)) {
+      const { lu, pivots, info } = factorLu(call, densePlace(call, a), count, m, n);
+      return {
+        lu: arrayAt(call, lu, a.shape),
+        pivots: arrayAt(call, pivots, steps),
+        info: arrayAt(call, info, outer),
+      };
+    }
+    const solver = new Solver(call, a.elementType, count, m, n);
+    const factors = copiedPlace(call, a.mT);
+    const pivots = arrayAt(call, solver.lu(factors), steps);
+    const lu = byColumns(call, factors, outer, m, n);
+    // cuSOLVER's own `info` would call a matrix with NaN singular.
+    return { lu, pivots, info: hasZeroOnDiagonal(lu) };
   });
 }
 
@@ -166,31 +181,58 @@ export function eigOf(subject: string, a: NDArray, withVectors: boolean): Spectr
   });
 }
 
-/** The matrices are finite and scaled, and none is wider than it is tall. U has `width` columns, which may be none. */
-export function svdOf(
+type Singular = Record<"U" | "S" | "Vh" | "info", NDArray>;
+
+/** There is no result if the method, in the type `wide`, had to change a matrix by more than `allowed`. */
+function polarSvd(
   subject: string,
   a: NDArray,
   width: number,
-): { U: NDArray; S: NDArray; Vh: NDArray; info: NDArray } {
+  wide: NumberType,
+  allowed: number,
+): Singular | undefined {
   const { outer, count, m, n } = stackOf(a);
-  const rows = Math.min(width, n);
+  const type = a.elementType;
   return withLibrary(a.engine, subject, (call) => {
-    if (isForBlocks(a, m * Math.max(n, width))) {
-      const { u, values, vh, info } = rotateSvd(call, densePlace(call, a), [count, m, n, width]);
-      return {
-        U: arrayAt(call, u, [...outer, m, width]),
-        S: arrayAt(call, values, [...outer, n]),
-        Vh: arrayAt(call, vh, [...outer, rows, n]),
-        info: arrayAt(call, info, outer),
-      };
-    }
-    const solver = new Solver(call, a.elementType, count, m, Math.max(n, width));
-    const { u, values, v, isAdjoint, info } = solver.svd(() => copiedPlace(call, a.mT), n, width);
+    const solver = new Solver(call, wide, count, m, Math.max(n, width));
+    const { u, values, v, info, change } = solver.polarSvd(
+      copiedPlace(call, cast(subject, a.mT, wide)),
+      n,
+      width,
+    );
+    if (!(change <= allowed)) return undefined;
     return {
-      U: byColumns(call, u, outer, m, width),
-      S: arrayAt(call, values, [...outer, n]),
-      Vh: isAdjoint ? byColumns(call, v, outer, rows, n) : adjoint(byColumns(call, v, outer, n, rows)),
+      U: cast(subject, byColumns(call, u, outer, m, width), type),
+      // It gives -0 for a matrix of zeros.
+      S: cast(subject, abs(arrayAt(call, values, [...outer, n])), TYPES[type.real]),
+      Vh: cast(subject, adjoint(byColumns(call, v, outer, n, Math.min(width, n))), type),
       info: arrayAt(call, info, outer),
     };
   });
+}
+
+/** The matrices are finite and scaled, and none is wider than it is tall. U has `width` columns, which may be none. */
+export function svdOf(subject: string, a: NDArray, width: number): Singular {
+  const { outer, count, m, n } = stackOf(a);
+  const [type, wide, rows] = [a.elementType, promote(a.elementType, TYPES.f64), Math.min(width, n)];
+  const isOwn = isForBlocks(a, m * Math.max(n, width));
+  // In 64 bits, the change is usually less than the rounding of a result in 32.
+  const polar = isOwn
+    ? undefined
+    : (polarSvd(subject, a, width, type, 0) ??
+      (wide === type ? undefined : polarSvd(subject, a, width, wide, 2 ** -24 * Math.sqrt(n))));
+  return (
+    polar ??
+    withLibrary(a.engine, subject, (call) => {
+      const { u, values, vh, info } = isOwn
+        ? rotateSvd(call, densePlace(call, a), [count, m, n, width])
+        : new Solver(call, type, count, m, Math.max(n, width)).svd(copiedPlace(call, a.mT), n, width);
+      return {
+        U: isOwn ? arrayAt(call, u, [...outer, m, width]) : byColumns(call, u, outer, m, width),
+        S: arrayAt(call, values, [...outer, n]),
+        Vh: isOwn ? arrayAt(call, vh, [...outer, rows, n]) : byColumns(call, vh, outer, rows, n),
+        info: arrayAt(call, info, outer),
+      };
+    })
+  );
 }

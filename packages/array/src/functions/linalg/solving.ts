@@ -3,10 +3,9 @@ import { type Divided, type DType, type Promoted, promote } from "../../array/dt
 import { checkArray, checkSameDevice, type NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { broadcastTwo, formatShape, sameShape } from "../../array/shapes.ts";
-import { equal } from "../elementwise.ts";
-import { any } from "../reductions.ts";
-import { ascontiguousarray, broadcastTo, diagonal, expandDims, moveaxis, reshape } from "../views.ts";
-import { luOf, solutionOf } from "./factors.ts";
+
+import { ascontiguousarray, broadcastTo, expandDims, moveaxis, reshape } from "../views.ts";
+import { hasZeroOnDiagonal, luOf, solutionOf } from "./factors.ts";
 import { checkSquare, factorable, factoring, guarded, identitiesFor, stackOf, zerosFor } from "./matrices.ts";
 
 /** The type of a solution from arrays of the types `A` and `B`. */
@@ -85,7 +84,7 @@ export function solveTriangular<A extends DType, B extends DType>(
   const unit = checkBoolean(`${subject}: unitDiagonal`, options?.unitDiagonal);
   return solveSystem(subject, a, b, (left, right) => {
     const x = solutionOf(subject, left, { upper, unit }, right);
-    return unit ? x : guarded(subject, "is singular", any(equal(diagonal(left), 0), { axis: -1 }), x);
+    return unit ? x : guarded(subject, "is singular", hasZeroOnDiagonal(left), x);
   }) as NDArray<Solved<A, B>>;
 }
 

@@ -1,11 +1,12 @@
 // The one form in which sparse matrices are kept: compressed rows, with each row's columns rising and none twice.
-// cuSPARSE relies on that without checking it.
+// The products rely on that without checking it.
 import { TYPES } from "@cuda-node/kernels/internal";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
+import { PIECE } from "../../primitives/sparse-product.ts";
 import { groupBy } from "../counting/groups.ts";
 import { counting } from "../creation.ts";
-import { add, floorDivide, less, multiply, remainder, subtract } from "../elementwise.ts";
+import { add, floorDivide, less, lessEqual, multiply, remainder, subtract } from "../elementwise.ts";
 import { item, launch } from "../reading.ts";
 import { all } from "../reductions.ts";
 import { searchsorted } from "../sorting/search.ts";
@@ -20,10 +21,24 @@ export interface Compressed {
   readonly data: NDArray;
   readonly indices: NDArray;
   readonly indptr: NDArray;
+  /** The row of every `PIECE`th element. A matrix that is known to have no longer row does without. */
+  readonly owners?: NDArray;
+}
+
+function withOwners(parts: Compressed): Compressed {
+  const owners = rowsOf(parts.indptr, Math.ceil(parts.data.size / PIECE), PIECE);
+  launch(owners);
+  return { ...parts, owners };
+}
+
+/** Adds the `owners`, if they are needed. */
+export async function measured(subject: string, parts: Compressed): Promise<Compressed> {
+  const [starts, ends] = neighbours(subject, parts.indptr);
+  return (await item(all(lessEqual(subtract(ends, starts), PIECE)))) ? parts : withOwners(parts);
 }
 
 /** From elements that are in order. */
-export function compressed(
+function compressed(
   subject: string,
   shape: Shape,
   data: NDArray,
@@ -38,8 +53,11 @@ export function compressed(
 }
 
 /** From elements whose places in the flattened matrix rise. */
-export function atPlaces(subject: string, shape: Shape, data: NDArray, places: NDArray): Compressed {
-  return compressed(subject, shape, data, floorDivide(places, shape[1]), remainder(places, shape[1]));
+export function atPlaces(subject: string, shape: Shape, data: NDArray, places: NDArray): Promise<Compressed> {
+  return measured(
+    subject,
+    compressed(subject, shape, data, floorDivide(places, shape[1]), remainder(places, shape[1])),
+  );
 }
 
 export function placesIn(subject: string, shape: Shape, rows: NDArray, columns: NDArray): NDArray {
@@ -67,9 +85,12 @@ export function neighbours(subject: string, x: NDArray): [earlier: NDArray, late
   return [sliceAlong(subject, x, 0, 0, pairs), sliceAlong(subject, x, 0, x.size - pairs, x.size)];
 }
 
-/** The row of each of `count` elements. */
-export function rowsOf(indptr: NDArray, count: number): NDArray<"i64"> {
-  return subtract(searchsorted(indptr, counting(indptr.engine, [count]), { side: "right" }), 1);
+/** The row of each of `count` elements, which are `step` apart. */
+export function rowsOf(indptr: NDArray, count: number, step = 1): NDArray<"i64"> {
+  return subtract(
+    searchsorted(indptr, multiply(counting(indptr.engine, [count]), step), { side: "right" }),
+    1,
+  );
 }
 
 export function transposed(subject: string, { shape, data, indices, indptr }: Compressed): Compressed {
@@ -77,5 +98,6 @@ export function transposed(subject: string, { shape, data, indices, indptr }: Co
   const [values, rows, columns] = [data, indices, rowsOf(indptr, data.size)].map((x) =>
     pick(subject, x, order),
   );
-  return compressed(subject, [shape[1], shape[0]], values, rows, columns);
+  const parts = compressed(subject, [shape[1], shape[0]], values, rows, columns);
+  return Math.min(shape[0], data.size) > PIECE ? withOwners(parts) : parts;
 }

@@ -116,6 +116,6 @@ export async function fromDense<T extends DType>(x: NDArray<T>): Promise<SparseM
   using flat = ravel(snapshot(subject, x));
   const places = await placesOf(subject, cast(subject, flat, TYPES.bool));
   return new SparseMatrix(
-    atPlaces(subject, [x.shape[0], x.shape[1]], slicesAt(subject, flat, 0, places), places),
+    await atPlaces(subject, [x.shape[0], x.shape[1]], slicesAt(subject, flat, 0, places), places),
   );
 }

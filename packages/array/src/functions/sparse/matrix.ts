@@ -120,7 +120,7 @@ export class SparseMatrix<D extends DType = DType> {
   /** Makes this one object unusable, and frees its memory once no result needs that. It is never required. */
   close(): void {
     for (const parts of [this.#parts, this.#transposed])
-      for (const x of parts ? [parts.data, parts.indices, parts.indptr] : []) x.close();
+      for (const x of parts ? [parts.data, parts.indices, parts.indptr, parts.owners] : []) x?.close();
     this.#parts = this.#transposed = undefined;
   }
 
@@ -146,8 +146,14 @@ export class SparseMatrix<D extends DType = DType> {
 }
 
 /** The same memory, in arrays that can be closed apart. */
-function shared({ shape, data, indices, indptr }: Compressed): Compressed {
-  return { shape, data: ravel(data), indices: ravel(indices), indptr: ravel(indptr) };
+function shared({ shape, data, indices, indptr, owners }: Compressed): Compressed {
+  return {
+    shape,
+    data: ravel(data),
+    indices: ravel(indices),
+    indptr: ravel(indptr),
+    owners: owners && ravel(owners),
+  };
 }
 
 function checkInner(subject: string, a: readonly number[], b: readonly number[]): void {

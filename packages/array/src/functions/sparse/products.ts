@@ -1,20 +1,19 @@
-// cuSPARSE multiplies floats. Integers, which it lacks, and the emulator's matrices go through array code.
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import { accumulating, isExact, promote } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { arrayAt, densePlace } from "../../array/places.ts";
+import { checkSize } from "../../array/shapes.ts";
 import { type LibraryCall, withLibrary } from "../../libraries/call.ts";
-import { type CsrPlaces, multiplyDense, multiplySparse } from "../../libraries/cusparse.ts";
+import { type CsrPlaces, multiplySparse } from "../../libraries/cusparse.ts";
+import { multiplyDense } from "../../primitives/sparse-product.ts";
 import { counting, filled } from "../creation.ts";
 import { cumulativeSum } from "../cumulative.ts";
 import { add, multiply, subtract } from "../elementwise.ts";
 import { slicesAt } from "../indexing/get.ts";
-import { scatterAdd } from "../indexing/scatter-add.ts";
 import { launch } from "../reading.ts";
 import { repeat } from "../repeat.ts";
-import { expandDims } from "../views.ts";
-import { type Compressed, gathered, neighbours, rowsOf } from "./compressed.ts";
+import { type Compressed, gathered, measured, neighbours, rowsOf } from "./compressed.ts";
 
 function placesOf(
   call: LibraryCall,
@@ -33,24 +32,16 @@ function placesOf(
 
 /** `x` has one axis or two. */
 export function timesDense(subject: string, a: Compressed, x: NDArray): NDArray {
-  const { data, indices, indptr } = a;
-  const result = promote(data.elementType, x.elementType);
-  const type = accumulating(result);
+  const type = promote(a.data.elementType, x.elementType);
   const shape = x.shape.with(0, a.shape[0]);
-  if (data.size === 0 || x.size === 0) return filled(subject, x.engine, shape, false, result);
-  const dense = cast(subject, x, type);
-  if (x.device.emulated || isExact(type)) {
-    const met = slicesAt(subject, dense, 0, cast(subject, indices, TYPES.i64));
-    const terms = multiply(x.ndim === 1 ? data : expandDims(data, 1), met);
-    return cast(
-      subject,
-      scatterAdd(filled(subject, x.engine, shape, false, type), rowsOf(indptr, data.size), terms),
-      result,
-    );
-  }
+  if (checkSize(subject, shape) === 0 || a.data.size === 0)
+    return filled(subject, x.engine, shape, false, type);
   return withLibrary(x.engine, subject, (call) => {
-    const product = multiplyDense(call, placesOf(call, a, type), densePlace(call, dense), x.shape[1] ?? 1);
-    return cast(subject, arrayAt(call, product, shape), result);
+    const [owners, dense] = [
+      a.owners && densePlace(call, a.owners),
+      densePlace(call, cast(subject, x, type)),
+    ];
+    return arrayAt(call, multiplyDense(call, placesOf(call, a, type), owners, dense, x.shape[1] ?? 1), shape);
   });
 }
 
@@ -72,6 +63,7 @@ async function byListing(
   return gathered(subject, [a.shape[0], b.shape[1]], terms, rows, at(b.indices, right));
 }
 
+/** cuSPARSE has only floats, and indices of 32 bits. */
 function withCusparse(
   subject: string,
   a: Compressed,
@@ -91,7 +83,8 @@ function withCusparse(
 export async function timesSparse(subject: string, a: Compressed, b: Compressed): Promise<Compressed> {
   const result = promote(a.data.elementType, b.data.elementType);
   const type = accumulating(result);
-  const product = withCusparse(subject, a, b, type) ?? (await byListing(subject, a, b, type));
+  const quick = withCusparse(subject, a, b, type);
+  const product = await (quick ? measured(subject, quick) : byListing(subject, a, b, type));
   const data = cast(subject, product.data, result);
   launch(data);
   return { ...product, data };

@@ -48,6 +48,22 @@ template <int LANES, class T> __device__ T cn_sum_of(T x) {
   return cn_fold<1, LANES>(x, nullptr, [](T a, T b) { return a + b; });
 }`,
 
+  // Shares a matrix's elements among a block's threads, with no division. As many neighbours as fit take one row.
+  cn_spread: `
+struct cn_spread {
+  int row, column, down, across;
+  __device__ cn_spread(int columns) {
+    const int bits = min(32 - __clz(columns - 1), 5);
+    across = 1 << bits, down = blockDim.x >> bits, row = threadIdx.x >> bits, column = threadIdx.x & across - 1;
+  }
+  template <class F> __device__ void each(int firstRow, int rows, int firstColumn, int columns, F visit) const {
+#pragma unroll 1
+    for (int c = firstColumn + column; c < columns; c += across)
+#pragma unroll 2
+      for (int i = firstRow + row; i < rows; i += down) visit(i, c);
+  }
+};`,
+
   // A power of two that brings a size near 1, so that squares neither overflow nor vanish, and nothing is rounded.
   cn_scale_for: `
 template <class R> __device__ R cn_scale_for(R size) {

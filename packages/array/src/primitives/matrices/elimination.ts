@@ -11,40 +11,43 @@ const LU: MatrixKernel = {
   name: "np_lu",
   body: `
     const int pitch = n | 1, k = min(m, n);
-    for (int i = me; i < m * n; i += threads) work[i / n * pitch + i % n] = a[item * m * n + i];
+    const cn_spread spread(n);
+    spread.each(0, m, 0, n, [&](int i, int c) { work[i * pitch + c] = a[item * m * n + (i * n + c)]; });
     int firstZero = 0;
     for (int j = 0; j < k; j++) {
       __syncthreads();
       if (warp == 0) {
-        typedef cn_found<R, int> Found;
-        const auto better = [](Found x, Found y) { return cn_winner<true>(x, y); };
-        Found best = {-1, j};
+        R own = -1;
+        int row = j;
+#pragma unroll 1
         for (int i = j + lane; i < m; i += 32) {
-          const T x = work[i * pitch + j];
-          best = better(best, Found{fabs(cn_re(x)) + fabs(cn_im(x)), i});
+          // NaN counts as the largest.
+          const R size = fmin(fabs(cn_re(work[i * pitch + j])) + fabs(cn_im(work[i * pitch + j])), (R)__int_as_float(0x7f800000));
+          if (size > own) own = size, row = i;
         }
-        best = cn_fold<1, 32>(best, nullptr, better);
-        if (lane == 0) pivots[item * k + j] = best.at + 1;
+        const R largest = cn_fold<1, 32>(own, nullptr, [](R x, R y) { return fmax(x, y); });
+        row = __shfl_sync(~0u, row, __ffs(__ballot_sync(~0u, own == largest)) - 1);
+        if (lane == 0) pivots[item * k + j] = row + 1;
         __syncwarp();
+#pragma unroll 1
         for (int c = lane; c < n; c += 32) {
           const T x = work[j * pitch + c];
-          work[j * pitch + c] = work[best.at * pitch + c];
-          work[best.at * pitch + c] = x;
+          work[j * pitch + c] = work[row * pitch + c];
+          work[row * pitch + c] = x;
         }
         __syncwarp();
-        if (best.value != 0)
-          for (int i = j + 1 + lane; i < m; i += 32) work[i * pitch + j] = cn_over(work[i * pitch + j], work[j * pitch + j]);
-        else if (firstZero == 0) firstZero = j + 1;
+        if (largest == 0 && firstZero == 0) firstZero = j + 1;
+#pragma unroll 1
+        for (int i = j + 1 + lane; i < m && largest != 0; i += 32) work[i * pitch + j] = cn_over(work[i * pitch + j], work[j * pitch + j]);
       }
       __syncthreads();
-      for (int c = j + 1 + lane; c < n; c += 32) {
-        const T above = -work[j * pitch + c];
-        for (int i = j + 1 + warp; i < m; i += warps) work[i * pitch + c] = cn_fma(work[i * pitch + j], above, work[i * pitch + c]);
-      }
+      spread.each(j + 1, m, j + 1, n, [&](int i, int c) {
+        work[i * pitch + c] = cn_fma(work[i * pitch + j], -work[j * pitch + c], work[i * pitch + c]);
+      });
     }
     __syncthreads();
     if (me == 0) info[item] = firstZero;
-    for (int i = me; i < m * n; i += threads) lu[item * m * n + i] = work[i / n * pitch + i % n];`,
+    spread.each(0, m, 0, n, [&](int i, int c) { lu[item * m * n + (i * n + c)] = work[i * pitch + c]; });`,
 };
 
 export function factorLu(call: LibraryCall, a: Place, count: number, m: number, n: number) {
@@ -95,24 +98,24 @@ const CHOLESKY: MatrixKernel = {
   name: "np_cholesky",
   body: `
     const int pitch = n | 1;
-    for (int i = me; i < n * n; i += threads) work[i / n * pitch + i % n] = a[item * n * n + i];
+    const cn_spread spread(n);
+    spread.each(0, n, 0, n, [&](int i, int c) { work[i * pitch + c] = a[item * n * n + (i * n + c)]; });
     int failed = 0;
     for (int j = 0; j < n; j++) {
       __syncthreads();
       const R pivot = cn_re(work[j * pitch + j]), scale = 1 / sqrt(pivot);
       if (!(pivot > 0) && failed == 0) failed = j + 1;
-      for (int c = j + 1 + lane; c < n; c += 32) {
+      spread.each(j + 1, n, j + 1, n, [&](int i, int c) {
+        if (c > i) return;
         const T above = -cn_conj(cn_times(work[c * pitch + j], scale));
-        for (int i = j + 1 + warp; i < n; i += warps)
-          if (c <= i) work[i * pitch + c] = cn_fma(cn_times(work[i * pitch + j], scale), above, work[i * pitch + c]);
-      }
+        work[i * pitch + c] = cn_fma(cn_times(work[i * pitch + j], scale), above, work[i * pitch + c]);
+      });
     }
     if (me == 0) info[item] = failed;
-    for (int at = me; at < n * n; at += threads) {
-      const int i = at / n, c = at % n;
+    spread.each(0, n, 0, n, [&](int i, int c) {
       const R root = sqrt(cn_re(work[c * pitch + c]));
-      lower[item * n * n + at] = c < i ? cn_over(work[i * pitch + c], root) : cn_as<T>(c == i ? root : 0);
-    }`,
+      lower[item * n * n + (i * n + c)] = c < i ? cn_over(work[i * pitch + c], root) : cn_as<T>(c == i ? root : 0);
+    });`,
 };
 
 export function factorCholesky(call: LibraryCall, a: Place, count: number, n: number) {
@@ -140,14 +143,14 @@ function substitution(name: string, solve: string): MatrixKernel {
     const long long matrix = item / tiles, column = item % tiles * width + c;
     T* const part = work + c;
     const T* const factor = SPILLS ? a + matrix * n * n : work + n * width;
-    if (!SPILLS)
-      for (int i = me; i < n * n; i += threads) work[n * width + i / n * pitch + i % n] = a[matrix * n * n + i];
+    if (!SPILLS) cn_spread(n).each(0, n, 0, n, [&](int i, int j) { work[n * width + i * pitch + j] = a[matrix * n * n + (i * n + j)]; });
     for (int i = row; i < n; i += rows) part[i * width] = column < columns ? b[(matrix * n + i) * columns + column] : T{};
     __syncthreads();
     const auto sweep = [&](bool isUpper, bool isUnit) {
       for (int step = 0; step < n - 1; step++) {
         const int j = isUpper ? n - 1 - step : step;
         const T known = isUnit ? -part[j * width] : -cn_over(part[j * width], factor[j * pitch + j]);
+#pragma unroll 1
         for (int i = (isUpper ? 0 : j + 1) + row; i < (isUpper ? j : n); i += rows)
           part[i * width] = cn_fma(factor[i * pitch + j], known, part[i * width]);
         __syncthreads();
@@ -195,7 +198,7 @@ export function substitute(
   launchOnMatrices(call, isFactored ? FACTORED : TRIANGLE, {
     type,
     count: count * Math.ceil(columns / width),
-    threads: Math.max(n * width, n * n) / ELEMENTS_EACH,
+    threads: Math.max((n * width) / 2, (n * n) / ELEMENTS_EACH),
     workSize: n * (width + (n | 1)),
     reads: isFactored ? { a, b, pivots: form.pivots } : { a, b },
     writes: { x },
