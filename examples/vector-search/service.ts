@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import type { VectorIndex } from "./vector-index.ts";
+import { lengthOf, type VectorIndex } from "./vector-index.ts";
 
 const MAX_BODY = 65_536;
 const MAX_K = 100;
@@ -70,6 +70,6 @@ async function answer(
 
 function hasDirection(vector: unknown, width: number): vector is number[] {
   if (!Array.isArray(vector) || vector.length !== width || !vector.every(Number.isFinite)) return false;
-  const length = Math.hypot(...vector);
+  const length = lengthOf(vector);
   return length > 0 && length < Infinity;
 }

@@ -14,8 +14,14 @@ interface Lane {
   readonly all: DeviceBuffer<typeof Match>;
 }
 
+export function lengthOf(vector: Float32Array | readonly number[]): number {
+  let sum = 0;
+  for (let i = 0; i < vector.length; i++) sum += vector[i] * vector[i];
+  return Math.sqrt(sum);
+}
+
 export function normalise(vector: Float32Array | readonly number[]): Float32Array {
-  const length = Math.hypot(...vector);
+  const length = lengthOf(vector);
   const unit = new Float32Array(vector.length);
   for (let i = 0; i < unit.length; i++) unit[i] = vector[i] / length;
   return unit;
@@ -54,9 +60,10 @@ export class VectorIndex {
     const chunks = Math.ceil(rows / CHUNK);
     const { score, shortlist } = this.#module.kernels;
 
-    // An abort closes these while the kernels may still run. Core frees them afterwards.
-    using picks = this.#gpu.alloc(Match, chunks * k, { stream });
-    using best = this.#gpu.alloc(Match, k, { stream });
+    // The kernels write all of these, so they need no clearing. An abort closes them while the kernels may
+    // still run, and core frees them afterwards.
+    using picks = this.#gpu.allocUnsafe(Match, chunks * k, { stream });
+    using best = this.#gpu.allocUnsafe(Match, k, { stream });
     query.write(normalise(vector), { stream });
     score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, all);
     shortlist.launch({ grid: chunks, block: 32, stream }, all, rows, CHUNK, k, picks);

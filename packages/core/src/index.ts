@@ -53,14 +53,23 @@ export type {
   VectorType,
 } from "./elements/types.ts";
 export type { DotOptions } from "./graph/blueprint.ts";
-export type { GraphBody, GraphBodyBuilder, GraphSource } from "./graph/body.ts";
+export type { GraphBody, GraphBodyBuilder } from "./graph/body.ts";
 export { GraphCondition, type GraphConditionOptions } from "./graph/condition.ts";
-export { GraphDefinition } from "./graph/definition.ts";
+export { type GraphAllocOptions, GraphDefinition } from "./graph/definition.ts";
+export type { GraphOptions } from "./graph/executable.ts";
 export { Graph } from "./graph/graph.ts";
 export type { GraphNodeKind } from "./graph/kinds.ts";
-export { type GraphAllocNode, GraphNode, type GraphNodeOptions } from "./graph/node.ts";
+export type { GraphMemory } from "./graph/memory.ts";
+export {
+  type GraphAllocNode,
+  GraphNode,
+  type GraphNodeOptions,
+  type GraphNodeParameters,
+} from "./graph/node.ts";
+export type { GraphSource, NodeSetters } from "./graph/setters.ts";
 export type { KernelAttributes } from "./kernel/attributes.ts";
 export type { Dimensions, LaunchConfig, LaunchOptions } from "./kernel/config.ts";
+export type { ForeignKernelOptions } from "./kernel/foreign.ts";
 export { Kernel, type KernelParameter } from "./kernel/kernel.ts";
 export { Module } from "./kernel/module.ts";
 export type { Occupancy } from "./kernel/occupancy.ts";
@@ -68,7 +77,12 @@ export type { UnsafeOptions } from "./memory/allocation/clear.ts";
 export type { MemoryKind } from "./memory/allocation/extent.ts";
 export type { MemoryInfo } from "./memory/allocation/info.ts";
 export type { ManagedLocation } from "./memory/allocation/location.ts";
-export { MemoryPool, type PoolOptions, type PoolStatistics } from "./memory/allocation/memory-pool.ts";
+export {
+  MemoryPool,
+  type PoolOptions,
+  type PoolReuse,
+  type PoolStatistics,
+} from "./memory/allocation/memory-pool.ts";
 export type { MemoryResource } from "./memory/allocation/memory-resource.ts";
 export type { MemoryChange } from "./memory/allocation/owned-memory.ts";
 export type { BufferCopy } from "./memory/buffers/copy-batch.ts";
@@ -80,7 +94,7 @@ export {
 } from "./memory/buffers/device-buffer.ts";
 export { GrowableBuffer, type GrowableOptions } from "./memory/buffers/growable-buffer.ts";
 export { type HostBuffer, PinnedBuffer } from "./memory/buffers/host-buffer.ts";
-export type { ManagedAdvice } from "./memory/buffers/managed-buffer.ts";
+export type { BufferPrefetch, ManagedAdvice, PrefetchOptions } from "./memory/buffers/managed-buffer.ts";
 export { ManagedBuffer } from "./memory/buffers/managed-buffer.ts";
 export { type Strided, StridedView, type StridedViewOptions } from "./memory/buffers/strided-view.ts";
 export { Adopted } from "./memory/interop/adopted.ts";
@@ -90,6 +104,7 @@ export { IpcEvent, type IpcEventHandle } from "./memory/ipc/event.ts";
 export type { IpcBufferHandle } from "./memory/ipc/export.ts";
 export type { IpcHandle } from "./memory/ipc/handle.ts";
 export type { ImportBufferOptions } from "./memory/ipc/import.ts";
+export type { ExportedPiece, VirtualHandleType } from "./memory/ipc/pieces.ts";
 export { ImportedPool, IpcPool, type IpcPoolHandle, type IpcPoolOptions } from "./memory/ipc/pool.ts";
 export type { CopyOptions } from "./memory/transfers/copy-hints.ts";
 export type { MemoryAccess } from "./queue/access.ts";
@@ -106,9 +121,10 @@ export {
   status,
 } from "./signature/implicit.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
-export type { StreamOptions, WrapStreamOptions } from "./stream/create.ts";
+export type { DefaultStream, StreamOptions, WrapStreamOptions } from "./stream/create.ts";
 export type { ForeignWork } from "./stream/enqueue.ts";
 export { Event, type EventOptions } from "./stream/event.ts";
+export type { HostFunction, NativeHostFunction } from "./stream/host-function.ts";
 export { Partition } from "./stream/partition.ts";
 export type { PartitionOptions, PartitionRequest } from "./stream/split.ts";
 export { type EnqueueOptions, Stream } from "./stream/stream.ts";

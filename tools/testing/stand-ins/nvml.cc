@@ -76,6 +76,14 @@ struct DriverSet {
 
 static int open_sets = 0;
 
+static u64 last_setting = 0;
+
+static int Take(Device device, u64 setting, u64 first = 0, u64 second = 0) {
+  if (device != kServer) return device == kDesktop ? kUnsupported : kNoPermission;
+  last_setting = setting << 48 | first << 24 | second;
+  return kOk;
+}
+
 static bool Lost(Device device) { return device == kDesktop && getenv("STAND_IN_LOST"); }
 
 template <class Out, class Value>
@@ -116,6 +124,7 @@ static void Answer(Device device, Field& field) {
   if (field.id == 9002) give(5, -7);
   if (field.id == 9003) give(3, ~0ull);
   if (field.id == 9004) give(77, 1);
+  if (field.id == 9005) give(3, last_setting);
 }
 
 static void Sleep(EventSet* set, u32 milliseconds) {
@@ -222,6 +231,27 @@ int nvmlDeviceGetGpuInstanceId(Device d, u32* out) { return Give(d, out, 5, d ==
 int nvmlDeviceGetFieldValues(Device d, int count, Field* fields) {
   for (int i = 0; i < count; i++) Answer(d, fields[i]);
   return Lost(d) ? kLost : count > 0 ? kOk : kInvalid;
+}
+
+// Field 9005 tells the last setting that was taken.
+int nvmlDeviceGetPowerManagementLimitConstraints(Device d, u32* least, u32* most) {
+  return Give(d, least, 200000, d == kDivided) | Give(d, most, 700000, d == kDivided);
+}
+int nvmlDeviceGetPowerManagementDefaultLimit(Device d, u32* out) { return Give(d, out, 650000, d == kDivided); }
+int nvmlDeviceSetPersistenceMode(Device d, int on) { return Take(d, 1, on); }
+int nvmlDeviceSetComputeMode(Device d, int mode) { return Take(d, 2, mode); }
+int nvmlDeviceSetEccMode(Device d, int on) { return Take(d, 3, on); }
+int nvmlDeviceSetMigMode(Device d, u32 on, int* activation) { return *activation = kOk, Take(d, 4, on); }
+int nvmlDeviceSetPowerManagementLimit(Device, u32 limit) { return Take(kServer, 5, limit); }
+int nvmlDeviceSetGpuLockedClocks(Device d, u32 least, u32 most) { return Take(d, 6, least, most); }
+int nvmlDeviceResetGpuLockedClocks(Device d) { return Take(d, 7); }
+int nvmlDeviceSetMemoryLockedClocks(Device d, u32 least, u32 most) { return Take(d, 8, least, most); }
+int nvmlDeviceSetFanSpeed_v2(Device, u32 fan, u32 speed) { return Take(kServer, 9, fan, speed); }
+int nvmlDeviceSetDefaultFanSpeed_v2(Device, u32 fan) { return Take(kServer, 10, fan); }
+int nvmlDeviceSetCpuAffinity(Device d) { return Take(d, 11); }
+int nvmlDeviceClearCpuAffinity(Device d) { return Take(d, 12); }
+int nvmlDeviceClearFieldValues(Device d, int count, Field* fields) {
+  return Take(d, 13, fields[count - 1].id, fields[count - 1].scope);
 }
 
 int nvmlDeviceGetSupportedEventTypes(Device d, u64* out) { return Give(d, out, 8 | 16, d != kDesktop); }

@@ -16,6 +16,8 @@ export function adapt12(bindings: Bindings12): Driver {
     graphKernelNodeSetAttribute:
       bindings.graphKernelNodeSetAttribute as Driver["graphKernelNodeSetAttribute"],
     graphAddDependencies: bindings.graphAddDependenciesV2,
+    graphRemoveDependencies: bindings.graphRemoveDependenciesV2,
+    graphNodeSetParams: bindings.graphNodeSetParams as Driver["graphNodeSetParams"],
     // Core's edges carry no data, so a capture can use the forms that CUDA 12.0 has.
     streamGetCaptureInfo: (stream) => ({ ...bindings.streamGetCaptureInfo(stream), edgeData: [] }),
     streamUpdateCaptureDependencies: (stream, nodes, _edges, flags) =>

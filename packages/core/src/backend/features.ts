@@ -7,7 +7,7 @@ import type { Major, NewerDriver, Port } from "./port.ts";
 const FEATURES = {
   "Batched copies": { major: 13, driver: 13000 },
   "Copy attributes": { major: 13, driver: 13020 },
-  "Discard hints": { major: 13, driver: 13000 },
+  "Batched hints": { major: 13, driver: 13000 },
   "Managed pools": { major: 13, driver: 13000 },
   "Memory locations": { major: 12, driver: 12020 },
   "Pinned pools": { major: 12, driver: 12020 },
@@ -19,6 +19,7 @@ const FEATURES = {
   Checkpoints: { major: 12, driver: 12080 },
   "Restores onto other GPUs": { major: 13, driver: 13000 },
   "Kernel listings": { major: 12, driver: 12040 },
+  "Kernels from handles": { major: 12, driver: 12040 },
   "Kernel parameter queries": { major: 12, driver: 12040 },
 } as const satisfies Record<string, { major: Major; driver: number }>;
 

@@ -46,7 +46,9 @@ export type NewerDriver = Pick<
   | "devSmResourceSplit"
   | "memcpyBatchAsync"
   | "memcpyWithAttributesAsync"
+  | "memDiscardAndPrefetchBatchAsync"
   | "memDiscardBatchAsync"
+  | "memPrefetchBatchAsync"
 >;
 
 export type MemoryLocation = Driver13.CUmemLocation;

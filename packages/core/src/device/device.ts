@@ -7,7 +7,9 @@ import type { CompileOptions } from "../compiler/options.ts";
 import type { Source } from "../compiler/source.ts";
 import type { AnyHostArray, ElementType, ElementTypeOf, InputOf } from "../elements/types.ts";
 import { GraphDefinition } from "../graph/definition.ts";
+import type { GraphOptions } from "../graph/executable.ts";
 import { captureGraph, type Graph } from "../graph/graph.ts";
+import { type GraphMemory, graphMemoryOf } from "../graph/memory.ts";
 import { compileModule, compileModuleSync, loadModule, loadModuleSync } from "../kernel/load.ts";
 import type { Module } from "../kernel/module.ts";
 import type { UnsafeOptions } from "../memory/allocation/clear.ts";
@@ -36,7 +38,13 @@ import {
   type GrowableOptions,
 } from "../memory/buffers/growable-buffer.ts";
 import type { PinnedBuffer } from "../memory/buffers/host-buffer.ts";
-import type { ManagedBuffer } from "../memory/buffers/managed-buffer.ts";
+import {
+  type BufferPrefetch,
+  discardBatch,
+  type ManagedBuffer,
+  type PrefetchOptions,
+  prefetchBatch,
+} from "../memory/buffers/managed-buffer.ts";
 import { allocPitched, type Strided, type StridedView } from "../memory/buffers/strided-view.ts";
 import { type Adopted, adopt } from "../memory/interop/adopted.ts";
 import { fromDLPack } from "../memory/interop/dlpack-import.ts";
@@ -64,7 +72,13 @@ import { synchronizeAll, synchronizeAllSync } from "../queue/synchronize.ts";
 import { defaultTimelineOf } from "../queue/timeline.ts";
 import type { WaitOptions } from "../queue/wait.ts";
 import type { Signatures, SignaturesOf } from "../signature/literal.ts";
-import { createStream, type StreamOptions, type WrapStreamOptions, wrapStream } from "../stream/create.ts";
+import {
+  createStream,
+  type DefaultStream,
+  type StreamOptions,
+  type WrapStreamOptions,
+  wrapStream,
+} from "../stream/create.ts";
 import { Event, type EventOptions } from "../stream/event.ts";
 import { createPartitions, type Partition } from "../stream/partition.ts";
 import type { PartitionRequest } from "../stream/split.ts";
@@ -308,6 +322,16 @@ export class Device {
     copyBatch(this.context, copies, options);
   }
 
+  /** Many prefetches of managed memory in one call. */
+  prefetchBatch(prefetches: readonly BufferPrefetch[], options?: PrefetchOptions): void {
+    prefetchBatch(this.context, prefetches, options);
+  }
+
+  /** Many discards of managed memory in one call. */
+  discardBatch(buffers: readonly ManagedBuffer[], options?: EnqueueOptions): void {
+    discardBatch(this.context, buffers, options);
+  }
+
   /** Takes in device memory that another library owns. The caller vouches for the address and length. */
   wrap<T extends ElementType>(
     address: bigint,
@@ -425,8 +449,8 @@ export class Device {
     return createStream(this.context, options);
   }
 
-  /** Takes in another library's `CUstream`, which must stay valid until the result is closed. */
-  wrapStream(handle: bigint, options?: WrapStreamOptions): Stream {
+  /** Takes in another library's `CUstream`, which must stay valid until the result is closed, or a default stream. */
+  wrapStream(handle: bigint | DefaultStream, options?: WrapStreamOptions): Stream {
     return wrapStream(this.context, handle, options);
   }
 
@@ -436,13 +460,18 @@ export class Device {
   }
 
   /** Makes a graph of the work that a synchronous function asks of any stream. None of it runs yet. */
-  capture(enqueue: () => unknown): Graph {
-    return captureGraph(this.context, enqueue);
+  capture(enqueue: () => unknown, options?: GraphOptions): Graph {
+    return captureGraph(this.context, enqueue, options);
   }
 
   /** An empty graph, to build node by node. */
   createGraphDefinition(): GraphDefinition {
     return new GraphDefinition(this.context);
+  }
+
+  /** The memory that the driver keeps for graphs' allocation nodes. */
+  get graphMemory(): GraphMemory {
+    return graphMemoryOf(this.context);
   }
 
   /** Resolves when the work that is in this thread's streams now has finished. */

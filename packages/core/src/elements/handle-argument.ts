@@ -6,10 +6,10 @@ export const WRITE_ARGUMENT: unique symbol = Symbol("cuda-node.writeArgument");
 /** The key of the method by which one is named in a launch's `reads` or `writes`. */
 export const NOTE_USE: unique symbol = Symbol("cuda-node.noteUse");
 
-/** A resource that a kernel takes by value: a `Texture`, a `Surface`, a `TensorMap` or a `GraphCondition`. */
+/** A resource that a kernel takes by value: a `Texture`, a `Surface`, a `TensorMap`, a `GraphCondition` or a `Graph`. */
 export interface HandleArgument {
   /** Which of them it is. */
-  readonly [Symbol.toStringTag]: "Texture" | "Surface" | "TensorMap" | "GraphCondition";
+  readonly [Symbol.toStringTag]: "Texture" | "Surface" | "TensorMap" | "GraphCondition" | "Graph";
   /** @internal Stores the handle and tells `sink` of all that it leads to. Throws a `Mismatch` if `layout` does not suit. */
   [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void;
   /** @internal Only tells `sink`, for a handle that the kernel finds in memory. Throws a `Mismatch` if it cannot be used. */

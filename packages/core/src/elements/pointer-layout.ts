@@ -1,5 +1,6 @@
 import { article, describe, Mismatch } from "../checks/misuse.ts";
 import { pointeeDifference } from "./compatibility.ts";
+import { isHandleArgument, WRITE_ARGUMENT } from "./handle-argument.ts";
 import { resolveBuffer } from "./kernel-argument.ts";
 import type { BufferSink, Layout, Pointer } from "./layout.ts";
 import { type Region, regionOf } from "./region.ts";
@@ -31,7 +32,10 @@ export class PointerLayout implements Pointer {
     const value = sink === undefined ? given : resolveBuffer(given, !this.isConst);
     const region = regionOf(value);
     if (region === undefined) {
-      view.setBigUint64(offset, this.#rawAddress(value), true);
+      // A `cudaGraphExec_t` points to a struct that is never defined.
+      if (this.target === undefined && isHandleArgument(value) && value[Symbol.toStringTag] === "Graph")
+        value[WRITE_ARGUMENT](view, offset, this, sink);
+      else view.setBigUint64(offset, this.#rawAddress(value), true);
       return;
     }
     if (sink === undefined) region.beforeExport();

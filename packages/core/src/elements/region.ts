@@ -7,7 +7,7 @@ export const REGION: unique symbol = Symbol("cuda-node.region");
 export interface Region {
   readonly layout: Layout;
   readonly byteLength: number;
-  /** The halves of the device address, as unsigned 32-bit numbers: a `bigint` would allocate. */
+  /** The halves of the device address, as signed 32-bit numbers: a `bigint` or a larger number would be boxed. */
   readonly addressLow: number;
   readonly addressHigh: number;
   /** What the queue orders work by, and keeps alive. */

@@ -5,14 +5,11 @@ import type { GraphHandle, NodeHandle } from "../backend/port.ts";
 import { checkBoolean, checkOptions } from "../checks/options.ts";
 import { builtin } from "../platform/builtin.ts";
 import type { Context } from "../queue/context.ts";
-import type { GraphEvent } from "../queue/recorder.ts";
 import { Resource } from "../queue/resource.ts";
-import type { Timeline } from "../queue/timeline.ts";
-import { type Access, combine, type Flow, resourcesOf } from "./access.ts";
-import { Local } from "./local.ts";
+import { type Access, accessIn, combine, type Effect, type Flow, resourcesOf } from "./access.ts";
 import { Order } from "./order.ts";
 import { handlesOf, latest, type Step } from "./step.ts";
-import { NO_WORK, parametersOf, type Work } from "./work.ts";
+import { parametersOf, type Work } from "./work.ts";
 
 /** Options of `toDot`. */
 export interface DotOptions {
@@ -20,28 +17,31 @@ export interface DotOptions {
   readonly verbose?: boolean;
 }
 
-/** What the host must note after each launch of a graph. */
-export type Effect = (timeline: Timeline, position: number) => void;
-
 /** A driver graph, with its order and a hold on all that its nodes use. */
 export class Blueprint extends Resource {
   readonly handle: GraphHandle;
-  readonly order = new Order();
-  readonly effects: Effect[] = [];
+  order = new Order();
+  /** Those that belong to no step. */
+  readonly looseEffects: Effect[] = [];
   /** Whether it has allocation nodes, whose addresses all the graphs that are made from it share. */
   allocates = false;
+  /** The allocations that outlast a launch. */
+  readonly kept = new Set<Resource>();
+  /** Whether nodes have been removed or moved, so that the driver counts them in another order. */
+  isRearranged = false;
   /** Whether a kernel in it has a priority of its own. */
   hasPriorities = false;
   /** The levels of graphs within it. */
   depth = 0;
   /** The flows that need no node, by the number of steps before them. */
   readonly #between = new Map<number, Flow[]>();
-  readonly #held: Set<Resource>;
+  /** One hold on each, and how many times the steps name it. */
+  readonly #held: Map<Resource, number>;
 
   constructor(context: Context, handle: GraphHandle) {
-    const held = new Set<Resource>();
+    const held = new Map<Resource, number>();
     super(context, () => {
-      for (const resource of held) resource.drop();
+      for (const resource of held.keys()) resource.drop();
     });
     this.carrier = undefined;
     this.handle = handle;
@@ -49,7 +49,7 @@ export class Blueprint extends Resource {
   }
 
   override held(): Iterable<Resource> {
-    return this.#held;
+    return this.#held.keys();
   }
 
   static create(context: Context): Blueprint {
@@ -64,16 +64,20 @@ export class Blueprint extends Resource {
 
   /** Has the handle destroyed with it. A body's is its node's, and a capture's is the driver's until it ends. */
   takeHandle(): void {
-    this.#held.add(Resource.owning(this.context, "graphDestroy", this.handle));
+    this.#held.set(Resource.owning(this.context, "graphDestroy", this.handle), 1);
   }
 
   get access(): Access {
     return combine(this.order.steps.map(({ access }) => access));
   }
 
+  /** All effects, when the steps have these accesses. */
+  effects(accesses: readonly Access[] = this.order.steps.map(({ access }) => access)): Effect[] {
+    return [...accesses.flatMap(({ effects }) => effects ?? []), ...this.looseEffects];
+  }
+
   /** Notes that one of its nodes runs another graph. */
-  contain(inner: Blueprint): void {
-    for (const effect of inner.effects) this.effects.push(effect);
+  contain(inner: Pick<Blueprint, "hasPriorities" | "depth">): void {
     this.hasPriorities ||= inner.hasPriorities;
     this.depth = Math.max(this.depth, inner.depth + 1);
   }
@@ -126,40 +130,41 @@ export class Blueprint extends Resource {
     });
   }
 
-  note(
-    handles: readonly NodeHandle[],
-    { reads, writes, flows }: Access,
-    after: readonly Step[],
-    ordered = true,
-  ): Step {
-    for (const resource of [...reads, ...writes]) {
-      if (!this.#held.has(resource)) resource.hold();
-      this.#held.add(resource);
+  /** Puts a node that was made with no edges behind some steps. */
+  connect(after: readonly Step[], node: NodeHandle): void {
+    const { context } = this;
+    const from = handlesOf(after);
+    if (from.length > 0)
+      context.run(() =>
+        context.driver.graphAddDependencies(
+          this.handle,
+          from,
+          from.map(() => node),
+          null,
+        ),
+      );
+  }
+
+  note(handles: readonly NodeHandle[], access: Access, after: readonly Step[], ordered = true): Step {
+    this.take(access);
+    return this.order.add(handles, accessIn(access), after, ordered);
+  }
+
+  /** Holds what a step uses. */
+  take(access: Access): void {
+    for (const resource of resourcesOf(access)) {
+      const count = this.#held.get(resource) ?? 0;
+      if (count === 0) resource.hold();
+      this.#held.set(resource, count + 1);
     }
-    return this.order.add(handles, { reads, writes, flows }, after, ordered);
   }
 
-  addRecord(event: GraphEvent, after: Iterable<Step>): Step {
-    const parameters = { eventRecord: { event: event.handle } };
-    const step = this.add(
-      { ...NO_WORK, kind: "record", parameters, reads: [event.resource], writes: [recordingOf(event)] },
-      after,
-    );
-    this.effects.push(whileAlive(new WeakRef(event), true));
-    return step;
-  }
-
-  /** Has an event recorded when the whole graph ends, which needs no node. */
-  recordAtEnd(event: GraphEvent): void {
-    this.effects.push(whileAlive(new WeakRef(event), false));
-  }
-
-  addWait(event: GraphEvent, after: Iterable<Step>): Step {
-    const parameters = { eventWait: { event: event.handle } };
-    return this.add(
-      { ...NO_WORK, kind: "wait", parameters, reads: [event.resource, recordingOf(event)] },
-      after,
-    );
+  letGo(access: Access): void {
+    for (const resource of resourcesOf(access)) {
+      const count = (this.#held.get(resource) as number) - 1;
+      if (count > 0) this.#held.set(resource, count);
+      else if (this.#held.delete(resource)) resource.drop();
+    }
   }
 
   toDot(options: DotOptions | undefined): string {
@@ -185,22 +190,4 @@ export function checkUsable(access: Access): void {
   for (const { holds } of resourcesOf(access)) {
     if (holds === 0) throw new TypeError("Something that this work uses has been closed.");
   }
-}
-
-const recordings = new WeakMap<Resource, Local>();
-
-/** Orders an event's nodes among themselves. Writing the event itself would make other streams wait for the whole graph. */
-function recordingOf({ resource }: GraphEvent): Local {
-  const recording = recordings.get(resource) ?? new Local(resource.context);
-  recordings.set(resource, recording);
-  return recording;
-}
-
-function whileAlive(reference: WeakRef<GraphEvent>, hasNode: boolean): Effect {
-  return (timeline, position) => {
-    const event = reference.deref();
-    if (event === undefined || event.resource.closed) return;
-    if (hasNode) event.recordedWithin(timeline, position);
-    else event.recordOn(timeline);
-  };
 }

@@ -1,6 +1,5 @@
 import type { CUgraphConditionalHandle } from "@cuda-node/bindings-13/driver";
 import { requireFeature } from "../backend/features.ts";
-import type { GraphHandle } from "../backend/port.ts";
 import { checkFinished, checkSynchronous } from "../checks/callback.ts";
 import { misuse } from "../checks/misuse.ts";
 import { checkList, checkOptions } from "../checks/options.ts";
@@ -9,38 +8,27 @@ import type { ElementType, InputOf } from "../elements/types.ts";
 import type { LaunchConfig } from "../kernel/config.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import type { DeviceBuffer } from "../memory/buffers/device-buffer.ts";
-import { checkDevice } from "../queue/device-checks.ts";
-import { combine } from "./access.ts";
-import { Blueprint } from "./blueprint.ts";
-import { captureWork } from "./capture.ts";
+import type { Context } from "../queue/context.ts";
+import type { Resource } from "../queue/resource.ts";
+import { type Access, combine } from "./access.ts";
+import { Blueprint, checkUsable } from "./blueprint.ts";
 import { GraphCondition, type GraphConditionOptions } from "./condition.ts";
-import type { GraphNodeKind } from "./kinds.ts";
-import { type Local, withLocals } from "./local.ts";
+import { withLocals } from "./local.ts";
 import { GraphNode, type GraphNodeOptions } from "./node.ts";
-import { handlesOf, latest, type Step } from "./step.ts";
-import { copyWork, fillWork, kernelWork, NO_WORK, type Work } from "./work.ts";
-
-/** The driver copies and walks a child graph by recursion, and all that is in it again at each level. */
-const MOST_DEPTH = 256;
+import { Sequence } from "./sequence.ts";
+import { type GraphSource, NodeSetters, type Task, tasks } from "./setters.ts";
+import { NO_WORK, parametersOf, type Work } from "./work.ts";
 
 /** What a definition shares with the bodies inside it. */
 export class Scope {
   /** What new nodes may use. */
-  readonly locals = new Set<Local>();
+  readonly locals = new Set<Resource>();
   /** The conditions that steer no node yet, and where each was made. */
   readonly unused = new Map<GraphCondition, GraphBody>();
   /** Bodies that are being built, or whose functions threw. */
   unfinished = 0;
   /** The driver copies no graph that has allocations or conditions. */
   isCopyable = true;
-}
-
-/** A `GraphDefinition`, where its nodes are copied into another graph. */
-export interface GraphSource extends GraphBody {
-  /** The driver's `CUgraph`. */
-  readonly handle: GraphHandle;
-  /** @internal Makes it fit to run. */
-  complete(subject: string): Blueprint;
 }
 
 /** Adds the nodes of one branch or loop. */
@@ -50,26 +38,27 @@ export type GraphBodyBuilder = (body: GraphBody) => void;
  * The nodes that a definition and the body of an `if`, `while` or `switch` can both have. Each comes
  * after the earlier nodes whose memory it shares. The others run side by side.
  */
-export class GraphBody {
+export class GraphBody extends NodeSetters {
   /** @internal */
   protected readonly blueprint: Blueprint;
   /** @internal */
   protected readonly scope: Scope;
-  /** @internal What all new nodes come after. */
-  protected barriers: readonly Step[] = [];
+  /** @internal */
+  protected readonly sequence: Sequence;
   readonly #parent: GraphBody | undefined;
-  readonly #nodes: GraphNode[] = [];
 
   /** @internal */
   constructor(blueprint: Blueprint, scope: Scope, parent?: GraphBody) {
+    super();
     this.blueprint = blueprint;
     this.scope = scope;
+    this.sequence = new Sequence(blueprint);
     this.#parent = parent;
   }
 
-  /** Its nodes, in the order in which they were added. */
+  /** Its nodes, in the order in which they were added or have been moved to. */
   get nodes(): GraphNode[] {
-    return [...this.#nodes];
+    return this.sequence.nodes;
   }
 
   /** Adds a node that launches a kernel, with the configuration and arguments that `kernel.launch` takes. */
@@ -81,9 +70,11 @@ export class GraphBody {
     if (typeof config !== "object" || config === null)
       throw misuse("launch", "{ threads } or { grid, block }", config);
     const { after, ...rest } = config;
-    const { context } = this.open("launch");
-    const work = withLocals(this.scope.locals, () => kernelWork(context, "launch", kernel, rest, args));
-    return this.add("launch", work, { after });
+    return this.add(
+      "launch",
+      this.make("launch", (...at) => tasks.kernel(...at, kernel, rest, args)),
+      { after },
+    );
   }
 
   /** Adds a node that copies between two buffers of one type and length. */
@@ -92,46 +83,61 @@ export class GraphBody {
     from: BufferOf<NoInfer<T>>,
     options?: GraphNodeOptions,
   ): GraphNode {
-    const { context } = this.open("copy");
-    const work = withLocals(this.scope.locals, () => copyWork(context, "copy", to, from));
-    if (work) return this.add("copy", work, options);
+    const task = this.make("copy", (...at) => tasks.copy(...at, to, from));
+    if (task) return this.add("copy", task, options);
     return this.capture(() => (to as DeviceBuffer<T>).copyFrom(from), options);
   }
 
   /** Adds a node that sets every element of a buffer. */
   fill<T extends ElementType>(buffer: BufferOf<T>, value: InputOf<T>, options?: GraphNodeOptions): GraphNode {
-    const { context } = this.open("fill");
-    const work = withLocals(this.scope.locals, () => fillWork(context, "fill", buffer, value));
-    if (work) return this.add("fill", work, options);
+    const task = this.make("fill", (...at) => tasks.fill(...at, buffer, value));
+    if (task) return this.add("fill", task, options);
     return this.capture(() => (buffer as DeviceBuffer<T>).fill(value), options);
   }
 
   /** A node that does nothing, for others to come after. Without `after`, it follows all the nodes so far. */
   join(options?: GraphNodeOptions): GraphNode {
-    return this.add("join", NO_WORK, options, this.blueprint.order.ends);
+    return this.add("join", { work: NO_WORK, parameters: { kind: "empty" } }, options, "all");
   }
 
   /** A copy of another definition, as it is now, as one node. */
   child(definition: GraphSource, options?: GraphNodeOptions): GraphNode {
-    if (!(definition instanceof GraphBody) || definition.#parent)
-      throw misuse("child", "a GraphDefinition", definition);
-    if (!definition.scope.isCopyable)
-      throw new TypeError("child: the definition has allocations or conditions.");
-    if (definition.scope === this.scope) throw new TypeError("child: a definition cannot be its own child.");
-    const child = definition.open("child");
-    checkDevice(this.blueprint.context, "child", "a definition", child.context);
-    return this.#embed("child", child, options);
+    if (typeof definition === "function") throw misuse("child", "a GraphDefinition", definition);
+    return this.add(
+      "child",
+      this.make("child", (...at) => tasks.child(...at, definition)),
+      options,
+    );
   }
 
   /** The work that a function asks for, as in `gpu.capture`, as one child node. */
   capture(enqueue: () => void, options?: GraphNodeOptions): GraphNode {
-    const { context } = this.open("capture");
-    const child = withLocals(this.scope.locals, () => captureWork(context, "capture", enqueue));
-    try {
-      return this.#embed("capture", child, options);
-    } finally {
-      child.close();
-    }
+    checkSynchronous("capture", enqueue);
+    return this.add(
+      "capture",
+      this.make("capture", (...at) => tasks.child(...at, enqueue)),
+      options,
+    );
+  }
+
+  /** Takes a node out. Those that were told to come after it then come after what it did. */
+  remove(node: GraphNode): void {
+    this.#checkMovable("remove", node);
+    if (node.kind === "conditional") throw new TypeError("remove: an if, while or switch cannot be removed.");
+    this.sequence.remove(node);
+  }
+
+  /** Replaces a node's `after`. It still comes after the earlier nodes whose memory it shares. */
+  setAfter(node: GraphNode, after: readonly GraphNode[]): void {
+    const given = this.#checkNodes("setAfter: after", after);
+    this.#checkMovable("setAfter", node);
+    this.sequence.setAfter("setAfter", node, given);
+  }
+
+  /** Gives a node the place that it would have had if it had been added just before `next`. */
+  moveBefore(node: GraphNode, next: GraphNode): void {
+    for (const each of [node, next]) this.#checkMovable("moveBefore", each);
+    this.sequence.moveBefore("moveBefore", node, next);
   }
 
   /** A condition for one `if`, `while` or `switch` here. Pass it to the kernels that set it. */
@@ -178,55 +184,89 @@ export class GraphBody {
     );
   }
 
-  /** @internal What a new node comes after, whatever its memory. `fallback` stands for an absent `after`. */
+  /** @internal Checks a new node's work, which may use the definition's own memory. */
+  protected make<T>(subject: string, check: (context: Context, subject: string) => T): T {
+    const { context } = this.open(subject);
+    return withLocals(this.scope.locals, () => check(context, subject));
+  }
+
+  /** @internal What a new node is told to come after. `fallback` stands for an absent `after`. */
   protected place(
     subject: string,
     options: GraphNodeOptions | undefined,
-    fallback: Iterable<Step> = [],
-  ): Step[] {
+    fallback?: "all",
+  ): GraphNode["given"] {
     checkOptions(subject, options, ["after"]);
     const after = options?.after;
-    const steps = checkList(`${subject}: after`, after ?? [], (item, node) => {
-      if (node instanceof GraphNode && node.blueprint === this.blueprint) return node.step;
-      throw misuse(item, "a node of the same definition or body", node);
-    });
+    const given = this.#checkNodes(`${subject}: after`, after ?? []);
     this.open(subject);
-    return [...this.barriers, ...(after === undefined ? fallback : steps)];
+    return after === undefined && fallback === "all" ? undefined : given;
   }
 
   /** @internal */
   protected add(
     subject: string,
-    work: Work,
+    { work, parameters }: Task,
     options: GraphNodeOptions | undefined,
-    fallback?: Iterable<Step>,
+    fallback?: "all",
   ): GraphNode {
-    const node = this.nodeFor(work.kind, this.blueprint.add(work, this.place(subject, options, fallback)));
-    node.attributes = work.attributes;
-    return node;
+    const { blueprint } = this;
+    try {
+      const given = this.place(subject, options, fallback);
+      this.#checkFits(subject, work);
+      const node = this.sequence.add(
+        work,
+        given,
+        parameters,
+        (after) => blueprint.createNode(work, after).handle,
+      );
+      node.attributes = work.attributes;
+      if (work.inner) blueprint.contain(work.inner);
+      return node;
+    } finally {
+      work.temporary?.close();
+    }
   }
 
   /** @internal */
-  protected nodeFor(kind: GraphNodeKind, step: Step): GraphNode {
-    const after = step.after.map(({ index }) => this.#nodes[index]);
-    this.#nodes.push(new GraphNode(this.blueprint, step, kind, after));
-    return this.#nodes[step.index];
+  protected locate(subject: string, node: GraphNode): Access {
+    this.open(subject);
+    if (node.list === this.sequence) return node.step.access;
+    throw misuse(subject, "a node of the same definition or body", node);
   }
 
-  #embed(subject: string, child: Blueprint, options: GraphNodeOptions | undefined): GraphNode {
-    if (child.depth >= MOST_DEPTH)
-      throw new RangeError(`${subject}: graphs can be nested ${MOST_DEPTH} deep, and this would be deeper.`);
-    if (this.#parent && child.effects.length > 0)
+  /** @internal */
+  protected change(subject: string, node: GraphNode, { work, parameters }: Task): void {
+    const { blueprint } = this;
+    const { context } = blueprint;
+    this.#checkFits(subject, work);
+    context.run(() => context.driver.graphNodeSetParams(node.handle, parametersOf(context, work)));
+    this.sequence.replace(node, work);
+    node.described = parameters;
+    if (work.inner) blueprint.contain(work.inner);
+  }
+
+  #checkFits(subject: string, work: Work): void {
+    checkUsable(work);
+    if (work.inner === this.blueprint)
+      throw new TypeError(`${subject}: a definition cannot be its own child.`);
+    if (this.#parent && work.effects?.length)
       throw new TypeError(`${subject}: a body cannot have host nodes or events.`);
-    const work: Work = {
-      kind: "child",
-      parameters: { graph: { graph: child.handle } },
-      ...child.access,
-      flows: child.flows(),
-    };
-    const node = this.add(subject, work, options);
-    this.blueprint.contain(child);
-    return node;
+  }
+
+  #checkNodes(subject: string, nodes: unknown): GraphNode[] {
+    return checkList(subject, nodes, (item, node) => {
+      if (node instanceof GraphNode && node.list === this.sequence && !node.isRemoved) return node;
+      throw misuse(item, "a node of the same definition or body", node);
+    });
+  }
+
+  #checkMovable(subject: string, node: GraphNode): void {
+    this.checkNode(subject, node);
+    if (this.blueprint.allocates)
+      throw new TypeError(
+        `${subject}: the driver lets a definition with allocations lose no node and no edge.`,
+      );
   }
 
   #branch(
@@ -259,26 +299,24 @@ export class GraphBody {
     scope.unfinished++;
     blueprint.hold();
     try {
-      for (const [index, build] of builders.entries())
-        checkFinished(subject, build(new GraphBody(bodies[index], scope, this)));
+      const built = builders.map((build, index) => {
+        const body = new GraphBody(bodies[index], scope, this);
+        checkFinished(subject, build(body));
+        body.sequence.settle();
+        return body.nodes;
+      });
       const access = combine([
         { reads: [], writes: [condition.local] },
         ...bodies.map((body) => body.access),
       ]);
-      const after = latest([...given, ...blueprint.order.conflicts(access)]);
-      const from = handlesOf(after);
-      if (from.length > 0)
-        context.run(() =>
-          driver.graphAddDependencies(
-            blueprint.handle,
-            from,
-            from.map(() => handle),
-            null,
-          ),
-        );
+      const parameters = { kind: "conditional", type: subject, condition, bodies: built } as const;
+      const node = this.sequence.add(access, given, parameters, (after) => {
+        blueprint.connect(after, handle);
+        return handle;
+      });
       scope.unfinished--;
       for (const body of bodies) blueprint.contain(body);
-      return this.nodeFor("conditional", blueprint.note([handle], access, after));
+      return node;
     } finally {
       for (const body of bodies) body.close();
       blueprint.drop();

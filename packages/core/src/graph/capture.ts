@@ -8,8 +8,9 @@ import { checkDevice } from "../queue/device-checks.ts";
 import { type GraphEvent, type Recorder, recordWith } from "../queue/recorder.ts";
 import type { Resource } from "../queue/resource.ts";
 import type { Timeline } from "../queue/timeline.ts";
-import { type Access, replacing } from "./access.ts";
+import { type Access, type Effect, replacing } from "./access.ts";
 import { Blueprint, checkUsable } from "./blueprint.ts";
+import { eventWork, recordAtEnd } from "./signals.ts";
 import { handlesOf, latest, type Step } from "./step.ts";
 import { NO_WORK } from "./work.ts";
 
@@ -92,14 +93,19 @@ class Capture implements Recorder {
     for (const step of latest(this.#placeOf(other))) own.add(step);
   }
 
+  afterEachLaunch(effect: Effect): void {
+    this.#blueprint.looseEffects.push(effect);
+  }
+
   prioritize(): void {
     this.#blueprint.hasPriorities = true;
   }
 
   record(timeline: Timeline, event: GraphEvent): void {
     // A node would slow the graph, and only a time needs one.
-    if (event.timing) this.#advance(timeline, this.#blueprint.addRecord(event, this.#placeOf(timeline)));
-    else if (!this.#records.has(event)) this.#blueprint.recordAtEnd(event);
+    if (event.timing)
+      this.#advance(timeline, this.#blueprint.add(eventWork("record", event), this.#placeOf(timeline)));
+    else if (!this.#records.has(event)) this.afterEachLaunch(recordAtEnd(event));
     this.#records.set(event, latest(this.#placeOf(timeline)));
   }
 
@@ -107,7 +113,7 @@ class Capture implements Recorder {
     const own = this.#placeOf(timeline);
     const recorded = this.#records.get(event);
     if (recorded) for (const step of recorded) own.add(step);
-    else this.#advance(timeline, this.#blueprint.addWait(event, own));
+    else this.#advance(timeline, this.#blueprint.add(eventWork("wait", event), own));
   }
 
   lend(timeline: Timeline): StreamHandle {

@@ -1,32 +1,40 @@
-import type { GraphHandle } from "../backend/port.ts";
-import { checkFunction } from "../checks/callback.ts";
+import type { DeviceAddress, GraphHandle, NodeHandle } from "../backend/port.ts";
+import { CudaError, UnsupportedError } from "../checks/errors.ts";
 import { misuse } from "../checks/misuse.ts";
-import { checkOptions } from "../checks/options.ts";
+import { checkBoolean, checkChoice, checkOptions } from "../checks/options.ts";
 import { elementLayout } from "../elements/element-types.ts";
 import { type BufferOf, regionOf } from "../elements/region.ts";
 import type { ElementType } from "../elements/types.ts";
 import { type UnsafeOptions, wantsClearing } from "../memory/allocation/clear.ts";
+import { Extent, type MemoryKind } from "../memory/allocation/extent.ts";
 import { locationOf } from "../memory/allocation/location.ts";
+import { placementOf } from "../memory/allocation/memory-pool.ts";
 import { trimmersOf } from "../memory/allocation/out-of-memory.ts";
 import { checkLength } from "../memory/buffers/create.ts";
-import { bufferOver } from "../memory/buffers/device-buffer.ts";
-import { type Context, perContext } from "../queue/context.ts";
-import { checkDevice } from "../queue/device-checks.ts";
+import { bufferOver, DeviceBuffer } from "../memory/buffers/device-buffer.ts";
+import type { Context } from "../queue/context.ts";
 import { type Device, deviceOf } from "../queue/device-of.ts";
-import { Event } from "../stream/event.ts";
+import { NOTHING } from "../queue/submit.ts";
+import type { Event } from "../stream/event.ts";
+import type { HostFunction } from "../stream/host-function.ts";
+import { replacing } from "./access.ts";
 import { Blueprint, type DotOptions } from "./blueprint.ts";
-import { GraphBody, type GraphSource, Scope } from "./body.ts";
+import { GraphBody, Scope } from "./body.ts";
+import type { GraphOptions } from "./executable.ts";
 import { Graph } from "./graph.ts";
-import { HostCall } from "./host-call.ts";
-import { Local, withLocals } from "./local.ts";
+import { Kept, Local, withLocals } from "./local.ts";
+import { graphMemoryOf } from "./memory.ts";
 import type { GraphAllocNode, GraphNode, GraphNodeOptions } from "./node.ts";
-import { latest } from "./step.ts";
+import { type GraphSource, type Task, tasks } from "./setters.ts";
 import { fillWork, NO_WORK, type Work } from "./work.ts";
 
-/** The driver keeps the memory of allocation nodes for later launches, even once their graphs are gone. */
-const trimmerOf = perContext(
-  (context) => () => context.run(() => context.driver.deviceGraphMemTrim(context.device)),
-);
+/** Options of `definition.alloc`. */
+export interface GraphAllocOptions extends GraphNodeOptions, UnsafeOptions {
+  /** Where the memory lives. The default is `"device"`. */
+  readonly kind?: MemoryKind;
+  /** Leaves the memory for other work after a launch. The next launch frees it and allocates it anew. */
+  readonly keep?: boolean;
+}
 
 /**
  * A graph that is built node by node. It holds all that its nodes use.
@@ -40,7 +48,7 @@ const trimmerOf = perContext(
  */
 export class GraphDefinition extends GraphBody implements GraphSource {
   /** The allocations that no node frees yet, and the work that would. */
-  readonly #allocated = new Map<object | undefined, Work>();
+  readonly #allocated = new Map<object | undefined, Task>();
 
   /** @internal */
   constructor(context: Context) {
@@ -48,98 +56,98 @@ export class GraphDefinition extends GraphBody implements GraphSource {
     this.blueprint.closeWith(this);
   }
 
-  /** Device memory for each launch, cleared each time. It lasts until `free`, or else its last use. */
-  alloc<T extends ElementType>(
-    type: T,
-    length: number,
-    options?: GraphNodeOptions & UnsafeOptions,
-  ): GraphAllocNode<T> {
-    checkOptions("alloc", options, ["after", "unsafe"]);
+  /** Memory for each launch, cleared each time. It lasts until `free`, or else its last use, unless it is kept. */
+  alloc<T extends ElementType>(type: T, length: number, options?: GraphAllocOptions): GraphAllocNode<T> {
+    checkOptions("alloc", options, ["after", "unsafe", "kind", "keep"]);
     const clears = wantsClearing("alloc", options);
+    const kind = checkChoice("alloc: kind", options?.kind ?? "device", ["device", "pinned", "managed"]);
+    const keeps = checkBoolean("alloc: keep", options?.keep);
     const layout = elementLayout(type, "alloc");
-    const bytesize = checkLength("alloc", length, layout) * layout.size;
-    const after = latest(this.place("alloc", { after: options?.after }));
-    const { blueprint, scope } = this;
+    const byteLength = checkLength("alloc", length, layout) * layout.size;
+    const given = this.place("alloc", { after: options?.after });
+    const { blueprint, scope, sequence } = this;
     const { context } = blueprint;
-    const poolProps = { allocType: context.driver.CUmemAllocationType.PINNED, location: locationOf(context) };
-    // The driver refuses an allocation of no bytes.
-    const parameters = { alloc: { poolProps, bytesize: Math.max(bytesize, 1) } };
-    const local = new Local(context);
-    const work: Work = { kind: "alloc", parameters, reads: [], writes: [local] };
-    const { handle, outputs } = blueprint.createNode(work, after);
-    const dptr = outputs.alloc?.dptr as bigint;
-    trimmersOf(context).add(trimmerOf(context));
-    scope.locals.add(local);
+    // Edges can no longer be removed once it is there.
+    sequence.settle();
+    const { handle, address } = createAllocation(blueprint, kind, byteLength);
+    const memory = keeps ? new Kept(context, address) : new Local(context);
+    const buffer = new DeviceBuffer(
+      type,
+      new Extent({ resource: memory, kind, address }, layout, byteLength),
+      keeps ? undefined : memory,
+    );
+    trimmersOf(context).add(graphMemoryOf(context).trim);
+    scope.locals.add(memory);
     scope.isCopyable = false;
     blueprint.allocates = true;
-    this.#allocated.set(local, { ...work, kind: "free", parameters: { free: { dptr } } });
-    const zeros = withLocals(scope.locals, () =>
-      fillWork(context, "alloc", bufferOver("u8", bytesize, dptr, local, this), 0),
-    );
-    const last =
-      clears && bytesize > 0 ? blueprint.createNode(zeros as Work, [{ handles: [handle] }]).handle : handle;
-    const node = this.nodeFor("alloc", blueprint.note([last], work, after));
-    return Object.assign(node, { driverNode: handle, buffer: bufferOver(type, length, dptr, local, node) });
+    if (keeps) blueprint.kept.add(memory);
+    const access = { reads: NOTHING, writes: [memory] };
+    if (!keeps) {
+      const work: Work = { ...access, kind: "free", parameters: { free: { dptr: address } } };
+      this.#allocated.set(memory, { work, parameters: { kind: "free", buffer } });
+    }
+    const arrival = memory instanceof Kept && {
+      flows: [replacing(memory, undefined)],
+      effects: [memory.arrive],
+    };
+    const node = sequence.add({ ...access, ...arrival }, given, { kind: "alloc", buffer }, (after) => {
+      blueprint.connect(after, handle);
+      if (!clears || byteLength === 0) return handle;
+      const bytes = bufferOver("u8", byteLength, address, memory, this);
+      const zeros = withLocals(scope.locals, () => fillWork(context, "alloc", bytes, 0));
+      return blueprint.createNode(zeros as Work, [{ handles: [handle] }]).handle;
+    });
+    return Object.assign(node, { driverNode: handle, buffer });
   }
 
   /** Frees an allocation after the nodes that use it, so that one made after this node can have its memory. */
   free(buffer: BufferOf, options?: GraphNodeOptions): GraphNode {
-    const work = this.#allocated.get(regionOf(buffer)?.resource);
-    if (work === undefined)
+    const task = this.#allocated.get(regionOf(buffer)?.resource);
+    if (task === undefined)
       throw misuse("free", "a buffer from this definition's alloc, not yet freed", buffer);
-    return this.#free(work, options);
+    return this.#free(task, options);
   }
 
   /** Records an event. Without `after`, it follows all the nodes so far. */
   record(event: Event, options?: GraphNodeOptions): GraphNode {
-    if (!(event instanceof Event)) throw misuse("record", "an Event", event);
-    const { blueprint } = this;
-    checkDevice(blueprint.context, "record", "an event", event.resource.context);
-    return this.nodeFor(
+    return this.add(
       "record",
-      blueprint.addRecord(event, this.place("record", options, blueprint.order.ends)),
+      this.make("record", (...at) => tasks.event(...at, "record", event)),
+      options,
+      "all",
     );
   }
 
   /** Makes the nodes that are added after this wait for an event, as it was last recorded before the launch. */
   wait(event: Event, options?: GraphNodeOptions): GraphNode {
-    if (!(event instanceof Event)) throw misuse("wait", "an Event", event);
-    const step = this.blueprint.addWait(event, this.place("wait", options));
-    this.barriers = [step];
-    return this.nodeFor("wait", step);
+    return this.add(
+      "wait",
+      this.make("wait", (...at) => tasks.event(...at, "wait", event)),
+      options,
+    );
   }
 
   /**
-   * Calls a function each time that a launch gets here. The graph does not wait for it, but a wait for the
-   * graph's work ends only after it. Without `after`, it follows all the nodes so far.
+   * Calls a function each time that a launch gets here. The graph does not wait for a JavaScript function, but a
+   * wait for the graph's work ends only after it. Without `after`, it follows all the nodes so far.
    */
-  host(callback: () => void, options?: GraphNodeOptions): GraphNode {
-    checkFunction("host", callback);
-    const { blueprint } = this;
-    const call = new HostCall(blueprint.context, callback);
-    const parameters = { host: { fn: call.function.fn } };
-    try {
-      const node = this.add(
-        "host",
-        { ...NO_WORK, kind: "host", parameters, reads: [call] },
-        options,
-        blueprint.order.ends,
-      );
-      blueprint.effects.push(call.expect.bind(call));
-      return node;
-    } finally {
-      call.close();
-    }
+  host(callback: HostFunction, options?: GraphNodeOptions): GraphNode {
+    return this.add(
+      "host",
+      this.make("host", (...at) => tasks.host(...at, callback)),
+      options,
+      "all",
+    );
   }
 
-  /** A graph of the nodes so far. It works on after the definition is closed or added to. */
-  instantiate(): Graph {
-    return new Graph(this.complete("instantiate"), true);
+  /** A graph of the nodes as they are. It works on after the definition is closed or changed. */
+  instantiate(options?: GraphOptions): Graph {
+    return new Graph(this.complete("instantiate"), this.nodes, "instantiate", options);
   }
 
   /** The nodes and edges, in Graphviz's language. */
   toDot(options?: DotOptions): string {
-    return this.open("toDot").toDot(options);
+    return this.#settled("toDot").toDot(options);
   }
 
   /** The device that it belongs to. */
@@ -149,7 +157,7 @@ export class GraphDefinition extends GraphBody implements GraphSource {
 
   /** The driver's `CUgraph`. */
   get handle(): GraphHandle {
-    return this.open("handle").handle;
+    return this.#settled("handle").handle;
   }
 
   /** Whether it has been closed. */
@@ -173,19 +181,63 @@ export class GraphDefinition extends GraphBody implements GraphSource {
 
   /** @internal */
   complete(subject: string): Blueprint {
-    const blueprint = this.open(subject);
+    const blueprint = this.#settled(subject);
     if (this.scope.unfinished > 0)
       throw new TypeError(`${subject}: the function for a body has thrown, or has not returned.`);
     if (this.scope.unused.size > 0)
       throw new TypeError(`${subject}: a condition steers no if, while or switch.`);
-    for (const work of this.#allocated.values()) this.#free(work);
+    for (const task of this.#allocated.values()) this.#free(task);
     return blueprint;
   }
 
-  #free(work: Work, options?: GraphNodeOptions): GraphNode {
-    const node = this.add("free", work, options);
-    this.#allocated.delete(work.writes[0]);
-    this.scope.locals.delete(work.writes[0]);
+  /** @internal */
+  asChild(subject: string): Blueprint {
+    if (!this.scope.isCopyable)
+      throw new TypeError(`${subject}: the definition has allocations or conditions.`);
+    return this.#settled(subject);
+  }
+
+  #settled(subject: string): Blueprint {
+    this.open(subject);
+    this.sequence.settle();
+    return this.blueprint;
+  }
+
+  #free(task: Task, options?: GraphNodeOptions): GraphNode {
+    const node = this.add("free", task, options);
+    const [memory] = task.work.writes;
+    this.#allocated.delete(memory);
+    this.scope.locals.delete(memory);
     return node;
+  }
+}
+
+function createAllocation(
+  blueprint: Blueprint,
+  kind: MemoryKind,
+  byteLength: number,
+): { handle: NodeHandle; address: DeviceAddress } {
+  const { context } = blueprint;
+  const poolProps = placementOf(context, kind, undefined);
+  const accessDescs =
+    kind === "pinned"
+      ? [{ location: locationOf(context), flags: context.driver.CUmemAccess_flags.READWRITE }]
+      : [];
+  // The driver refuses an allocation of no bytes.
+  const parameters = { alloc: { poolProps, accessDescs, bytesize: Math.max(byteLength, 1) } };
+  try {
+    const { handle, outputs } = blueprint.createNode({ ...NO_WORK, kind: "alloc", parameters }, []);
+    return { handle, address: outputs.alloc?.dptr as DeviceAddress };
+  } catch (cause) {
+    if (
+      kind === "device" ||
+      !(cause instanceof CudaError) ||
+      !/_(INVALID_VALUE|NOT_SUPPORTED)$/.test(cause.code)
+    )
+      throw cause;
+    throw new UnsupportedError(
+      `alloc: this driver's graphs cannot allocate ${kind} memory. Allocate it before the graph.`,
+      { cause },
+    );
   }
 }

@@ -1,13 +1,10 @@
 import type { ExecutableHandle, StreamHandle } from "../backend/port.ts";
-import { misuse } from "../checks/misuse.ts";
+import { Mismatch, misuse } from "../checks/misuse.ts";
 import { checkBoolean, checkOptions } from "../checks/options.ts";
-import type { BufferOf } from "../elements/region.ts";
-import type { ElementType, InputOf } from "../elements/types.ts";
-import type { LaunchConfig } from "../kernel/config.ts";
-import type { Kernel } from "../kernel/kernel.ts";
-import { builtin } from "../platform/builtin.ts";
+import { type HandleArgument, NOTE_USE, WRITE_ARGUMENT } from "../elements/handle-argument.ts";
+import type { BufferSink, Layout } from "../elements/layout.ts";
 import { beforeWork } from "../queue/access.ts";
-import { isCapturing } from "../queue/capturing.ts";
+import { isCapturing, outsideCapture } from "../queue/capturing.ts";
 import type { Context } from "../queue/context.ts";
 import { checkDevice } from "../queue/device-checks.ts";
 import { type Device, deviceOf } from "../queue/device-of.ts";
@@ -15,15 +12,15 @@ import { NOTHING, submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { type Label, submitWork } from "../queue/work.ts";
 import { type EnqueueOptions, timelineOf } from "../stream/stream.ts";
-import { resourcesOf } from "./access.ts";
+import type { Access } from "./access.ts";
 import type { Blueprint, DotOptions } from "./blueprint.ts";
-import type { GraphSource } from "./body.ts";
 import { captureWork } from "./capture.ts";
-import { Executable } from "./executable.ts";
+import { Executable, explaining, type GraphOptions } from "./executable.ts";
 import type { GraphNodeKind } from "./kinds.ts";
-import { withLocals } from "./local.ts";
-import { GraphNode } from "./node.ts";
-import { copyWork, fillWork, kernelWork, parametersOf, type Work } from "./work.ts";
+import { isForNode, withLocals } from "./local.ts";
+import type { GraphNode } from "./node.ts";
+import { type GraphSource, NodeSetters, type Task } from "./setters.ts";
+import { parametersOf } from "./work.ts";
 
 const GRAPH: Label = { kind: "graph", name: "graph" };
 const STREAM = ["stream"];
@@ -39,19 +36,34 @@ const SWITCHABLE: readonly GraphNodeKind[] = ["kernel", "copy", "fill"];
  * graph.launch();
  * ```
  */
-export class Graph {
+export class Graph extends NodeSetters implements HandleArgument {
   readonly #executable: Executable;
 
   /** @internal */
-  constructor(blueprint: Blueprint, hasPublicNodes: boolean) {
-    this.#executable = new Executable(blueprint, hasPublicNodes).closeWith(this);
+  constructor(
+    blueprint: Blueprint,
+    nodes: readonly GraphNode[] | undefined,
+    subject: string,
+    options?: GraphOptions,
+  ) {
+    super();
+    this.#executable = new Executable(blueprint, nodes, subject, options).closeWith(this);
+    // A kernel cannot launch it before that.
+    if (this.#executable.isForDevice) outsideCapture(() => this.upload());
   }
 
   /** Queues the graph, after earlier work on the memory that its nodes use. */
   launch(options?: EnqueueOptions): void {
     const timeline = this.#timelineFor("launch", options);
     beforeWork(this.#executable.access.reads, this.#executable.access.writes);
-    const { context, access, effects, statuses } = this.#open("launch");
+    const { source } = this.#open("launch");
+    if (source.kept.size === 0) this.#submit(timeline);
+    else withLocals(source.kept, () => this.#submit(timeline));
+  }
+
+  #submit(timeline: Timeline): void {
+    const { context, access, effects, statuses } = this.#executable;
+    this.#executable.checkReach();
     const position = statuses.areNeeded
       ? statuses.around(
           timeline,
@@ -75,7 +87,7 @@ export class Graph {
    * Launches that are already queued keep the old ones.
    */
   update(source: GraphSource | (() => unknown)): void {
-    const { context } = this.#open("update");
+    const { context } = this.#changeable("update");
     if (typeof source === "function") {
       const blueprint = captureWork(context, "update", source);
       try {
@@ -92,34 +104,13 @@ export class Graph {
     this.#executable.update(blueprint);
   }
 
-  /** Gives a kernel node another kernel, size or arguments. */
-  setKernel<Args extends readonly unknown[]>(
-    node: GraphNode,
-    kernel: Kernel<Args>,
-    config: LaunchConfig,
-    ...args: NoInfer<Args>
-  ): void {
-    this.#set("setKernel", node, "kernel", (context) =>
-      kernelWork(context, "setKernel", kernel, config, args),
-    );
-  }
-
-  /** Gives a copy node other buffers. */
-  setCopy<T extends ElementType>(node: GraphNode, to: BufferOf<T>, from: BufferOf<NoInfer<T>>): void {
-    this.#set("setCopy", node, "copy", (context) => copyWork(context, "setCopy", to, from));
-  }
-
-  /** Gives a fill node another buffer or value. */
-  setFill<T extends ElementType>(node: GraphNode, buffer: BufferOf<T>, value: InputOf<T>): void {
-    this.#set("setFill", node, "fill", (context) => fillWork(context, "setFill", buffer, value));
-  }
-
   /**
    * Turns a kernel, copy or fill node on or off. One that is off does nothing, and keeps its place in the
    * order.
    */
   setEnabled(node: GraphNode, enabled: boolean): void {
-    const { context, handle } = this.#owning("setEnabled", node, SWITCHABLE);
+    this.checkNode("setEnabled", node, SWITCHABLE);
+    const { context, handle } = this.#changeable("setEnabled");
     const flag = Number(checkBoolean("setEnabled: enabled", enabled ?? null));
     context.run(() => context.driver.graphNodeSetEnabled(handle, node.handle, flag));
     this.#executable.noteEnabled(node, enabled);
@@ -127,7 +118,8 @@ export class Graph {
 
   /** Whether a kernel, copy or fill node is on. */
   isEnabled(node: GraphNode): boolean {
-    const { context, handle } = this.#owning("isEnabled", node, SWITCHABLE);
+    this.checkNode("isEnabled", node, SWITCHABLE);
+    const { context, handle } = this.#executable;
     return context.run(() => context.driver.graphNodeGetEnabled(handle, node.handle)) !== 0;
   }
 
@@ -161,6 +153,56 @@ export class Graph {
     this.close();
   }
 
+  /** The name of its class. */
+  get [Symbol.toStringTag](): "Graph" {
+    return "Graph";
+  }
+
+  /** @internal */
+  [WRITE_ARGUMENT](view: DataView, offset: number, layout: Layout, sink: BufferSink | undefined): void {
+    if (layout.kind === "struct") throw new Mismatch(`a value of ${layout.name}`, "a graph");
+    if (sink === undefined)
+      throw new Mismatch("a value that can be stored", "a graph, of which only the `handle` can");
+    this[NOTE_USE](sink);
+    view.setBigUint64(offset, this.#executable.handle, true);
+  }
+
+  /** @internal The kernel that launches it uses all that it does. */
+  [NOTE_USE](sink: BufferSink): void {
+    const executable = this.#executable;
+    const refuse = (got: string): Mismatch => new Mismatch("a graph that it can launch", got);
+    if (executable.closed) throw refuse("a closed one");
+    if (!executable.isForDevice) throw refuse("one that was made without { deviceLaunch: true }");
+    if (executable.context !== sink.context) throw refuse(`one on device ${executable.context.index}`);
+    if (!isCapturing() && !isForNode())
+      throw refuse("one, but only a kernel that is itself in a graph can launch any");
+    executable.checkReach();
+    for (const resource of executable.access.reads) sink.use(resource, false);
+    for (const resource of executable.access.writes) sink.use(resource, true);
+  }
+
+  /** @internal */
+  protected locate(subject: string, node: GraphNode): Access {
+    const access = this.#open(subject).accessOf(node);
+    if (access !== undefined) return access;
+    throw new TypeError(`${subject}: the node is not one that this graph was made from.`);
+  }
+
+  /** @internal */
+  protected change(subject: string, node: GraphNode, { work }: Task): void {
+    const executable = this.#changeable(subject);
+    const { context, handle } = executable;
+    const reason =
+      work.kind === "child" ? `${subject} needs the same kinds of node with the same edges.` : undefined;
+    executable.change(subject, node, work, () =>
+      explaining(reason, () =>
+        context.run(() =>
+          context.driver.graphExecNodeSetParams(handle, node.handle, parametersOf(context, work)),
+        ),
+      ),
+    );
+  }
+
   readonly #enqueue = (stream: StreamHandle): void => {
     this.#executable.context.driver.graphLaunch(this.#executable.handle, stream);
   };
@@ -178,46 +220,18 @@ export class Graph {
     return timelineOf(this.#open(subject).context, stream, subject);
   }
 
-  #owning(subject: string, node: GraphNode, kinds: readonly GraphNodeKind[]): Executable {
-    const executable = this.#open(subject);
-    if (!(node instanceof GraphNode)) throw misuse(subject, "a GraphNode", node);
-    if (!executable.has(node))
-      throw new TypeError(`${subject}: the node is not one that this graph was made from.`);
-    if (kinds.includes(node.kind)) return executable;
+  #changeable(subject: string): Executable {
+    if (!this.#open(subject).isForDevice) return this.#executable;
     throw new TypeError(
-      `${subject} needs a node of kind ${kinds.join(" or ")}, got one of kind ${node.kind}.`,
-    );
-  }
-
-  #set(
-    subject: string,
-    node: GraphNode,
-    kind: GraphNodeKind,
-    make: (context: Context) => Work | undefined,
-  ): void {
-    const executable = this.#owning(subject, node, [kind]);
-    const { context, handle } = executable;
-    // The node lies between the allocation and the release of only the graph memory that it already has.
-    const work = withLocals(new Set(resourcesOf(executable.accessOf(node))), () => make(context));
-    this.#owning(subject, node, [kind]);
-    if (work === undefined)
-      throw new RangeError(`${subject}: this ${kind} takes several nodes, so it cannot replace one.`);
-    if (work.kind !== kind)
-      throw new RangeError(`${subject}: the work is empty. Use setEnabled(node, false).`);
-    if (!builtin("node:util").isDeepStrictEqual(work.attributes, node.attributes))
-      throw new TypeError(`${subject}: cluster, cooperative and priority must stay as the node was defined.`);
-    executable.change(subject, node, work, () =>
-      context.run(() =>
-        context.driver.graphExecNodeSetParams(handle, node.handle, parametersOf(context, work)),
-      ),
+      `${subject}: other graphs rely on what a graph with deviceLaunch uses. Make a new one.`,
     );
   }
 }
 
-export function captureGraph(context: Context, enqueue: () => unknown): Graph {
+export function captureGraph(context: Context, enqueue: () => unknown, options?: GraphOptions): Graph {
   const blueprint = captureWork(context, "capture", enqueue);
   try {
-    return new Graph(blueprint, false);
+    return new Graph(blueprint, undefined, "capture", options);
   } finally {
     blueprint.close();
   }

@@ -16,9 +16,9 @@ export class Races {
   readonly #readers = new ByUses(merge);
   readonly #writers = new ByUses(merge);
 
-  constructor(steps: readonly Step[]) {
+  constructor(steps: readonly Step[], accesses = steps.map(({ access }) => access)) {
     this.#steps = steps;
-    for (const step of steps) this.#each(step, step.access, (users) => users.add(step));
+    for (const step of steps) this.#each(step, accesses[step.index], (users) => users.add(step));
   }
 
   move(step: Step, from: Access, to: Access): void {

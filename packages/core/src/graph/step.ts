@@ -9,7 +9,8 @@ export class Step {
   readonly index: number;
   /** The driver's nodes that it ends in. */
   readonly handles: readonly NodeHandle[];
-  readonly access: Access;
+  /** A change that keeps the same memory replaces it. */
+  access: Access;
   readonly after: readonly Step[];
   /** Steps fall into chains, each named by its first index, so that most of their order needs no search. */
   readonly chain: number;

@@ -20,7 +20,15 @@ export interface Work extends Access {
   readonly kind: GraphNodeKind;
   readonly parameters: CUgraphNodeParams;
   readonly attributes?: readonly CUlaunchAttribute[];
+  /** A kernel's sizes, as they were worked out. */
+  readonly sizes?: { readonly grid: Triple; readonly block: Triple; readonly sharedMemory: number };
+  /** The graph that a child node copies. */
+  readonly inner?: { readonly hasPriorities: boolean; readonly depth: number };
+  /** Made for this work alone, and closed once a graph has taken the work or refused it. */
+  readonly temporary?: Resource;
 }
+
+export type Triple = readonly [x: number, y: number, z: number];
 
 export const NO_WORK: Work = { kind: "empty", parameters: {}, reads: NOTHING, writes: NOTHING };
 
@@ -42,6 +50,7 @@ export function kernelWork(
     throw new TypeError(`${subject}: a node has no stream. Give one to the graph's launch.`);
   if (shape.isEmpty) return NO_WORK;
   const { hStream: _, attrs = [], ...sizes } = shape.toDriver(null);
+  const { grid, block, sharedMemory } = shape;
   // A node takes no leave to start early, and the result is the same without it.
   const { PROGRAMMATIC_STREAM_SERIALIZATION } = context.driver.CUlaunchAttributeID;
   return {
@@ -53,6 +62,7 @@ export function kernelWork(
         kernelParams: attrs.length === 0 ? packer.bytes : packer.list(),
       },
     },
+    sizes: { grid: [grid.x, grid.y, grid.z], block: [block.x, block.y, block.z], sharedMemory },
     attributes: attrs.filter(({ id }) => id !== PROGRAMMATIC_STREAM_SERIALIZATION),
     reads: packer.reads as Resource[],
     writes: packer.writes as Resource[],

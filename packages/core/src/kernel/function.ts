@@ -13,7 +13,8 @@ export interface LoadedModule {
   readonly resource: Resource;
   /** Whether a launch may write the module's variables. */
   readonly hasVariables: boolean;
-  readonly image: Image;
+  /** Absent for code that another library loaded. */
+  readonly image?: Image;
 }
 
 export type AttributeName = keyof Driver["CUfunction_attribute"];

@@ -1,13 +1,17 @@
 import type { Handle } from "@cuda-node/native";
-import { checkInteger } from "../checks/options.ts";
+import { checkInteger, checkOptions } from "../checks/options.ts";
+import { contextOf } from "../memory/allocation/location.ts";
 import { type Device, deviceOf } from "../queue/device-of.ts";
+import type { ArgumentsOf } from "../signature/declared.ts";
+import type { ParameterType } from "../signature/implicit.ts";
 import type { Parameter, Slot } from "../signature/slots.ts";
 import { attributesOf, type KernelAttributes } from "./attributes.ts";
 import type { LaunchConfig } from "./config.ts";
+import { type ForeignKernelOptions, foreignFunction } from "./foreign.ts";
 import type { KernelFunction } from "./function.ts";
 import { Launch } from "./launch.ts";
 import { Occupancy } from "./occupancy.ts";
-import { slotsOf } from "./parameters.ts";
+import { checkSignature, slotsOf } from "./parameters.ts";
 
 /** One of `kernel.parameters`. */
 export interface KernelParameter {
@@ -29,6 +33,24 @@ export interface KernelParameter {
  * ```
  */
 export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
+  /**
+   * Takes in a kernel that another library has loaded in the device's primary context. The caller vouches for the
+   * handle, and keeps its code loaded for as long as launches and graphs use it.
+   */
+  static fromHandle<const Signature extends readonly ParameterType[]>(
+    device: Device,
+    handle: bigint,
+    options: ForeignKernelOptions<Signature> & { readonly signature: Signature },
+  ): Kernel<ArgumentsOf<Signature>>;
+  /** The same, with the signature that a C++ kernel's symbol tells. */
+  static fromHandle(device: Device, handle: bigint, options?: ForeignKernelOptions): Kernel;
+  static fromHandle(device: Device, handle: bigint, options?: ForeignKernelOptions): Kernel {
+    checkOptions("fromHandle", options, ["kind", "signature", "owner"]);
+    const found = foreignFunction(contextOf("fromHandle", device), handle, options);
+    const signature = options?.signature;
+    return new Kernel(found, signature === undefined ? undefined : checkSignature(found.name, signature));
+  }
+
   /** The C++ name, with its namespaces and template arguments. */
   readonly name: string;
   /** The name in the compiled code. */
@@ -54,10 +76,10 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
     const launch = this.#first === undefined || this.#first.isInUse ? this.#spareLaunch() : this.#first;
     launch.isInUse = true;
     try {
-      launch.fill(config, args);
-      launch.submit(args);
+      launch.run(config, args);
     } finally {
-      launch.clear();
+      launch.shape.stream = undefined;
+      launch.shape.rare = undefined;
       launch.isInUse = false;
     }
   }
@@ -134,7 +156,9 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
     const sizes = this.parameters.map(({ size }) => size).join(", ");
     throw new TypeError(
       `${this.name}: the code does not tell its parameters' types${sizes && ` (their sizes are ${sizes})`}. ` +
-        `Declare them, as in module.kernel(${JSON.stringify(this.name)}, [pointer("f32"), "i32"]).`,
+        (this.#function.module.image === undefined
+          ? 'Declare them, as in { signature: [pointer("f32"), "i32"] }.'
+          : `Declare them, as in module.kernel(${JSON.stringify(this.name)}, [pointer("f32"), "i32"]).`),
     );
   }
 }

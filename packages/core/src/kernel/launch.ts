@@ -17,6 +17,7 @@ import type { Slot } from "../signature/slots.ts";
 import { timelineOf } from "../stream/stream.ts";
 import type { KernelFunction } from "./function.ts";
 import { Shape } from "./shape.ts";
+import { UsualArguments } from "./usual-arguments.ts";
 
 /** A checked and packed launch. A kernel fills the same one again and again; a graph's node keeps its own. */
 export class Launch {
@@ -30,6 +31,8 @@ export class Launch {
   readonly #defaultTimeline: Timeline;
   readonly #label: Label;
   readonly #status: (Check & { readonly offset: number }) | undefined = undefined;
+  /** Made with the launcher, so a kernel that is launched once never pays for it. */
+  #usual: UsualArguments | undefined = undefined;
   #launcher: Launcher | undefined = undefined;
   #configuredFor: Timeline | undefined = undefined;
   #configuredRevision = 0;
@@ -46,11 +49,54 @@ export class Launch {
     }
   }
 
-  /** Checks everything, and runs whatever getters and methods the user's objects have. */
-  fill(config: unknown, args: readonly unknown[]): void {
-    const { kernel, shape, packer } = this;
+  /** Short, so that the engine inlines the usual launch whole. */
+  run(config: unknown, args: readonly unknown[]): void {
+    const { kernel, shape } = this;
     kernel.checkOpen();
     shape.read(config);
+    if (this.#launchUsual(args)) kernel.context.noteKernel(kernel.name);
+    else this.#runUnusual(args);
+  }
+
+  #launchUsual(args: readonly unknown[]): boolean {
+    const { kernel, shape } = this;
+    const usual = this.#usual;
+    if (usual === undefined || shape.rare !== undefined || shape.isEmpty) return false;
+    if (kernel.context.fault !== undefined || isCapturing() || isWorkWatched()) return false;
+    const timeline = this.#timeline();
+    return usual.take(args, timeline) && this.#launchOn(timeline);
+  }
+
+  #runUnusual(args: readonly unknown[]): void {
+    const { kernel, shape } = this;
+    try {
+      this.#pack(args);
+      const timeline = this.#timeline();
+      if (shape.isEmpty) return;
+      if (this.#status !== undefined || isWorkWatched() || !this.#launchAtOnce(timeline, false))
+        this.#submitInFull(args);
+      kernel.context.noteKernel(kernel.name);
+    } finally {
+      // So that a kernel keeps none of the user's objects.
+      this.packer.clear();
+    }
+  }
+
+  #timeline(): Timeline {
+    const { kernel } = this;
+    const { stream } = this.shape;
+    return stream === undefined ? this.#defaultTimeline : timelineOf(kernel.context, stream, kernel.name);
+  }
+
+  /** Checks everything, and runs whatever getters and methods the user's objects have. */
+  fill(config: unknown, args: readonly unknown[]): void {
+    this.kernel.checkOpen();
+    this.shape.read(config);
+    this.#pack(args);
+  }
+
+  #pack(args: readonly unknown[]): void {
+    const { kernel, shape, packer } = this;
     packer.pack(args);
     packer.use(kernel.module.resource, kernel.module.hasVariables);
     if (shape.rare !== undefined) {
@@ -60,26 +106,14 @@ export class Launch {
     }
   }
 
-  /** Short, so that the engine inlines the usual launch whole. */
-  submit(args: readonly unknown[]): void {
-    const { kernel, shape } = this;
-    const { stream } = shape;
-    const timeline =
-      stream === undefined ? this.#defaultTimeline : timelineOf(kernel.context, stream, kernel.name);
-    if (shape.isEmpty) return;
-    if (this.#status !== undefined || isWorkWatched() || !this.#launchAtOnce(timeline, false))
-      this.#submitInFull(args);
-    kernel.context.noteKernel(kernel.name);
-  }
-
   #submitInFull(args: readonly unknown[]): void {
-    const { kernel, shape, packer } = this;
+    const { shape, packer } = this;
     const { readCount, writeCount } = packer;
     const reads = packer.reads as Resource[];
     const writes = packer.writes as Resource[];
     // A hook may allocate, and so set off a collection.
     if (beforeWork(reads, writes, readCount, writeCount)) packer.keep(args);
-    const timeline = timelineOf(kernel.context, shape.stream, kernel.name);
+    const timeline = this.#timeline();
     const own = this.#status && this.#takeStatus(this.#status, timeline);
     const startedAt = timeIfHeard();
     try {
@@ -129,7 +163,11 @@ export class Launch {
     const { shape, packer } = this;
     if (shape.attributes !== undefined || !takePositionAtOnce(timeline, packer as Used, hooksHaveRun))
       return false;
-    if (timeline !== this.#configuredFor || shape.revision !== this.#configuredRevision)
+    return this.#launchOn(timeline);
+  }
+
+  #launchOn(timeline: Timeline): boolean {
+    if (timeline !== this.#configuredFor || this.shape.revision !== this.#configuredRevision)
       this.#configure(timeline);
     // After a failure `submit` tries again, in the right context, and reports what is wrong.
     return (this.#launcher as Launcher).launch() === 0;
@@ -137,17 +175,13 @@ export class Launch {
 
   #configure(timeline: Timeline): void {
     const { kernel, shape } = this;
-    this.#launcher ??= kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
+    if (this.#launcher === undefined) {
+      this.#launcher = kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
+      if (this.#status === undefined) this.#usual = UsualArguments.of(this.packer, kernel.module);
+    }
     this.#launcher.configure(shape.grid, shape.block, shape.sharedMemory, timeline.handle);
     this.#configuredFor = timeline;
     this.#configuredRevision = shape.revision;
-  }
-
-  /** Lets go of the user's objects. */
-  clear(): void {
-    this.packer.clear();
-    this.shape.stream = undefined;
-    this.shape.rare = undefined;
   }
 
   readonly #enqueue = (stream: StreamHandle): void => {

@@ -41,7 +41,7 @@ export function slotsOf(
   // An older driver does not tell, and a declared signature must not go unchecked for that.
   const sizes =
     reported?.map(({ size }) => size) ??
-    (compiled ? undefined : parameterSizes(kernel.module.image, info.symbol));
+    (compiled ? undefined : kernel.module.image && parameterSizes(kernel.module.image, info.symbol));
   if (sizes === undefined) return slots;
 
   if (slots.length !== sizes.length)

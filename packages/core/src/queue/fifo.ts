@@ -16,6 +16,11 @@ export class Fifo<T> {
     this.#items.push(item);
   }
 
+  /** Puts an item behind `index` others. */
+  insert(index: number, item: T): void {
+    this.#items.splice(this.#head + index, 0, item);
+  }
+
   /** It must not be empty. */
   shift(): T {
     const items = this.#items;

@@ -25,6 +25,7 @@ export interface Recorder {
   replace(to: Resource, from: Resource | undefined): void;
   /** Hears that a kernel has a priority of its own. */
   prioritize(): void;
+  afterEachLaunch(effect: () => void): void;
   follow(timeline: Timeline, other: Timeline): void;
   record(timeline: Timeline, event: GraphEvent): void;
   wait(timeline: Timeline, event: GraphEvent): void;

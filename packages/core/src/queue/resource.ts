@@ -100,6 +100,11 @@ export class Resource {
     return false;
   }
 
+  /** Whether they once could, so that what was made then must not run. */
+  isWithdrawnFrom(_other: Context): boolean {
+    return false;
+  }
+
   /** A use that is not known to have finished, on any timeline but `except`. Asks the driver nothing. */
   pendingUse(except?: Timeline): Use | undefined {
     return pendingUseIn(this.uses, except);

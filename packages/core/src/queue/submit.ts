@@ -72,12 +72,23 @@ export function takePositionAtOnce(
   for (let i = 0; i < readCount + writeCount; i++) {
     const writing = i >= readCount;
     const resource = writing ? writes[i - readCount] : reads[i];
-    if (resource.closed || resource.busy !== undefined || resource.hostReaders?.size) return false;
-    if (resource.hooks !== undefined && !hooksHaveRun) return false;
-    const use = settledUse(resource.uses, timeline, writing);
-    if (use === undefined) return false;
-    touch(use, position, writing);
+    if ((resource.hooks !== undefined && !hooksHaveRun) || !useAtOnce(resource, timeline, position, writing))
+      return false;
   }
+  return true;
+}
+
+/** Notes a use at a position that has just been taken, unless it must wait for something or be refused. */
+export function useAtOnce(
+  resource: Resource,
+  timeline: Timeline,
+  position: number,
+  writing: boolean,
+): boolean {
+  if (resource.closed || resource.busy !== undefined || resource.hostReaders?.size) return false;
+  const use = settledUse(resource.uses, timeline, writing);
+  if (use === undefined) return false;
+  touch(use, position, writing);
   return true;
 }
 

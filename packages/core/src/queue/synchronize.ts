@@ -12,19 +12,19 @@ export async function synchronizeAll(context: Context, options?: WaitOptions): P
   const signal = signalOf("synchronize", options);
   const hooks = beforeWait(context, signal);
   if (hooks !== undefined) await hooks;
-  await waitForAll(ends(context), signal);
+  await waitForAll(endsOf(context), signal);
   throwIfUnreported(context);
   runHostCalls();
 }
 
 export function synchronizeAllSync(context: Context): void {
   beforeBlockingWait(context);
-  for (const [timeline, position] of ends(context)) waitForSync(timeline, position);
+  for (const [timeline, position] of endsOf(context)) waitForSync(timeline, position);
   throwIfUnreported(context);
   runHostCalls();
 }
 
-function ends(context: Context): [Timeline, number][] {
+export function endsOf(context: Context): [Timeline, number][] {
   return Array.from(timelinesOf(context), (timeline) => [timeline, endOf(timeline)]);
 }
 

@@ -8,6 +8,8 @@ export interface Mark {
   readonly event: EventHandle;
   /** The timeline, and any thread that sleeps on the event. At zero the event is used again. */
   holds: number;
+  /** Whose the event is, if not the context's. It is held for as long as the mark is. */
+  readonly lender: { drop(): void } | undefined;
 }
 
 const MARKS_BEFORE_RETIRING = 32;
@@ -60,14 +62,23 @@ export class Timeline {
   /** The earliest mark at or after an unfinished position, recorded now if there is none. */
   mark(position: number): Mark {
     if (!this.isMarked(position)) return this.context.run(() => this.markEnd());
+    return this.#marks.at(this.#marksBefore(position));
+  }
+
+  /** Makes a mark of an event that was recorded at an unfinished position. */
+  borrowMark(position: number, event: EventHandle, lender: { drop(): void }): void {
+    this.#marks.insert(this.#marksBefore(position), { position, event, holds: 1, lender });
+  }
+
+  #marksBefore(position: number): number {
     const marks = this.#marks;
     let low = 0;
-    for (let high = marks.length - 1; low < high; ) {
+    for (let high = marks.length; low < high; ) {
       const middle = (low + high) >> 1;
       if (marks.at(middle).position < position) low = middle + 1;
       else high = middle;
     }
-    return marks.at(low);
+    return low;
   }
 
   /** Marks the work that has been submitted so far. The context must be current. */
@@ -82,13 +93,15 @@ export class Timeline {
     }
     const event = context.takeEvent();
     context.driver.eventRecord(event, this.handle);
-    const mark = { position: this.submitted, event, holds: 1 };
+    const mark = { position: this.submitted, event, holds: 1, lender: undefined };
     marks.push(mark);
     return mark;
   }
 
   dropMark(mark: Mark): void {
-    if (--mark.holds === 0) this.context.returnEvent(mark.event);
+    if (--mark.holds > 0) return;
+    if (mark.lender === undefined) this.context.returnEvent(mark.event);
+    else mark.lender.drop();
   }
 
   /** Notes that everything up to `position` has finished. */

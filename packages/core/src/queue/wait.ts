@@ -125,9 +125,11 @@ export function spin(timeline: Timeline, position: number, milliseconds = SPIN_M
 }
 
 function watch(timeline: Timeline, position: number, signal: AbortSignal | undefined): Promise<void> {
-  const origin = new Error();
   const watcher = Watcher.of(timeline);
-  return new Promise((resolve, reject) => {
+  // A stack takes as long as a launch. Behind other waits there is no time to spare, and an error that is made
+  // in the handler below still shows the callers who await it.
+  const origin = watcher.isIdle ? new Error() : undefined;
+  const ended = new Promise<void>((resolve, reject) => {
     signal?.throwIfAborted();
     const stopListening = onAbort(signal, () => {
       watcher.remove(waiter);
@@ -141,10 +143,13 @@ function watch(timeline: Timeline, position: number, signal: AbortSignal | undef
       },
       reject(error) {
         stopListening();
-        const { fault } = timeline.context;
-        reject(fault === undefined ? error : restate(fault, origin));
+        reject(error);
       },
     };
     watcher.add(waiter);
+  });
+  return ended.catch((error) => {
+    const { fault } = timeline.context;
+    throw fault === undefined || error === signal?.reason ? error : restate(fault, origin);
   });
 }

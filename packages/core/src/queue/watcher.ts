@@ -28,6 +28,10 @@ export class Watcher {
     this.#timeline = timeline;
   }
 
+  get isIdle(): boolean {
+    return this.#waiters.first === undefined;
+  }
+
   /** The timeline must have a mark at or after the waiter's position. */
   add(waiter: Waiter): void {
     this.#waiters.add(waiter);

@@ -21,6 +21,7 @@ export interface Packing {
 
 /** V8 does not optimise very long functions, and inlines only so much into one. */
 const RUNS_PER_FUNCTION = 16;
+const MOST_NUMBER_RUNS = 64;
 /** From this many parameters of one type in a row, a loop is optimised sooner and stays in the cache. */
 const LOOP_FROM = 24;
 
@@ -42,7 +43,7 @@ function shortcut(
   if (layout instanceof PointerLayout) {
     return [
       `typeof value === "object" && value !== null && (region = value[REGION]) !== undefined &&
-       region.layout === ${pointer}.accepted && ((address = region.addressLow | 0) & ${layout.alignmentMask}) === 0 &&
+       region.layout === ${pointer}.accepted && ((address = region.addressLow) & ${layout.alignmentMask}) === 0 &&
        region.obstacle(context) === undefined`,
       `${low} = address; ${high} = region.addressHigh;
        if (${pointer}.writesAccepted) writes[packer.writeCount++] = region.resource;
@@ -73,7 +74,11 @@ function shortcut(
   }
 }
 
-function codeFor({ layout, offset, lengthsAt }: ArgumentSlot, { first, count }: Run): string {
+function codeFor(
+  { layout, offset, lengthsAt }: ArgumentSlot,
+  { first, count }: Run,
+  otherwise: string,
+): string {
   const [index, place, pointer] =
     count === 1
       ? [first, `${offset}`, `layout${first}`]
@@ -84,7 +89,7 @@ function codeFor({ layout, offset, lengthsAt }: ArgumentSlot, { first, count }: 
     (at) =>
       `value = Math.floor(region.byteLength / ${unit}); words[${at >> 2}] = value; words[${(at >> 2) + 1}] = value / 2 ** 32;`,
   );
-  const step = `value = values[${index}]; if (${test}) { ${store} ${lengths.join(" ")} } else packer.write(${index}, value);`;
+  const step = `value = values[${index}]; if (${test}) { ${store} ${lengths.join(" ")} } else ${otherwise.replace("INDEX", `${index}`)}`;
   return count === 1 ? step : `for (let i = ${first}; i < ${first + count}; i++) { ${step} }`;
 }
 
@@ -110,27 +115,50 @@ function maskOf(layout: Layout): number | undefined {
   return layout instanceof PointerLayout ? layout.alignmentMask : undefined;
 }
 
-function generate(packer: Packing, runs: readonly Run[]): Pack {
-  const steps = runs.map((run) => codeFor(packer.slots[run.first], run));
+/** Gives nothing where the process forbids making code from text. */
+function generate<T>(packer: Packing, runs: readonly Run[], body: string): T | undefined {
   const source = `"use strict";
     const [packer, REGION] = arguments;
     const { context, slots, reads, writes, bytes } = packer;
     const [words, floats, doubles] = [Int32Array, Float32Array, Float64Array].map((View) => new View(bytes.buffer));
     ${runs.map(({ first }) => `const layout${first} = slots[${first}].layout;`).join("\n")}
-    return function pack(values) { let value, region, address; ${steps.join("\n")} };`;
-  return new Function(source)(packer, REGION);
+    return function pack(values) { let value, region, address; ${body} };`;
+  try {
+    return new Function(source)(packer, REGION);
+  } catch (error) {
+    if (error instanceof EvalError) return undefined;
+    throw error;
+  }
 }
 
 /** Functions that together store every argument. What they do not expect goes to `packer.write`. */
 export function packsFor(packer: Packing): Pack[] {
-  const runs = runsOf(packer.slots);
-  try {
-    return Array.from({ length: Math.ceil(runs.length / RUNS_PER_FUNCTION) }, (_, part) =>
-      generate(packer, runs.slice(part * RUNS_PER_FUNCTION, (part + 1) * RUNS_PER_FUNCTION)),
-    );
-  } catch (error) {
-    // The process forbids making code from text.
-    if (!(error instanceof EvalError)) throw error;
-    return packer.slots.map((_, index) => (values) => packer.write(index, values[index]));
-  }
+  const all = runsOf(packer.slots);
+  const packs = Array.from({ length: Math.ceil(all.length / RUNS_PER_FUNCTION) }, (_, part) => {
+    const runs = all.slice(part * RUNS_PER_FUNCTION, (part + 1) * RUNS_PER_FUNCTION);
+    const steps = runs.map((run) => codeFor(packer.slots[run.first], run, "packer.write(INDEX, value);"));
+    return generate<Pack>(packer, runs, steps.join("\n"));
+  });
+  if (packs.every((pack) => pack !== undefined)) return packs;
+  return packer.slots.map((_, index) => (values) => packer.write(index, values[index]));
+}
+
+/**
+ * A function that stores all but the pointers, and runs none of the user's code: it gives `false` for a value that
+ * it does not expect. There is none if a parameter has no usual values.
+ */
+export function numberPackFor(packer: Packing): ((values: readonly unknown[]) => boolean) | undefined {
+  const { slots } = packer;
+  if (slots.some(({ layout, lengthsAt }) => lengthsAt.length > 0 || !shortcut(layout, "", "")))
+    return undefined;
+  const runs = runsOf(slots).filter(({ first }) => !(slots[first].layout instanceof PointerLayout));
+  if (runs.length === 0) return hasNoNumbers;
+  const steps = runs.map((run) => codeFor(slots[run.first], run, "return false;"));
+  return runs.length > MOST_NUMBER_RUNS
+    ? undefined
+    : generate(packer, [], `${steps.join("\n")} return true;`);
+}
+
+function hasNoNumbers(): boolean {
+  return true;
 }

@@ -1,6 +1,6 @@
 import type { StreamHandle } from "../backend/port.ts";
 import { misuse } from "../checks/misuse.ts";
-import { checkChoice, checkInteger, checkOptions } from "../checks/options.ts";
+import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../checks/options.ts";
 import type { Context } from "../queue/context.ts";
 import { Resource } from "../queue/resource.ts";
 import { Timeline, timelinesOf } from "../queue/timeline.ts";
@@ -17,7 +17,15 @@ export interface WrapStreamOptions {
 export interface StreamOptions extends WrapStreamOptions {
   /** `"high"` is the device's greatest priority. As a number, lower runs first, and 0 is the default. */
   readonly priority?: "normal" | "high" | number;
+  /** Makes it take turns with CUDA's legacy default stream, for libraries that put their work there. */
+  readonly blocking?: boolean;
 }
+
+/** `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`. */
+const DEFAULT_STREAMS = { legacy: 1n, "per-thread": 2n };
+
+/** One of CUDA's own default streams. */
+export type DefaultStream = keyof typeof DEFAULT_STREAMS;
 
 /** Something other than the whole device that streams can be made in. They keep it alive. */
 export interface StreamParent {
@@ -46,12 +54,15 @@ class StreamResource extends Resource {
 }
 
 export function createStream(context: Context, options?: StreamOptions, parent?: StreamParent): Stream {
-  checkOptions("createStream", options, ["ordering", "priority"]);
+  checkOptions("createStream", options, ["ordering", "priority", "blocking"]);
   const manual = isManual("createStream", options);
   const priority = priorityOf(context, options?.priority);
+  const blocking = checkBoolean("createStream: blocking", options?.blocking);
+  if (blocking && parent !== undefined)
+    throw new TypeError("createStream: a partition has no blocking streams.");
   const { driver } = context;
   const make = parent?.create ?? driver.streamCreateWithPriority;
-  const handle = context.run(() => make(driver.CUstream_flags.NON_BLOCKING, priority));
+  const handle = context.run(() => make(blocking ? 0 : driver.CUstream_flags.NON_BLOCKING, priority));
   const ticket = context.own("streamDestroy", handle);
   const held = parent?.resource;
   held?.hold();
@@ -62,10 +73,16 @@ export function createStream(context: Context, options?: StreamOptions, parent?:
 }
 
 /** Takes in another library's stream, which must outlive the wrapper. */
-export function wrapStream(context: Context, handle: bigint, options?: WrapStreamOptions): Stream {
+export function wrapStream(
+  context: Context,
+  given: bigint | DefaultStream,
+  options?: WrapStreamOptions,
+): Stream {
   checkOptions("wrapStream", options, ["ordering"]);
   const manual = isManual("wrapStream", options);
-  if (typeof handle !== "bigint") throw misuse("wrapStream", "a CUstream, as a bigint", handle);
+  const handle = typeof given === "string" ? DEFAULT_STREAMS[given] : given;
+  if (typeof handle !== "bigint")
+    throw misuse("wrapStream", 'a CUstream as a bigint, "legacy" or "per-thread"', given);
   const stream = handle as StreamHandle;
   if (context.run(() => context.driver.streamGetCtx(stream)) !== context.handle) {
     throw new TypeError(`wrapStream needs a stream of device ${context.index}'s primary context.`);

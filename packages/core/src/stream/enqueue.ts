@@ -41,6 +41,13 @@ class Uses implements BufferSink {
   }
 }
 
+export function namedUses(context: Context, subject: string, work: Omit<ForeignWork, "name">): Uses {
+  const uses = new Uses(context);
+  noteNamed(uses, subject, "reads", work.reads);
+  noteNamed(uses, subject, "writes", work.writes);
+  return uses;
+}
+
 export function enqueueForeign<Result>(
   timeline: Timeline,
   work: ForeignWork,
@@ -49,9 +56,7 @@ export function enqueueForeign<Result>(
   checkOptions("enqueue", work, KEYS);
   const name = checkString("enqueue: name", work?.name);
   checkSynchronous(name, queue);
-  const uses = new Uses(timeline.context);
-  noteNamed(uses, name, "reads", work.reads);
-  noteNamed(uses, name, "writes", work.writes);
+  const uses = namedUses(timeline.context, name, work);
   const { reads, writes } = uses;
   beforeWork(reads, writes);
   let result: Result | undefined;

@@ -8,15 +8,18 @@ import { type Device, deviceOf } from "../queue/device-of.ts";
 import { runHostCalls } from "../queue/host-calls.ts";
 import { activeRecorder } from "../queue/recorder.ts";
 import { Resource } from "../queue/resource.ts";
-import { NOTHING, submit } from "../queue/submit.ts";
+import { NOTHING, reserve, submit } from "../queue/submit.ts";
 import type { Timeline } from "../queue/timeline.ts";
 import { defaultTimelineOf } from "../queue/timeline.ts";
 import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
+import { Recordings } from "./recordings.ts";
 
 /** Options of `gpu.createEvent`. */
 export interface EventOptions {
   /** Lets `elapsedSince` use the event, which makes recording it a little slower. */
   readonly timing?: boolean;
+  /** Makes `synchronizeSync` put the thread to sleep. That frees its core, and notices the end a little later. */
+  readonly blockingSync?: boolean;
 }
 
 /**
@@ -30,7 +33,9 @@ export interface EventOptions {
 export class Event {
   /** Whether `elapsedSince` can use it. */
   readonly timing: boolean;
-  readonly #handle: EventHandle;
+  /** Whether `synchronizeSync` puts the thread to sleep. */
+  readonly blockingSync: boolean;
+  readonly #recordings: Recordings;
   readonly #resource: Resource;
   #timeline: Timeline;
   #position = 0;
@@ -39,12 +44,14 @@ export class Event {
 
   /** @internal */
   constructor(context: Context, options?: EventOptions, handle?: EventHandle) {
-    checkOptions("createEvent", options, ["timing"]);
+    checkOptions("createEvent", options, ["timing", "blockingSync"]);
     this.timing = checkBoolean("createEvent: timing", options?.timing);
-    const { driver } = context;
-    const flags = this.timing ? driver.CUevent_flags.DEFAULT : driver.CUevent_flags.DISABLE_TIMING;
-    this.#handle = handle ?? context.run(() => driver.eventCreate(flags));
-    this.#resource = Resource.owning(context, "eventDestroy", this.#handle).closeWith(this);
+    this.blockingSync = checkBoolean("createEvent: blockingSync", options?.blockingSync);
+    const { DISABLE_TIMING, BLOCKING_SYNC } = context.driver.CUevent_flags;
+    const flags = (this.timing ? 0 : DISABLE_TIMING) | (this.blockingSync ? BLOCKING_SYNC : 0);
+    const recordings = new Recordings(context, flags, handle);
+    this.#recordings = recordings;
+    this.#resource = new Resource(context, recordings.release.bind(recordings)).closeWith(this);
     this.#timeline = defaultTimelineOf(context);
   }
 
@@ -55,8 +62,7 @@ export class Event {
 
   /** The driver's `CUevent`. */
   get handle(): EventHandle {
-    if (this.closed) throw new TypeError("The event is closed.");
-    return this.#handle;
+    return this.#open().publish(this.#timeline, this.#position);
   }
 
   /** Whether it has been closed. */
@@ -67,9 +73,9 @@ export class Event {
   /** Whether the work before the last recording has finished. */
   get done(): boolean {
     refuseInCapture();
-    const { handle } = this;
+    const { current } = this.#open();
     const { context } = this.#resource;
-    const done = context.run(() => context.driver.eventQuery(handle));
+    const done = context.run(() => context.driver.eventQuery(current));
     if (done && !this.#withinGraph) this.#timeline.advance(this.#position);
     return done;
   }
@@ -77,14 +83,15 @@ export class Event {
   /** Resolves when the work before the last recording has finished. */
   async synchronize(options?: WaitOptions): Promise<void> {
     const signal = signalOf("synchronize", options);
-    void this.handle;
+    this.#mark();
     await waitFor(this.#timeline, this.#position, signal);
     runHostCalls();
   }
 
   /** Like `synchronize`, but it blocks. */
   synchronizeSync(): void {
-    void this.handle;
+    if (this.blockingSync) this.#sleep();
+    this.#mark();
     waitForSync(this.#timeline, this.#position);
     runHostCalls();
   }
@@ -98,7 +105,9 @@ export class Event {
       if (!event.done) throw new TypeError("elapsedSince needs events that are done: await synchronize().");
     }
     const { context } = this.#resource;
-    return context.run(() => context.driver.eventElapsedTime(start.handle, this.handle));
+    return context.run(() =>
+      context.driver.eventElapsedTime(start.#recordings.timed, this.#recordings.timed),
+    );
   }
 
   /** Releases it. Streams that already wait for it still do. */
@@ -113,7 +122,7 @@ export class Event {
 
   /** @internal */
   recordOn(timeline: Timeline): void {
-    const { handle } = this;
+    const recordings = this.#open();
     const { context } = this.#resource;
     checkDevice(timeline.context, "record", "an event", context);
     const recorder = activeRecorder();
@@ -121,26 +130,31 @@ export class Event {
       recorder.record(timeline, this);
       return;
     }
+    context.throwIfLost();
+    const position = reserve(timeline);
+    try {
+      // Asking which context is current would add a quarter to the time, and only a default stream minds.
+      recordings.record(timeline);
+    } catch {
+      context.run(() => recordings.record(timeline));
+    }
     this.#withinGraph = false;
-    this.#position = submit(timeline, [this.#resource], NOTHING, (stream) => {
-      context.driver.eventRecord(handle, stream);
-      // Waits go by the mark, so that later work and later recordings cannot move what they wait for.
-      timeline.markEnd();
-    });
+    this.#position = position;
     this.#timeline = timeline;
   }
 
   /** @internal */
   awaitOn(timeline: Timeline): void {
-    const { handle } = this;
+    const { current } = this.#open();
     const { driver } = timeline.context;
     const recorder = activeRecorder();
     if (recorder !== undefined) recorder.wait(timeline, this);
-    else submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, handle, 0));
+    else submit(timeline, [this.#resource], NOTHING, (stream) => driver.streamWaitEvent(stream, current, 0));
   }
 
   /** @internal */
   recordedWithin(timeline: Timeline, position: number): void {
+    this.#recordings.turnToPublic();
     this.#withinGraph = true;
     this.#timeline = timeline;
     this.#position = position;
@@ -150,5 +164,19 @@ export class Event {
   /** @internal */
   get resource(): Resource {
     return this.#resource;
+  }
+
+  #open(): Recordings {
+    if (this.closed) throw new TypeError("The event is closed.");
+    return this.#recordings;
+  }
+
+  #mark(): void {
+    this.#open().mark(this.#timeline, this.#position);
+  }
+
+  #sleep(): void {
+    const { context } = this.#resource;
+    if (!this.done) context.run(() => context.driver.eventSynchronize(this.#recordings.current));
   }
 }

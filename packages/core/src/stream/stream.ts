@@ -16,6 +16,7 @@ import { defaultTimelineOf } from "../queue/timeline.ts";
 import { signalOf, type WaitOptions, waitFor, waitForSync } from "../queue/wait.ts";
 import { enqueueForeign, type ForeignWork } from "./enqueue.ts";
 import { Event } from "./event.ts";
+import { type HostFunction, queueHostFunction } from "./host-function.ts";
 import { Stopwatch } from "./stopwatch.ts";
 
 /** The options of every call that queues work. */
@@ -72,6 +73,14 @@ export class Stream {
   get priority(): number {
     const { context } = this.timeline;
     return context.run(() => context.driver.streamGetPriority(outsideCapture(() => this.handle)));
+  }
+
+  /** Whether it takes turns with CUDA's legacy default stream. */
+  get blocking(): boolean {
+    const { context } = this.timeline;
+    const { driver } = context;
+    const flags = context.run(() => driver.streamGetFlags(outsideCapture(() => this.handle)));
+    return (flags & driver.CUstream_flags.NON_BLOCKING) === 0;
   }
 
   /** Whether all of the stream's work has finished. */
@@ -135,6 +144,15 @@ export class Stream {
     } finally {
       this.#resource?.drop();
     }
+  }
+
+  /**
+   * Calls a function after the work that is in the stream now. The stream does not wait for a JavaScript function,
+   * but a wait for later work ends only after it.
+   */
+  host(callback: HostFunction): void {
+    this.#checkOpen();
+    queueHostFunction(this.timeline, callback);
   }
 
   /** The milliseconds that the GPU takes over the work which `enqueue` puts on this stream or any other. */

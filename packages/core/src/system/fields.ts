@@ -2,6 +2,7 @@ import { describe, didYouMean, misuse } from "../checks/misuse.ts";
 import { checkInteger, checkList, checkOptions } from "../checks/options.ts";
 import { ENUMS, nameOf } from "./names.ts";
 import { type Handle, isMarker, library, optional } from "./nvml.ts";
+import { change } from "./settings.ts";
 
 /** An NVML field: its name less `NVML_FI_`, or its number. `scope` picks a link or a power domain. */
 export type GpuField = string | number | { readonly field: string | number; readonly scope?: number };
@@ -24,6 +25,11 @@ export function readFields(handle: Handle, fields: readonly GpuField[]): GpuFiel
     if (value === undefined) return null;
     return member !== ENUMS.nvmlValueType_t.DOUBLE && isMarker(value) ? null : value;
   });
+}
+
+export function clearFields(handle: Handle, fields: readonly GpuField[]): void {
+  const requests = checkList("clearFields", fields, requestFor);
+  if (requests.length > 0) change("clearFields", (nvml) => nvml.deviceClearFieldValues(handle, requests));
 }
 
 function requestFor(subject: string, given: unknown): { fieldId: number; scopeId: number } {

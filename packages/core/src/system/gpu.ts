@@ -1,6 +1,6 @@
 import type { Handle } from "@cuda-node/native";
 import { misuse } from "../checks/misuse.ts";
-import { type GpuField, type GpuFieldValue, readFields } from "./fields.ts";
+import { clearFields, type GpuField, type GpuFieldValue, readFields } from "./fields.ts";
 import { type GpuHealth, type GpuModes, readHealth, readModes } from "./health.ts";
 import { type GpuProperties, readProperties } from "./identity.ts";
 import {
@@ -33,10 +33,22 @@ import {
   readTemperature,
   readUtilization,
 } from "./readings.ts";
+import {
+  type GpuClockRange,
+  type GpuComputeMode,
+  lockClock,
+  setComputeMode,
+  setFanSpeed,
+  setMigMode,
+  setPowerLimit,
+  setSwitch,
+  setThreadAffinity,
+} from "./settings.ts";
 
 /**
- * One card, as NVML sees it. Each method takes a fresh reading, a plain object in which whatever the card,
- * the driver or the user's rights cannot give is `null`. They throw only when the card or the driver has failed.
+ * One card, as NVML sees it. Each reading is a fresh, plain object in which whatever the card, the driver or the
+ * user's rights cannot give is `null`. Readings throw only when the card or the driver has failed. A setter throws
+ * whenever it is refused.
  *
  * ```ts
  * const { draw, limit } = Gpu.get(Device.get()).power();
@@ -75,7 +87,7 @@ export class Gpu {
     this.index = index;
   }
 
-  /** The `nvmlDevice_t`, for the bindings' setters and rarer queries. */
+  /** The `nvmlDevice_t`, for the bindings' rarer calls. */
   get handle(): Handle<"nvmlDevice_st"> {
     this.#handle ??= library().deviceGetHandleByIndex(this.index);
     return this.#handle;
@@ -178,6 +190,51 @@ export class Gpu {
   /** Any of NVML's field values, in one call: `gpu.fields(["DEV_POWER_INSTANT"])`. */
   fields(fields: readonly GpuField[]): GpuFieldValue[] {
     return readFields(this.handle, fields);
+  }
+
+  /** Sets the counters among those fields back to zero. */
+  clearFields(fields: readonly GpuField[]): void {
+    clearFields(this.handle, fields);
+  }
+
+  /** Keeps the driver loaded when it has no clients, or not. It lasts until the machine restarts. */
+  setPersistenceMode(enabled: boolean): void {
+    setSwitch("setPersistenceMode", this.handle, "deviceSetPersistenceMode", enabled);
+  }
+
+  /** Chooses who may use it for compute. */
+  setComputeMode(mode: GpuComputeMode): void {
+    setComputeMode(this.handle, mode);
+  }
+
+  /** Turns the correction of memory errors on or off, from the next restart. */
+  setEccMode(enabled: boolean): void {
+    setSwitch("setEccMode", this.handle, "deviceSetEccMode", enabled);
+  }
+
+  /** Turns Multi-Instance GPU on or off. If the card is in use, `mig()` shows the change as `pending`. */
+  setMigMode(enabled: boolean): void {
+    setMigMode(this.handle, enabled);
+  }
+
+  /** Limits what it draws, in watts. `null` restores the default. */
+  setPowerLimit(watts: number | null): void {
+    setPowerLimit(this.handle, watts);
+  }
+
+  /** Keeps a clock within a range. `null` frees it. */
+  lockClock(clock: "graphics" | "memory", range: GpuClockRange | null): void {
+    lockClock(this.handle, clock, range);
+  }
+
+  /** Drives a fan at a percentage, however hot the card gets. `null` gives it back to the driver. */
+  setFanSpeed(fan: number, percent: number | null): void {
+    setFanSpeed(this.handle, fan, percent);
+  }
+
+  /** Keeps the calling thread on the CPUs that are nearest to the card, or lets it run on any again. */
+  setThreadAffinity(near: boolean): void {
+    setThreadAffinity(this.handle, near);
   }
 }
 

@@ -1,5 +1,5 @@
 /**
- * What the machine's GPUs are and what they are doing, from NVML. Nothing here starts CUDA or changes a setting.
+ * What the machine's GPUs are and what they are doing, from NVML. Nothing here starts CUDA.
  *
  * ```ts
  * import { Gpu } from "cuda-node/system";
@@ -28,3 +28,4 @@ export type {
   GpuThresholds,
   GpuUtilization,
 } from "./readings.ts";
+export type { GpuClockRange, GpuComputeMode } from "./settings.ts";

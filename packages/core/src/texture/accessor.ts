@@ -25,8 +25,8 @@ export interface Access {
 
 /** A kernel's argument that leads to memory. It holds that memory, and launches are ordered by it. */
 export abstract class Accessor implements HandleArgument {
-  readonly #access: Access;
-  readonly #resource: Resource;
+  #access: Access;
+  readonly #resource: Holder;
 
   /** @internal */
   constructor(access: Access) {
@@ -80,32 +80,46 @@ export abstract class Accessor implements HandleArgument {
     beforeAccess(this.#access.memory, "export");
   }
 
+  /** @internal Work and graphs that were given it before have their own hold on the old memory. */
+  protected leadTo(memory: Resource): void {
+    this.#access = { ...this.#access, memory };
+    this.#resource.exchange(memory);
+  }
+
   #obstacle(user: object | undefined): string | undefined {
     const { context, memory } = this.#access;
     if (this.closed) return "a closed one";
     if (memory.holds === 0) return "one over memory that is no longer mapped";
+    if (memory.isWithdrawnFrom(context)) return "one over memory that its device may no longer reach";
     if (user === undefined || user === context) return undefined;
     return `one on device ${context.index}, not ${(user as Context).index}`;
   }
 }
 
 class Holder extends Resource {
-  readonly #memory: Resource;
+  readonly #held: [memory: Resource];
 
   constructor({ context, memory, release }: Access) {
+    const held: [Resource] = [memory];
     super(context, () => {
       try {
         release?.();
       } finally {
-        memory.drop();
+        held[0].drop();
       }
     });
-    this.#memory = memory;
+    this.#held = held;
     memory.hold();
   }
 
+  exchange(memory: Resource): void {
+    memory.hold();
+    this.#held[0].drop();
+    this.#held[0] = memory;
+  }
+
   override held(): Resource[] {
-    return [this.#memory];
+    return this.#held;
   }
 }
 

@@ -3,9 +3,12 @@ import { Mismatch, misuse } from "../checks/misuse.ts";
 import { checkBoolean, checkChoice, checkInteger, checkList, checkOptions } from "../checks/options.ts";
 import { NOTE_USE, WRITE_ARGUMENT } from "../elements/handle-argument.ts";
 import type { BufferSink, Layout } from "../elements/layout.ts";
-import { checkStrided, type StridedView } from "../memory/buffers/strided-view.ts";
+import { REGION } from "../elements/region.ts";
+import type { ElementType } from "../elements/types.ts";
+import { checkStrided, type Strided, type StridedView } from "../memory/buffers/strided-view.ts";
 import type { Context } from "../queue/context.ts";
-import { type Access, Accessor } from "./accessor.ts";
+import type { Resource } from "../queue/resource.ts";
+import { Accessor } from "./accessor.ts";
 import { spellShape } from "./geometry.ts";
 import { alignedPitches, alignedStart, usableExtent } from "./linear-memory.ts";
 
@@ -76,11 +79,28 @@ const MAP_ALIGNMENT = 64;
  * ```
  */
 export class TensorMap extends Accessor {
-  readonly #bytes: Uint8Array;
+  readonly #settings: Settings;
+  /** The element type and shape, which kernels take for granted. */
+  readonly #form: string;
+  #bytes: Uint8Array;
 
   /** @internal */
-  constructor(access: Access, bytes: Uint8Array) {
-    super(access);
+  constructor(context: Context, view: StridedView, settings: Settings) {
+    const { memory, bytes } = encode(SUBJECT, context, view, settings);
+    super({ noun: "tensor map", context, memory, writes: !settings.readOnly });
+    this.#settings = settings;
+    this.#form = formOf(view);
+    this.#bytes = bytes;
+  }
+
+  /** Points it at another view of the same type and shape. Queued launches, and graphs, keep the old one. */
+  replaceAddress<T extends ElementType>(strided: Strided<T>): void {
+    const view = checkStrided("replaceAddress", strided);
+    if (this.closed) throw new TypeError("The tensor map is closed.");
+    if (formOf(view) !== this.#form)
+      throw new TypeError(`replaceAddress needs a view of ${this.#form}, got one of ${formOf(view)}.`);
+    const { memory, bytes } = encode("replaceAddress", this.device.context, view, this.#settings);
+    this.leadTo(memory);
     this.#bytes = bytes;
   }
 
@@ -109,14 +129,26 @@ export class TensorMap extends Accessor {
 
 export function createTensorMap(context: Context, strided: unknown, options: TensorMapOptions): TensorMap {
   const view = checkStrided(SUBJECT, strided);
-  const settings = checkSettings(view.shape, options);
-  const { resource, layout } = usableExtent(SUBJECT, context, view.buffer);
+  return new TensorMap(context, view, checkSettings(view.shape, options));
+}
+
+function formOf({ buffer, shape }: StridedView): string {
+  return `${buffer[REGION].layout.name} with the shape ${spellShape(shape)}`;
+}
+
+function encode(
+  subject: string,
+  context: Context,
+  view: StridedView,
+  settings: Settings,
+): { memory: Resource; bytes: Uint8Array } {
+  const { resource, layout } = usableExtent(subject, context, view.buffer);
   const type = dataTypeOf(layout.name, settings);
   if (settings.interleave !== 0) checkInterleaved(view, settings, layout.size);
   checkBox(settings, layout.size);
   const alignment = Math.max(settings.interleave, 16);
-  const address = alignedStart(SUBJECT, view, alignment);
-  const pitches = alignedPitches(SUBJECT, view, alignment);
+  const address = alignedStart(subject, view, alignment);
+  const pitches = alignedPitches(subject, view, alignment);
   if (!context.attribute("TENSOR_MAP_ACCESS_SUPPORTED")) {
     throw new UnsupportedError(
       `Tensor maps need a GPU of compute capability 9.0 or later, which device ${context.index} is not.`,
@@ -140,7 +172,7 @@ export function createTensorMap(context: Context, strided: unknown, options: Ten
       driver.CUtensorMapFloatOOBfill[FILLS[settings.outOfBounds]],
     ),
   );
-  return new TensorMap({ noun: "tensor map", context, memory: resource, writes: !settings.readOnly }, opaque);
+  return { memory: resource, bytes: opaque };
 }
 
 type Settings = Required<Omit<TensorMapOptions, "format">> & Pick<TensorMapOptions, "format">;

@@ -43,6 +43,24 @@ describeWith([realGpu, hopper], "tensor maps", () => {
     expect(await tile(view, { box: [1, 16] }, [16, 1], 16)).toEqual([...expected]);
   });
 
+  test("replaceAddress moves later launches to another view, and leaves queued ones and graphs theirs", async () => {
+    const { load } = await kernelsOf("tiles.cu");
+    const [first, both] = [viewOf([16]), viewOf([32])];
+    using map = gpu.createTensorMap(first, { box: [4] });
+    const outs = [0, 1, 2].map(() => gpu.alloc("i32", 4));
+    const loadInto = (out) => load.launch(ONE, map, 1, [4, 0, 0, 0], 16, out);
+    using graph = gpu.capture(() => loadInto(outs[0]));
+    const release = await holdStream(gpu.stream);
+    loadInto(outs[1]);
+    expect(() => map.replaceAddress(both)).toThrow("a view of i32 with the shape");
+    map.replaceAddress(both.slice([16, 32]));
+    for (const view of [first, both]) view.buffer.close();
+    loadInto(outs[2]);
+    graph.launch();
+    release();
+    expect(await Promise.all(outs.map(async (out) => (await out.read())[0]))).toEqual([4, 4, 20]);
+  });
+
   test("a slice has its own corner and edges", async () => {
     const view = viewOf([4, 16], "f32").slice([1, 3], [4, 6]);
     const expected = [20, 21, Number.NaN, Number.NaN];

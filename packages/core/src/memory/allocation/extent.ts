@@ -37,8 +37,8 @@ export class Extent implements Region, Place {
     this.kind = kind;
     this.address = address;
     const exact = Number(address);
-    this.addressLow = exact >>> 0;
-    this.addressHigh = Math.floor(exact / 2 ** 32);
+    this.addressLow = exact | 0;
+    this.addressHigh = (exact / 2 ** 32) | 0;
     this.layout = layout;
     this.byteLength = byteLength;
   }

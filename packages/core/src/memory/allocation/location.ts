@@ -1,4 +1,5 @@
-import type { MemoryLocation } from "../../backend/port.ts";
+import type { MemoryLocation, PoolHandle } from "../../backend/port.ts";
+import { UnsupportedError } from "../../checks/errors.ts";
 import { misuse } from "../../checks/misuse.ts";
 import { checkInteger } from "../../checks/options.ts";
 import { Context } from "../../queue/context.ts";
@@ -30,6 +31,24 @@ export function checkLocation(
     if (location.context instanceof Context) return locationOf(location.context);
   }
   throw misuse(subject, 'a Device, "host" or { numaNode }', location);
+}
+
+/** Lets every device that has pools reach a pool of the host's memory. It starts none of them. */
+export function openToAllDevices({ driver }: Context, pool: PoolHandle): void {
+  const grants = Array.from({ length: driver.deviceGetCount() }, (_, index) => driver.deviceGet(index))
+    .filter((id) => driver.deviceGetAttribute(driver.CUdevice_attribute.MEMORY_POOLS_SUPPORTED, id))
+    .map((id) => ({
+      location: { type: driver.CUmemLocationType.DEVICE, id },
+      flags: driver.CUmemAccess_flags.READWRITE,
+    }));
+  driver.memPoolSetAccess(pool, grants);
+}
+
+export function requirePeerAccess(user: Context, owner: Context): void {
+  if (canAccessPeer(user, owner)) return;
+  throw new UnsupportedError(
+    `Device ${user.index} cannot reach the memory of device ${owner.index}. Use copyFrom().`,
+  );
 }
 
 export function canAccessPeer(context: Context, peer: Context): boolean {

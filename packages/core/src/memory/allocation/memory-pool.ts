@@ -2,12 +2,14 @@ import { newerDriver, requireFeature } from "../../backend/features.ts";
 import type { MemoryLocation, PoolHandle } from "../../backend/port.ts";
 import { formatBytes, UnsupportedError } from "../../checks/errors.ts";
 import { misuse } from "../../checks/misuse.ts";
-import { checkChoice, checkInteger, checkOptions } from "../../checks/options.ts";
+import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../../checks/options.ts";
 import { type Context, perContext } from "../../queue/context.ts";
 import { type Device, deviceOf } from "../../queue/device-of.ts";
+import { endsOf } from "../../queue/synchronize.ts";
+import { waitForAll } from "../../queue/wait.ts";
 import { deviceAllocator } from "./allocators.ts";
 import type { MemoryKind } from "./extent.ts";
-import { canAccessPeer, contextOf, locationOf } from "./location.ts";
+import { contextOf, locationOf, openToAllDevices, requirePeerAccess } from "./location.ts";
 import { KEEP_EVERYTHING, PoolAllocator } from "./pool-allocator.ts";
 
 /** Options of `gpu.createPool`. */
@@ -20,7 +22,26 @@ export interface PoolOptions {
   readonly releaseThreshold?: number;
   /** For a pinned pool. The default is the node nearest to the device. */
   readonly numaNode?: number;
+  /** When the driver may give one stream the memory that another has freed. Each way is allowed by default. */
+  readonly reuse?: Partial<PoolReuse>;
 }
+
+/** The ways in which a pool reuses memory across streams before the host has seen its release finish. */
+export interface PoolReuse {
+  /** When the allocating stream already waits for the release. */
+  readonly afterEvents: boolean;
+  /** When the release happens to have finished. Turn it off to make the pool's growth independent of timing. */
+  readonly opportunistic: boolean;
+  /** By making the allocating stream wait for the release. */
+  readonly byWaiting: boolean;
+}
+
+const REUSE = {
+  afterEvents: "REUSE_FOLLOW_EVENT_DEPENDENCIES",
+  opportunistic: "REUSE_ALLOW_OPPORTUNISTIC",
+  byWaiting: "REUSE_ALLOW_INTERNAL_DEPENDENCIES",
+} as const;
+const WAYS = Object.keys(REUSE) as (keyof PoolReuse)[];
 
 /** What `pool.statistics()` returns, in bytes. */
 export interface PoolStatistics {
@@ -47,6 +68,7 @@ export class MemoryPool {
   readonly kind: MemoryKind;
   readonly #allocator: PoolAllocator;
   readonly #owned: boolean;
+  readonly #revocations = new Map<Context, symbol>();
 
   /** @internal */
   constructor(allocator: PoolAllocator, owned: boolean) {
@@ -83,6 +105,16 @@ export class MemoryPool {
     };
   }
 
+  /** The ways in which it reuses memory across streams. */
+  get reuse(): PoolReuse {
+    const { context, handle } = this.allocator;
+    const { memPoolGetAttribute, CUmemPool_attribute: names } = context.driver;
+    const [afterEvents, opportunistic, byWaiting] = WAYS.map((way) =>
+      Boolean(context.run(() => memPoolGetAttribute(handle, names[REUSE[way]]))),
+    );
+    return { afterEvents, opportunistic, byWaiting };
+  }
+
   /** Gives unused memory back to the driver, until no more than `keep` bytes are reserved. */
   trim(keep = 0): void {
     this.allocator.trim(checkInteger("trim: keep", keep));
@@ -93,13 +125,45 @@ export class MemoryPool {
     const other = contextOf("grantAccess", device);
     const { allocator } = this;
     const { context } = allocator;
-    if (other === context || this.kind === "managed") return;
-    if (this.kind === "device" && !canAccessPeer(other, context)) {
-      throw new UnsupportedError(
-        `Device ${other.index} cannot reach the memory of device ${context.index}. Use copyFrom().`,
-      );
+    if (other === context || this.kind !== "device") return;
+    requirePeerAccess(other, context);
+    setAccess(allocator, other, "READWRITE");
+    allocator.peers.set(other, true);
+  }
+
+  /**
+   * Withdraws what `grantAccess` gave. The device's new work on the pool's buffers is refused at once, graphs and
+   * textures included. It resolves when the device has finished its queued work and has lost the mapping.
+   */
+  async revokeAccess(device: Device): Promise<void> {
+    const other = contextOf("revokeAccess", device);
+    const { allocator } = this;
+    if (this.kind !== "device")
+      throw new TypeError(`revokeAccess: every device can reach a ${this.kind} pool.`);
+    if (other === allocator.context)
+      throw new TypeError("revokeAccess: a pool's own device always has access.");
+    if (!this.#owned)
+      throw new TypeError("revokeAccess: other threads may be using gpu.pool. Use a pool from createPool().");
+    if (!allocator.peers.has(other)) return;
+    const ends = endsOf(other);
+    const turn = Symbol();
+    allocator.peers.set(other, false);
+    this.#revocations.set(other, turn);
+    allocator.hold();
+    try {
+      await waitForAll(ends);
+      // Meanwhile it may have been given access again, and may have queued more work.
+      if (!allocator.isOpenTo(other) && this.#revocations.get(other) === turn)
+        setAccess(allocator, other, "NONE");
+    } finally {
+      allocator.drop();
     }
-    context.run(() => allocator.grantAccess(other));
+  }
+
+  /** Whether a device's kernels can use this pool's buffers. */
+  isAccessibleBy(device: Device): boolean {
+    const other = contextOf("isAccessibleBy", device);
+    return other === this.allocator.context || this.allocator.isOpenTo(other);
   }
 
   /** Its buffers stay valid until they are closed. Closing `gpu.pool` does nothing. */
@@ -119,13 +183,19 @@ export class MemoryPool {
   }
 }
 
+function setAccess({ context, handle }: PoolAllocator, other: Context, access: "NONE" | "READWRITE"): void {
+  const { driver } = context;
+  const grant = { location: locationOf(other), flags: driver.CUmemAccess_flags[access] };
+  context.run(() => driver.memPoolSetAccess(handle, [grant]));
+}
+
 export const defaultPool = perContext((context) => {
   requirePools(context);
   return new MemoryPool(deviceAllocator(context) as PoolAllocator, false);
 });
 
 export function createPool(context: Context, options: PoolOptions | undefined): MemoryPool {
-  checkOptions("createPool", options, ["kind", "maxSize", "releaseThreshold", "numaNode"]);
+  checkOptions("createPool", options, ["kind", "maxSize", "releaseThreshold", "numaNode", "reuse"]);
   return new MemoryPool(createAllocator(PoolAllocator, context, options), true);
 }
 
@@ -136,7 +206,9 @@ export function createAllocator<A extends PoolAllocator>(
   options: PoolOptions | undefined,
   handleTypes?: number,
 ): A {
-  const { maxSize, releaseThreshold, numaNode } = options ?? {};
+  const { maxSize, releaseThreshold, numaNode, reuse } = options ?? {};
+  checkOptions("createPool: reuse", reuse, WAYS);
+  const barred = WAYS.filter((way) => !checkBoolean(`createPool: reuse.${way}`, reuse?.[way], true));
   const kind = checkChoice("createPool: kind", options?.kind ?? "device", ["device", "pinned", "managed"]);
   const threshold =
     releaseThreshold === undefined
@@ -171,11 +243,12 @@ export function createAllocator<A extends PoolAllocator>(
   if (maxSize !== undefined)
     allocator.limit = `the pool's maxSize of ${formatBytes(maxSize)}, or the memory behind it, has no room`;
   driver.memPoolSetAttribute(handle, driver.CUmemPool_attribute.RELEASE_THRESHOLD, threshold);
-  if (kind === "pinned") allocator.grantAccess(context);
+  for (const way of barred) driver.memPoolSetAttribute(handle, driver.CUmemPool_attribute[REUSE[way]], 0);
+  if (kind === "pinned") openToAllDevices(context, handle);
   return allocator;
 }
 
-function placementOf(
+export function placementOf(
   context: Context,
   kind: MemoryKind,
   numaNode: number | undefined,

@@ -10,7 +10,6 @@ import { waitForSync } from "../../queue/wait.ts";
 import { Allocation, type Block, ownBlock } from "./allocation.ts";
 import { noteQueuedFree } from "./closing.ts";
 import type { MemoryKind } from "./extent.ts";
-import { locationOf } from "./location.ts";
 import {
   allocateOrReclaim,
   freeBytes,
@@ -46,7 +45,11 @@ class PoolAllocation extends Allocation {
   }
 
   override isOpenTo(other: Context): boolean {
-    return this.kind === "managed" || this.#pool.peers.has(other);
+    return this.#pool.isOpenTo(other);
+  }
+
+  override isWithdrawnFrom(other: Context): boolean {
+    return this.#pool.peers.get(other) === false;
   }
 
   protected override retire(): void {
@@ -58,8 +61,8 @@ class PoolAllocation extends Allocation {
 export class PoolAllocator extends Resource {
   readonly handle: PoolHandle;
   readonly kind: MemoryKind;
-  /** The other devices that have been given access. */
-  readonly peers = new Set<Context>();
+  /** The other devices that have been given access, and whether they still have it. */
+  readonly peers = new Map<Context, boolean>();
   /** What an `OutOfMemoryError` blames. */
   limit: string | undefined;
   /** For a pool whose size the driver cannot limit. */
@@ -151,12 +154,9 @@ export class PoolAllocator extends Resource {
     context.run(() => context.driver.memPoolTrimTo(this.handle, keep));
   };
 
-  grantAccess(other: Context): void {
-    const { driver } = other;
-    driver.memPoolSetAccess(this.handle, [
-      { location: locationOf(other), flags: driver.CUmemAccess_flags.READWRITE },
-    ]);
-    this.peers.add(other);
+  override isOpenTo(other: Context): boolean {
+    if (this.kind === "device") return this.peers.get(other) === true;
+    return this.kind === "managed" || other.attribute("MEMORY_POOLS_SUPPORTED") !== 0;
   }
 
   /** Each of its blocks holds the pool, so it lasts as long as they do. */

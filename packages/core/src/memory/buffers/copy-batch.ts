@@ -8,6 +8,7 @@ import { copyBytes } from "../transfers/copy.ts";
 import {
   attributesOf,
   batchDriver,
+  batchesOf,
   COPY_OPTIONS,
   type CopyOptions,
   hintsOf,
@@ -21,9 +22,6 @@ export interface BufferCopy {
   /** The buffer to read. */
   readonly from: DeviceBuffer;
 }
-
-/** The most copies in one call of the driver, whose arguments must fit the bindings' frame. */
-const BATCH_LIMIT = 65536;
 
 export function copyBatch(
   context: Context,
@@ -46,6 +44,7 @@ export function copyBatch(
   const newer = batchDriver(timeline, "Batched copies");
   if (
     newer === undefined ||
+    hints?.access === "call" ||
     !pairs.every(([to, from]) => isPlainCopy(context, to, from)) ||
     dependOnOrder(pairs)
   ) {
@@ -55,8 +54,7 @@ export function copyBatch(
     }
     return;
   }
-  for (let start = 0; start < pairs.length; start += BATCH_LIMIT) {
-    const batch = pairs.slice(start, start + BATCH_LIMIT);
+  for (const batch of batchesOf(pairs)) {
     const [targets, sources] = [batch.map(([to]) => to), batch.map(([, from]) => from)];
     const resources = (extents: Extent[]) => extents.map(({ resource }) => resource);
     const addresses = (extents: Extent[]) => extents.map(({ address }) => address);
@@ -65,15 +63,9 @@ export function copyBatch(
       "copy",
       sizes.reduce((sum, size) => sum + size),
     );
+    const attributes = attributesOf(newer, hints, resources(sources));
     submitWork(label, timeline, resources(sources), resources(targets), (stream) =>
-      newer.memcpyBatchAsync(
-        addresses(targets),
-        addresses(sources),
-        sizes,
-        [attributesOf(newer, hints)],
-        [0],
-        stream,
-      ),
+      newer.memcpyBatchAsync(addresses(targets), addresses(sources), sizes, [attributes], [0], stream),
     );
     for (const [to, from] of batch) destinations.get(to)?.noteOverwritten(from.resource);
   }

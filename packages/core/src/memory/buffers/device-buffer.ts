@@ -83,6 +83,11 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     if (owner === undefined) extent.resource.closeWith(this);
   }
 
+  /** @internal Unlike `regionOf`, it sets off no getter and no proxy's trap. */
+  static extentOf(value: unknown): Extent | undefined {
+    return typeof value === "object" && value !== null && #owner in value ? value[REGION] : undefined;
+  }
+
   /** The number of elements. */
   get length(): number {
     const { byteLength, layout } = this[REGION];
@@ -186,8 +191,7 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   async read(options?: TransferOptions & Partial<IntoArrayOptions<unknown>>): Promise<unknown> {
     const timeline = this.timelineFor("read", options, READ);
     const signal = checkSignal("read", options?.signal);
-    const into = options?.into ?? this.#newArray();
-    const download = this.#download("read", timeline, into);
+    const { download, into } = this.#download("read", timeline, options?.into);
     const doubt = this.#doubt;
     await download?.finish(signal);
     throwIfFailed(doubt);
@@ -201,8 +205,8 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
   readSync(options?: EnqueueOptions): HostArray<T>;
   readSync(options?: EnqueueOptions & Partial<IntoArrayOptions<unknown>>): unknown {
     const timeline = this.timelineFor("readSync", options, READ_SYNC);
-    const into = options?.into ?? this.#newArray();
-    this.#download("readSync", timeline, into)?.finishSync();
+    const { download, into } = this.#download("readSync", timeline, options?.into);
+    download?.finishSync();
     throwIfFailed(this.#doubt);
     runHostCalls();
     return into;
@@ -261,7 +265,8 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
 
   /**
    * A handle that JSON can carry to `gpu.importBuffer` in another process, once the buffer is ready. The memory
-   * must be from `gpu.allocIpc` or an `IpcPool`, and must stay open here for as long as others use it.
+   * must be from `gpu.allocIpc`, an `IpcPool` or `gpu.allocGrowable` with `ipc`, and must stay open here for as long as
+   * others use it.
    */
   async export(options?: WaitOptions): Promise<IpcBufferHandle<T>> {
     await this.#ready("export", "export", options);
@@ -395,20 +400,21 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     return range;
   }
 
-  #newArray(): HostArray<T> {
-    const { resource, byteLength, layout } = this.usable("read");
-    return hostArrayOver(
-      this.type,
-      resource.context.port.services.allocateArray(byteLength),
-      0,
-      byteLength / layout.size,
-    );
-  }
-
-  #download(subject: string, timeline: Timeline, into: unknown): Download | undefined {
-    const range = this.#rangeOf(into, `${subject}: into`);
+  #download(subject: string, timeline: Timeline, given: unknown): { download?: Download; into: unknown } {
+    let into = given;
+    const range =
+      given === undefined || given === null ? undefined : this.#rangeOf(given, `${subject}: into`);
     const extent = this.usable(subject, "read");
-    return extent.byteLength > 0 ? new Download(timeline, extent, range) : undefined;
+    const { resource, byteLength, layout } = extent;
+    const newRange = (): HostRange => {
+      const memory = resource.context.port.services.allocateArray(byteLength);
+      into = hostArrayOver(this.type, memory, 0, byteLength / layout.size);
+      return new HostRange(new DataView(memory), subject);
+    };
+    const destination = (): HostRange => range ?? newRange();
+    if (byteLength > 0) return { download: new Download(timeline, extent, destination), into };
+    destination();
+    return { into };
   }
 }
 

@@ -1,16 +1,28 @@
-import { supports } from "../../backend/features.ts";
-import type { MemoryLocation } from "../../backend/port.ts";
+import { misuse } from "../../checks/misuse.ts";
 import { checkBoolean, checkList, checkOptions } from "../../checks/options.ts";
-import { REGION } from "../../elements/region.ts";
 import type { ElementType } from "../../elements/types.ts";
-import { type Context, perContext } from "../../queue/context.ts";
-import { NOTHING, submit } from "../../queue/submit.ts";
-import { labelOf, submitWork } from "../../queue/work.ts";
-import type { EnqueueOptions } from "../../stream/stream.ts";
-import { Allocation } from "../allocation/allocation.ts";
+import { beforeWork } from "../../queue/access.ts";
+import type { Context } from "../../queue/context.ts";
+import { NOTHING } from "../../queue/submit.ts";
+import { type EnqueueOptions, timelineOf } from "../../stream/stream.ts";
+import type { Extent } from "../allocation/extent.ts";
 import { checkLocation, locationOf, type ManagedLocation } from "../allocation/location.ts";
-import { batchDriver } from "../transfers/copy-hints.ts";
+import { discard, noteHint, prefetch, takesHints } from "../transfers/migrate.ts";
 import { HostBuffer } from "./host-buffer.ts";
+
+/** Options of a prefetch. */
+export interface PrefetchOptions extends EnqueueOptions {
+  /** Moves the memory without its contents, which become undefined. */
+  readonly discard?: boolean;
+}
+
+/** One prefetch of `gpu.prefetchBatch`. */
+export interface BufferPrefetch {
+  /** The memory to move. */
+  readonly buffer: ManagedBuffer;
+  /** Where to. */
+  readonly to: ManagedLocation;
+}
 
 /** Hints for the driver. They change speed, never results. What is left out stays as it is. */
 export interface ManagedAdvice {
@@ -25,22 +37,7 @@ export interface ManagedAdvice {
 }
 
 const STREAM = ["stream"];
-
-/** For each device, whether it has concurrent managed access. The driver refuses hints that involve one without. */
-const concurrencyOf = perContext(({ driver }) =>
-  Array.from({ length: driver.deviceGetCount() }, (_, index) =>
-    Boolean(
-      driver.deviceGetAttribute(driver.CUdevice_attribute.CONCURRENT_MANAGED_ACCESS, driver.deviceGet(index)),
-    ),
-  ),
-);
-
-function takesHints(context: Context, about = locationOf(context)): boolean {
-  const concurrent = concurrencyOf(context);
-  const isConcurrent = ({ type, id }: MemoryLocation): boolean =>
-    type !== context.driver.CUmemLocationType.DEVICE || concurrent[id as number];
-  return supports(context.port, "Memory locations") && concurrent[context.index] && isConcurrent(about);
-}
+const PREFETCH = ["stream", "discard"];
 
 /** Memory that the driver moves between the host and the devices as they touch it. */
 export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuffer<T> {
@@ -87,9 +84,10 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
         at: place("advise: preferredLocation", preferredLocation),
       });
     }
-    const { address, byteLength } = this.open("advise");
+    const extent = this.open("advise");
+    const { address, byteLength } = extent;
     if (byteLength === 0) return;
-    this.#noteHint();
+    noteHint(extent);
     for (const { kind, at } of calls) {
       if (takesHints(context, at)) context.run(() => driver.memAdvise(address, byteLength, kind, at));
     }
@@ -118,36 +116,68 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
   }
 
   /** Moves the memory ahead of its use. */
-  prefetch(location: ManagedLocation, options?: EnqueueOptions): void {
-    const timeline = this.timelineFor("prefetch", options, STREAM);
+  prefetch(location: ManagedLocation, options?: PrefetchOptions): void {
+    const timeline = this.timelineFor("prefetch", options, PREFETCH);
     const to = checkLocation("prefetch", timeline.context, location);
-    const { resource, address, byteLength } = this.usable("prefetch", "read");
-    const { driver } = timeline.context;
-    if (byteLength === 0 || !takesHints(timeline.context, to)) return;
-    this.#noteHint();
-    submitWork(
-      { ...labelOf("copy", byteLength), name: "prefetch" },
-      timeline,
-      [resource],
-      NOTHING,
-      (stream) => driver.memPrefetchAsync(address, byteLength, to, 0, stream),
-    );
+    const discards = checkBoolean("prefetch: discard", options?.discard);
+    prefetch(timeline, [{ extent: this.usable("prefetch", discards ? "write" : "read"), to }], discards);
   }
 
   /** Says that the contents are no longer needed, so the driver need not move them. They become undefined. */
   discard(options?: EnqueueOptions): void {
-    const timeline = this.timelineFor("discard", options, STREAM);
-    const { resource, address, byteLength } = this.usable("discard", "write");
-    const newer = batchDriver(timeline, "Discard hints");
-    if (byteLength === 0 || newer === undefined || concurrencyOf(timeline.context).includes(false)) return;
-    this.#noteHint();
-    submit(timeline, NOTHING, [resource], (stream) =>
-      newer.memDiscardBatchAsync([address], [byteLength], 0, stream),
-    );
+    discard(this.timelineFor("discard", options, STREAM), [this.usable("discard", "write")]);
   }
+}
 
-  #noteHint(): void {
-    const { resource } = this[REGION];
-    if (resource instanceof Allocation) resource.block.hinted = true;
-  }
+export function prefetchBatch(
+  context: Context,
+  list: readonly BufferPrefetch[],
+  options?: PrefetchOptions,
+): void {
+  checkOptions("prefetchBatch", options, PREFETCH);
+  const timeline = timelineOf(context, options?.stream, "prefetchBatch");
+  const discards = checkBoolean("prefetchBatch: discard", options?.discard);
+  const moves = checkList("prefetchBatch: prefetches", list, (subject, item) => {
+    if (item === undefined) throw misuse(subject, "{ buffer, to }", item);
+    checkOptions(subject, item, ["buffer", "to"]);
+    const { buffer, to } = item as BufferPrefetch;
+    return {
+      buffer: checkManaged(`${subject}.buffer`, buffer),
+      to: checkLocation(`${subject}.to`, context, to),
+    };
+  });
+  const extents = usableExtents(
+    "prefetchBatch",
+    moves.map(({ buffer }) => buffer),
+    discards,
+  );
+  prefetch(
+    timeline,
+    moves.map(({ to }, index) => ({ extent: extents[index], to })),
+    discards,
+  );
+}
+
+export function discardBatch(
+  context: Context,
+  list: readonly ManagedBuffer[],
+  options?: EnqueueOptions,
+): void {
+  checkOptions("discardBatch", options, STREAM);
+  const timeline = timelineOf(context, options?.stream, "discardBatch");
+  discard(
+    timeline,
+    usableExtents("discardBatch", checkList("discardBatch: buffers", list, checkManaged), true),
+  );
+}
+
+function checkManaged(subject: string, value: unknown): ManagedBuffer {
+  if (value instanceof ManagedBuffer) return value;
+  throw misuse(subject, "a managed buffer", value);
+}
+
+function usableExtents(subject: string, buffers: readonly ManagedBuffer[], writes: boolean): Extent[] {
+  const resources = buffers.map((buffer) => buffer.usable(subject).resource);
+  beforeWork(writes ? NOTHING : resources, writes ? resources : NOTHING);
+  return buffers.map((buffer) => buffer.usable(subject));
 }

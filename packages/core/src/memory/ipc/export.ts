@@ -11,7 +11,9 @@ import { waitFor } from "../../queue/wait.ts";
 import { Allocation } from "../allocation/allocation.ts";
 import { type Extent, offsetBy } from "../allocation/extent.ts";
 import { quietTimeline } from "../allocation/pool-allocator.ts";
+import { VirtualMemory } from "../allocation/virtual-memory.ts";
 import { encodeData, type IpcHandle, makeHandle } from "./handle.ts";
+import type { ExportedPiece, VirtualHandleType } from "./pieces.ts";
 
 export const SEAL_BYTES = 16;
 
@@ -31,6 +33,8 @@ export interface IpcBufferHandle<T extends ElementType = ElementType> extends Ip
   readonly seal: string;
   /** The bytes from the address that `data` opens to the seal. */
   readonly sealOffset: number;
+  /** For a growable buffer, in place of `data`: its memory, in the order of its addresses. */
+  readonly virtual?: { readonly type: VirtualHandleType; readonly pieces: readonly ExportedPiece[] };
 }
 
 interface Exportable {
@@ -53,17 +57,20 @@ export function allowExport(allocation: Allocation, pool: string | null): Alloca
 /** Makes the allocation's handles stale. Call it before the allocation is released. */
 export function breakSeal(allocation: Allocation): void {
   if (exportables.get(allocation)?.seal === undefined) return;
-  allocation.context.cleanUp(() => writeSeal(allocation, new Uint32Array(SEAL_BYTES / 4)));
+  allocation.context.cleanUp(() => writeSeal(allocation, endOf(allocation), new Uint32Array(SEAL_BYTES / 4)));
+}
+
+function endOf({ block }: Allocation): bigint {
+  return offsetBy(block.address, block.byteLength - SEAL_BYTES);
 }
 
 /** No buffer covers the seal, so this need not wait for their work. The release must wait for it. */
-function writeSeal(allocation: Allocation, words: Uint32Array): number {
-  const { context, block } = allocation;
+function writeSeal(allocation: Resource, start: bigint, words: Uint32Array): number {
+  const { context } = allocation;
   const timeline = quietTimeline(context);
   const position = submit(timeline, NOTHING, NOTHING, (stream) => {
     for (const [index, word] of words.entries()) {
-      const address = offsetBy(block.address, block.byteLength - SEAL_BYTES + index * 4);
-      context.driver.memsetD32Async(address, word, 1, stream);
+      context.driver.memsetD32Async(offsetBy(start, index * 4), word, 1, stream);
     }
   });
   noteUse(allocation.uses, timeline, position, false);
@@ -76,27 +83,47 @@ export async function exportBuffer<T extends ElementType>(
   extent: Extent,
 ): Promise<IpcBufferHandle<T>> {
   const { resource } = extent;
-  const exportable = exportables.get(resource);
-  if (exportable === undefined || !(resource instanceof Allocation)) {
-    throw new TypeError(
-      "export needs a buffer from gpu.allocIpc() or from an IpcPool, and one that is not empty.",
-    );
-  }
-  const { context, block } = resource;
-  block.shared = true;
+  const { context } = resource;
+  const { start, ...fields } = placeOf(resource);
+  const exportable = exportables.get(resource) ?? { pool: null };
+  exportables.set(resource, exportable);
   exportable.seal ??= crypto.getRandomValues(new Uint32Array(SEAL_BYTES / 4));
   const { pool, seal } = exportable;
   const handle = makeHandle(context, "buffer", {
     type,
     length: extent.byteLength / extent.layout.size,
-    data: dataOf(context, resource, pool),
-    offset: Number(extent.address - block.address),
+    offset: Number(extent.address - start),
     pool,
     seal: Buffer.from(seal.buffer).toString("hex"),
-    sealOffset: block.byteLength - SEAL_BYTES,
+    ...fields,
   });
-  await waitFor(quietTimeline(context), writeSeal(resource, seal));
+  await waitFor(quietTimeline(context), writeSeal(resource, offsetBy(start, fields.sealOffset), seal));
   return handle;
+}
+
+function placeOf(
+  resource: Resource,
+): Pick<IpcBufferHandle, "data" | "sealOffset" | "virtual"> & { start: bigint } {
+  if (resource instanceof VirtualMemory && resource.settings.handleType !== undefined) {
+    const virtual = {
+      type: resource.settings.handleType,
+      pieces: resource.exported.map((piece) => ({ ...piece })),
+    };
+    return { start: resource.reservation.address, data: "", sealOffset: 0, virtual };
+  }
+  const exportable = exportables.get(resource);
+  if (exportable === undefined || !(resource instanceof Allocation)) {
+    throw new TypeError(
+      "export needs a buffer from gpu.allocIpc() or from an IpcPool, and one that is not empty, or a growable one with `ipc`.",
+    );
+  }
+  const { context, block } = resource;
+  block.shared = true;
+  return {
+    start: block.address,
+    data: dataOf(context, resource, exportable.pool),
+    sealOffset: block.byteLength - SEAL_BYTES,
+  };
 }
 
 function dataOf(context: Context, { address }: Allocation, pool: string | null): string {

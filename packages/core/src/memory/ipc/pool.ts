@@ -1,12 +1,13 @@
 import type { PoolHandle } from "../../backend/port.ts";
 import { CudaError, UnsupportedError } from "../../checks/errors.ts";
-import { checkInteger, checkOptions } from "../../checks/options.ts";
+import { checkChoice, checkInteger, checkOptions } from "../../checks/options.ts";
 import { builtin } from "../../platform/builtin.ts";
 import type { Context } from "../../queue/context.ts";
 import { type Device, deviceOf } from "../../queue/device-of.ts";
 import { Resource } from "../../queue/resource.ts";
 import type { Timeline } from "../../queue/timeline.ts";
 import type { Allocation } from "../allocation/allocation.ts";
+import { openToAllDevices } from "../allocation/location.ts";
 import { createAllocator, MemoryPool, type PoolOptions } from "../allocation/memory-pool.ts";
 import type { Purpose } from "../allocation/out-of-memory.ts";
 import { PoolAllocator } from "../allocation/pool-allocator.ts";
@@ -14,12 +15,17 @@ import { allowExport, breakSeal, withSeal } from "./export.ts";
 import { type IpcHandle, makeHandle, readHandle, requireIpc } from "./handle.ts";
 
 /** Options of `gpu.createIpcPool`. */
-export type IpcPoolOptions = Pick<PoolOptions, "maxSize">;
+export interface IpcPoolOptions extends Pick<PoolOptions, "maxSize" | "numaNode" | "reuse"> {
+  /** The default is `"device"`. */
+  readonly kind?: "device" | "pinned";
+}
 
 /** What `pool.export()` gives, for `gpu.importPool`. */
 export interface IpcPoolHandle extends IpcHandle<"pool"> {
   /** What the handles of its buffers call it. */
   readonly id: string;
+  /** Where its memory lives. */
+  readonly memory: "device" | "pinned";
 }
 
 class IpcPoolAllocator extends PoolAllocator {
@@ -63,13 +69,15 @@ export class IpcPool extends MemoryPool {
 
   /** A handle for `gpu.importPool` in another process. */
   export(): IpcPoolHandle {
-    const { context, id } = this.allocator as IpcPoolAllocator;
-    return makeHandle(context, "pool", { id });
+    const { context, id, kind } = this.allocator as IpcPoolAllocator;
+    return makeHandle(context, "pool", { id, memory: kind as IpcPoolHandle["memory"] });
   }
 }
 
 /** Another process's pool. It cannot allocate: give it to `gpu.importBuffer`. */
 export class ImportedPool {
+  /** The kind of memory that its buffers have. */
+  readonly kind: "device" | "pinned";
   /** @internal */
   readonly id: string;
   /** @internal */
@@ -77,8 +85,9 @@ export class ImportedPool {
   readonly #handle: PoolHandle;
 
   /** @internal */
-  constructor(context: Context, id: string, handle: PoolHandle) {
+  constructor(context: Context, { id, memory }: IpcPoolHandle, handle: PoolHandle) {
     this.id = id;
+    this.kind = memory === "pinned" ? "pinned" : "device";
     this.#handle = handle;
     this.resource = Resource.owning(context, "memPoolDestroy", handle).closeWith(this);
   }
@@ -111,7 +120,8 @@ export class ImportedPool {
 }
 
 export function createIpcPool(context: Context, options: IpcPoolOptions | undefined): IpcPool {
-  checkOptions("createIpcPool", options, ["maxSize"]);
+  checkOptions("createIpcPool", options, ["kind", "maxSize", "numaNode", "reuse"]);
+  checkChoice("createIpcPool: kind", options?.kind ?? "device", ["device", "pinned"]);
   const handleType = descriptorType(context);
   const { driver } = context;
   const allocator = createAllocator(IpcPoolAllocator, context, options, handleType);
@@ -123,12 +133,15 @@ export function createIpcPool(context: Context, options: IpcPoolOptions | undefi
 }
 
 export function importPool(context: Context, given: IpcPoolHandle, fd: number): ImportedPool {
-  const { id } = readHandle("importPool", context, "pool", given);
+  const handle = readHandle("importPool", context, "pool", given);
   checkInteger("importPool: fd", fd, 0, 2 ** 31 - 1);
   const handleType = descriptorType(context);
   try {
     const pool = context.run(() => context.driver.memPoolImportFromShareableHandle(fd, handleType, 0));
-    return new ImportedPool(context, id, pool);
+    const imported = new ImportedPool(context, handle, pool);
+    // Access is not imported with a pool.
+    if (imported.kind === "pinned") context.run(() => openToAllDevices(context, pool));
+    return imported;
   } catch (cause) {
     if (!(cause instanceof CudaError) || context.fault !== undefined) throw cause;
     const message = `importPool: descriptor ${fd} is not a pool's. This process must inherit pool.fd, through stdio.`;

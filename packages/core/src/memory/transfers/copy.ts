@@ -1,7 +1,10 @@
+import { refuseInCapture } from "../../queue/capturing.ts";
 import type { Timeline } from "../../queue/timeline.ts";
 import { labelOf, submitWork } from "../../queue/work.ts";
 import { allocateScratch } from "../allocation/allocators.ts";
+import { runAside } from "../allocation/clear.ts";
 import type { Place } from "../allocation/extent.ts";
+import { quietTimeline } from "../allocation/pool-allocator.ts";
 import { attributesOf, batchDriver, type CopyHints } from "./copy-hints.ts";
 
 /** Queues a copy between any two places, which may overlap, and returns its position. */
@@ -12,12 +15,25 @@ export function copyBytes(
   byteLength: number,
   hints?: CopyHints,
 ): number {
+  if (hints?.access === "call") return copyFromSnapshot(timeline, to, from, byteLength);
   const distance = to.address > from.address ? to.address - from.address : from.address - to.address;
   if (!needsDetour(to, from, distance < byteLength))
     return copyDirectly(timeline, to, from, byteLength, hints);
   return detour(timeline, to, from, byteLength, (target, source) =>
     copyDirectly(timeline, target, source, byteLength),
   );
+}
+
+/** The driver would block for all of the stream's work, and only CUDA 13 can be asked. */
+function copyFromSnapshot(timeline: Timeline, to: Place, from: Place, byteLength: number): number {
+  refuseInCapture();
+  const snapshot = allocateScratch(byteLength, quietTimeline(timeline.context));
+  try {
+    runAside(timeline.context, (aside) => copyDirectly(aside, snapshot, from, byteLength));
+    return copyDirectly(timeline, to, snapshot, byteLength);
+  } finally {
+    snapshot.close();
+  }
 }
 
 /**
@@ -55,19 +71,14 @@ function copyDirectly(
   const { driver } = timeline.context;
   // Hints change only the speed, so a driver that takes none gives the same result.
   const newer = hints && batchDriver(timeline, "Copy attributes");
+  const attributes = newer && attributesOf(newer, hints, [from.resource]);
   const [target, source] = [to.resource.context, from.resource.context];
   const betweenDevices = target !== source && to.kind === "device" && from.kind === "device";
   return submitWork(labelOf("copy", byteLength), timeline, [from.resource], [to.resource], (stream) => {
     if (betweenDevices)
       driver.memcpyPeerAsync(to.address, target.handle, from.address, source.handle, byteLength, stream);
-    else if (newer)
-      newer.memcpyWithAttributesAsync(
-        to.address,
-        from.address,
-        byteLength,
-        attributesOf(newer, hints),
-        stream,
-      );
+    else if (newer && attributes)
+      newer.memcpyWithAttributesAsync(to.address, from.address, byteLength, attributes, stream);
     else if (from.kind === "pinned" && to.kind === "device")
       driver.memcpyHtoDAsync(to.address, from.address, byteLength, stream);
     else if (from.kind === "device" && to.kind === "pinned")

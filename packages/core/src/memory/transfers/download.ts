@@ -26,12 +26,13 @@ export class Download implements PendingRead {
   readonly #others: PendingReads | undefined;
   #copied = 0;
 
-  constructor(timeline: Timeline, extent: Extent, into: HostRange) {
-    this.#into = into;
+  /** `into` is called once the copy is under way, so that making a new array overlaps it. */
+  constructor(timeline: Timeline, extent: Extent, into: () => HostRange) {
     this.timeline = timeline;
     const staged = extent.kind === "pinned" ? undefined : stagingOf(timeline.context).take(extent.byteLength);
     this.source = staged ?? extent;
     if (staged === undefined) {
+      this.#into = into();
       this.position = reserve(timeline, [extent.resource]);
       extent.resource.hold();
       this.#others = PendingReads.of(extent.resource);
@@ -40,6 +41,7 @@ export class Download implements PendingRead {
     }
     try {
       this.position = copyBytes(timeline, staged, extent, extent.byteLength);
+      this.#into = into();
     } catch (error) {
       this.#release();
       throw error;

@@ -5,7 +5,7 @@ import { reaperOf } from "../../queue/reaper.ts";
 import { Resource } from "../../queue/resource.ts";
 import { offsetBy, type Place } from "../allocation/extent.ts";
 
-const SIZES = [128, 1 << 10, 16 << 10, 128 << 10];
+const SIZES = [128, 1 << 10, 16 << 10, 128 << 10, 512 << 10];
 const SLAB_BYTES = 256 << 10;
 const BYTE_LIMIT = 32 << 20;
 
@@ -34,10 +34,11 @@ class Staging {
 
   #grow(free: DeviceAddress[], size: number): void {
     const context = this.#context;
-    const slab = context.run(() => context.driver.memHostAlloc(SLAB_BYTES, 0));
+    const bytes = Math.max(size, SLAB_BYTES);
+    const slab = context.run(() => context.driver.memHostAlloc(bytes, 0));
     context.own("memFreeHost", slab);
-    this.#pinned += SLAB_BYTES;
-    for (let offset = 0; offset < SLAB_BYTES; offset += size) free.push(offsetBy(slab, offset));
+    this.#pinned += bytes;
+    for (let offset = 0; offset < bytes; offset += size) free.push(offsetBy(slab, offset));
   }
 }
 

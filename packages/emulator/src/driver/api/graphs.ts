@@ -3,7 +3,7 @@ import type { CUgraph, CUgraphEdgeData, CUgraphNode } from "@cuda-node/bindings-
 import { Graph, type GraphNode } from "../graph/graph.ts";
 import { invalid, leftOut, refuse } from "../refusal.ts";
 import type { System } from "../system.ts";
-import { type Api, checkFlags } from "./shapes.ts";
+import { type Api, checkFlags, lookUp } from "./shapes.ts";
 
 export function checkEdges(edges: readonly CUgraphEdgeData[] | null): void {
   if (edges?.some((edge) => edge.from_port || edge.to_port || edge.type))
@@ -49,6 +49,15 @@ export function graphFunctions(system: System) {
   return {
     // A free node gives its memory back at once, so there is never any to trim.
     deviceGraphMemTrim() {},
+    deviceGetGraphMemAttribute(device, attribute) {
+      const { used, high } = system.memory.inGraphs(system.device(device).ordinal);
+      return lookUp(system.bindings.CUgraphMem_attribute, attribute, {
+        USED_MEM_CURRENT: BigInt(used),
+        USED_MEM_HIGH: BigInt(high),
+        RESERVED_MEM_CURRENT: BigInt(used),
+        RESERVED_MEM_HIGH: BigInt(high),
+      });
+    },
     graphCreate(flags) {
       checkFlags(flags, 0);
       return graphs.of(new Graph());

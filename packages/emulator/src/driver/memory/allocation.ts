@@ -38,6 +38,7 @@ export class Allocation {
     const { block, origin } = this;
     if (origin.pool) origin.pool.take(block.size);
     else if (origin.kind === "device") origin.context.device.take(block.size);
+    if (origin.inGraph) this.#memory.countInGraphs(block);
     this.promised = true;
     this.holds++;
     return () => {
@@ -52,6 +53,7 @@ export class Allocation {
     const memory = this.#memory;
     if (origin.pool) origin.pool.give(block.size);
     else if (origin.kind === "device") origin.context.device.give(block.size);
+    if (origin.inGraph) memory.inGraphs(block.device).used -= block.size;
     this.promised = false;
     memory.departing += block.size;
     return () => {
@@ -72,9 +74,22 @@ export class Memory {
   /** The bytes that wait in streams to be freed. */
   departing = 0;
   readonly #allocations = new WeakMap<MemoryBlock, Allocation>();
+  readonly #inGraphs: { used: number; high: number }[] = [];
 
   constructor(space: AddressSpace) {
     this.space = space;
+  }
+
+  /** The bytes that graphs have allocated on a device. */
+  inGraphs(device: number): { used: number; high: number } {
+    this.#inGraphs[device] ??= { used: 0, high: 0 };
+    return this.#inGraphs[device];
+  }
+
+  countInGraphs({ device, size }: MemoryBlock): void {
+    const bytes = this.inGraphs(device);
+    bytes.used += size;
+    bytes.high = Math.max(bytes.high, bytes.used);
   }
 
   /** Gives an address to an allocation that has not arrived. */

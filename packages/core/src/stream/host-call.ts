@@ -6,7 +6,7 @@ import { defaultTimelineOf } from "../queue/timeline.ts";
 
 const FAULT_CHECK_MS = 100;
 
-/** A host node's function. The driver leaves word when a launch reaches the node, and goes on. */
+/** A JavaScript host function. The driver leaves word when work reaches it, and goes on. */
 export class HostCall extends Resource {
   readonly function: HostFunction;
   #callback: (() => void) | undefined;
