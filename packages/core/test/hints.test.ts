@@ -29,7 +29,8 @@ test("a batch of prefetches moves each buffer to its own place, and a discard ke
     { buffer: empty, to: gpu },
     { buffer: y, to: gpu },
   ]);
-  expect([(await x.read())[9], places()]).toEqual([1, ["host", 0]]);
+  await gpu.synchronize();
+  expect([places(), x.array[9]]).toEqual([["host", 0], 1]);
   gpu.prefetchBatch([{ buffer: x, to: gpu }], { discard: true });
   y.prefetch("host", { discard: true });
   await gpu.synchronize();

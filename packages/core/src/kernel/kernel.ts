@@ -76,7 +76,10 @@ export class Kernel<Args extends readonly unknown[] = readonly unknown[]> {
     const launch = this.#first === undefined || this.#first.isInUse ? this.#spareLaunch() : this.#first;
     launch.isInUse = true;
     try {
-      launch.run(config, args);
+      // `args` is only ever spread, so that the engine need not make it.
+      const timeline = launch.begin(config);
+      if (timeline === undefined || !launch.packUsual(timeline, ...args) || !launch.finishUsual(timeline))
+        launch.finishUnusual(...args);
     } finally {
       launch.shape.stream = undefined;
       launch.shape.rare = undefined;

@@ -8,16 +8,21 @@ import { activeRecorder } from "../queue/recorder.ts";
 import type { Resource } from "../queue/resource.ts";
 import { StatusCell } from "../queue/status-cells.ts";
 import { hasDoubts, pageFor } from "../queue/status-pages.ts";
-import { takePositionAtOnce, type Used } from "../queue/submit.ts";
+import { takePositionAtOnce, type Used, useAtOnce } from "../queue/submit.ts";
 import { defaultTimelineOf, type Timeline } from "../queue/timeline.ts";
 import { isTimedByAll } from "../queue/timers.ts";
 import { announce, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
+import { type UsualPack, usualPackFor } from "../signature/fast-pack.ts";
 import { Packer } from "../signature/packer.ts";
 import type { Slot } from "../signature/slots.ts";
 import { timelineOf } from "../stream/stream.ts";
 import type { KernelFunction } from "./function.ts";
 import { Shape } from "./shape.ts";
-import { UsualArguments } from "./usual-arguments.ts";
+import { takeBuffer } from "./usual-arguments.ts";
+
+function isNotUsual(): boolean {
+  return false;
+}
 
 /** A checked and packed launch. A kernel fills the same one again and again; a graph's node keeps its own. */
 export class Launch {
@@ -32,7 +37,7 @@ export class Launch {
   readonly #label: Label;
   readonly #status: (Check & { readonly offset: number }) | undefined = undefined;
   /** Made with the launcher, so a kernel that is launched once never pays for it. */
-  #usual: UsualArguments | undefined = undefined;
+  packUsual: UsualPack<Timeline> = isNotUsual;
   #launcher: Launcher | undefined = undefined;
   #configuredFor: Timeline | undefined = undefined;
   #configuredRevision = 0;
@@ -49,25 +54,32 @@ export class Launch {
     }
   }
 
-  /** Short, so that the engine inlines the usual launch whole. */
-  run(config: unknown, args: readonly unknown[]): void {
+  /** Reads the configuration. If that and the moment are usual, it takes a position and gives its timeline. */
+  begin(config: unknown): Timeline | undefined {
     const { kernel, shape } = this;
     kernel.checkOpen();
     shape.read(config);
-    if (this.#launchUsual(args)) kernel.context.noteKernel(kernel.name);
-    else this.#runUnusual(args);
-  }
-
-  #launchUsual(args: readonly unknown[]): boolean {
-    const { kernel, shape } = this;
-    const usual = this.#usual;
-    if (usual === undefined || shape.rare !== undefined || shape.isEmpty) return false;
-    if (kernel.context.fault !== undefined || isCapturing() || isWorkWatched()) return false;
+    if (shape.rare !== undefined || shape.isEmpty) return undefined;
+    if (kernel.context.fault !== undefined || isCapturing() || isWorkWatched()) return undefined;
     const timeline = this.#timeline();
-    return usual.take(args, timeline) && this.#launchOn(timeline);
+    timeline.submitted++;
+    return timeline;
   }
 
-  #runUnusual(args: readonly unknown[]): void {
+  /** Launches what `packUsual` has packed. `false` means that nothing was launched. */
+  finishUsual(timeline: Timeline): boolean {
+    const { module, context, name } = this.kernel;
+    const { resource } = module;
+    if (
+      resource.hooks !== undefined ||
+      !useAtOnce(resource, timeline, timeline.submitted, module.hasVariables)
+    )
+      return false;
+    context.noteKernel(name);
+    return this.#launchOn(timeline);
+  }
+
+  finishUnusual(...args: readonly unknown[]): void {
     const { kernel, shape } = this;
     try {
       this.#pack(args);
@@ -177,7 +189,7 @@ export class Launch {
     const { kernel, shape } = this;
     if (this.#launcher === undefined) {
       this.#launcher = kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
-      if (this.#status === undefined) this.#usual = UsualArguments.of(this.packer, kernel.module);
+      if (this.#status === undefined) this.packUsual = usualPackFor(this.packer, takeBuffer) ?? isNotUsual;
     }
     this.#launcher.configure(shape.grid, shape.block, shape.sharedMemory, timeline.handle);
     this.#configuredFor = timeline;

@@ -12,6 +12,9 @@ import { Watcher } from "./watcher.ts";
 /** Most short kernels end within this, and the caller then pays for no event and no turn of the loop. */
 const SPIN_MS = 0.03;
 
+/** Reading the clock takes a third as long as a poll, and would delay the one that sees the end. */
+const POLLS_PER_CLOCK = 8;
+
 /** The options that every wait takes. */
 export interface WaitOptions {
   /** Ends the wait, rejecting with the signal's reason. The GPU's work goes on. */
@@ -106,15 +109,19 @@ export function spin(timeline: Timeline, position: number, milliseconds = SPIN_M
     if (position <= timeline.completed) return true;
     const mark = timeline.isMarked(position) ? timeline.mark(position) : undefined;
     const { driver } = context;
-    let deadline: number | undefined;
-    do {
+    let deadline = 0;
+    for (let polls = 0; ; polls++) {
       if (mark === undefined ? driver.streamQuery(timeline.handle) : driver.eventQuery(mark.event)) {
         timeline.advance(mark === undefined ? timeline.submitted : mark.position);
         return true;
       }
       // Behind an earlier mark that is still pending, a burst of waits would each spin in vain.
-      deadline ??= timeline.hasMarkBefore(position) ? 0 : performance.now() + milliseconds;
-    } while (performance.now() < deadline);
+      if (polls === 0 && (milliseconds === 0 || timeline.hasMarkBefore(position))) break;
+      if (polls % POLLS_PER_CLOCK !== 0) continue;
+      const now = performance.now();
+      if (polls === 0) deadline = now + milliseconds;
+      else if (now >= deadline) break;
+    }
     timeline.mark(position);
     return position <= timeline.completed;
   } catch (error) {

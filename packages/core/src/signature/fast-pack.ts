@@ -21,7 +21,7 @@ export interface Packing {
 
 /** V8 does not optimise very long functions, and inlines only so much into one. */
 const RUNS_PER_FUNCTION = 16;
-const MOST_NUMBER_RUNS = 64;
+const MOST_USUAL_RUNS = 64;
 /** From this many parameters of one type in a row, a loop is optimised sooner and stays in the cache. */
 const LOOP_FROM = 24;
 
@@ -74,23 +74,28 @@ function shortcut(
   }
 }
 
-function codeFor(
-  { layout, offset, lengthsAt }: ArgumentSlot,
+/** `step` is given the code for a parameter's index, offset and layout. */
+function forEachOf(
+  { layout, offset }: ArgumentSlot,
   { first, count }: Run,
-  otherwise: string,
+  step: (index: string, place: string, pointer: string) => string,
 ): string {
-  const [index, place, pointer] =
-    count === 1
-      ? [first, `${offset}`, `layout${first}`]
-      : ["i", `(${offset} + ${layout.size} * (i - ${first}))`, "slots[i].layout"];
-  const [test, store] = shortcut(layout, place, pointer) ?? ["false", ""];
+  if (count === 1) return step(`${first}`, `${offset}`, `layout${first}`);
+  const body = step("i", `(${offset} + ${layout.size} * (i - ${first}))`, "slots[i].layout");
+  return `for (let i = ${first}; i < ${first + count}; i++) { ${body} }`;
+}
+
+function codeFor(slot: ArgumentSlot, run: Run): string {
+  const { layout, lengthsAt } = slot;
   const unit = (layout as PointerLayout).target?.size ?? "region.layout.size";
   const lengths = lengthsAt.map(
     (at) =>
       `value = Math.floor(region.byteLength / ${unit}); words[${at >> 2}] = value; words[${(at >> 2) + 1}] = value / 2 ** 32;`,
   );
-  const step = `value = values[${index}]; if (${test}) { ${store} ${lengths.join(" ")} } else ${otherwise.replace("INDEX", `${index}`)}`;
-  return count === 1 ? step : `for (let i = ${first}; i < ${first + count}; i++) { ${step} }`;
+  return forEachOf(slot, run, (index, place, pointer) => {
+    const [test, store] = shortcut(layout, place, pointer) ?? ["false", ""];
+    return `value = values[${index}]; if (${test}) { ${store} ${lengths.join(" ")} } else packer.write(${index}, value);`;
+  });
 }
 
 function runsOf(slots: readonly ArgumentSlot[]): Run[] {
@@ -116,15 +121,21 @@ function maskOf(layout: Layout): number | undefined {
 }
 
 /** Gives nothing where the process forbids making code from text. */
-function generate<T>(packer: Packing, runs: readonly Run[], body: string): T | undefined {
+function generate<T>(
+  packer: Packing,
+  runs: readonly Run[],
+  parameters: string,
+  body: string,
+  given?: unknown,
+): T | undefined {
   const source = `"use strict";
-    const [packer, REGION] = arguments;
+    const [packer, REGION, given] = arguments;
     const { context, slots, reads, writes, bytes } = packer;
     const [words, floats, doubles] = [Int32Array, Float32Array, Float64Array].map((View) => new View(bytes.buffer));
     ${runs.map(({ first }) => `const layout${first} = slots[${first}].layout;`).join("\n")}
-    return function pack(values) { let value, region, address; ${body} };`;
+    return function pack(${parameters}) { let value, region, address; ${body} };`;
   try {
-    return new Function(source)(packer, REGION);
+    return new Function(source)(packer, REGION, given);
   } catch (error) {
     if (error instanceof EvalError) return undefined;
     throw error;
@@ -136,29 +147,44 @@ export function packsFor(packer: Packing): Pack[] {
   const all = runsOf(packer.slots);
   const packs = Array.from({ length: Math.ceil(all.length / RUNS_PER_FUNCTION) }, (_, part) => {
     const runs = all.slice(part * RUNS_PER_FUNCTION, (part + 1) * RUNS_PER_FUNCTION);
-    const steps = runs.map((run) => codeFor(packer.slots[run.first], run, "packer.write(INDEX, value);"));
-    return generate<Pack>(packer, runs, steps.join("\n"));
+    const steps = runs.map((run) => codeFor(packer.slots[run.first], run));
+    return generate<Pack>(packer, runs, "values", steps.join("\n"));
   });
   if (packs.every((pack) => pack !== undefined)) return packs;
   return packer.slots.map((_, index) => (values) => packer.write(index, values[index]));
 }
 
-/**
- * A function that stores all but the pointers, and runs none of the user's code: it gives `false` for a value that
- * it does not expect. There is none if a parameter has no usual values.
- */
-export function numberPackFor(packer: Packing): ((values: readonly unknown[]) => boolean) | undefined {
+/** Stores a buffer's address at a word of the packed bytes, or gives `false`. */
+export type TakeBuffer<Place> = (
+  value: unknown,
+  layout: PointerLayout,
+  words: Int32Array,
+  word: number,
+  place: Place,
+) => boolean;
+
+/** Stores every argument, or gives `false` at one that it does not expect. It runs none of the user's code. */
+export type UsualPack<Place> = (place: Place, ...values: readonly unknown[]) => boolean;
+
+/** Nothing if a parameter has no usual values. The arguments come one by one, so the engine need make no array of them. */
+export function usualPackFor<Place>(
+  packer: Packing,
+  takeBuffer: TakeBuffer<Place>,
+): UsualPack<Place> | undefined {
   const { slots } = packer;
+  const runs = runsOf(slots);
+  if (runs.length > MOST_USUAL_RUNS) return undefined;
   if (slots.some(({ layout, lengthsAt }) => lengthsAt.length > 0 || !shortcut(layout, "", "")))
     return undefined;
-  const runs = runsOf(slots).filter(({ first }) => !(slots[first].layout instanceof PointerLayout));
-  if (runs.length === 0) return hasNoNumbers;
-  const steps = runs.map((run) => codeFor(slots[run.first], run, "return false;"));
-  return runs.length > MOST_NUMBER_RUNS
-    ? undefined
-    : generate(packer, [], `${steps.join("\n")} return true;`);
-}
-
-function hasNoNumbers(): boolean {
-  return true;
+  const steps = runs.map((run) =>
+    forEachOf(slots[run.first], run, (index, place, pointer) => {
+      const { layout } = slots[run.first];
+      if (layout instanceof PointerLayout)
+        return `if (!given(values[${index}], ${pointer}, words, ${place} >> 2, place)) return false;`;
+      const [test, store] = shortcut(layout, place, pointer) as string[];
+      return `value = values[${index}]; if (${test}) { ${store} } else return false;`;
+    }),
+  );
+  const body = `if (values.length !== ${slots.length}) return false; ${steps.join("\n")} return true;`;
+  return generate(packer, runs, "place, ...values", body, takeBuffer);
 }

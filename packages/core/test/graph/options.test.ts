@@ -1,6 +1,6 @@
 import { describeWith, gpu as realGpu } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
-import { Device } from "../../src/index.ts";
+import { Device, UnsupportedError } from "../../src/index.ts";
 import { commonKernels, spyOnDriver } from "../support/device.ts";
 
 const gpu = Device.get();
@@ -47,17 +47,29 @@ test("a second graph of a definition takes over its kept memory", async () => {
   }
 });
 
-test.each(["pinned", "managed"])("a graph has %s memory of its own", async (kind) => {
-  using result = gpu.zeros("u32", 1);
-  using definition = gpu.createGraphDefinition();
-  const { buffer } = definition.alloc("u32", 1, { kind });
-  definition.launch(add, ONE, buffer, 3, 1);
-  definition.copy(result, buffer);
-  using graph = definition.instantiate();
-  graph.launch();
-  graph.launch();
-  expect(await result.read()).toEqual(Uint32Array.of(3));
-});
+test.each(["pinned", "managed"])(
+  "a graph has %s memory of its own, or says that the driver has none",
+  async (kind) => {
+    const { major, driverVersion } = gpu.context.port;
+    using result = gpu.zeros("u32", 1);
+    using definition = gpu.createGraphDefinition();
+    let buffer;
+    try {
+      buffer = definition.alloc("u32", 1, { kind }).buffer;
+    } catch (error) {
+      expect(error).toBeInstanceOf(UnsupportedError);
+      expect(kind === "managed" && major >= 13 && driverVersion >= 13000).toBe(false);
+      expect(definition.nodes).toEqual([]);
+      return;
+    }
+    definition.launch(add, ONE, buffer, 3, 1);
+    definition.copy(result, buffer);
+    using graph = definition.instantiate();
+    graph.launch();
+    graph.launch();
+    expect(await result.read()).toEqual(Uint32Array.of(3));
+  },
+);
 
 test("nodePriorities overrides what the kernels imply", () => {
   using x = gpu.zeros("u32", 1);
@@ -77,7 +89,7 @@ describeWith(realGpu, "a graph that a kernel launches", () => {
   const SOURCE = `
     extern "C" __device__ cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t);
     __global__ void start(cudaGraphExec_t graph, const unsigned* go) {
-      if (*go) cudaGraphLaunch(graph, cudaStreamGraphTailLaunch);
+      if (*go) cudaGraphLaunch(graph, (cudaStream_t)(1ull << 56));
     }`;
 
   test("is ordered and kept alive by the graph of that kernel", async () => {

@@ -41,12 +41,15 @@ export function taskMakers(system: System) {
     wait: (event: Driver.CUevent | undefined): Task => ({ kind: "WAIT_EVENT", event: system.event(event) }),
     allocate({ poolProps, bytesize, accessDescs = [] }: Driver.CUDA_MEM_ALLOC_NODE_PARAMS = {}): Task {
       const device =
-        deviceAt(system, poolProps?.location) ?? invalid("a graph allocates only device memory.");
+        deviceAt(system, poolProps?.location) ??
+        refuse("NOT_SUPPORTED", "a graph cannot allocate the host's memory.");
       if (poolProps?.handleTypes) leftOut("IPC");
       if (accessDescs.some(({ location }) => deviceAt(system, location) !== device)) {
         leftOut("a graph's memory on other devices");
       }
-      const origin = { kind: "device", context: system.primary(device), inGraph: true } as const;
+      const kind =
+        poolProps?.allocType === system.bindings.CUmemAllocationType.MANAGED ? "managed" : "device";
+      const origin = { kind, context: system.primary(device), inGraph: true } as const;
       return { kind: "MEM_ALLOC", allocation: memory.create(size(bytesize), origin) };
     },
     free: (start: bigint | undefined): Task => ({

@@ -38,7 +38,7 @@ export class Allocation {
     const { block, origin } = this;
     if (origin.pool) origin.pool.take(block.size);
     else if (origin.kind === "device") origin.context.device.take(block.size);
-    if (origin.inGraph) this.#memory.countInGraphs(block);
+    if (origin.inGraph) this.#memory.countInGraphs(origin.context.device.ordinal, block.size);
     this.promised = true;
     this.holds++;
     return () => {
@@ -53,7 +53,7 @@ export class Allocation {
     const memory = this.#memory;
     if (origin.pool) origin.pool.give(block.size);
     else if (origin.kind === "device") origin.context.device.give(block.size);
-    if (origin.inGraph) memory.inGraphs(block.device).used -= block.size;
+    if (origin.inGraph) memory.inGraphs(origin.context.device.ordinal).used -= block.size;
     this.promised = false;
     memory.departing += block.size;
     return () => {
@@ -86,7 +86,7 @@ export class Memory {
     return this.#inGraphs[device];
   }
 
-  countInGraphs({ device, size }: MemoryBlock): void {
+  countInGraphs(device: number, size: number): void {
     const bytes = this.inGraphs(device);
     bytes.used += size;
     bytes.high = Math.max(bytes.high, bytes.used);
