@@ -23,8 +23,9 @@ interface Entrant {
   readonly samples: number[];
 }
 
-/** Enough for V8 to have optimised the loop. */
 const WARM_UP_SLICES = 6;
+/** V8 optimises a function after some thousands of calls, and its young heap takes as long to be mapped. */
+const WARM_UP_SLICES_IN_NODE = 24;
 /** A slow case stops early: after this many slices for each round asked for, but not before the fewest rounds. */
 const BUDGET_SLICES = 12;
 const FEWEST_ROUNDS = 3;
@@ -35,11 +36,11 @@ export function median(values: readonly number[]): number {
 }
 
 /** Warms a prepared case up, and returns how many repetitions fill a slice. */
-async function calibrate(worker: Worker, slice: number): Promise<number> {
+async function calibrate(worker: Worker, slice: number, slices: number): Promise<number> {
   let count = 1;
   // The first repetition pays for lazy loading, and would hide the rate.
   await worker.ask("run", count);
-  for (let spent = 0; spent < WARM_UP_SLICES * slice; ) {
+  for (let spent = 0; spent < slices * slice; ) {
     const seconds = Number(await worker.ask("run", count));
     spent += seconds;
     const each = seconds / count;
@@ -79,8 +80,9 @@ export async function measure(
 
   await inTurn(0, async (entrant, contender) => {
     const reply = await entrant.worker.ask("prepare", folder, name, settings.gpu === false ? "host" : "gpu");
+    const slices = contender === "core" || contender === "bindings" ? WARM_UP_SLICES_IN_NODE : WARM_UP_SLICES;
     if (reply === "absent") entrants.delete(contender);
-    else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice);
+    else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice, slices);
   });
   const deadline = performance.now() + BUDGET_SLICES * rounds * slice * 1e3;
   for (let round = 0; round < rounds && (round < FEWEST_ROUNDS || performance.now() < deadline); round++) {

@@ -68,7 +68,7 @@ export default {
     core: (gpu) => repeat(() => gpu.createEvent().close()),
   },
   event_record: {
-    targets,
+    targets: [...targets, ratio("core", "cuda.core", 1)],
     bindings(driver) {
       const [event, stream] = [recordedEvent(driver), createStream(driver)];
       return repeat(() => driver.eventRecord(event, stream));

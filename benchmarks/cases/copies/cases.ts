@@ -13,8 +13,8 @@ function hostArray(bytes: number): Uint8Array {
 
 type SetUp = (gpu: Device, bytes: number) => ReturnType<NonNullable<GpuCase["core"]>>;
 
-function bySize(name: string, whenLargest: Target, setUp: SetUp): Cases {
-  const level = ratio("core", "CuPy", 1.15);
+function bySize(name: string, limit: number, whenLargest: Target, setUp: SetUp): Cases {
+  const level = ratio("core", "CuPy", limit);
   return Object.fromEntries(
     SIZES.map((bytes): [string, GpuCase] => [
       `${name}/${bytes}`,
@@ -42,22 +42,26 @@ function pinned(direction: "up" | "down"): GpuCase {
   };
 }
 
+function nearPinned(direction: "up" | "down"): Target {
+  return ratio("core", "C++", 1 / 0.8, `pinned_${direction}/${LARGEST}`);
+}
+
 export default {
-  ...bySize("write", ratio("core", "C++", 1 / 4), (gpu, bytes) => {
+  [`pinned_up/${LARGEST}`]: pinned("up"),
+  [`pinned_down/${LARGEST}`]: pinned("down"),
+  ...bySize("write", 1.15, nearPinned("up"), (gpu, bytes) => {
     const [device, host] = [keep(gpu.alloc("u8", bytes)), hostArray(bytes)];
     return repeat(() => {
       device.write(host);
       gpu.stream.synchronizeSync();
     });
   }),
-  ...bySize("read_into", ratio("core", "C++", 1 / 2), (gpu, bytes) => {
+  ...bySize("read_into", 1.15, nearPinned("down"), (gpu, bytes) => {
     const [device, into] = [keep(gpu.zeros("u8", bytes)), hostArray(bytes)];
     return repeatAsync(() => device.read({ into }));
   }),
-  ...bySize("read", ratio("core", "CuPy", 1 / 4), (gpu, bytes) => {
+  ...bySize("read", 1, ratio("core", "CuPy", 1 / 4), (gpu, bytes) => {
     const device = keep(gpu.zeros("u8", bytes));
     return repeatAsync(() => device.read());
   }),
-  [`pinned_up/${LARGEST}`]: pinned("up"),
-  [`pinned_down/${LARGEST}`]: pinned("down"),
 } satisfies Cases;

@@ -15,7 +15,7 @@ async function chain(gpu: Device, length: number): Promise<Graph> {
 
 export default {
   "replay/100": {
-    targets: [ratio("core", "C++", 1.03)],
+    targets: [ratio("core", "C++", 1.02)],
     async core(gpu) {
       const graph = await chain(gpu, 100);
       const launch = repeat(() => graph.launch());
@@ -28,7 +28,7 @@ export default {
     },
   },
   "replay_and_wait/100": {
-    targets: [ratio("core", "C++", 1.03)],
+    targets: [ratio("core", "C++", 1.02)],
     async core(gpu) {
       const graph = await chain(gpu, 100);
       return repeat(() => {

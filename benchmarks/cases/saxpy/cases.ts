@@ -22,12 +22,12 @@ function bindingsLauncher(driver: Driver): { stream: CUstream; launch: () => voi
 
 export default {
   launch: {
-    targets: [ratio("core", "C++", 1.08)],
+    targets: [ratio("core", "C++", 1.05)],
     bindings: (driver) => repeat(bindingsLauncher(driver).launch),
     core: async (gpu) => repeat(await coreLauncher(gpu)),
   },
   launch_and_await: {
-    targets: [ratio("core", "C++", 1.1)],
+    targets: [ratio("core", "C++", 1.05)],
     bindings(driver) {
       const { stream, launch } = bindingsLauncher(driver);
       return repeatAsync(() => {

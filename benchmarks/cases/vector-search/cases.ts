@@ -14,10 +14,13 @@ type Turn = () => Promise<number>;
 
 let shared: Workload | undefined;
 
-function searching(setUp: (index: VectorIndex, workload: Workload) => Turn | Promise<Turn>): GpuCase {
+function searching(
+  limit: number,
+  setUp: (index: VectorIndex, workload: Workload) => Turn | Promise<Turn>,
+): GpuCase {
   return {
     once: true,
-    targets: [ratio("core", "CuPy", 1)],
+    targets: [ratio("core", "CuPy", limit)],
     async core(gpu) {
       shared ??= makeWorkload();
       const index = await VectorIndex.create(gpu, shared.vectors, shared.width);
@@ -30,14 +33,14 @@ function searching(setUp: (index: VectorIndex, workload: Workload) => Turn | Pro
 }
 
 function inProcess(inFlight: number): GpuCase {
-  return searching((index, workload) => {
+  return searching(0.8, (index, workload) => {
     const search = (query: number) => index.search(workload.queries[query].vector, workload.k);
     return () => timeSearches(workload, new Array(inFlight).fill(search));
   });
 }
 
 function overHttp(inFlight: number): GpuCase {
-  return searching(async (index, { queries, k, searches }) => {
+  return searching(1, async (index, { queries, k, searches }) => {
     const { url, stop } = await serve(index);
     defer(stop);
     const args = [fileURLToPath(new URL("client.js", import.meta.url)), new URL(url).port, String(inFlight)];

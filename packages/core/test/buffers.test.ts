@@ -427,3 +427,21 @@ describe.each(["allocPinned", "allocManaged"])("the array of %s", (method) => {
     expect([array.length, array[999]]).toEqual([1000, 7]);
   });
 });
+
+test.each([1, 1024, 1025])(
+  "a write of %i words from a pinned array takes them at once, behind a held stream",
+  async (length) => {
+    const gpu = Device.get();
+    using x = gpu.alloc("u32", length * 200);
+    using pinned = gpu.allocPinned("u32", length);
+    const release = await holdStream(gpu.stream);
+    for (let i = 0; i < 200; i++) x.subarray(i * length, (i + 1) * length).write(pinned.array.fill(i));
+    release();
+    expect(
+      sameBytes(
+        await x.read(),
+        Uint32Array.from({ length: x.length }, (_, i) => i / length),
+      ),
+    ).toBe(true);
+  },
+);

@@ -11,8 +11,7 @@
 namespace cuda_node {
 
 // Maps the pages of a new array in one call, which costs less than a fault for each. Their bytes do not change.
-// Returns whether it did, in which case clearing them has just brought them into the cache.
-inline bool FaultIn([[maybe_unused]] uint8_t* data, [[maybe_unused]] size_t size) {
+inline void FaultIn([[maybe_unused]] uint8_t* data, [[maybe_unused]] size_t size) {
 #ifdef __linux__
   // MADV_POPULATE_WRITE, which older headers lack. Kernels before 5.14 refuse it, and the pages fault as usual.
   constexpr int kPopulateWrite = 23;
@@ -20,10 +19,8 @@ inline bool FaultIn([[maybe_unused]] uint8_t* data, [[maybe_unused]] size_t size
   const auto page_of = [](uint8_t* at) { return at - reinterpret_cast<uint64_t>(at) % page_size; };
   // Walking pages that are already there is not free, so one in the middle speaks for all.
   unsigned char resident = 0;
-  if (mincore(page_of(data + size / 2), 1, &resident) != 0 || (resident & 1) != 0) return false;
-  return madvise(page_of(data), data + size - page_of(data), kPopulateWrite) == 0;
-#else
-  return false;
+  if (mincore(page_of(data + size / 2), 1, &resident) != 0 || (resident & 1) != 0) return;
+  madvise(page_of(data), data + size - page_of(data), kPopulateWrite);
 #endif
 }
 

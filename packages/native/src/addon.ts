@@ -55,20 +55,25 @@ export interface Listener {
 
 /** The addresses of the driver functions that staged copies call. */
 export interface CopyFunctions {
-  readonly ctxSetCurrent: bigint;
   readonly memcpyHtoDAsync: bigint;
   readonly memcpyDtoHAsync: bigint;
   readonly eventRecord: bigint;
-  readonly eventSynchronize: bigint;
+  readonly eventQuery: bigint;
 }
 
 export interface CopyPlan {
   readonly functions: CopyFunctions;
-  readonly context: bigint;
-  /** Five values for each thread: a stream, two pinned chunks and two events. */
-  readonly lanes: BigUint64Array;
-  /** Zero leaves the staging to the driver, on the first lane's stream. */
-  readonly chunkBytes: number;
+  readonly stream: bigint;
+  /** One for each transfer that may be under way. */
+  readonly events: BigUint64Array;
+  /** The pinned memory of the ring. */
+  readonly blocks: BigUint64Array;
+  readonly blockBytes: number;
+  /** What a thread copies at a time. Zero leaves the staging to the driver. */
+  readonly pieceBytes: number;
+  readonly piecesPerTransfer: number;
+  /** The caller is one of them. */
+  readonly threads: number;
 }
 
 /**

@@ -1,27 +1,30 @@
 // How a copy of an ordinary array is divided between threads. The thresholds were measured on an H100.
+import type { CopyPlan } from "@cuda-node/native/internal";
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-export const MOST_THREADS = 12;
-/** One large page, so that each page of a new array is faulted in by one thread. */
-export const LARGEST_CHUNK = 2 * MIB;
-const SMALLEST_CHUNK = 256 * KIB;
-const BYTES_PER_THREAD = 2 * MIB;
-/** Below these, waking threads costs more than it saves. */
-const THREADED_UPLOAD_FROM = 4 * MIB;
-const THREADED_DOWNLOAD_FROM = 8 * MIB;
+export const BLOCK_BYTES = 4 * MIB;
+export const MOST_BLOCKS = 8;
+const MOST_THREADS = 8;
+const BYTES_PER_THREAD = 128 * KIB;
+/** Waking helpers takes as long as copying a megabyte. They then stay awake for copies that follow at once. */
+const HELPED_FROM = 4 * MIB;
+/** Up to here, what counts is how soon the two sides start to overlap, and from here on how few transfers there are. */
+const LONG_FROM = 16 * MIB;
 
-/** How many threads a copy gains from. A download gains from more, as its array is often cold or not yet mapped. */
-export function usefulThreads(toDevice: boolean, bytes: number): number {
-  if (bytes < (toDevice ? THREADED_UPLOAD_FROM : THREADED_DOWNLOAD_FROM)) return 1;
-  const threads = Math.min(Math.ceil(bytes / BYTES_PER_THREAD), MOST_THREADS);
-  return toDevice ? threads : Math.max(threads, 8);
-}
+export type Split = Pick<CopyPlan, "threads" | "pieceBytes" | "piecesPerTransfer"> & {
+  /** The blocks of pinned memory that it gains from. */
+  readonly blocks: number;
+};
 
-/** The size of the pieces, or zero where there are so few threads that the driver's own staging is faster. */
-export function chunkBytesFor(toDevice: boolean, bytes: number, threads: number): number {
-  if (!toDevice && bytes < THREADED_DOWNLOAD_FROM) return bytes <= MIB ? SMALLEST_CHUNK : 2 * SMALLEST_CHUNK;
-  if (threads < (toDevice ? 2 : 3)) return 0;
-  const share = 2 ** Math.floor(Math.log2(bytes / threads / (toDevice ? 4 : 1)));
-  return Math.min(Math.max(share, SMALLEST_CHUNK), LARGEST_CHUNK);
+/** `run` is its bytes and those of the copies that came straight before it. */
+export function splitOf(toDevice: boolean, bytes: number, run: number, cores: number): Split {
+  const threads = run < HELPED_FROM ? 1 : Math.min(Math.ceil(bytes / BYTES_PER_THREAD), MOST_THREADS, cores);
+  // Alone, a thread is no faster than the driver's own staging.
+  if (threads === 1 && bytes >= HELPED_FROM)
+    return { threads, pieceBytes: 0, piecesPerTransfer: 0, blocks: 0 };
+  const blocks = Math.min(Math.ceil(bytes / BLOCK_BYTES), MOST_BLOCKS);
+  if (bytes <= LONG_FROM) return { threads, pieceBytes: 32 * KIB, piecesPerTransfer: 16, blocks };
+  return { threads, pieceBytes: 128 * KIB, piecesPerTransfer: toDevice ? 32 : 16, blocks };
 }

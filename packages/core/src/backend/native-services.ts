@@ -3,7 +3,7 @@ import { createHostFunction, deliverArrivals } from "./arrivals.ts";
 import { externalView } from "./external-view.ts";
 import { NativeLauncher } from "./native-launcher.ts";
 import { allocateArray } from "./new-array.ts";
-import type { Bindings13, ContextHandle, Custody, Releaser, Services } from "./port.ts";
+import type { Bindings13, ContextHandle, Custody, InlineWriter, Releaser, Services } from "./port.ts";
 import { StagedCopier } from "./staged-copier.ts";
 import { statusError } from "./status-error.ts";
 
@@ -13,6 +13,20 @@ const NO_RELOCATIONS = new Uint32Array(0);
  * later launch wait for the release.
  */
 const RELEASE_HEAD_START_MS = 2;
+
+const INLINE_BYTES = 4 << 10;
+
+function inlineWriter(driver: Bindings13): InlineWriter {
+  // The user's array may be pinned, and the driver would then read it later.
+  const ordinary = new Uint8Array(INLINE_BYTES);
+  return {
+    limit: INLINE_BYTES,
+    write(address, { buffer, byteOffset, byteLength }, stream) {
+      ordinary.set(new Uint8Array(buffer, byteOffset, byteLength));
+      driver.memcpyHtoDAsync(address, addon().addressOf(ordinary), byteLength, stream);
+    },
+  };
+}
 
 /** The services over a real driver. It uses only what both majors spell alike. */
 export function nativeServices(driver: Bindings13): Services {
@@ -68,6 +82,7 @@ export function nativeServices(driver: Bindings13): Services {
       if (status !== 0) throw statusError(driver, status, releaser);
     },
     createCopier: (context, stream) => new StagedCopier(driver, context, stream, custody),
+    inlineWriter: inlineWriter(driver),
     createLauncher: (kernel, packed) => new NativeLauncher(driver, kernel, packed),
     createHostFunction,
     deliverArrivals,

@@ -2,6 +2,7 @@
 // event loop.
 import { addon } from "@cuda-node/native/internal";
 
+const CLEARED_UP_TO = 512 << 10;
 const HUGE_PAGES_FROM = 4 << 20;
 const FENCED_FROM = 64 << 10;
 /** glibc maps larger blocks one by one, outside its heap. */
@@ -21,8 +22,8 @@ let bytesSinceIdle = 0;
 
 /** Memory for a result that is about to be filled, made as cheap to write as it can be. */
 export function allocateArray(byteLength: number): ArrayBuffer {
-  // Clearing costs most for middling sizes: the largest come from the system already cleared.
-  const uncleared = byteLength >= 4096 && byteLength <= 2 ** 30;
+  // Clearing a small one brings it into the cache while its data crosses the bus. The largest come cleared.
+  const uncleared = byteLength > CLEARED_UP_TO && byteLength <= 2 ** 30;
   const buffer = uncleared ? Buffer.allocUnsafeSlow(byteLength).buffer : new ArrayBuffer(byteLength);
   if (byteLength >= HUGE_PAGES_FROM) addon().adviseHugePages(new DataView(buffer));
   if (byteLength >= FENCED_FROM && byteLength < FENCED_BELOW && process.platform === "linux") fenceIn(buffer);

@@ -90,6 +90,12 @@ export interface Copier {
   toHost(address: bigint, into: ArrayBufferView): void;
 }
 
+/** Queues a copy of up to `limit` bytes to device memory, and has taken them when it returns. */
+export interface InlineWriter {
+  readonly limit: number;
+  write(address: DeviceAddress, source: ArrayBufferView, stream: StreamHandle): void;
+}
+
 /** Pinned or managed memory, as JavaScript memory. */
 export interface HostView {
   readonly buffer: ArrayBuffer;
@@ -142,6 +148,7 @@ export interface Services {
   releaseInBackground(context: ContextHandle, releaser: Releaser, handle: bigint): Promise<void>;
   /** `stream` is for the copier's use, and holds none of the user's work. */
   createCopier(context: ContextHandle, stream: StreamHandle): Copier;
+  readonly inlineWriter?: InlineWriter | undefined;
   /** Each launch takes what `packed` then holds. */
   createLauncher(kernel: bigint, packed: Uint8Array): Launcher;
   /** For a host node. `arrived` is called each time that work reaches it: on the event loop, or sooner on request. */

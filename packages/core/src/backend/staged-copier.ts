@@ -1,37 +1,42 @@
 import { addon, type CopyFunctions } from "@cuda-node/native/internal";
 import { builtin } from "../platform/builtin.ts";
-import { chunkBytesFor, LARGEST_CHUNK, MOST_THREADS, usefulThreads } from "./copy-split.ts";
+import { BLOCK_BYTES, splitOf } from "./copy-split.ts";
 import type { Bindings13, ContextHandle, Copier, Custody, Releaser, StreamHandle } from "./port.ts";
 import { statusError } from "./status-error.ts";
 
-/** Pinning a lane's chunks blocks for 2 ms, so lanes are added a few at a time. */
-const BYTES_PER_NEW_LANE = 32 << 20;
+/** Pinning a block takes 2 ms, so they are added a few at a time. */
+const BYTES_PER_NEW_BLOCK = 32 << 20;
+const EVENTS = 8;
+/** A little less than the addon's helpers stay awake for. */
+const RUN_GAP_MS = 0.15;
 
-const LANE_WORDS = 5;
-
-/** Copies ordinary arrays through pinned chunks on several threads, which the driver does on one. */
+/** Copies ordinary arrays through pinned memory on several threads, which the driver does on one. */
 export class StagedCopier implements Copier {
   readonly #driver: Bindings13;
   readonly #context: ContextHandle;
   readonly #custody: Custody;
   readonly #functions: CopyFunctions;
   readonly #stream: StreamHandle;
-  readonly #mostThreads = builtin("node:os").availableParallelism();
-  readonly #lanes = new BigUint64Array(MOST_THREADS * LANE_WORDS);
-  #laneCount = 0;
+  readonly #events: BigUint64Array;
+  readonly #cores = builtin("node:os").availableParallelism();
+  #blocks = new BigUint64Array(0);
+  #run = 0;
+  #lastEnd = 0;
 
   constructor(driver: Bindings13, context: ContextHandle, stream: StreamHandle, custody: Custody) {
     this.#driver = driver;
     this.#context = context;
     this.#custody = custody;
     this.#functions = {
-      ctxSetCurrent: driver.functionAddress("ctxSetCurrent"),
       memcpyHtoDAsync: driver.functionAddress("memcpyHtoDAsync"),
       memcpyDtoHAsync: driver.functionAddress("memcpyDtoHAsync"),
       eventRecord: driver.functionAddress("eventRecord"),
-      eventSynchronize: driver.functionAddress("eventSynchronize"),
+      eventQuery: driver.functionAddress("eventQuery"),
     };
     this.#stream = stream;
+    this.#events = BigUint64Array.from({ length: EVENTS }, () =>
+      this.#own("eventDestroy", driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING)),
+    );
   }
 
   toDevice(address: bigint, source: ArrayBufferView): void {
@@ -44,30 +49,29 @@ export class StagedCopier implements Copier {
 
   #copy(toDevice: boolean, address: bigint, view: ArrayBufferView): void {
     const bytes = view.byteLength;
-    const wanted = Math.min(this.#mostThreads, usefulThreads(toDevice, bytes));
-    const threads = Math.min(wanted, this.#laneCount + Math.ceil(bytes / BYTES_PER_NEW_LANE));
-    while (this.#laneCount < threads) this.#addLane();
-
+    this.#run = bytes + (performance.now() - this.#lastEnd < RUN_GAP_MS ? this.#run : 0);
+    const split = splitOf(toDevice, bytes, this.#run, this.#cores);
+    const most = this.#blocks.length + Math.ceil(bytes / BYTES_PER_NEW_BLOCK);
+    const blocks = Math.min(split.blocks, most);
+    while (this.#blocks.length < blocks) this.#addBlock();
     const plan = {
       functions: this.#functions,
-      context: this.#context,
-      lanes: this.#lanes.subarray(0, threads * LANE_WORDS),
-      chunkBytes: chunkBytesFor(toDevice, bytes, threads),
+      stream: this.#stream,
+      events: this.#events,
+      blocks: this.#blocks.subarray(0, blocks),
+      blockBytes: BLOCK_BYTES,
+      pieceBytes: split.pieceBytes,
+      piecesPerTransfer: split.piecesPerTransfer,
+      threads: split.threads,
     };
     const status = addon().copyStaged(plan, toDevice, address, view);
+    this.#lastEnd = performance.now();
     if (status !== 0) throw statusError(this.#driver, status, "A staged copy");
   }
 
-  #addLane(): void {
-    const driver = this.#driver;
-    const chunks = this.#own("memFreeHost", driver.memHostAlloc(2 * LARGEST_CHUNK, 0));
-    const events = [0, 1].map(() =>
-      this.#own("eventDestroy", driver.eventCreate(driver.CUevent_flags.DISABLE_TIMING)),
-    );
-    this.#lanes.set(
-      [this.#stream, chunks, chunks + BigInt(LARGEST_CHUNK), ...events],
-      this.#laneCount++ * LANE_WORDS,
-    );
+  #addBlock(): void {
+    const block = this.#own("memFreeHost", this.#driver.memHostAlloc(BLOCK_BYTES, 0));
+    this.#blocks = BigUint64Array.of(...this.#blocks, block);
   }
 
   #own<Handle extends bigint>(releaser: Releaser, handle: Handle): Handle {

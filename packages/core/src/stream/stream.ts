@@ -93,16 +93,17 @@ export class Stream {
   }
 
   /** Resolves when the work that is in the stream now has finished. */
-  async synchronize(options?: WaitOptions): Promise<void> {
-    const signal = signalOf("synchronize", options);
-    const { timeline } = this;
-    this.#checkOpen();
-    const hooks = beforeWait(timeline.context, signal);
-    if (hooks !== undefined) await hooks;
-    const waiting = waitFor(timeline, endOf(timeline), signal);
-    if (waiting !== undefined) await waiting;
-    throwIfUnreported(timeline.context, timeline);
-    runHostCalls();
+  synchronize(options?: WaitOptions): Promise<void> {
+    // Not an async function, whose state would be a good part of a short wait's cost.
+    try {
+      const signal = signalOf("synchronize", options);
+      this.#checkOpen();
+      const hooks = beforeWait(this.timeline.context, signal);
+      const waiting = hooks === undefined ? this.#waitForEnd(signal) : this.#waitAfter(hooks, signal);
+      return waiting === undefined ? Promise.resolve(this.#endWait()) : this.#endAfter(waiting);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /** Like `synchronize`, but it blocks. */
@@ -110,8 +111,7 @@ export class Stream {
     this.#checkOpen();
     beforeBlockingWait(this.timeline.context);
     waitForSync(this.timeline, endOf(this.timeline));
-    throwIfUnreported(this.timeline.context, this.timeline);
-    runHostCalls();
+    this.#endWait();
   }
 
   /** Records `event`, or a new one, after the work that is in the stream now. */
@@ -184,6 +184,25 @@ export class Stream {
 
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return `Stream(device ${this.timeline.context.index}, ${this.ordering})${this.closed ? " closed" : ""}`;
+  }
+
+  #waitForEnd(signal: AbortSignal | undefined): Promise<void> | undefined {
+    return waitFor(this.timeline, endOf(this.timeline), signal);
+  }
+
+  async #waitAfter(hooks: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
+    await hooks;
+    await this.#waitForEnd(signal);
+  }
+
+  async #endAfter(waiting: Promise<void>): Promise<void> {
+    await waiting;
+    this.#endWait();
+  }
+
+  #endWait(): void {
+    throwIfUnreported(this.timeline.context, this.timeline);
+    runHostCalls();
   }
 
   #checkOpen(): void {

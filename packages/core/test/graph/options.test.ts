@@ -53,7 +53,7 @@ test.each(["pinned", "managed"])(
     const { major, driverVersion } = gpu.context.port;
     using result = gpu.zeros("u32", 1);
     using definition = gpu.createGraphDefinition();
-    let buffer;
+    let buffer = null;
     try {
       buffer = definition.alloc("u32", 1, { kind }).buffer;
     } catch (error) {

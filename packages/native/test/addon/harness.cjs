@@ -49,19 +49,22 @@ function allocate(size) {
   return slots[15];
 }
 
-function copyPlan(threads, chunkBytes) {
-  const lane = () => [0n, allocate(chunkBytes + 1), allocate(chunkBytes + 1), 0n, 0n];
+function copyPlan(threads, pieceBytes) {
+  const blockBytes = 3 * pieceBytes;
   return {
     functions: {
-      ctxSetCurrent: symbol("set_context"),
       memcpyHtoDAsync: symbol("copy"),
       memcpyDtoHAsync: symbol("copy"),
       eventRecord: symbol("succeed"),
-      eventSynchronize: symbol("succeed"),
+      eventQuery: symbol("succeed"),
     },
-    context: 1n,
-    lanes: BigUint64Array.from(Array.from({ length: threads }, lane).flat()),
-    chunkBytes,
+    stream: 0n,
+    events: new BigUint64Array(3),
+    blocks: BigUint64Array.from({ length: threads }, () => allocate(blockBytes + 1)),
+    blockBytes,
+    pieceBytes,
+    piecesPerTransfer: 2,
+    threads,
   };
 }
 

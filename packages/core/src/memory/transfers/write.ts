@@ -1,8 +1,10 @@
 import { OutOfMemoryError } from "../../checks/errors.ts";
+import { refuseInCapture } from "../../queue/capturing.ts";
 import { type Context, perContext } from "../../queue/context.ts";
 import { NOTHING, reserve } from "../../queue/submit.ts";
 import type { Timeline } from "../../queue/timeline.ts";
 import { spin, waitForSync } from "../../queue/wait.ts";
+import { labelOf, submitWork } from "../../queue/work.ts";
 import type { Allocation } from "../allocation/allocation.ts";
 import { allocateScratch } from "../allocation/allocators.ts";
 import type { Extent } from "../allocation/extent.ts";
@@ -10,6 +12,13 @@ import { quietTimeline } from "../allocation/pool-allocator.ts";
 import { copyBytes } from "./copy.ts";
 import { copyNow } from "./copy-now.ts";
 import { stagingOf } from "./staging.ts";
+
+/** A device that walks the host's page tables could read ordinary memory after the call has returned. */
+const inlineWriterOf = perContext((context) => ({
+  writer: context.attribute("PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES")
+    ? undefined
+    : context.port.services.inlineWriter,
+}));
 
 /** The writes that wait in device memory for their streams, oldest first. */
 const backlogOf = perContext((context) => ({
@@ -21,6 +30,7 @@ const backlogOf = perContext((context) => ({
 /** Copies an array into a buffer, in the stream's order. It blocks for the copy, but not for earlier work. */
 export function write(timeline: Timeline, extent: Extent, source: ArrayBufferView): void {
   const { context } = timeline;
+  if (extent.kind === "device" && writeInline(timeline, extent, source)) return;
   const staged = extent.kind === "pinned" ? undefined : stagingOf(context).take(extent.byteLength);
   if (staged !== undefined) {
     try {
@@ -35,6 +45,21 @@ export function write(timeline: Timeline, extent: Extent, source: ArrayBufferVie
   if (!spin(timeline, position) && writeBehind(timeline, extent, source)) return;
   waitForSync(timeline, position);
   copyNow("toDevice", extent, extent.address, source);
+}
+
+/** A few bytes can go among the stream's commands, which spares the next kernel a wait for the copy engine. */
+function writeInline(
+  timeline: Timeline,
+  { resource, address, byteLength }: Extent,
+  source: ArrayBufferView,
+): boolean {
+  const { writer } = inlineWriterOf(timeline.context);
+  if (writer === undefined || byteLength > writer.limit) return false;
+  refuseInCapture();
+  submitWork(labelOf("copy", byteLength), timeline, NOTHING, [resource], (stream) =>
+    writer.write(address, source, stream),
+  );
+  return true;
 }
 
 /** Uploads to scratch memory now, and queues a copy from there. False when there is no room. */
