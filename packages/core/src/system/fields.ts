@@ -1,8 +1,7 @@
 import { describe, didYouMean, misuse } from "../checks/misuse.ts";
 import { checkInteger, checkList, checkOptions } from "../checks/options.ts";
 import { ENUMS, nameOf } from "./names.ts";
-import { type Handle, isMarker, library, optional } from "./nvml.ts";
-import { change } from "./settings.ts";
+import { change, type Handle, isMarker, library, optional } from "./nvml.ts";
 
 /** An NVML field: its name less `NVML_FI_`, or its number. `scope` picks a link or a power domain. */
 export type GpuField = string | number | { readonly field: string | number; readonly scope?: number };

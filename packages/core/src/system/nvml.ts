@@ -3,7 +3,7 @@
 import type * as Bindings from "@cuda-node/bindings-13/nvml";
 import { bindingsProblem, requireBindings } from "../backend/packages.ts";
 import { currentSettings } from "../backend/settings.ts";
-import { CudaError } from "../checks/errors.ts";
+import { CudaError, UnsupportedError } from "../checks/errors.ts";
 
 export type Nvml = typeof Bindings;
 export type Handle = Bindings.nvmlDevice_t;
@@ -76,6 +76,19 @@ export function optional<T>(read: () => T | undefined): T | null {
     return read() ?? null;
   } catch (error) {
     return nullIfUnavailable(error);
+  }
+}
+
+/** Makes a change, and words the two usual refusals. */
+export function change(subject: string, apply: (nvml: Nvml) => unknown): void {
+  try {
+    apply(library());
+  } catch (cause) {
+    if (hasCode(cause, ["NVML_ERROR_NO_PERMISSION"]))
+      throw new CudaError(cause.code, `${subject} needs an administrator's rights.`, { cause });
+    if (hasCode(cause, ["NVML_ERROR_NOT_SUPPORTED", "ERR_FUNCTION_NOT_FOUND"]))
+      throw new UnsupportedError(`${subject}: this card or driver does not have that setting.`, { cause });
+    throw cause;
   }
 }
 

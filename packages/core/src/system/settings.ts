@@ -1,8 +1,8 @@
 // The settings that can be changed. Most need an administrator's rights, and all reach every user of the card.
-import { CudaError, UnsupportedError } from "../checks/errors.ts";
+import { UnsupportedError } from "../checks/errors.ts";
 import { misuse } from "../checks/misuse.ts";
 import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../checks/options.ts";
-import { type Handle, hasCode, library, MILLI, measure, type Nvml } from "./nvml.ts";
+import { change, type Handle, library, MILLI, measure } from "./nvml.ts";
 import { readPower } from "./readings.ts";
 
 /** A range of clock rates, in megahertz. */
@@ -21,19 +21,6 @@ const COMPUTE_MODES = {
 
 /** Who may use a GPU for compute: anyone, no one, or one process at a time. */
 export type GpuComputeMode = keyof typeof COMPUTE_MODES;
-
-/** Makes a change, and words the two usual refusals. */
-export function change(subject: string, apply: (nvml: Nvml) => unknown): void {
-  try {
-    apply(library());
-  } catch (cause) {
-    if (hasCode(cause, ["NVML_ERROR_NO_PERMISSION"]))
-      throw new CudaError(cause.code, `${subject} needs an administrator's rights.`, { cause });
-    if (hasCode(cause, ["NVML_ERROR_NOT_SUPPORTED", "ERR_FUNCTION_NOT_FOUND"]))
-      throw new UnsupportedError(`${subject}: this card or driver does not have that setting.`, { cause });
-    throw cause;
-  }
-}
 
 export function setSwitch(
   subject: string,
