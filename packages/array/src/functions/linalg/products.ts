@@ -1,5 +1,5 @@
 import { checkInteger, checkOptions } from "@cuda-node/core/extend";
-import type { DType, Promoted, Summed } from "../../array/dtypes.ts";
+import type { Divided, DType, Promoted, Summed } from "../../array/dtypes.ts";
 import { checkArray, type NDArray } from "../../array/ndarray.ts";
 import { commonType, operate } from "../../array/operands.ts";
 import { broadcastTwo, checkAxis, checkIntegers, formatShape } from "../../array/shapes.ts";
@@ -68,7 +68,7 @@ export function trace<S extends DType, T extends DType = Summed<S>>(
 }
 
 /** The product of `n` of the matrix, or of its inverse if `n` is negative. Integers then give `f64`. */
-export function matrixPower<T extends DType>(x: NDArray<T>, n: number): NDArray<T> {
+export function matrixPower<T extends DType>(x: NDArray<T>, n: number): NDArray<T | Divided<T>> {
   const subject = "linalg.matrixPower";
   const size = stackOf(checkSquare(subject, x)).n;
   checkInteger(`${subject}: n`, n, Number.MIN_SAFE_INTEGER);
@@ -78,5 +78,5 @@ export function matrixPower<T extends DType>(x: NDArray<T>, n: number): NDArray<
     if (left % 2 === 1) result = result === undefined ? power : matmul(result, power);
     if (left > 1) power = matmul(power, power);
   }
-  return (result ?? identitiesFor(subject, x, size, size)) as NDArray<T>;
+  return (result ?? identitiesFor(subject, x, size, size)) as NDArray<T | Divided<T>>;
 }

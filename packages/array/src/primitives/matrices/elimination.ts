@@ -192,6 +192,8 @@ export function substitute(
   [count, n, columns]: readonly number[],
 ): Place {
   const { type } = a.node;
+  if (columns >= 2 ** 31)
+    throw new RangeError(`${call.name} takes fewer than 2^31 right-hand sides, got ${columns}.`);
   const x = call.allocate(type, count * n * columns);
   const width = Math.min(2 ** Math.ceil(Math.log2(columns)), 32);
   const isFactored = "pivots" in form;
