@@ -12,8 +12,7 @@ import { tool } from "./tools.ts";
 
 /** Compiles NVVM IR, as text or bitcode, to LTO-IR if that is wanted and otherwise to PTX. */
 export function* compileNvvm(
-  name: string,
-  ir: Uint8Array,
+  modules: readonly { readonly name: string; readonly ir: Uint8Array }[],
   settings: Settings,
   { kind, arch }: Output,
 ): Work<Made> {
@@ -22,7 +21,7 @@ export function* compileNvvm(
   const flags = [`-arch=${virtualOf(arch)}`, ...(kind === "ltoir" ? ["-gen-lto"] : []), ...settings.flags];
   const program = nvvm.createProgram();
   try {
-    nvvm.addModuleToProgram(program, ir, name);
+    for (const { name, ir } of modules) nvvm.addModuleToProgram(program, ir, name);
     // The compiler assumes valid IR, and may crash on anything else.
     yield* call(nvvm, "verifyProgram", program, flags);
     if (libdevice) nvvm.lazyAddModuleToProgram(program, libdevice, "libdevice");
@@ -33,7 +32,7 @@ export function* compileNvvm(
       log: nvvm.getProgramLog(program).trim(),
     };
   } catch (cause) {
-    throw compileError(`${name} did not compile`, nvvm.getProgramLog(program), cause);
+    throw compileError(`${modules[0].name} did not compile`, nvvm.getProgramLog(program), cause);
   } finally {
     nvvm.destroyProgram(program);
   }

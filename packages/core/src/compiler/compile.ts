@@ -3,7 +3,13 @@ import { Channel } from "../platform/channel.ts";
 import type { Work } from "../platform/work.ts";
 import { withDeclared } from "../signature/declared.ts";
 import { Probe } from "../signature/probe.ts";
-import { type Compiler, checkSupported, chooseArchitecture, ownArchitecture } from "./architecture.ts";
+import {
+  type Compiler,
+  checkSupported,
+  chooseArchitecture,
+  ownArchitecture,
+  virtualOf,
+} from "./architecture.ts";
 import { cached, fingerprint } from "./cache.ts";
 import { compileFile } from "./compile-file.ts";
 import { compileNvvm, libdevicePath } from "./compile-nvvm.ts";
@@ -11,7 +17,7 @@ import type { Reads } from "./dependencies.ts";
 import { asBuffer, foreignImage, type Image } from "./image.ts";
 import { gatherUnit, includableName } from "./includes.ts";
 import { inTurn, ownTurn } from "./jobs.ts";
-import { linkImages } from "./link.ts";
+import { linkCodes, linkImages } from "./link.ts";
 import { maySpellClock } from "./listing.ts";
 import { nvrtcAbilities } from "./nvrtc.ts";
 import type { CompileOptions } from "./options.ts";
@@ -54,7 +60,7 @@ export function* compileCode(
   const name = includableName(settings.name ?? read.path ?? `source.${EXTENSIONS[language]}`);
   const job =
     language === "cuda"
-      ? yield* cudaJob(name, read, settings)
+      ? yield* cudaJob(name, read, settings, target)
       : { ptx: ptxJob, nvvm: nvvmJob }[language](name, read, settings, target);
   yield* ownTurn();
   const gpu = settings.archs ? undefined : target.gpu();
@@ -98,7 +104,12 @@ interface Job {
   make(output: Output, reads: Reads | undefined): Work<Made>;
 }
 
-function* cudaJob(name: string, { path, content }: ReadSource, settings: Settings): Work<Job> {
+function* cudaJob(
+  name: string,
+  { path, content }: ReadSource,
+  settings: Settings,
+  target: Target,
+): Work<Job> {
   const { nvrtc, includePaths = [] } = toolchain() ?? {};
   // The toolkit's thousands of headers are not worth reading here, and are searched anyway.
   const own = settings.includePaths.filter((folder) => !includePaths.includes(folder));
@@ -116,6 +127,7 @@ function* cudaJob(name: string, { path, content }: ReadSource, settings: Setting
     [...unit.headers],
     unit.preInclude,
     settings.instantiate,
+    ...(settings.assemblerFlags ? [fingerprint(libraryPath("nvJitLink"))] : []),
   ];
   const { flags, instantiate } = settings;
   const mayNameClock = instantiate.length > 0 && maySpellClock([...unit.codes, ...flags, ...instantiate]);
@@ -124,7 +136,19 @@ function* cudaJob(name: string, { path, content }: ReadSource, settings: Setting
     abilities: nvrtcAbilities,
     *make(output, reads) {
       checkSupported(output.arch, yield* nvrtcAbilities());
-      return yield* compileFile(unit, settings, output, reads);
+      const { assemblerFlags } = settings;
+      if (assemblerFlags === undefined || output.kind !== "cubin")
+        return yield* compileFile(unit, settings, output, reads);
+      // NVRTC's own assembler refuses the calls into the device runtime.
+      const { image, log } = yield* compileFile(
+        unit,
+        settings,
+        { kind: "ptx", arch: virtualOf(output.arch) },
+        reads,
+      );
+      const forLink = { ...settingsFor("link", { arch: output.arch, cache: false }), flags: assemblerFlags };
+      const linked = yield* linkCodes([{ name, log, images: [image] }], forLink, target);
+      return { image: linked.images[0], log: `${log}\n${linked.log}`.trim() };
     },
   };
 }
@@ -145,20 +169,28 @@ function ptxJob(name: string, { content }: ReadSource, settings: Settings, targe
   };
 }
 
-function nvvmJob(name: string, { content }: ReadSource, settings: Settings, target: Target): Job {
+function irOf(name: string, content: string | Uint8Array): Uint8Array {
   const isBitcode =
     typeof content !== "string" &&
     /^(4243c0de|dec0170b)/.test(Buffer.from(content.subarray(0, 4)).toString("hex"));
-  const ir = isBitcode ? content : Buffer.from(sourceText(name, content), "latin1");
+  return isBitcode ? content : Buffer.from(sourceText(name, content), "latin1");
+}
+
+function nvvmJob(name: string, { content }: ReadSource, settings: Settings, target: Target): Job {
+  const names = [name, ...settings.modules.map((_, index) => `modules[${index}]`)];
+  const modules = [content, ...settings.modules].map((each, index) => ({
+    name: names[index],
+    ir: irOf(names[index], each),
+  }));
   const tools = [
     libraryPath("nvvm"),
     libraryPath("nvJitLink"),
     settings.libdevice ? libdevicePath() : undefined,
   ];
   return {
-    inputs: [tools.map(fingerprint), ir],
+    inputs: [tools.map(fingerprint), ...modules.map(({ ir }) => ir)],
     *make(output) {
-      const compiled = yield* inTurn(compileNvvm(name, ir, settings, output));
+      const compiled = yield* inTurn(compileNvvm(modules, settings, output));
       const flags = settings.flags.filter((flag) => flag === "-g");
       const { image, log } = yield* assemble(name, compiled.image, output, flags, target);
       return { image, log: `${compiled.log}\n${log}`.trim() };

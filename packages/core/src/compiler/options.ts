@@ -67,6 +67,8 @@ export interface CompileOptions extends CodeOptions {
   readonly std?: "c++11" | "c++14" | "c++17" | "c++20" | "c++23";
   /** Code for `link`, which may use functions that other objects define. */
   readonly relocatable?: boolean;
+  /** Lets kernels launch kernels in code that is optimised as a whole. A cubin comes linked with the device runtime. */
+  readonly extensibleWholeProgram?: boolean;
   /** Trades the accuracy of `float` arithmetic and functions for speed. */
   readonly fastMath?: boolean;
   /** Trades the code's speed for the compiler's. */
@@ -93,6 +95,8 @@ export interface CompileOptions extends CodeOptions {
   readonly warningsAsErrors?: readonly number[];
   /** Reuses the parsed headers between this process's compiles that begin with the same includes. */
   readonly precompiledHeaders?: boolean;
+  /** For NVVM IR: more modules, as text or bitcode, to compile as one program with the source. */
+  readonly modules?: readonly (string | Uint8Array)[];
   /** For NVVM IR: whether to link NVIDIA's maths functions (`__nv_sinf` and so on). The default is `true`. */
   readonly libdevice?: boolean;
 }

@@ -81,6 +81,7 @@ const NVRTC: Partial<Record<keyof CompileOptions, Flag>> = {
   undefines: each("-U", checkMacroName),
   std: choice("--std=", ["c++11", "c++14", "c++17", "c++20", "c++23"]),
   relocatable: when("--relocatable-device-code=true"),
+  extensibleWholeProgram: when("--extensible-whole-program"),
   fastCompile: choice("--Ofast-compile=", ["min", "mid", "max"]),
   optimizeDebug: when("--dopt=on"),
   extraVectorization: when("--extra-device-vectorization"),
@@ -147,7 +148,7 @@ const JOBS = {
     ],
   ],
   ptx: [ASSEMBLER, ["language", "signatures"]],
-  nvvm: [{ ...ARITHMETIC, lineInfo: when("-generate-line-info") }, ["language", "libdevice"]],
+  nvvm: [{ ...ARITHMETIC, lineInfo: when("-generate-line-info") }, ["language", "libdevice", "modules"]],
   link: [LINKER, ["deviceRuntime"]],
 } satisfies Record<string, [Record<string, Flag>, string[]]>;
 
@@ -167,6 +168,9 @@ export interface Settings {
   readonly instantiate: readonly string[];
   readonly signatures: Declarations | undefined;
   readonly precompiledHeaders: boolean;
+  /** For a cubin that only the linker can finish. */
+  readonly assemblerFlags: readonly string[] | undefined;
+  readonly modules: readonly (string | Uint8Array)[];
   readonly libdevice: boolean;
   readonly deviceRuntime: boolean;
 }
@@ -177,17 +181,17 @@ export function settingsFor(job: keyof typeof JOBS, given: CompileOptions & Link
   checkOptions(subject, given, [...COMMON, ...others, ...Object.keys(table)]);
   const { int128 = job === "cuda" && process.platform === "linux" ? true : undefined } = given;
   const options: CompileOptions & LinkOptions = { ...given, int128 };
-  const flags = Object.entries(table).flatMap(([key, flag]) => {
-    const value = options[key as keyof typeof options];
-    return value === undefined ? [] : flag(`${subject}: ${key}`, value);
-  });
+  const flagsOf = (flags: Record<string, Flag>): string[] =>
+    Object.entries(flags).flatMap(([key, flag]) => {
+      const value = options[key as keyof typeof options];
+      return value === undefined ? [] : flag(`${subject}: ${key}`, value);
+    });
+  const flags = flagsOf(table);
   const { arch, output, name, onHeaderPath, signatures } = options;
   if (onHeaderPath !== undefined) checkFunction(`${subject}: onHeaderPath`, onHeaderPath);
   const headers = checkRecord(`${subject}: headers`, options.headers ?? {}).map(([header, text]) => {
     const place = `${subject}: header ${checkText(`${subject}: headers`, header)}`;
-    if (typeof text !== "string" && !(text instanceof Uint8Array))
-      throw misuse(place, "a string or a Uint8Array", text);
-    return [header, sourceText(place, text)] as const;
+    return [header, sourceText(place, checkContent(place, text))] as const;
   });
   const cache = checkCache(`${subject}: cache`, options.cache);
   const mayNameFiles = Boolean(
@@ -211,9 +215,18 @@ export function settingsFor(job: keyof typeof JOBS, given: CompileOptions & Link
     signatures: signatures === undefined ? undefined : checkSignatures(`${subject}: signatures`, signatures),
     precompiledHeaders:
       checkBoolean(`${subject}: precompiledHeaders`, options.precompiledHeaders) && !mayNameFiles,
+    assemblerFlags: options.extensibleWholeProgram ? flagsOf({ ...ASSEMBLER, flags: () => [] }) : undefined,
+    modules: checkList(`${subject}: modules`, options.modules ?? [], checkContent).map((module) =>
+      typeof module === "string" ? module : new Uint8Array(module),
+    ),
     libdevice: checkBoolean(`${subject}: libdevice`, options.libdevice, true),
     deviceRuntime: checkBoolean(`${subject}: deviceRuntime`, options.deviceRuntime),
   };
+}
+
+function checkContent(subject: string, content: unknown): string | Uint8Array {
+  if (typeof content === "string" || content instanceof Uint8Array) return content;
+  throw misuse(subject, "a string or a Uint8Array", content);
 }
 
 function checkCache(subject: string, cache: unknown = true): boolean | CodeCache {

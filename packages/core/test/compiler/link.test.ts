@@ -17,6 +17,10 @@ const CALLER = `struct Step { int by; };
 const CALLEE = "__device__ int triple(int x) { return 3 * x; }";
 const both = (options) => Promise.all([CALLER, CALLEE].map((source) => compile(source, options)));
 
+const NESTED = `struct Step { int by; };
+  __global__ void child(int* x, int by) { *x += by; }
+  __global__ void run(int* x, Step step) { child<<<1, 1>>>(x, step.by); }`;
+
 const IR = `target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 declare float @__nv_fabsf(float)
@@ -238,6 +242,13 @@ test("nvJitLink accepts every flag that we spell", async () => {
   expect(linked.log).toMatch(/\d+ registers/);
 });
 
+test("an extensible whole program is a finished cubin, with its signatures and its assembler's options", async () => {
+  const code = await compile(NESTED, { arch: "sm_80", extensibleWholeProgram: true, ptxasOptions: ["-v"] });
+  expect(code.images).toMatchObject([{ kind: "cubin", archs: ["sm_80"] }]);
+  expect(code.kernels.find(({ name }) => name === "run").parameters).toEqual(["int*", "Step"]);
+  expect(code.log).toMatch(/\d+ registers/);
+});
+
 test("a failed link names what is wrong", async () => {
   const [caller, callee] = await both({ arch: "sm_80", relocatable: true });
   const error = await link([caller]).catch((caught) => caught);
@@ -378,6 +389,18 @@ describeWith(nvvm, "with libNVVM", () => {
     expect((await x.read())[0]).toBe(4);
   });
 
+  test("several modules of NVVM IR are one program, and each is in the cache's key", async () => {
+    const [head] = IR.split("declare");
+    const main = IR.replaceAll("__nv_fabsf", "step");
+    for (const by of [1, 2]) {
+      const step = `${head}define float @step(float %x) {\n  %y = fadd float %x, ${by}.0\n  ret float %y\n}\n!nvvmir.version = !{!1}\n!1 = !{i32 2, i32 0}`;
+      using module = await Device.get().compile(main, { language: "nvvm", modules: [step] });
+      using x = Device.get().from(Float32Array.of(4));
+      module.kernel("absolute", [pointer("f32")]).launch({ threads: 1 }, x);
+      expect((await x.read())[0]).toBe(4 + by);
+    }
+  });
+
   test("bad NVVM IR is a CompileError with a line", async () => {
     const error = await compile(IR.replace("store", "stow"), { language: "nvvm", arch: "sm_80" }).catch(
       (e) => e,
@@ -440,10 +463,10 @@ describeWith(realGpu, "on hardware", () => {
     expect(await resultOf(await compile(CALLER + CALLEE, { output }))).toBe(17);
   });
 
-  test("a kernel launches a kernel", async () => {
-    const source = `struct Step { int by; };
-      __global__ void child(int* x, int by) { *x += by; }
-      __global__ void run(int* x, Step step) { child<<<1, 1>>>(x, step.by); }`;
-    expect(await resultOf(await compile(source, { relocatable: true }))).toBe(7);
-  });
+  test.each([{ relocatable: true }, { extensibleWholeProgram: true }])(
+    "a kernel launches a kernel, with %o",
+    async (options) => {
+      expect(await resultOf(await compile(NESTED, options))).toBe(7);
+    },
+  );
 });
