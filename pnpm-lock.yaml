@@ -8,6 +8,9 @@ importers:
 
   .:
     dependencies:
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -183,6 +186,13 @@ importers:
       '@cuda-node/core':
         specifier: workspace:^
         version: link:../core
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
+    devDependencies:
+      '@cuda-node/testing':
+        specifier: workspace:*
+        version: link:../../tools/testing
 
   packages/native:
     devDependencies:
@@ -226,12 +236,18 @@ importers:
       '@cuda-node/emulator':
         specifier: workspace:^
         version: link:../emulator
+      '@cuda-node/kernels':
+        specifier: workspace:^
+        version: link:../kernels
       '@cuda-node/native':
         specifier: workspace:^
         version: link:../native
       '@cuda-node/pathfinder':
         specifier: workspace:^
         version: link:../pathfinder
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -1107,6 +1123,11 @@ packages:
 
   '@vitest/utils@4.1.12':
     resolution: {integrity: sha512-Q3awXrwOfEV+qc3WmO5ONyE0yO7Q1gQ9/oyHxGLZ/pl7N3NO/ZztqQwKLuwMkV+CA1JYSIeO3gkHnRDIo4AVaA==}
+
+  acorn@8.19.2:
+    resolution: {integrity: sha512-UlXz1bm+5jr58+6wbIbp2doUeFW8j+aQzLQjdP5o3jymYJ4GzQcYgqEKrMXG+4GSaQ3UB6pF6TmtxQwLmLq6gA==}
+    engines: {node: '>=0.4.0'}
+    hasBin: true
 
   ajv-draft-04@1.0.0:
     resolution: {integrity: sha512-mv00Te6nmYbRp5DCwclxtt7yV/joXJPGS7nM+97GdxvuttCOfgI3K4U25zboyeX0O+myI8ERluxQe5wljMmVIw==}
@@ -2816,6 +2837,8 @@ snapshots:
       '@vitest/pretty-format': 4.1.12
       convert-source-map: 2.0.0
       tinyrainbow: 3.2.1
+
+  acorn@8.19.2: {}
 
   ajv-draft-04@1.0.0(ajv@8.20.0):
     optionalDependencies:

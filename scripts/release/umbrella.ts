@@ -6,6 +6,7 @@ export const umbrella = join(root, "packages/python-meta");
 /** The packages that the umbrella offers, and the subpath under which each appears. */
 const PREFIXES = {
   core: ".",
+  kernels: "./kernels",
   array: "./array",
   pathfinder: "./pathfinder",
   emulator: "./emulator",

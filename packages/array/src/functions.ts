@@ -26,6 +26,8 @@ export {
   zerosLike,
 } from "./functions/creation.ts";
 export { cumulativeProd, cumulativeSum } from "./functions/cumulative.ts";
+export { reduce, scan } from "./functions/custom/folds.ts";
+export { map } from "./functions/custom/map.ts";
 export { astype, canCast, copy, finfo, iinfo, info, isdtype, resultType } from "./functions/data-types.ts";
 export { fromDLPack } from "./functions/dlpack.ts";
 export * from "./functions/elementwise.ts";

@@ -29,6 +29,8 @@ export type {
   MeshgridOptions,
 } from "./functions/creation.ts";
 export type { CumulativeOptions } from "./functions/cumulative.ts";
+export type { Folded, FoldOptions, Operator, ScanOptions } from "./functions/custom/folds.ts";
+export type { ElementOf, MapOptions, Mapped, MapTypes } from "./functions/custom/map.ts";
 export type {
   AsTypeOptions,
   DTypeKind,

@@ -9,6 +9,7 @@
  */
 export { activeMajor } from "./backend/backend.ts";
 export { loadBindings } from "./backend/bindings.ts";
+export { requireFrom } from "./backend/packages.ts";
 export { checkSignal, onAbort } from "./checks/abort.ts";
 export { checkFinished, checkFunction, checkSynchronous } from "./checks/callback.ts";
 export { withStackOf } from "./checks/errors.ts";

@@ -118,7 +118,9 @@ export {
   lengthOf,
   type ParameterType,
   type StatusParameter,
+  type StridesParameter,
   status,
+  stridesOf,
 } from "./signature/implicit.ts";
 export type { Signatures, SignaturesOf } from "./signature/literal.ts";
 export type { DefaultStream, StreamOptions, WrapStreamOptions } from "./stream/create.ts";

@@ -2,15 +2,18 @@
 import Module from "node:module";
 
 /**
- * A `require` that finds cuda-node's packages from the calling file, wherever a bundler has put it.
+ * A `require` that finds cuda-node's packages, or another that is `sought`, from the calling file, wherever a bundler has put it.
  *
  * Pass `import.meta.filename`. Webpack turns `import.meta.url` into a path on the machine that ran it.
  */
-export function requireAt(filename: string | undefined): NodeJS.Require {
+export function requireAt(
+  filename: string | undefined,
+  sought = "@cuda-node/native/package.json",
+): NodeJS.Require {
   // A CommonJS bundle has only the second, and an ES module from an older Jest or webpack neither.
   const here = filename ?? (typeof __filename === "string" ? __filename : callerOf(requireAt));
   const near = Module.createRequire(here);
-  if (resolveWith(near, "@cuda-node/native/package.json")) return near;
+  if (resolveWith(near, sought)) return near;
   // With pnpm, or from a git URL, an application's bundle can reach only the package that it depends on.
   const umbrella = resolveWith(near, "cuda-node/package.json");
   return umbrella ? Module.createRequire(umbrella) : near;

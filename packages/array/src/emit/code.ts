@@ -130,10 +130,13 @@ export class Code {
     return this.define("I", `(${high} + ${index.text}) >> ${by}`, [index]);
   }
 
-  /** A `cn_fault` that reports the message. */
-  fault(message: string): string {
-    if (!this.faults.includes(message)) this.faults.push(message);
-    return `cn_fault{status, ${this.faults.indexOf(message) + 1}}`;
+  /** A `cn_fault` that reports the first of the messages. */
+  fault(messages: readonly string[]): string {
+    const create = (): Name => {
+      const first = this.faults.push(...messages) - messages.length + 1;
+      return { text: `cn_fault{status, ${first}}`, depth: 0 };
+    };
+    return this.#once(`fault ${messages.join("\n")}`, create).text;
   }
 
   #once(key: string, create: () => Name): Name {

@@ -30,19 +30,9 @@ template <class T> struct cn_total {
   __device__ T value() const { return lost == lost ? sum + lost : sum; }
 };`,
 
-  cn_words: `
-template <class T> union cn_words {
-  static const int COUNT = (sizeof(T) + 3) / 4;
-  T value;
-  unsigned at[COUNT];
-};`,
-
   cn_exchange: `
 template <class T> __device__ T cn_exchange(T value, int bit) {
-  cn_words<T> words = {value};
-#pragma unroll
-  for (int i = 0; i < words.COUNT; i++) words.at[i] = __shfl_xor_sync(~0u, words.at[i], bit);
-  return words.value;
+  return cn_move(value, [=](unsigned word) { return __shfl_xor_sync(~0u, word, bit); });
 }`,
 
   // Combines the values of the threads whose numbers differ only in the bits from FIRST up to END, for all of them.

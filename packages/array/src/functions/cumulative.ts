@@ -8,7 +8,7 @@ import { product } from "../graph/view.ts";
 import { Inputs } from "../primitives/inputs.ts";
 import { scanColumns } from "../primitives/scanning/columns.ts";
 import { scanRows } from "../primitives/scanning/rows.ts";
-import { scanner } from "../primitives/scanning/scanners.ts";
+import { type Scanner, scanner } from "../primitives/scanning/scanners.ts";
 import { castNode, storedNode } from "../record/nodes.ts";
 import { filled } from "./creation.ts";
 import { join } from "./joining.ts";
@@ -36,7 +36,7 @@ export function scan<T extends DType = DType>(
   const { engine } = x;
   const length = x.shape[axis];
   const shape = x.shape.with(axis, length + Number(withInitial));
-  const size = checkSize(subject, shape);
+  checkSize(subject, shape);
   x.cellFor(subject);
   if (x.size === 0) return filled(subject, engine, shape, name === "prod", type);
   const [outer, inner] = [product(x.shape.slice(0, axis)), product(x.shape.slice(axis + 1))];
@@ -44,12 +44,27 @@ export function scan<T extends DType = DType>(
     using rest = scan(subject, name, x, type, axis);
     return join(subject, [filled(subject, engine, shape.with(axis, 1), name === "prod", type), rest], axis);
   }
-  const inputs = new Inputs(engine, [castNode(x.nodeFor(subject), type)]);
-  const out = engine.runner.allocate(type, size);
-  if (inner === 1) scanRows(scanner(name, type), inputs, outer, length, withInitial, out);
-  else scanColumns(scanner(name, type), inputs, [outer, length, inner], withInitial, out);
+  return scanWith(subject, scanner(name, type), x, axis, withInitial);
+}
+
+/** A scan of an array that has elements. Several rows take `withInitial` only across them. */
+export function scanWith<T extends DType = DType>(
+  subject: string,
+  by: Scanner,
+  x: NDArray,
+  axis: number,
+  withInitial: boolean,
+): NDArray<T> {
+  const { engine } = x;
+  const length = x.shape[axis];
+  const shape = x.shape.with(axis, length + Number(withInitial));
+  const [outer, inner] = [product(x.shape.slice(0, axis)), product(x.shape.slice(axis + 1))];
+  const inputs = new Inputs(engine, [castNode(x.nodeFor(subject), by.result)]);
+  const out = engine.runner.allocate(by.result, product(shape));
+  if (inner === 1 && by.fault === undefined) scanRows(by, inputs, outer, length, withInitial, out);
+  else scanColumns(by, inputs, [outer, length, inner], withInitial, out);
   inputs.release();
-  return arrayOf(engine, storedNode(type, size, out), shape);
+  return arrayOf(engine, storedNode(by.result, product(shape), out), shape);
 }
 
 function cumulative<T extends DType>(

@@ -100,6 +100,23 @@ export function keeping(along: Along): Along {
   return { ...along, shape: along.keptShape };
 }
 
+/** The array with the reduced axes side by side, and how many elements follow them. */
+export function gathered(
+  x: NDArray,
+  { subject, axes, count }: Pick<Along, "subject" | "axes" | "count">,
+): { ordered: NDArray; inner: number } {
+  if (count === 1) return { ordered: x, inner: 1 };
+  const sizes = [...x.shape];
+  const long = axes.filter((axis) => sizes[axis] > 1);
+  const end = (long.at(-1) as number) + 1;
+  const isBlock = product(sizes.slice(long[0], end)) === count;
+  const ordered = isBlock
+    ? x
+    : x.permuted(subject, [...countTo(x.ndim).filter((axis) => !axes.includes(axis)), ...axes]);
+  const inner = isBlock ? product(sizes.slice(end)) : 1;
+  return { ordered, inner };
+}
+
 /** Combines the elements, in a type, along the axes. */
 export function reduce<T extends DType = DType>(
   name: ReducerName,
@@ -115,14 +132,7 @@ export function reduce<T extends DType = DType>(
   if (x.size === 0 || (count === 1 && name.startsWith("arg")))
     return filled(subject, engine, shape, name === "prod", result);
   if (count === 1) return arrayOf(engine, castNode(x.nodeFor(subject), type), shape);
-  const sizes = [...x.shape];
-  const long = axes.filter((axis) => sizes[axis] > 1);
-  const end = (long.at(-1) as number) + 1;
-  const isBlock = product(sizes.slice(long[0], end)) === count;
-  const ordered = isBlock
-    ? x
-    : x.permuted(subject, [...countTo(x.ndim).filter((axis) => !axes.includes(axis)), ...axes]);
-  const inner = isBlock ? product(sizes.slice(end)) : 1;
+  const { ordered, inner } = gathered(x, { subject, axes, count });
   const detail = { reducer: reducer(name, type), outer: x.size / count / inner, length: count, inner };
   const node = createNode(
     "reduce",

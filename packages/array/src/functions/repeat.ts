@@ -1,5 +1,5 @@
 import { checkInteger, checkOptions } from "@cuda-node/core/extend";
-import { defineFunction, TYPES } from "@cuda-node/kernels/internal";
+import { atomic, defineFunction, TYPES } from "@cuda-node/kernels/internal";
 import type { DType } from "../array/dtypes.ts";
 import { arrayOf, checkArray, checkSameDevice, NDArray } from "../array/ndarray.ts";
 import { apply, cast } from "../array/operands.ts";
@@ -12,7 +12,6 @@ import { scan } from "./cumulative.ts";
 import { copy } from "./data-types.ts";
 import { less } from "./elementwise.ts";
 import { refuseInCapture, snapshot } from "./filtering.ts";
-import { atomic } from "./indexing/atomics.ts";
 import { slicesAt } from "./indexing/get.ts";
 import { type IndexList, isMany } from "./indexing/selection.ts";
 import { scatter } from "./indexing/set.ts";

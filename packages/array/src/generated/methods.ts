@@ -4,7 +4,7 @@ import { NDArray } from "../array/ndarray.ts";
 import type { ClipOptions } from "../functions.ts";
 import * as functions from "../functions.ts";
 import * as members from "../members.ts";
-import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, Floating, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, Mask, Nested, Operand, PadOptions, PadWidth, ProductOptions, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TensordotOptions, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
+import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, ElementOf, Floating, FoldOptions, Folded, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, MapOptions, MapTypes, Mapped, Mask, Nested, Operand, Operator, PadOptions, PadWidth, ProductOptions, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, ScanOptions, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TensordotOptions, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
 
 declare module "../array/ndarray.ts" {
   interface ArrayMethods {
@@ -174,6 +174,12 @@ declare module "../array/ndarray.ts" {
     logsumexp<T extends DType>(this: NDArray<T>, options?: ReduceOptions): NDArray<Floating<T>>;
     /** Short for `less`. */
     lt(this: Operand, b: Operand): NDArray<"bool">;
+    /** A function of each element, which is translated as a kernel is and fuses like any elementwise call. */
+    map<A extends Operand, const R, const D extends MapTypes = undefined>(this: A, fn: (x: ElementOf<A>) => R, options?: MapOptions<D>): Mapped<R, A, D>;
+    /** A function of the elements of operands that broadcast. A number among them is an argument, so changing it compiles nothing. */
+    map<A extends Operand, B extends Operand, const R, const D extends MapTypes = undefined>(this: A, y: B, fn: (x: ElementOf<A>, y: ElementOf<B>) => R, options?: MapOptions<D>): Mapped<R, A | B, D>;
+    /** A function of the elements of three operands. */
+    map<A extends Operand, B extends Operand, C extends Operand, const R, const D extends MapTypes = undefined>(this: A, y: B, z: C, fn: (x: ElementOf<A>, y: ElementOf<B>, z: ElementOf<C>) => R, options?: MapOptions<D>): Mapped<R, A | B | C, D>;
     /** The matrix product, NumPy's `a @ b`. The axes before the last two are broadcast, and a vector counts as a row on the left and a column on the right. */
     matmul<A extends DType, B extends DType>(this: NDArray<A>, b: NDArray<B>, options?: ProductOptions): NDArray<Promoted<A, B>>;
     /** A view with the last two axes swapped. */
@@ -246,6 +252,8 @@ declare module "../array/ndarray.ts" {
     real<T extends DType>(this: NDArray<T>): NDArray<RealOf<T>>;
     /** `1 / x`. Integers give `f64`. */
     reciprocal<T extends DType>(this: NDArray<T>): NDArray<Divided<T>>;
+    /** The elements combined by an operator, along the axes or else all of them. */
+    reduce<S extends DType, T extends DType | undefined = undefined>(this: NDArray<S>, operator: Operator<S, T>, options?: FoldOptions<T>): NDArray<Folded<S, T>>;
     /** What `floorDivide` leaves. It has the sign of `b`, unlike JavaScript's `%`. */
     remainder<A extends Operand, B extends Operand>(this: A, b: B): NDArray<Common<A, B>>;
     /** Each element so many times in a row, along an axis. With no axis, it is as if the array were flat. */
@@ -260,6 +268,8 @@ declare module "../array/ndarray.ts" {
     round<T extends DType>(this: NDArray<T>): NDArray<T>;
     /** `1 / sqrt(x)`. */
     rsqrt<T extends DType>(this: NDArray<T>): NDArray<Floating<T>>;
+    /** Each element combined with those before it along an axis, by an operator. */
+    scan<S extends DType, T extends DType | undefined = undefined>(this: NDArray<S>, operator: Operator<S, T>, options?: ScanOptions<T>): NDArray<Folded<S, T>>;
     /** A new array: `x` with `values` added at these indices along an axis, which is the first by default. An index that is given several times gets them all. Floats are added in no fixed order, so the last bits may vary. */
     scatterAdd<T extends DType>(this: NDArray<T>, indices: NDArray | IndexList, values: Assignable, options?: AxisOptions): NDArray<T>;
     /** For each value, the index before which it would go in a sorted array of one axis. */
@@ -450,6 +460,7 @@ const methods = {
   logicalXor(a: unknown) { return (functions.logicalXor as Method)(this, a); },
   logsumexp(a: unknown) { return (functions.logsumexp as Method)(this, a); },
   lt(a: unknown) { return (functions.lt as Method)(this, a); },
+  map(...args: unknown[]) { return (functions.map as Method)(this, ...args); },
   matmul(a: unknown, b: unknown) { return (functions.matmul as Method)(this, a, b); },
   matrixTranspose() { return (functions.matrixTranspose as Method)(this); },
   max(a: unknown) { return (functions.max as Method)(this, a); },
@@ -486,12 +497,14 @@ const methods = {
   ravel() { return (functions.ravel as Method)(this); },
   real() { return (functions.real as Method)(this); },
   reciprocal() { return (functions.reciprocal as Method)(this); },
+  reduce(a: unknown, b: unknown) { return (functions.reduce as Method)(this, a, b); },
   remainder(a: unknown) { return (functions.remainder as Method)(this, a); },
   repeat(a: unknown, b: unknown) { return (functions.repeat as Method)(this, a, b); },
   reshape(a: unknown, b: unknown) { return (functions.reshape as Method)(this, a, b); },
   roll(a: unknown, b: unknown) { return (functions.roll as Method)(this, a, b); },
   round() { return (functions.round as Method)(this); },
   rsqrt() { return (functions.rsqrt as Method)(this); },
+  scan(a: unknown, b: unknown) { return (functions.scan as Method)(this, a, b); },
   scatterAdd(a: unknown, b: unknown, c: unknown) { return (functions.scatterAdd as Method)(this, a, b, c); },
   searchsorted(a: unknown, b: unknown) { return (functions.searchsorted as Method)(this, a, b); },
   sigmoid() { return (functions.sigmoid as Method)(this); },

@@ -16,6 +16,14 @@ function loader(): NodeJS.Require {
   return nearby;
 }
 
+/**
+ * Loads one of a library's own dependencies when it is first needed, without waiting, and from a bundle too.
+ * Pass `import.meta.filename`.
+ */
+export function requireFrom<Module>(filename: string | undefined, name: string): Module {
+  return requireAt(filename, name)(name);
+}
+
 /** The version of an installed peer. */
 function versionOf(name: string): string | undefined {
   const file = resolveWith(loader(), `${name}/package.json`);

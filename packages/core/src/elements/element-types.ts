@@ -57,14 +57,14 @@ export function array<const T extends FieldType>(element: T, length: number): Ar
 }
 
 /** A field or parameter that takes a buffer. With `{ const: true }`, a launch only reads the buffer. */
-export function pointer<const T extends FieldType | "void">(
+export function pointer<const T extends FieldType | "void", const C extends boolean = false>(
   target: T,
-  options?: { readonly const?: boolean },
-): PointerType<T> {
+  options?: { readonly const?: C },
+): PointerType<T, NoInfer<C>> {
   checkOptions("pointer", options, ["const"]);
   const isConst = checkBoolean("pointer: const", options?.const);
   const layout = target === "void" ? undefined : layoutOf(target, "pointer: target");
-  return register({ kind: "pointer", target, const: isConst }, new PointerLayout(layout, isConst));
+  return register({ kind: "pointer", target, const: isConst as C }, new PointerLayout(layout, isConst));
 }
 
 const ALIGNMENTS = [1, 2, 4, 8, 16, 32, 64, 128, 256];

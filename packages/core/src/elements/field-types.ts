@@ -55,13 +55,13 @@ export interface ArrayType<T extends FieldType = FieldType> {
 }
 
 /** A C pointer, as {@link pointer} makes it. */
-export interface PointerType<T extends FieldType | "void" = FieldType | "void"> {
+export interface PointerType<T extends FieldType | "void" = FieldType | "void", C extends boolean = boolean> {
   /** Tells it from the other kinds of {@link FieldType}. */
   readonly kind: "pointer";
   /** What it points to. */
   readonly target: T;
   /** Whether kernels only read through it. */
-  readonly const: boolean;
+  readonly const: C;
 }
 
 type Wide = "i64" | "u64" | "i128" | "u128";

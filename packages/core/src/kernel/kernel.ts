@@ -22,7 +22,7 @@ export interface KernelParameter {
   /** Its size in bytes. */
   readonly size: number;
   /** Present for a parameter that core fills in. */
-  readonly implicit?: "length" | "status";
+  readonly implicit?: "length" | "strides" | "status";
 }
 
 /**

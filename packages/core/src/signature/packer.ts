@@ -3,6 +3,7 @@ import { checkHandleKind } from "../elements/handle-argument.ts";
 import { resolveBuffer, resolveValue } from "../elements/kernel-argument.ts";
 import { alignUp, type BufferSink, isPointer, type Pointer } from "../elements/layout.ts";
 import { regionOf } from "../elements/region.ts";
+import { StridedLayout } from "../elements/strided-layout.ts";
 import { type Pack, type Packing, packsFor } from "./fast-pack.ts";
 import { type ArgumentSlot, argumentSlots, parameterLabel, type Slot } from "./slots.ts";
 
@@ -77,6 +78,10 @@ export class Packer implements BufferSink, Packing {
   write(index: number, value: unknown): void {
     const { layout, offset, lengthsAt, handle } = this.slots[index];
     try {
+      if (layout instanceof StridedLayout) {
+        layout.write(this.#view, offset, value, this);
+        return;
+      }
       const resolved = isPointer(layout) ? resolveBuffer(value, !layout.isConst) : resolveValue(value);
       if (handle !== undefined) checkHandleKind(handle, resolved);
       layout.write(this.#view, offset, resolved, this);

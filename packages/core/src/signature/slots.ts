@@ -1,4 +1,5 @@
-import { alignUp, type Layout } from "../elements/layout.ts";
+import { alignUp, type Layout, type Pointer } from "../elements/layout.ts";
+import { StridedLayout } from "../elements/strided-layout.ts";
 import type { Implicit } from "./implicit.ts";
 
 /** A kernel's parameter, and its place in the block of arguments. */
@@ -29,8 +30,15 @@ export interface ArgumentSlot extends Slot {
 
 export function argumentSlots(slots: readonly Slot[]): ArgumentSlot[] {
   const all = slots.map((slot) => ({ ...slot, lengthsAt: [] as number[] }));
-  for (const { implicit, offset } of slots)
+  for (const { implicit, offset } of slots) {
     if (implicit?.kind === "length") all[implicit.index].lengthsAt.push(offset);
+    if (implicit?.kind === "strides")
+      all[implicit.index].layout = new StridedLayout(
+        slots[implicit.index].layout as Pointer,
+        implicit.rank,
+        offset,
+      );
+  }
   return all.filter(({ implicit }) => implicit === undefined);
 }
 

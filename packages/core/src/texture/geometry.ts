@@ -1,6 +1,6 @@
 import { CudaError } from "../checks/errors.ts";
 import { checkBoolean, checkInteger, checkList } from "../checks/options.ts";
-import { countOf } from "../memory/transfers/strides.ts";
+import { countOf } from "../elements/strides.ts";
 import type { Context } from "../queue/context.ts";
 import { type Texel, texelOf } from "./formats.ts";
 

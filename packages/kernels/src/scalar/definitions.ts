@@ -1,5 +1,6 @@
 import { COMPLEX } from "./library/complex.ts";
 import { COMPLEX_FUNCTIONS } from "./library/complex-functions.ts";
+import { LANES } from "./library/lanes.ts";
 import { NUMBERS } from "./library/numbers.ts";
 import { SMALL_FLOATS } from "./library/small-floats.ts";
 
@@ -8,7 +9,7 @@ export type Library = Readonly<Record<string, string>>;
 
 /** The code, after the definitions that it uses and no others: each one costs the compiler time. */
 export function withDefinitions(code: string, libraries: Iterable<Library> = []): string {
-  const all = [...libraries, NUMBERS, SMALL_FLOATS, COMPLEX, COMPLEX_FUNCTIONS] as Library[];
+  const all = [...libraries, NUMBERS, SMALL_FLOATS, COMPLEX, COMPLEX_FUNCTIONS, LANES] as Library[];
   const seen = new Set<string>();
   const parts: string[] = [];
   const add = (text: string): void => {

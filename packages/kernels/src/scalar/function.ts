@@ -16,8 +16,11 @@ export interface ScalarFunction {
   readonly code: string;
   /** What the expression needs beyond the common definitions. */
   readonly library: Library | undefined;
-  /** The message of the error that it may raise, with `{1}` and `{2}` for two integers. */
-  readonly fault: string | undefined;
+  /**
+   * The messages of the errors that it may raise, with `{1}` and `{2}` for two integers. `$fault` has the number of the
+   * first, and the others follow. With a list, even an empty one, it is given only elements that exist.
+   */
+  readonly fault: readonly string[] | undefined;
 }
 
 let count = 0;
@@ -27,7 +30,15 @@ export function defineFunction(
   name: string,
   result: NumberType,
   code: string,
-  { cost = 1, library, fault }: { cost?: number; library?: Library; fault?: string } = {},
+  { cost = 1, library, fault }: { cost?: number; library?: Library; fault?: string | readonly string[] } = {},
 ): ScalarFunction {
-  return { id: count++, name, result, cost, code, library, fault };
+  return {
+    id: count++,
+    name,
+    result,
+    cost,
+    code,
+    library,
+    fault: typeof fault === "string" ? [fault] : fault,
+  };
 }

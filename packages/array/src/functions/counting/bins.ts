@@ -1,4 +1,4 @@
-import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { atomic, type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import { summed } from "../../array/dtypes.ts";
 import { arrayOf, checkArray, checkSameDevice, type NDArray } from "../../array/ndarray.ts";
 import { rangeOf, valueIn } from "../../array/scalars.ts";
@@ -8,7 +8,6 @@ import { reducer } from "../../graph/reducers.ts";
 import { type Binning, fillBins } from "../../primitives/binning.ts";
 import { Inputs } from "../../primitives/inputs.ts";
 import { castNode, constantNode, storedNode } from "../../record/nodes.ts";
-import { atomic } from "../indexing/atomics.ts";
 
 const ATOMICS = { sum: "add", min: "minimum", max: "maximum" } as const;
 

@@ -1,10 +1,10 @@
 import { checkOptions } from "@cuda-node/core/extend";
+import { atomic } from "@cuda-node/kernels/internal";
 import { accumulating, type DType } from "../../array/dtypes.ts";
 import { checkArray, NDArray } from "../../array/ndarray.ts";
 import { cast, operationOn } from "../../array/operands.ts";
 import { copy } from "../data-types.ts";
 import type { AxisOptions } from "../views.ts";
-import { atomic } from "./atomics.ts";
 import { alongAxis } from "./get.ts";
 import { type IndexList, select } from "./selection.ts";
 import { type Assignable, fitted, scatter } from "./set.ts";

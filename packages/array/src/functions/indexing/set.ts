@@ -1,4 +1,4 @@
-import { type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { atomic, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
 import { arrayOf, checkSameDevice, NDArray } from "../../array/ndarray.ts";
 import { cast, type Operand, operandNode } from "../../array/operands.ts";
 import { isScalar } from "../../array/scalars.ts";
@@ -8,7 +8,6 @@ import { asarray, type NestedValues } from "../asarray.ts";
 import { counting } from "../creation.ts";
 import { add, equal, multiply, where } from "../elementwise.ts";
 import { broadcastTo, moveaxis, reshape } from "../views.ts";
-import { atomic } from "./atomics.ts";
 import { gather, slicesAt } from "./get.ts";
 import { checkMask, isMask, type Mask, ranksIn } from "./masks.ts";
 import { type Index, isMany, type Selection, select, sizeOf, viewFor } from "./selection.ts";

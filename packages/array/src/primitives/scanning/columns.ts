@@ -1,4 +1,5 @@
 // Scans the middle axis of `[outer, length, inner]`. A thread walks down one column, or one part of it if they are few.
+import { status } from "@cuda-node/core";
 import { TYPES } from "@cuda-node/kernels/internal";
 import { READ, WRITTEN } from "../../emit/code.ts";
 import type { Block } from "../../graph/block.ts";
@@ -16,20 +17,23 @@ const WANTED_THREADS = 8192;
 /** Three launches take longer than a walk down a column of this length. */
 const SHORT_COLUMN = 256;
 const LEAST_PART = 16;
+/** Up to here, another launch costs more than reading memory badly. */
+const FEW_ELEMENTS = 1 << 20;
 
 /** With `totalling` it writes only the total of each part, and those of a column lie together. */
 function write(scanner: Scanner, totalling: boolean, batch: number, text: InputText): KernelText {
+  const reports = scanner.fault?.length ? [status(scanner.fault)] : [];
   return {
-    signature: ["u64", "u64", "u64", "u64", "u64", "u32", READ, WRITTEN],
+    signature: ["u64", "u64", "u64", "u64", "u64", "u32", READ, WRITTEN, ...reports],
     libraries: [scanner.library ?? {}],
     code: `${scannerText(scanner)}
 const int THREADS = ${THREADS}, V = 1, BATCH = ${batch};
 const bool TOTALLING = ${totalling};
 
 extern "C" __global__ void __launch_bounds__(THREADS) np_scan_columns(
-    ${text.parameters}I outer, I length, I inner, I parts, I partLength, unsigned extra, const S* totals, void* out) {
+    ${text.parameters}I outer, I length, I inner, I parts, I partLength, unsigned extra, const S* totals, void* out${reports.length > 0 ? ", unsigned long long* status" : ""}) {
   ${text.reading}
-  const Combine combine{};
+  const Combine combine{${reports.length > 0 ? "status" : ""}};
   const I thread = (I)blockIdx.x * THREADS + threadIdx.x, band = thread / inner, column = thread - band * inner;
   const I slab = band / parts, part = band - slab * parts, first = part * partLength;
   if (slab >= outer) return;
@@ -61,39 +65,77 @@ extern "C" __global__ void __launch_bounds__(THREADS) np_scan_columns(
   };
 }
 
+type Sides = readonly [outer: number, length: number, inner: number];
+
+/** How much of a column one thread takes. */
+function partLengthFor({ engine }: Inputs, [outer, length, inner]: Sides): number {
+  const { multiprocessors } = engine.gpu.properties;
+  const columns = outer * inner;
+  if (length <= SHORT_COLUMN || columns >= ENOUGH_COLUMNS * multiprocessors) return length;
+  return Math.ceil((length * columns) / (WANTED_THREADS * multiprocessors) / LEAST_PART) * LEAST_PART;
+}
+
+/** Launches a thread for each part. With no `totals` before each, it writes those instead. */
+function walk(
+  scanner: Scanner,
+  inputs: Inputs,
+  sides: Sides,
+  partLength: number,
+  to: Block,
+  totals?: Block | bigint,
+  extra = 0,
+): void {
+  const [outer, length, inner] = sides;
+  const parts = Math.ceil(length / partLength);
+  const totalling = totals === undefined;
+  inputs.launch(
+    "np_scan_columns",
+    `${scanner.key} ${totalling}`,
+    (text) => write(scanner, totalling, itemsIn(HELD_BYTES, inputs.bytes, 1), text),
+    { grid: Math.ceil((outer * inner * parts) / THREADS), block: THREADS },
+    [...sides, parts, partLength, extra, totals ?? 0n, to],
+  );
+}
+
 export function scanColumns(
   scanner: Scanner,
   inputs: Inputs,
-  [outer, length, inner]: readonly number[],
+  sides: Sides,
   withInitial: boolean,
   out: Block,
 ): void {
   const { engine } = inputs;
   const { runner } = engine;
-  const { multiprocessors } = engine.gpu.properties;
-  const columns = outer * inner;
-  const isWhole = length <= SHORT_COLUMN || columns >= ENOUGH_COLUMNS * multiprocessors;
-  const share = (length * columns) / (WANTED_THREADS * multiprocessors);
-  const partLength = isWhole ? length : Math.ceil(share / LEAST_PART) * LEAST_PART;
-  const parts = Math.ceil(length / partLength);
-  const walk = (totals: Block | bigint, to: Block, totalling: boolean): void =>
-    inputs.launch(
-      "np_scan_columns",
-      `${scanner.key} ${totalling}`,
-      (text) => write(scanner, totalling, itemsIn(HELD_BYTES, inputs.bytes, 1), text),
-      { grid: Math.ceil((columns * parts) / THREADS), block: THREADS },
-      [outer, length, inner, parts, partLength, Number(withInitial), totals, to],
-    );
+  const columns = sides[0] * sides[2];
+  const partLength = partLengthFor(inputs, sides);
+  const parts = Math.ceil(sides[1] / partLength);
   if (parts === 1) {
-    walk(0n, out, false);
+    walk(scanner, inputs, sides, partLength, out, 0n, Number(withInitial));
     return;
   }
   const states = ofStates(scanner);
   const [totals, running] = [0, 1].map(() => runner.allocate(TYPES.u8, columns * parts * scanner.stateSize));
-  walk(0n, totals, true);
+  walk(scanner, inputs, sides, partLength, totals);
   const stored = new Inputs(engine, [storedNode(states.result, columns * parts, totals)]);
-  scanRows(states, stored, columns, parts, false, running);
+  if (scanner.fault === undefined) scanRows(states, stored, columns, parts, false, running);
+  else scanColumns(states, stored, [columns, parts, 1], false, running);
   stored.release();
-  walk(running, out, false);
+  walk(scanner, inputs, sides, partLength, out, running, Number(withInitial));
   runner.free(running);
+}
+
+/** The total of each column, for a scanner whose states are its results. It releases the inputs. */
+export function foldColumns(scanner: Scanner, inputs: Inputs, sides: Sides): Block {
+  const { engine } = inputs;
+  const [outer, length, inner] = sides;
+  // Along a row, neighbouring threads share a line of the cache only if their parts are short.
+  const alongRow = outer * length > FEW_ELEMENTS && length > LEAST_PART ? LEAST_PART / 2 : SHORT_COLUMN / 4;
+  const partLength = inner === 1 ? alongRow : partLengthFor(inputs, sides);
+  const parts = Math.ceil(length / partLength);
+  const totals = engine.runner.allocate(scanner.result, outer * inner * parts);
+  walk(scanner, inputs, sides, partLength, totals);
+  inputs.release();
+  if (parts === 1) return totals;
+  const stored = new Inputs(engine, [storedNode(scanner.result, outer * inner * parts, totals)]);
+  return foldColumns(scanner, stored, [outer * inner, parts, 1]);
 }

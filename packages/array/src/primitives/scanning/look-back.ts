@@ -8,26 +8,6 @@ import type { Block } from "../../graph/block.ts";
 import type { Runner } from "../../run/runner.ts";
 
 export const LOOK_BACK = {
-  cn_from_lane: `
-template <bool BELOW, class T> __device__ T cn_from_lane(T value, int lane) {
-  cn_words<T> words = {value};
-#pragma unroll
-  for (int i = 0; i < words.COUNT; i++)
-    words.at[i] = BELOW ? __shfl_up_sync(~0u, words.at[i], lane) : __shfl_sync(~0u, words.at[i], lane);
-  return words.value;
-}`,
-
-  // Combines each lane's value with those of the `reach` lanes below it.
-  cn_scan_lanes: `
-template <int LANES, class S, class F> __device__ S cn_scan_lanes(S value, int reach, F combine) {
-#pragma unroll
-  for (int distance = 1; distance < LANES; distance *= 2) {
-    const S below = cn_from_lane<true>(value, distance);
-    if (reach >= distance) value = combine(below, value);
-  }
-  return value;
-}`,
-
   // Each 32 bits of a total are stored beside the launch's number, so nothing needs a fence or has to be cleared.
   cn_ledger: `
 struct cn_ledger {

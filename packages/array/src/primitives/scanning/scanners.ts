@@ -1,4 +1,10 @@
-import { type Library, type NumberType, stored, TYPES } from "@cuda-node/kernels/internal";
+import {
+  type Library,
+  type NumberType,
+  type ScalarFunction,
+  stored,
+  TYPES,
+} from "@cuda-node/kernels/internal";
 import { type Reducer, reducer } from "../../graph/reducers.ts";
 import { named } from "../kernel.ts";
 
@@ -9,7 +15,9 @@ export interface Scanner extends Pick<Reducer, "state" | "stateSize" | "start" |
   readonly result: NumberType;
   /** The result for no values. It is never combined with another. */
   readonly initial: string;
-  readonly library?: Library;
+  readonly library?: Library | undefined;
+  /** As a scalar function has it. Such a scanner must combine only values that exist. */
+  readonly fault?: ScalarFunction["fault"];
 }
 
 const SCALED = {
@@ -62,6 +70,16 @@ export function scanner(name: "sum" | "prod", result: NumberType): Scanner {
   return scanners[name][result.id];
 }
 
+/** The scanner for a function of two values of its own result's type. */
+export function scannerOf(
+  { id, code, library, fault, result: type }: ScalarFunction,
+  result: NumberType,
+): Scanner {
+  const combine = code.replace("$fault", "cn_fault{status, 1}");
+  const state = { state: type.value, stateSize: Math.max(type.size, 4), start: "$0", finish: "$0" };
+  return { ...state, key: `${id} ${result.name}`, result, combine, initial: "S{}", library, fault };
+}
+
 /** The scanner that takes and gives another's states. */
 export function ofStates(other: Scanner): Scanner {
   const { key, state, stateSize } = other;
@@ -75,7 +93,7 @@ export function scannerText({ state, result, start, combine, finish, initial }: 
 typedef ${state} S;
 typedef ${result.element} E;
 template <class T> __device__ S start(T a) { return ${named(start)}; }
-struct Combine { __device__ S operator()(S a, S b) const { return ${named(combine)}; } };
+struct Combine { unsigned long long* status; __device__ S operator()(S a, S b) const { return ${named(combine)}; } };
 __device__ inline E finish(S a) { return ${stored(result, named(finish))}; }
 __device__ inline E initial() { return ${stored(result, initial)}; }`;
 }

@@ -6,6 +6,7 @@ import { hostMemoryOf } from "../../elements/host-arrays.ts";
 import { type ArgumentUse, KERNEL_ARGUMENT } from "../../elements/kernel-argument.ts";
 import { alignUp } from "../../elements/layout.ts";
 import { REGION } from "../../elements/region.ts";
+import { checkShape, countOf, denseStrides, isDistinct, reachOf } from "../../elements/strides.ts";
 import type { ElementType, HostArray, HostArrayFor } from "../../elements/types.ts";
 import { beforeAccess, beforeWork } from "../../queue/access.ts";
 import type { Context } from "../../queue/context.ts";
@@ -16,7 +17,6 @@ import type { UnsafeOptions } from "../allocation/clear.ts";
 import { type Extent, offsetBy } from "../allocation/extent.ts";
 import { exportDLPack } from "../interop/dlpack-export.ts";
 import { copyStrided, type StridedPlace } from "../transfers/copy-strided.ts";
-import { checkShape, countOf, denseStrides, isDistinct, reachOf } from "../transfers/strides.ts";
 import { type AllocOptions, alloc, allocUnsafe } from "./create.ts";
 import { DeviceBuffer, type TransferOptions } from "./device-buffer.ts";
 

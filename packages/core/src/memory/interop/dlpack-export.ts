@@ -1,11 +1,11 @@
 import { addon, registerCallback } from "@cuda-node/native/internal";
 import type { Layout } from "../../elements/layout.ts";
+import { reachOf } from "../../elements/strides.ts";
 import type { ScalarType } from "../../elements/types.ts";
 import { endBorrowing, NOTHING, reserve } from "../../queue/submit.ts";
 import type { Timeline } from "../../queue/timeline.ts";
 import { offsetBy } from "../allocation/extent.ts";
 import type { StridedPlace } from "../transfers/copy-strided.ts";
-import { reachOf } from "../transfers/strides.ts";
 import { DEVICE_TYPES, FIELD, SCALARS, TENSOR_BYTES } from "./dlpack.ts";
 import { trackExport } from "./overlaps.ts";
 

@@ -3,13 +3,13 @@ import { UnsupportedError } from "../../checks/errors.ts";
 import { misuse } from "../../checks/misuse.ts";
 import { checkInteger, checkOptions } from "../../checks/options.ts";
 import { elementLayout } from "../../elements/element-types.ts";
+import { checkShape, denseStrides, reachOf } from "../../elements/strides.ts";
 import type { ElementType } from "../../elements/types.ts";
 import type { Context } from "../../queue/context.ts";
 import { defaultTimelineOf } from "../../queue/timeline.ts";
 import { type EnqueueOptions, Stream } from "../../stream/stream.ts";
 import { type MemoryKind, offsetBy } from "../allocation/extent.ts";
 import { StridedView } from "../buffers/strided-view.ts";
-import { checkShape, denseStrides, reachOf } from "../transfers/strides.ts";
 import { DEVICE_TYPES, FIELD, READ_ONLY_FLAG, SCALARS, TENSOR_BYTES } from "./dlpack.ts";
 import { wrap } from "./wrap.ts";
 

@@ -1,8 +1,8 @@
+import { countOf, denseStrides, reachOf } from "../../elements/strides.ts";
 import type { Timeline } from "../../queue/timeline.ts";
 import { labelOf, submitWork } from "../../queue/work.ts";
 import { offsetBy, type Place } from "../allocation/extent.ts";
 import { detour, needsDetour } from "./copy.ts";
-import { countOf, denseStrides, reachOf } from "./strides.ts";
 
 /** The first element, and the strides in elements. */
 export interface StridedPlace extends Place {

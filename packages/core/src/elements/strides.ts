@@ -1,4 +1,4 @@
-import { checkInteger, checkList } from "../../checks/options.ts";
+import { checkInteger, checkList } from "../checks/options.ts";
 
 const MAX_RANK = 32;
 

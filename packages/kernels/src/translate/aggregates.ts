@@ -1,0 +1,156 @@
+// Tuples and objects, which are taken apart into their scalars.
+import { Refusal } from "../text/refusal.ts";
+import { bare, codeAs, fromHost, named, scalar } from "../values/scalars.ts";
+import { cppOf, isSameType, join } from "../values/types.ts";
+import {
+  type Aggregate,
+  aggregate,
+  describeValue,
+  misfit,
+  type Scalar,
+  type Value,
+} from "../values/value.ts";
+import type { Pass } from "./pass.ts";
+
+const COPY =
+  "This object is a copy, so changing its field would not change what it was copied from. Make a new one instead, as in p = { ...p, x }.";
+
+/** A tuple or an object, whether it is the function's own or came from `uses`. */
+export function asAggregate(pass: Pass, value: Value): Aggregate | undefined {
+  if (value.is === "aggregate") return value;
+  if (value.is !== "host" || typeof value.value !== "object" || value.value === null) return undefined;
+  const isList = Array.isArray(value.value) || ArrayBuffer.isView(value.value);
+  const prototype = Object.getPrototypeOf(value.value);
+  if (!isList && prototype !== null && Object.getPrototypeOf(prototype) !== null) return undefined;
+  if (isList) pass.step(10 * (value.value as unknown[]).length);
+  const entries = Object.entries(isList ? Array.from(value.value as unknown[]) : value.value);
+  return aggregate(
+    isList ? "tuple" : "object",
+    Array.from(entries, ([key, item]) => [key, fromHost(item)] as const),
+  );
+}
+
+export function entriesOf({ fields }: Aggregate): [string, Value][] {
+  return Array.from(fields, ([key, place]) => [key, place.read()]);
+}
+
+export function itemsOf(pass: Pass, value: Value): Value[] {
+  const tuple = asAggregate(pass, value);
+  if (tuple?.shape !== "tuple") throw misfit("a tuple", value);
+  return entriesOf(tuple).map(([, item]) => item);
+}
+
+export function noteCopy({ history }: Aggregate): void {
+  if (history === undefined) return;
+  history.isCopied = true;
+  if (history.isChanged) {
+    throw new Refusal(
+      "This copies an object whose fields are also assigned, and the copy would not see those changes. Copy it yourself, as in { ...p } or [...p], or make a new one in place of each change.",
+    );
+  }
+}
+
+export function copyOf(shape: Aggregate["shape"], entries: Iterable<readonly [string, Value]>): Aggregate {
+  return aggregate(shape, entries, COPY);
+}
+
+export function checkAlike(
+  a: { shape: string; keys: readonly string[] },
+  { shape, fields }: Aggregate,
+): void {
+  if (a.shape === shape && a.keys.length === fields.size && a.keys.every((key) => fields.has(key))) return;
+  const list = (keys: Iterable<string>): string => [...keys].slice(0, 12).join(", ").trim();
+  throw new Refusal(
+    `This has the fields ${list(a.keys)} at one time, and ${list(fields.keys())} at another. Give both the same.`,
+  );
+}
+
+export function mismatch(a: Value, b: Value): Refusal {
+  return new Refusal(
+    `This is ${describeValue(a)} at one time and ${describeValue(b)} at another. It can vary only among scalars, tuples, objects or memory of one kind.`,
+  );
+}
+
+export function isSameStatic(a: Value, b: Value): boolean {
+  if (a.is === "callable" && b.is === "callable")
+    return a === b || (a.node !== undefined && a.node === b.node);
+  return a.is === "host" && b.is === "host" && a.value === b.value;
+}
+
+/** Values of one shape, made into one by a function of the scalars that they have in each place. */
+export function zip(
+  pass: Pass,
+  values: readonly Value[],
+  combine: (scalars: Scalar[], key: string) => Value,
+  key = "v",
+): Value {
+  pass.step(values.length);
+  const [first] = values;
+  if (values.every((value) => value.is === "scalar")) return combine(values as Scalar[], key);
+  const all = values.map((value) => asAggregate(pass, value));
+  const odd = values.find((value, index) => (all[0] ? !all[index] : !isSameStatic(first, value)));
+  if (odd !== undefined)
+    throw mismatch(first, odd === first ? (values.find(({ is }) => is !== "scalar") as Value) : odd);
+  if (all[0] === undefined) return first;
+  const layout = { shape: all[0].shape, keys: [...all[0].fields.keys()] };
+  for (const each of all as Aggregate[]) {
+    checkAlike(layout, each);
+    noteCopy(each);
+  }
+  const partsAt = (name: string): Value[] => all.map((each) => each?.fields.get(name)?.read() as Value);
+  return copyOf(
+    layout.shape,
+    layout.keys.map((name) => [name, zip(pass, partsAt(name), combine, name)]),
+  );
+}
+
+/** The value as it is now. An object stays the same object. */
+export function stabilise(pass: Pass, value: Value, hint?: string): Value {
+  if (value.is === "scalar") return pass.stable(value, hint);
+  if (value.is === "text") return { is: "text", parts: value.parts.map((part) => stabilise(pass, part)) };
+  if (value.is !== "aggregate" || value.history !== undefined) return value;
+  const entries = entriesOf(value);
+  const parts = entries.map(([key, part]) => [key, stabilise(pass, part, `${hint ?? ""}${key}`)] as const);
+  return parts.every(([, part], index) => part === entries[index][1]) ? value : copyOf(value.shape, parts);
+}
+
+/** Works out values from left to right. One that a later assignment could change is saved first. */
+export function inOrder(pass: Pass, steps: readonly (() => Value)[]): Value[] {
+  const values: Value[] = [];
+  let saved = 0;
+  for (const step of steps) {
+    const before = pass.assignments.length;
+    const [lines, value] = pass.capture(step);
+    if (pass.assignments.length > before)
+      for (; saved < values.length; saved++) values[saved] = stabilise(pass, values[saved]);
+    pass.emitAll(lines);
+    values.push(value);
+  }
+  return values;
+}
+
+/** Carries a value out of the block that is being written. `declarations` gets the lines that must precede the block. */
+export function carriedOut(pass: Pass, value: Value, declarations: string[]): Value {
+  return zip(pass, [value], ([part], key) => {
+    if (part.constant !== undefined) return part;
+    const name = pass.name(key);
+    declarations.push(`${cppOf(part.type)} ${name}{};`);
+    pass.emit(`${name} = ${bare(part.code)};`);
+    return named(part.type, name);
+  });
+}
+
+/** `test ? a : b` for scalars. */
+export function choose(test: Scalar, a: Scalar, b: Scalar): Scalar {
+  const type = join(a.type, b.type);
+  if (type.kind === "bool" && b.constant === false) return scalar(type, `(${test.code} && ${a.code})`);
+  if (type.kind === "bool" && a.constant === true) return scalar(type, `(${test.code} || ${b.code})`);
+  const code = `(${test.code} ? ${codeAs(a, type)} : ${codeAs(b, type)})`;
+  const isRounded = (side: Scalar): boolean =>
+    side.constant === undefined
+      ? side.choice !== undefined || (cppOf(side.type) !== "float" && !isSameType(side.type, type))
+      : !Object.is(Math.fround(Number(side.constant)), side.constant);
+  if (cppOf(type) === "float" && (isRounded(a) || isRounded(b)))
+    return scalar(type, code, { choice: [test, a, b] });
+  return scalar(type, code);
+}

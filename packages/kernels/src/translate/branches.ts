@@ -1,0 +1,59 @@
+// Code that runs under a condition.
+import { bare, scalar } from "../values/scalars.ts";
+import { type Scalar, UNDEFINED, type Value } from "../values/value.ts";
+import { carriedOut, choose, zip } from "./aggregates.ts";
+import { assuming, meet } from "./facts.ts";
+import type { Line } from "./lines.ts";
+import type { Pass } from "./pass.ts";
+
+/** What `test ? a : b` implies, where it is an `&&` or an `||`. */
+function withImplications(
+  pass: Pass,
+  result: Scalar,
+  test: Scalar,
+  [a, b]: Scalar[],
+  hasAssigned: boolean,
+): Scalar {
+  const side = b.constant === false ? 1 : a.constant === true ? 0 : undefined;
+  if (result.type.kind !== "bool" || side === undefined) return result;
+  const first = test.implies?.[side] ?? [];
+  const both = [...(hasAssigned ? pass.lasting(first) : first), ...((side ? a : b).implies?.[side] ?? [])];
+  const order = side === 1 && !hasAssigned ? (test.order ?? a.order) : undefined;
+  return scalar(result.type, result.code, { implies: side ? [[], both] : [both, []], order });
+}
+
+/** Translates both sides of a test, or one if the test is a constant, and gives the value of the side that runs. */
+export function branch(
+  pass: Pass,
+  given: Scalar,
+  sides: readonly [() => Value, () => Value],
+  isUsed = true,
+): Value {
+  if (given.constant !== undefined) return sides[given.constant ? 0 : 1]();
+  const [before, assignments] = [pass.facts, pass.assignments.length];
+  pass.step((before?.size ?? 0) >> 3);
+  const arms = sides.map((side, index) => {
+    pass.facts = assuming(before, given.implies?.[1 - index]);
+    const [lines, value] = pass.capture(side);
+    return { lines, value, facts: pass.facts };
+  });
+  pass.facts = meet(arms[0].facts, arms[1].facts);
+  const values = arms.map(({ value }) => value);
+  const hasLines = arms.some(({ lines }) => lines.length > 0);
+  const test = isUsed && (hasLines || values[0].is !== "scalar") ? pass.stable(given, "test") : given;
+  const declarations: string[] = [];
+  const results = arms.map(({ lines, value }) => {
+    if (!isUsed || !hasLines) return value;
+    const [more, result] = pass.capture(() => carriedOut(pass, value, declarations));
+    lines.push(...more);
+    return result;
+  });
+  for (const declaration of declarations) pass.emit(declaration);
+  const [first, second] = arms.map(({ lines }): Line[] => lines);
+  if (first.length > 0) pass.emitBlock(`if (${bare(test.code)})`, first, second);
+  else if (second.length > 0) pass.emitBlock(`if (!${test.code})`, second);
+  if (!isUsed) return UNDEFINED;
+  const result = zip(pass, results, ([a, b]) => choose(test, a, b));
+  if (result.is !== "scalar") return result;
+  return withImplications(pass, result, given, values as Scalar[], pass.assignments.length > assignments);
+}

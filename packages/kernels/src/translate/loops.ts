@@ -1,0 +1,111 @@
+import { bare } from "../values/scalars.ts";
+import type { Form, Scalar } from "../values/value.ts";
+import { assuming, UNSET } from "./facts.ts";
+import { type Frame, Label, type Target } from "./frame.ts";
+import { Hoister } from "./hoisting.ts";
+import type { CheckedLoop, Line } from "./lines.ts";
+import type { Memo } from "./memo.ts";
+import { locationOf, type OpenLoop } from "./pass.ts";
+
+export interface LoopParts {
+  readonly names: readonly string[];
+  test(): Scalar;
+  body(): void;
+  update?(): void;
+  readonly testsLast?: boolean;
+  /** The assignment just before the loop. */
+  readonly first?: { readonly memo: Memo; readonly value: Scalar } | undefined;
+}
+
+/** One attempt at a loop, which is right if it teaches nothing. */
+function attempt(
+  frame: Frame,
+  parts: LoopParts,
+  loop: OpenLoop,
+): { line: CheckedLoop; end: Label; checks: OpenLoop["checks"] } {
+  const { pass } = frame;
+  const [older, collectives, firstAssignment] = [pass.names.size, pass.collectives, pass.assignments.length];
+  const target = {
+    kind: "loop",
+    names: parts.names,
+    end: new Label(pass, "end"),
+    next: new Label(pass, "next"),
+  } satisfies Target;
+  let head = "while (true)";
+  let condition: Scalar | undefined;
+  let firstUpdate = 0;
+  const testing = (): void => {
+    const test = parts.test();
+    condition = test;
+    if (test.constant !== true) target.end.reach(assuming(pass.facts, test.implies?.[0]));
+    if (pass.lines.length === 0) head = `while (${bare(test.code)})`;
+    else if (test.constant !== true) pass.emit(`if (!${test.code}) break;`);
+    pass.facts = test.constant === false ? undefined : assuming(pass.facts, test.implies?.[1]);
+  };
+  const [body] = pass.capture(() => {
+    if (!parts.testsLast) testing();
+    frame.targets.push(target);
+    const [lines] = pass.capture(() => pass.facts && parts.body());
+    frame.targets.pop();
+    if (target.next.isUsed) pass.emitBlock("", lines);
+    else pass.emitAll(lines);
+    target.next.place();
+    firstUpdate = pass.assignments.length;
+    if (pass.facts) parts.update?.();
+    if (pass.facts && parts.testsLast) {
+      // With an empty body the test would be taken for the loop's head.
+      pass.emit(";");
+      testing();
+    }
+  });
+  const hoister = new Hoister(pass, loop, older);
+  const assignments = pass.assignments.slice(firstAssignment);
+  const counter = pass.assignments
+    .slice(firstUpdate)
+    .filter(({ memo }) => !parts.testsLast && assignments.filter((other) => other.memo === memo).length === 1)
+    .map(({ memo, value }) => {
+      const first: Form | undefined = parts.first?.memo === memo ? parts.first.value.form : undefined;
+      return hoister.counter(condition?.order, memo.name, value, first);
+    })
+    .find((found) => found !== undefined);
+  const isAlone = pass.collectives === collectives;
+  // A skipped read gives 0, with which such a loop might never end.
+  const stop: Line[] =
+    counter === undefined && isAlone && pass.messages.length > 0
+      ? [{ text: `if (checks.failed) ${pass.exit}` }]
+      : [];
+  const line = {
+    loop: { text: head, body: [...body, ...stop], location: locationOf(pass.site) },
+    tests: [],
+    checks: [],
+  };
+  // The threads of a block must all meet one copy of a barrier.
+  const checks = counter !== undefined && isAlone ? hoister.hoist(loop, counter, line) : [];
+  return { line, end: target.end, checks };
+}
+
+/** Translates a loop again and again, until the types of what it assigns have stopped growing. */
+export function translateLoop(frame: Frame, parts: LoopParts): void {
+  const { pass } = frame;
+  const [memo, entry] = [pass.here.child("loop"), pass.facts];
+  pass.loopCount++;
+  for (;;) {
+    const { lessons } = pass.progress;
+    const loop: OpenLoop = { memo, checks: [], inner: [], height: 0 };
+    pass.facts = assuming(entry);
+    for (const { name } of memo.assigned) if (pass.facts?.get(name) !== UNSET) pass.facts?.delete(name);
+    pass.loops.push(loop);
+    const { line, end, checks } = attempt(frame, parts, loop);
+    pass.loops.pop();
+    if (pass.progress.lessons !== lessons) continue;
+    const outer = pass.loops.at(-1);
+    if (outer !== undefined) {
+      if (checks.length > 0) outer.inner.push({ line, checks });
+      outer.height = Math.max(outer.height, loop.height + Math.sign(checks.length));
+    }
+    pass.lines.push(line);
+    pass.facts = undefined;
+    end.place();
+    return;
+  }
+}

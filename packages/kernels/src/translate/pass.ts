@@ -1,0 +1,203 @@
+import type { AnyNode } from "acorn";
+import type { Location } from "../text/origin.ts";
+import { Refusal } from "../text/refusal.ts";
+import type { UserFunction } from "../text/user-function.ts";
+import { bare, named, narrowed } from "../values/scalars.ts";
+import { cppOf } from "../values/types.ts";
+import type { Bounds, Form, History, Scalar } from "../values/value.ts";
+import type { Facts } from "./facts.ts";
+import { type CheckedLoop, checkMark, type Line } from "./lines.ts";
+import type { Memo } from "./memo.ts";
+
+export interface Settings {
+  /** Whether accesses are checked. */
+  readonly checks: boolean;
+  /** Whether products must stay apart from sums even though the compiler may contract them. */
+  readonly isolatesProducts?: boolean;
+}
+
+/** A check that each of the indices is below a length. */
+export interface IndexCheck {
+  readonly number: number;
+  readonly indices: readonly Form[];
+  readonly length: Form;
+}
+
+/** A loop that is being translated. */
+export interface OpenLoop {
+  readonly memo: Memo;
+  /** The checks that are in it and in no inner loop. */
+  readonly checks: IndexCheck[];
+  /** The inner loops that have a copy without checks, each with the checks that it makes instead. */
+  readonly inner: { readonly line: CheckedLoop; readonly checks: readonly IndexCheck[] }[];
+  /** How deep the copies inside it nest. */
+  height: number;
+}
+
+/** A piece of code of the user's. */
+export interface Site {
+  readonly owner: UserFunction;
+  readonly node: AnyNode;
+  /** The call that led to it. */
+  readonly caller: Site | undefined;
+}
+
+export function locationOf(site: Site): Location | undefined {
+  return site.owner.locate(site.node) ?? (site.caller ? locationOf(site.caller) : site.owner.origin.call);
+}
+
+/** What all the passes over one function share. */
+export interface Progress {
+  /** How many things have been learnt. */
+  lessons: number;
+  steps: number;
+  readonly helpers: Map<unknown, UserFunction>;
+}
+
+const MOST_STEPS = 600_000;
+const MOST_DEPTH = 400;
+
+/** One pass over a function, and the code that it has written so far. */
+export class Pass {
+  readonly settings: Settings;
+  readonly progress: Progress;
+  site: Site;
+  /** The memo of the call that is being translated. */
+  memo: Memo;
+  facts: Facts | undefined = new Map();
+  lines: Line[] = [];
+  /** Declarations for the start of the function. */
+  readonly opening: Line[] = [];
+  /** More of them, by their names, which are left out if the code has no use for them. */
+  readonly optional = new Map<string, string>();
+  /** The statement that ends the C++ function. */
+  exit = "return;";
+  /** The elements that were read and then had a field assigned, and those that were stored again. */
+  readonly changedCopies = new Map<History, Site>();
+  readonly storedCopies = new Set<History>();
+  /** C++ definitions that are particular to this function. */
+  readonly library: Record<string, string> = {};
+  readonly messages: string[] = [];
+  readonly checks: string[] = [];
+  readonly loops: OpenLoop[] = [];
+  /** Every assignment so far. */
+  readonly assignments: { readonly memo: Memo; readonly value: Scalar }[] = [];
+  /** How many barriers and warp operations, and how many loops, it has met. */
+  collectives = 0;
+  loopCount = 0;
+  /** Each name's place among them all. */
+  readonly names = new Map<string, number>();
+  readonly mutableNames = new Set<string>();
+  #depth = 0;
+  readonly #counts = new Map<string, number>();
+
+  constructor(settings: Settings, progress: Progress, site: Site, memo: Memo) {
+    this.settings = settings;
+    this.progress = progress;
+    this.site = site;
+    this.memo = memo;
+  }
+
+  /** The memo of the code that is being translated, in this call. */
+  get here(): Memo {
+    return this.memo.child(this.site.node);
+  }
+
+  /** Runs `translate` for a piece of the current function. If that throws, `site` stays where it did. */
+  at<T>(node: AnyNode, translate: () => T): T {
+    const outer = this.site;
+    this.site = { owner: outer.owner, node, caller: outer.caller };
+    this.step();
+    if (++this.#depth > MOST_DEPTH) throw new Refusal("The function nests too deeply. Give its parts names.");
+    const result = translate();
+    this.#depth--;
+    this.site = outer;
+    return result;
+  }
+
+  step(count = 1): void {
+    this.progress.steps += count;
+    if (this.progress.steps > MOST_STEPS)
+      throw new Refusal(
+        "The function is too large once its helpers are written out. Call them from loops, or split it.",
+      );
+  }
+
+  /** Notes that code which has been written assumed too much. */
+  learn(): void {
+    this.progress.lessons++;
+  }
+
+  /** A new C++ name. Its underscore keeps it apart from keywords, macros and built-in names. */
+  name(hint: string): string {
+    const stem = hint.replace(/[^A-Za-z\d]|^[^A-Za-z]+/g, "").slice(0, 40) || "v";
+    const count = (this.#counts.get(stem) ?? 0) + 1;
+    const name = `${stem}_${count > 1 ? count : ""}`;
+    this.#counts.set(stem, count);
+    this.names.set(name, this.names.size);
+    return name;
+  }
+
+  emit(text: string): void {
+    this.step();
+    this.lines.push({ text, location: locationOf(this.site) });
+  }
+
+  emitBlock(text: string, body: readonly Line[], otherwise?: readonly Line[]): void {
+    this.lines.push({ text, body, otherwise, location: locationOf(this.site) });
+  }
+
+  emitAll(lines: readonly Line[]): void {
+    for (const line of lines) this.lines.push(line);
+  }
+
+  /** Runs `write`, and gives the lines that it wrote instead of keeping them. */
+  capture<T>(write: () => T): [lines: Line[], result: T] {
+    const outer = this.lines;
+    const own: Line[] = [];
+    this.lines = own;
+    const result = write();
+    this.lines = outer;
+    return [own, result];
+  }
+
+  /** The value as it is now, in code that is short and may be used more than once, and later. */
+  stable<T extends Scalar>(value: T, hint = "v"): T {
+    if (value.isStable) return value;
+    const choice = value.choice?.map((part) => this.stable(part, hint)) as Scalar["choice"];
+    const name = this.name(hint);
+    const cpp = cppOf(value.type);
+    this.emit(
+      `${value.type.kind === "address" ? `${cpp} const` : `const ${cpp}`} ${name} = ${bare(value.code)};`,
+    );
+    const own = named(value.type, name);
+    const form = own.form && { ...own.form, definition: value.form };
+    const implies = value.implies?.map((bounds) => this.lasting(bounds)) as Scalar["implies"];
+    return { ...own, form, choice, implies } as T;
+  }
+
+  /** The bounds that no assignment can undo. */
+  lasting(bounds: Bounds): Bounds {
+    return bounds.filter(([name]) => !this.mutableNames.has(name));
+  }
+
+  /** The value with what is known of it at this point. */
+  refine(value: Scalar): Scalar {
+    const known = value.name === undefined ? undefined : this.facts?.get(value.name);
+    return typeof known === "object" ? narrowed(value, known) : value;
+  }
+
+  /** The number of a message about the code that is being translated. It may have `{1}` and `{2}`. */
+  message(...texts: string[]): number {
+    const location = locationOf(this.site);
+    const place = `${this.site.owner.codeOf(this.site.node)}${location ? ` at ${location.file}:${location.line}` : ""}`;
+    // Core would fill in a `{1}` of the user's too.
+    const shown = place.replace(/\{(?=\d)/g, "{ ");
+    return this.messages.push(...texts.map((text) => `${text}, in ${shown}.`)) - texts.length;
+  }
+
+  /** Code that is true if `test` is, and otherwise fails the launch with a message and two integers. */
+  check(test: string, message: string | number, a = "0", b = "0"): string {
+    return checkMark(this.checks.push(`(${test} || checks.fail(${message}, ${a}, ${b}))`) - 1);
+  }
+}

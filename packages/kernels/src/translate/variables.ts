@@ -1,0 +1,192 @@
+import { Refusal } from "../text/refusal.ts";
+import { widened } from "../values/range.ts";
+import { bare, codeAs, named } from "../values/scalars.ts";
+import { big, cppOf, isRanged, isSameType, join, type ScalarType, wholeOrPlain } from "../values/types.ts";
+import {
+  type Aggregate,
+  isUndefined,
+  type Place,
+  type Scalar,
+  UNDEFINED,
+  type Value,
+} from "../values/value.ts";
+import {
+  asAggregate,
+  checkAlike,
+  copyOf,
+  isSameStatic,
+  mismatch,
+  noteCopy,
+  stabilise,
+} from "./aggregates.ts";
+import { UNSET } from "./facts.ts";
+import type { Memo } from "./memo.ts";
+import type { Pass } from "./pass.ts";
+
+/** The C++ variables for something that is assigned. Each has the type of all that it is ever given. */
+export class Storage implements Place {
+  readonly #pass: Pass;
+  readonly #memo: Memo;
+  readonly #hint: string;
+  readonly #name: string;
+  readonly #parts = new Map<string, Storage>();
+  /** What it holds, if that is a function or text, which can have only one value. */
+  #only: Value | undefined;
+
+  constructor(pass: Pass, memo: Memo, hint: string, initial?: Value) {
+    this.#pass = pass;
+    this.#memo = memo;
+    this.#hint = hint;
+    this.#name = memo.name = pass.name(hint);
+    pass.mutableNames.add(this.#name);
+    if (initial?.is === "scalar") {
+      this.#writeScalar(initial, true);
+      return;
+    }
+    if (memo.type !== undefined) pass.emit(`${cppOf(memo.type)} ${this.#name}{};`);
+    for (const key of memo.layout?.keys ?? []) this.#part(key);
+    pass.facts?.set(this.#name, UNSET);
+    if (initial !== undefined) this.write(initial);
+  }
+
+  get isSet(): boolean {
+    return this.#pass.facts?.get(this.#name) !== UNSET;
+  }
+
+  read(): Value {
+    const { type, layout } = this.#memo;
+    if (!this.isSet)
+      throw new Refusal(`\`${this.#hint}\` may have no value here. Give it one where it is declared.`);
+    if (type !== undefined) return this.#pass.refine(named(type, this.#name, false));
+    if (layout === undefined) return this.#only ?? UNDEFINED;
+    return copyOf(
+      layout.shape,
+      layout.keys.map((key) => [key, this.#part(key).read()]),
+    );
+  }
+
+  write(given: Value): void {
+    const [pass, memo] = [this.#pass, this.#memo];
+    pass.facts?.delete(this.#name);
+    const whole = asAggregate(pass, stabilise(pass, given.is === "scalar" ? UNDEFINED : given));
+    const old = memo.type || memo.layout || this.#only ? this.#sample() : undefined;
+    const value = whole ?? given;
+    if (old !== undefined && (old.is !== value.is || (this.#only && !isSameStatic(old, value))))
+      throw mismatch(old, value);
+    if (value.is === "scalar") this.#writeScalar(value, false);
+    else if (whole === undefined) this.#only = value;
+    else {
+      if (memo.layout === undefined) pass.learn();
+      memo.layout ??= { shape: whole.shape, keys: [...whole.fields.keys()] };
+      checkAlike(memo.layout, whole);
+      noteCopy(whole);
+      for (const [key, field] of whole.fields) this.#part(key).write(field.read());
+    }
+  }
+
+  #sample(): Value {
+    const { type, layout } = this.#memo;
+    return type ? named(type, this.#name) : layout ? copyOf(layout.shape, []) : (this.#only as Value);
+  }
+
+  #part(key: string): Storage {
+    const part =
+      this.#parts.get(key) ?? new Storage(this.#pass, this.#memo.child(key), `${this.#hint} ${key}`);
+    this.#parts.set(key, part);
+    return part;
+  }
+
+  #writeScalar(value: Scalar, declares: boolean): void {
+    const [pass, memo] = [this.#pass, this.#memo];
+    const type = this.#grow(value.type);
+    pass.emit(`${declares ? `${cppOf(type)} ` : ""}${this.#name} = ${bare(codeAs(value, type))};`);
+    if (isRanged(type)) pass.facts?.set(this.#name, value.type);
+    pass.assignments.push({ memo, value });
+    for (const { memo: loop } of pass.loops) {
+      if (!loop.assigned.has(memo)) pass.learn();
+      loop.assigned.add(memo);
+    }
+  }
+
+  #grow(given: ScalarType): ScalarType {
+    const memo = this.#memo;
+    const old = memo.type;
+    let type = old === undefined ? given : join(old, given);
+    if (old !== undefined && isSameType(old, type)) return old;
+    if (
+      old !== undefined &&
+      isRanged(old) &&
+      isRanged(type) &&
+      this.#pass.loops.length > 0 &&
+      memo.growths++ > 0
+    ) {
+      const range = widened(old, type, type.kind === "bigint");
+      type = type.kind === "bigint" ? big(range) : wholeOrPlain(range, type.minusZero, type.nonFinite);
+    }
+    this.#pass.learn();
+    memo.type = type;
+    return type;
+  }
+}
+
+/** A variable or a field. Until a pass sees it assigned it is only a name for its first value, which may be a constant. */
+export class Variable implements Place {
+  readonly #pass: Pass;
+  readonly #memo: Memo;
+  readonly #hint: string;
+  #value: Value = UNDEFINED;
+  #storage: Storage | undefined;
+
+  constructor(pass: Pass, memo: Memo, hint: string, initial: Value = UNDEFINED) {
+    this.#pass = pass;
+    this.#memo = memo;
+    this.#hint = hint;
+    if (memo.isAssigned) this.#store(initial);
+    else this.#value = stabilise(pass, initial, hint);
+  }
+
+  read(): Value {
+    return this.#storage?.read() ?? this.#value;
+  }
+
+  write(value: Value): void {
+    if (this.#storage === undefined) {
+      this.#memo.isAssigned = true;
+      this.#pass.learn();
+      this.#store(this.#value);
+    }
+    this.#storage?.write(value);
+  }
+
+  #store(initial: Value): void {
+    this.#storage = new Storage(
+      this.#pass,
+      this.#memo,
+      this.#hint,
+      isUndefined(initial) ? undefined : initial,
+    );
+  }
+}
+
+/** A new tuple or object, whose fields can be assigned. */
+export function create(
+  pass: Pass,
+  memo: Memo,
+  shape: Aggregate["shape"],
+  entries: Iterable<readonly [string | number, Value]>,
+  onChange?: () => void,
+): Aggregate {
+  const fields = new Map<string, Place>();
+  for (const [key, initial] of entries) {
+    const field = new Variable(pass, memo.child(`field ${key}`), `${key}`, initial);
+    const write = (value: Value): void => {
+      memo.isChanged = true;
+      if (memo.isCopied) noteCopy(created);
+      onChange?.();
+      field.write(value);
+    };
+    fields.set(`${key}`, { read: () => field.read(), write });
+  }
+  const created: Aggregate = { is: "aggregate", shape, fields, history: memo };
+  return created;
+}
