@@ -47,6 +47,7 @@ const REWORDED: readonly (readonly [RegExp, string])[] = [
   [/, or the (?:flag '-extended-lambda' is specified|lambda is an 'extended lambda').*/g, ""],
   [/Please add -enable-tile to the compiler invocation/g, 'Pass { flags: ["-enable-tile"] }'],
   [/\("?-rdc=false"?\)/g, "(without the option { relocatable: true })"],
+  [/as the required runtime APIs are not declared/g, "without the option { relocatable: true }"],
   [/requires separate compilation mode/g, "requires the option { relocatable: true }"],
 ];
 

@@ -154,6 +154,12 @@ describe("an error in such a file", () => {
       /"rand".*left out.*iostream/s,
     ],
     ["a struct that does", "struct S { std::vector<int> v; };", "sizeof(S)", /std::vector.*left out/s],
+    [
+      "a field whose type is missing",
+      '#include "dx.h"\nstruct V { Float3 at; };\n__device__ V* all;',
+      "((V*)x)[1].at.x",
+      /"Float3"/,
+    ],
     ["a header that is missing", '#include "sizes.h"', "WIDTH", /without sizes\.h.*"WIDTH".*includePaths/s],
     ["a failed assertion", 'constexpr int N = 3; static_assert(N % 2 == 0, "odd");', "N", /odd/],
     ["a brace that is not closed", "void f() {", "1", /\(2\).*nothing matches this "{"/],
@@ -387,6 +393,7 @@ describe("what nvcc gives device code unasked", () => {
       "std::erf(0.0f) + std::max(2, 3)": 3,
       "sqrt(2) + pow(2.0f, 3.0)": Math.SQRT2 + 8,
       "twice(4)": 8,
+      "std::min({3, 1, 2}) + std::max({3, 5, 4})": 6,
     };
     const source = `struct S { char a; double b; }; constexpr int twice(int x) { return 2 * x; }
       __global__ void k(double* x) { constexpr float m = -INFINITY; ${Object.keys(values)

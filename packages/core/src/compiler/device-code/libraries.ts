@@ -49,13 +49,12 @@ function onCuda(headers: RegExp, macros: RegExp, brings = ""): Library {
 
 const PYTHON_MACROS = /^_?(Py|PY|NB_|NPY_|HAVE_|SIZEOF_)/;
 const TORCH_MACROS = new RegExp(`^(TORCH|AT|ATEN|C10|CAFFE2|THC?)_|${PYTHON_MACROS.source}`);
-const TORCH_ON_CUDA =
-  "#include <torch/types.h>\n#ifndef CUDA_VERSION\n#define CUDA_VERSION CUDART_VERSION\n#endif\n";
 const CCCL_VERSIONS = "#include <cub/version.cuh>\n";
 
 /** The first that has a header counts. */
 const LIBRARIES: readonly Library[] = [
   { headers: /^(cerrno|(sys\/)?errno\.h)$/, macros: /^E[A-Z\d]+$(?<!EPS|EPSILON)/ },
+  { headers: /^(cstdbool|stdbool\.h)$/, macros: /^__bool_true/, brings: "#define _Bool bool" },
   { headers: /^sys\/param\.h$/, macros: /^(MIN|MAX|NBBY|HZ|howmany|roundup)$/ },
   C_LIBRARY,
   { headers: /^[Ww]in(dows|sock2?)\.h$/, macros: /^(_*WIN|MAX_PATH$|min$|max$|TRUE$|FALSE$|ERROR)/ },
@@ -85,16 +84,15 @@ const LIBRARIES: readonly Library[] = [
   ),
   onCuda(/^cuda_(profiler_api|\w+_interop|occupancy)\.h$/, /^(CUDA_OCC|GL_)/),
   onCuda(/^cuda(Profiler|E?GL|VDPAU|\w*Typedefs)\.h$/, /^(PFN_|GL_)/),
-  onCuda(/^thrust\/(?!version\.h)/, /^_*THRUST/, `${CCCL_VERSIONS}#include <thrust/version.h>`),
+  onCuda(/^thrust\/(?!version\.h)/, /^_*THRUST/, `${CCCL_VERSIONS}${HALVES}#include <thrust/version.h>`),
   // These launch kernels, or allocate. Each includes the parts that device code uses.
   onCuda(
     /^cub\/(cub\.cuh|device\/|util_(allocator|device|debug))/,
     /^Cub(Debug|Log)/,
     CCCL_VERSIONS + HALVES + cubParts(),
   ),
-  onCuda(/^ATen\/cuda\/detail\/KernelUtils\.h$/, TORCH_MACROS, TORCH_ON_CUDA + KERNEL_LOOPS),
-  onCuda(/^(ATen\/(native\/)?cuda|c10\/cuda|THC)\//, TORCH_MACROS, TORCH_ON_CUDA),
-  onCuda(/^(torch|ATen|c10|TH)\//, TORCH_MACROS, HALVES + TORCH),
+  onCuda(/^ATen\/cuda\/detail\/KernelUtils\.h$/, TORCH_MACROS, `#include <torch/types.h>\n${KERNEL_LOOPS}`),
+  onCuda(/^(torch|ATen|c10|THC?)\//, TORCH_MACROS, HALVES + TORCH),
 ];
 
 function cubParts(): string {

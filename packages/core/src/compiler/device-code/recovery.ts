@@ -63,11 +63,15 @@ export class Recovery {
     const first = real[0].text.includes("does not apply here")
       ? real.findIndex(({ text }) => UNDECLARED.test(text))
       : 0;
+    const shown = real.slice(Math.max(first, 0));
+    // An error about a class with no body need not name it.
+    const { selection, kept } = this.#extract;
+    const around = shown
+      .filter(({ text }) => /\b(in)?complete\b/.test(text))
+      .flatMap(({ file, line }) => selection.at(kept, file, line));
     return this.#explained(
-      real
-        .slice(Math.max(first, 0))
-        .map(({ text }) => text)
-        .join(""),
+      shown.map(({ text }) => text).join(""),
+      [...new Set(around)].flatMap((each) => this.#tokens.slice(each)),
     );
   }
 
@@ -142,10 +146,10 @@ export class Recovery {
   }
 
   /** A use of what was spoilt is an error of our making. The real one is why it was spoilt. */
-  #explained(log: string): Cause {
+  #explained(log: string, nearby: readonly string[] = []): Cause {
     const texts = new Set([log]);
     for (const text of texts) {
-      const words = new Set(text.match(/\w+/g));
+      const words = new Set([...(text.match(/\w+/g) ?? []), ...(text === log ? nearby : [])]);
       for (const [{ names, start }, cause] of this.#causes) {
         if (
           text.includes(SPOILT)

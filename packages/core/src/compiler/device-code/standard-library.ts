@@ -67,10 +67,17 @@ function promoted(name: string): string[] {
   ];
 }
 
+function extreme(name: string, prefersB: string): string {
+  const head = "template<class T> __device__ constexpr";
+  return `${head} const T& ${name}(const T& a, const T& b) { return ${prefersB} ? b : a; }
+    ${head} T cuda_node_${name}(const T* a, const T* end) { return a + 1 == end ? *a : (${name})(*a, cuda_node_${name}(a + 1, end)); }
+    ${head} T ${name}(::std::initializer_list<T> all) { return cuda_node_${name}(all.begin(), all.end()); }`;
+}
+
 /** libcu++ has these only in headers that take a second to parse. */
 const OWN: Readonly<Record<string, string>> = {
-  min: "template<class T> __device__ constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }",
-  max: "template<class T> __device__ constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }",
+  min: extreme("min", "b < a"),
+  max: extreme("max", "a < b"),
   clamp:
     "template<class T> __device__ constexpr const T& clamp(const T& x, const T& low, const T& high) { return x < low ? low : high < x ? high : x; }",
   swap: "template<class T> __device__ void swap(T& a, T& b) { T was = static_cast<T&&>(a); a = static_cast<T&&>(b); b = static_cast<T&&>(was); }",

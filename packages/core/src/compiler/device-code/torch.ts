@@ -142,6 +142,9 @@ ${macros.join("\n")}
 }
 
 const MACROS = `
+#ifndef CUDA_VERSION
+#define CUDA_VERSION CUDART_VERSION
+#endif
 #define C10_HOST_DEVICE __host__ __device__
 #define C10_DEVICE __device__
 #define C10_HOST __host__
