@@ -14,7 +14,7 @@ export type { Architecture } from "./compiler/architecture.ts";
 export type { Compilation } from "./compiler/compile.ts";
 export type { CodeKind } from "./compiler/image.ts";
 export { type CodeSource, type KernelDescription, ObjectCode } from "./compiler/object-code.ts";
-export type { CodeOptions, CompileOptions, LinkOptions } from "./compiler/options.ts";
+export type { CodeCache, CodeOptions, CompileOptions, LinkOptions } from "./compiler/options.ts";
 export type { FileSource, Source } from "./compiler/source.ts";
 export { compile, compileSync, link } from "./device/compile.ts";
 export { Device } from "./device/device.ts";

@@ -35,7 +35,9 @@ export function slotsOf(
     layout: layoutOfCType(type),
   }));
   const slots = compiled
-    ? placeParameters(compiled).map((slot, index) => refine(slot, declared?.[index]))
+    ? placeParameters(compiled).map((slot, index) =>
+        refine(slot, declared?.[index], info.parameters?.[index].isOutline),
+      )
     : declared && placeParameters(declared);
   if (slots === undefined) return reported?.length === 0 ? [] : undefined;
   // An older driver does not tell, and a declared signature must not go unchecked for that.
@@ -66,10 +68,10 @@ export function slotsOf(
 }
 
 /** A declared type is used where it says more than the compiler's: a struct's fields, or what `void*` holds. */
-function refine(slot: Slot, declared: Parameter | undefined): Slot {
+function refine(slot: Slot, declared: Parameter | undefined, isOutline = false): Slot {
   if (declared === undefined) return slot;
   const { layout } = slot;
   const saysMore =
-    layout.kind === "struct" || (layout instanceof PointerLayout && layout.target === undefined);
+    isOutline || layout.kind === "struct" || (layout instanceof PointerLayout && layout.target === undefined);
   return { ...slot, layout: saysMore ? declared.layout : layout, implicit: declared.implicit };
 }

@@ -50,6 +50,8 @@ test("its classes are passed as bytes of the right size, or as they are declared
   using module = await gpu.load(await foreign(["apply<Add>", "choose<Add>"]));
   using x = gpu.zeros("i32", 1);
   const one = { threads: 1 };
+  module.kernel("choose", [pointer("i32"), "u32"]).launch(one, x, 2 ** 32 - 1);
+  expect(await x.read()).toEqual(Int32Array.of(-1));
   module.kernels.choose.launch(one, x, 1);
   module.kernels.apply.launch(one, x, new Uint8Array(Int32Array.of(10).buffer));
   module.kernel("apply", [pointer("i32"), struct({ by: "i32" })]).launch(one, x, { by: 100 });
