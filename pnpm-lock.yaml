@@ -219,6 +219,22 @@ importers:
         specifier: workspace:*
         version: link:../../tools/testing
 
+  packages/profiler:
+    dependencies:
+      '@cuda-node/core':
+        specifier: workspace:^
+        version: link:../core
+    devDependencies:
+      '@cuda-node/array':
+        specifier: workspace:^
+        version: link:../array
+      '@cuda-node/bindings-13':
+        specifier: workspace:^
+        version: link:../bindings-13
+      '@cuda-node/testing':
+        specifier: workspace:*
+        version: link:../../tools/testing
+
   packages/python-meta:
     dependencies:
       '@cuda-node/array':
@@ -245,6 +261,9 @@ importers:
       '@cuda-node/pathfinder':
         specifier: workspace:^
         version: link:../pathfinder
+      '@cuda-node/profiler':
+        specifier: workspace:^
+        version: link:../profiler
       acorn:
         specifier: ^8.19.2
         version: 8.19.2

@@ -37,12 +37,13 @@ export default defineConfig({
     projects: [
       project(
         "packages",
-        "{packages/!(core|array|kernels),tools/!(array-witness|hardware-tests|outsider),benchmarks}",
+        "{packages/!(core|array|kernels|profiler),tools/!(array-witness|hardware-tests|outsider),benchmarks}",
       ),
       project("core-12", "packages/core", { ...device, CUDA_NODE_MAJOR: "12" }),
       project("core-13", "packages/core", { ...device, CUDA_NODE_MAJOR: "13" }),
       project("kernels", "packages/kernels", device),
       project("array", "packages/array", device),
+      project("profiler", "packages/profiler", device),
       project("array-witness", "tools/array-witness", device),
       project("outsider-12", "tools/outsider", { ...device, CUDA_NODE_MAJOR: "12" }),
       project("outsider-13", "tools/outsider", { ...device, CUDA_NODE_MAJOR: "13" }),

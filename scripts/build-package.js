@@ -1,11 +1,11 @@
 // Bundles the package in the working directory. Node pays for each file that it imports, so every
-// entry in `exports` and `bin` becomes one file, plus the chunks that entries share.
+// entry in `exports`, `bin` and `programs` becomes one file, plus the chunks that entries share.
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
-/** @type {{ exports?: Record<string, string | { default: string }>, bin?: Record<string, string>, loadsWithRoot?: string[] }} */
+/** @type {{ exports?: Record<string, string | { default: string }>, bin?: Record<string, string>, programs?: Record<string, string>, loadsWithRoot?: string[] }} */
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** @param {typeof manifest.exports} targets */
@@ -15,8 +15,8 @@ function filesOf(targets = {}) {
     .filter((target) => target.startsWith("./dist/"));
 }
 
-const entryPoints = [...filesOf(manifest.exports), ...filesOf(manifest.bin)].map((target) =>
-  target.replace("./dist/", "src/").replace(/\.js$/, ".ts"),
+const entryPoints = [...filesOf(manifest.exports), ...filesOf({ ...manifest.bin, ...manifest.programs })].map(
+  (target) => target.replace("./dist/", "src/").replace(/\.js$/, ".ts"),
 );
 
 /**

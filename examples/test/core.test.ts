@@ -65,3 +65,7 @@ test("the precompiled library is what its source compiles to", () => {
 test("the array program finds the planted row", async () => {
   expect(await run("arrays.ts")).toMatch(/Row 1234 of [\d,]+ is the oddest.*\nNDArray<f32> \[3, 4\]/);
 });
+
+test.each(["slow", "fixed"])("profiling/%s fits the line", async (name) => {
+  expect(await run(`profiling/${name}.ts`)).toContain("y = 3.00 x + 2.00");
+});

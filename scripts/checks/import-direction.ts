@@ -9,7 +9,7 @@ const PACKAGES = [
   ["emulator"],
   ["core"],
   ["kernels"],
-  ["array"],
+  ["array", "profiler"],
   ["python-meta"],
 ];
 

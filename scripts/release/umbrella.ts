@@ -8,6 +8,7 @@ const PREFIXES = {
   core: ".",
   kernels: "./kernels",
   array: "./array",
+  profiler: "./profiler",
   pathfinder: "./pathfinder",
   emulator: "./emulator",
   "bindings-12": "./bindings-12",

@@ -1,7 +1,9 @@
 // CUPTI's callbacks. It calls them on any thread and waits, so they only hand out buffers and queue what comes back.
+#include <algorithm>
 #include <chrono>
-#include <cstring>
+#include <deque>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "environment.h"
@@ -32,7 +34,8 @@ struct Call {
 struct Queued {
   std::vector<uint8_t> records;
   std::vector<uint32_t> offsets;
-  std::vector<Call> calls;
+  // A deque grows without moving, which a launch would have to wait for.
+  std::deque<Call> calls;
   size_t dropped = 0;
 };
 
@@ -48,6 +51,8 @@ struct Collector {
   Queued queued;
   std::vector<uint64_t*> spares;
   uint32_t other_threads = 0;
+  // cuptiFinalize, while the owner makes the call from whose end it is to run.
+  int32_t (*finalize)() = nullptr;
 };
 
 // Never destroyed: CUPTI hands buffers back while the process exits.
@@ -112,9 +117,15 @@ void LogCall(void* /*user_data*/, uint32_t domain, uint32_t id, const CallbackDa
   }
   thread_local uint32_t number = 0;
   auto& state = collector();
-  const std::lock_guard lock(state.mutex);
-  if (!state.owner || state.queued.calls.size() >= kMostQueuedCalls) return;
+  std::unique_lock lock(state.mutex);
   const bool is_owner = std::this_thread::get_id() == state.owning_thread;
+  if (is_owner && state.finalize) {
+    const auto finalize = std::exchange(state.finalize, nullptr);
+    lock.unlock();
+    finalize();
+    return;
+  }
+  if (!state.owner || state.queued.calls.size() >= kMostQueuedCalls) return;
   if (!is_owner && number == 0) number = ++state.other_threads;
   state.queued.calls.push_back({static_cast<double>(data->correlation), static_cast<double>(domain),
                                 static_cast<double>(id), is_owner ? 0.0 : number,
@@ -154,15 +165,25 @@ void CallIfAbandoned(const Napi::CallbackInfo& info) {
   ending.insert(ending.begin(), {ToPointer<Call1>(info[0]), ToAddress(info[1])});
 }
 
+Napi::Value Detach(const Napi::CallbackInfo& info) {
+  auto& state = collector();
+  const auto get_context = ToPointer<Call1>(info[1]);
+  state.finalize = ToPointer<int32_t (*)()>(info[0]);
+  uint64_t context = 0;
+  get_context(reinterpret_cast<uint64_t>(&context));
+  return Napi::Boolean::New(info.Env(), std::exchange(state.finalize, nullptr) == nullptr);
+}
+
 void ReleaseClaim(const Napi::CallbackInfo& info) {
   napi_remove_env_cleanup_hook(info.Env(), Abandon, nullptr);
   Release();
 }
 
-template <typename Element>
-Napi::ArrayBuffer CopyOf(Napi::Env env, const std::vector<Element>& elements) {
+template <typename List>
+Napi::ArrayBuffer CopyOf(Napi::Env env, const List& elements) {
+  using Element = typename List::value_type;
   auto copy = Napi::ArrayBuffer::New(env, elements.size() * sizeof(Element));
-  if (!elements.empty()) std::memcpy(copy.Data(), elements.data(), copy.ByteLength());
+  std::copy(elements.begin(), elements.end(), static_cast<Element*>(copy.Data()));
   return copy;
 }
 
@@ -192,6 +213,7 @@ void ExportActivity(Napi::Env env, Napi::Object exports) {
   functions["logCall"] = FromPointer(env, LogCall);
   functions["claim"] = Napi::Function::New<Claim>(env);
   functions["callIfAbandoned"] = Napi::Function::New<CallIfAbandoned>(env);
+  functions["detach"] = Napi::Function::New<Detach>(env);
   functions["release"] = Napi::Function::New<ReleaseClaim>(env);
   functions["take"] = Napi::Function::New<Take>(env);
   functions["clock"] = Napi::Function::New<Clock>(env);

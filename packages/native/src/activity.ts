@@ -1,11 +1,11 @@
-import { addon, CudaError, FunctionNotFoundError } from "@cuda-node/native/internal";
+import { addon, CudaError } from "@cuda-node/native/internal";
 
 /** The part of the bindings' `cupti` module that an {@link ActivityCollector} uses. */
 export interface CuptiBindings {
   functionAddress(name: string): bigint;
   subscribe(callback: bigint): bigint;
   unsubscribe(subscriber: bigint): void;
-  getCallbackName(domain: number, id: number): string | null;
+  getCallbackName(domain: number, id: number): string;
   enableCallback(enable: number, subscriber: bigint, domain: number, id: number): void;
   activityRegisterCallbacks(request: bigint, complete: bigint): void;
   activityEnable(kind: number): void;
@@ -13,6 +13,7 @@ export interface CuptiBindings {
   activityFlushAll(flags: number): void;
   activityGetNumDroppedRecords(context: null, stream: number): number;
   getTimestamp(): bigint;
+  getVersion(): number;
 }
 
 /** What an {@link ActivityCollector} collects. */
@@ -49,24 +50,35 @@ export interface ActivityBatch {
   readonly dropped: number;
 }
 
+/** The driver and the runtime. */
 const DOMAINS = [1, 2];
+const CTX_GET_CURRENT = 304;
 /** CUPTI numbers each domain's functions from 1, and has no call that counts them. */
 const MOST_UNNAMED = 8;
+const DRIVER = process.platform === "win32" ? "nvcuda.dll" : "libcuda.so.1";
+/** CUDA 12.6's CUPTI. Earlier ones crash on a graph once they have been detached. */
+const FIRST_TO_DETACH = 24;
 const FORCED = 1;
 const DOUBLES_PER_CALL = 6;
 
 /** The function names of each CUPTI, by domain and number. */
 const knownNames = new WeakMap<CuptiBindings, string[][]>();
 
+/** CUPTI refuses a function's number if either it or the driver lacks that function. */
+function unlessUnknown(action: () => void): void {
+  try {
+    action();
+  } catch (error) {
+    if ((error as CudaError).code !== "CUPTI_ERROR_INVALID_PARAMETER") throw error;
+  }
+}
+
 function namesIn(cupti: CuptiBindings, domain: number): string[] {
   const names: string[] = [];
   for (let id = 1; id <= names.length + MOST_UNNAMED; id++) {
-    try {
-      const name = cupti.getCallbackName(domain, id);
-      if (name?.startsWith("cu")) names[id] = name;
-    } catch (error) {
-      if (!(error instanceof CudaError) || error instanceof FunctionNotFoundError) throw error;
-    }
+    unlessUnknown(() => {
+      names[id] = cupti.getCallbackName(domain, id);
+    });
   }
   return names;
 }
@@ -149,6 +161,28 @@ export class ActivityCollector {
     return address === 0n ? "" : addon().readString(address);
   }
 
+  /**
+   * Closes it, and takes CUPTI out of the driver, where it slows each launch even while it records nothing. All the
+   * recorded work must have ended. Before CUDA 12.6 this only closes.
+   */
+  detach(): void {
+    this.#checkOpen();
+    try {
+      this.#disable();
+      const cupti = this.#cupti;
+      const driver = addon().findLoaded(DRIVER);
+      if (driver === 0n || cupti.getVersion() < FIRST_TO_DETACH) return;
+      // With other threads in the driver, the end of a callback is the only place where NVIDIA allows it.
+      cupti.enableCallback(1, this.#subscriber as bigint, DOMAINS[0], CTX_GET_CURRENT);
+      if (
+        addon().activity.detach(cupti.functionAddress("finalize"), addon().symbol(driver, "cuCtxGetCurrent"))
+      )
+        this.#subscriber = undefined;
+    } finally {
+      this.close();
+    }
+  }
+
   /** Stops recording, and leaves CUPTI to other tools. */
   close(): void {
     if (this.#closed) return;
@@ -193,7 +227,7 @@ export class ActivityCollector {
     knownNames.set(cupti, this.#names);
     for (const domain of DOMAINS) {
       this.#names[domain].forEach((name, id) => {
-        if (name.search(calls) >= 0) cupti.enableCallback(1, subscriber, domain, id);
+        if (name.search(calls) >= 0) unlessUnknown(() => cupti.enableCallback(1, subscriber, domain, id));
       });
     }
   }

@@ -116,10 +116,12 @@ export interface ActivityQueue {
   readonly requestBuffer: bigint;
   readonly completeBuffer: bigint;
   readonly logCall: bigint;
-  /** Takes the address of `cuptiActivityGetNextRecord`. Only after `true` may the next three be called. */
+  /** Takes the address of `cuptiActivityGetNextRecord`. Only after `true` may the next four be called. */
   claim(nextRecord: bigint): boolean;
   /** Adds a call to make, before those added earlier, if this environment ends with the claim. */
   callIfAbandoned(address: bigint, argument: bigint): void;
+  /** Calls `cuCtxGetCurrent`, and `cuptiFinalize` from its callback. False if no callback came. */
+  detach(finalize: bigint, ctxGetCurrent: bigint): boolean;
   release(): void;
   /** The records' bytes, a 32-bit offset for each record, and six doubles for each call. */
   take(): { records: ArrayBuffer; offsets: ArrayBuffer; calls: ArrayBuffer; dropped: number };

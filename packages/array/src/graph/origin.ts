@@ -17,19 +17,24 @@ export function originOf(name: string, earlier?: unknown): unknown {
 }
 
 /** The cause of work that the call in progress asks for, while anyone listens. */
-export function causeOf(name: string): Resumption | undefined {
-  return isProfiled() ? { origin: originOf(name) } : undefined;
+export function causeOf(name: string, earlier?: unknown): Resumption | undefined {
+  return isProfiled() ? { origin: originOf(name, earlier) } : undefined;
 }
+
+let current: Resumption = { origin: undefined };
 
 /** Makes what `action` submits the work of `cause`, whenever it is called. */
 export function because(cause: Resumption | undefined, action: () => void): () => void {
   if (cause === undefined) return action;
   return () => {
+    const outer = current;
+    current = cause;
     resumptions.publish(cause);
     try {
       action();
     } finally {
-      resumptions.publish({ origin: undefined });
+      current = outer;
+      resumptions.publish(outer);
     }
   };
 }

@@ -4,7 +4,7 @@ import { TooLarge } from "../emit/kernel.ts";
 import { BLOCKS_PER_MULTIPROCESSOR } from "../emit/schedule.ts";
 import { Block, VECTOR_BYTES } from "../graph/block.ts";
 import { NO_INPUTS, type Node, nodesUnder, setBounds } from "../graph/node.ts";
-import { isProfiled } from "../graph/origin.ts";
+import { because, causeOf, isProfiled } from "../graph/origin.ts";
 import { cutThrough } from "../plan/cut.ts";
 import { isProduct, productsAmong } from "./products.ts";
 import { Planner, type Step } from "./program.ts";
@@ -120,7 +120,7 @@ export class Runner {
   #storeProducts(nodes: readonly Node[], roots: readonly Node[]): void {
     for (const { node, product, inputs } of productsAmong(nodes, roots)) {
       const block = this.allocate(node.type, node.size);
-      product.run(inputs, block);
+      because(causeOf(`${product.name} product`, node.origin), () => product.run(inputs, block))();
       for (const input of node.inputs) input.computed ||= isProduct(input);
       this.#settle(node, block);
     }

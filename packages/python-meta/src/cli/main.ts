@@ -21,12 +21,18 @@ function parseSeconds(text: string): number {
   return seconds;
 }
 
+function parseCount(text: string): number {
+  if (!/^\d{1,7}$/.test(text)) throw new InvalidArgumentError("It must be a whole number below ten million.");
+  return Number(text);
+}
+
 // A blank variable counts as unset, as it does in core.
 if (!process.env.CUDA_NODE_MAJOR?.trim()) delete process.env.CUDA_NODE_MAJOR;
 
 const program = new Command("cuda-node")
   .description("Set up and inspect CUDA for Node.")
   .version(version)
+  .enablePositionalOptions()
   .showHelpAfterError("Add --help to see the usage.");
 
 // Each subcommand is imported when it runs, so that a fault or a slow start in one touches no other.
@@ -109,6 +115,20 @@ program
   .option("--import-from <package>", "what the module imports (default: cuda-node)")
   .option("-w, --watch", "compile again when a source or header changes")
   .action(async (files, options) => (await import("./compile.ts")).compileFiles(files, options));
+
+program
+  .command("profile")
+  .description("run a program, and print where its time on the GPU went")
+  .argument("<script>", "a JavaScript or TypeScript file")
+  .argument("[arguments...]", "the program's own arguments")
+  .option("-o, --output <file>", "also save the timeline, for Perfetto or Chrome")
+  .option("--every-line", "read the line behind every call, even in a fast loop")
+  .option("--max-events <count>", "the most events that the timeline keeps (default: 200000)", parseCount)
+  .passThroughOptions()
+  .action(async (script, args, options) => {
+    const preload = new URL("profile/preload.js", import.meta.url);
+    await (await import("./profile/command.ts")).profileProgram(preload, script, args, options);
+  });
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

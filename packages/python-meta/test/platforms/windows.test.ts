@@ -75,6 +75,15 @@ describeWith(needs, "Windows Node under Wine", () => {
   });
 
   test.each([
+    [12, "cuLaunchKernel"],
+    // This release answers nothing without a driver, on Linux too.
+    [13, "CuptiError from cuptiGetCallbackName"],
+  ])("calls CUPTI %i through the bindings, and fails cleanly to collect without a driver", (major, name) => {
+    const refusal = "CuptiError from cuptiSubscribe";
+    expect(node(["cupti.mjs", String(major)])).toEqual([name, refusal, refusal]);
+  });
+
+  test.each([
     [13, 5, "cu13\\bin\\x86_64\\nvrtc64_130_0.dll"],
     [12, 9, "cuda_nvrtc\\bin\\nvrtc64_120_0.dll"],
   ])("compiles with NVRTC %i.%i through the bindings", (major, minor, file) => {

@@ -1,0 +1,60 @@
+"""Prints one line of JSON: the same figures as ours.ts, from torch.profiler. CuPy launches the same cubin."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import cupy
+import numpy
+import torch
+from torch.profiler import ProfilerActivity, profile
+
+plan = json.loads(Path(__file__).with_name("plan.json").read_text())
+small = torch.zeros(256, device="cuda")
+module = cupy.RawModule(path=sys.argv[1])
+x = cupy.zeros(plan["elements"], dtype="float32")
+tiny, tiny_arguments = module.get_function("tiny"), (x, numpy.int32(256))
+
+loops = {"kernel": lambda: tiny((1,), (256,), tiny_arguments), "array": lambda: small.add_(1)}
+modes = {"default": {}, "cudaOnly": {"activities": [ProfilerActivity.CUDA]}}
+
+
+def time_loop(launch):
+    launch()
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(plan["launches"]):
+        launch()
+    torch.cuda.synchronize()
+    return 1e6 * (time.perf_counter() - start) / plan["launches"]
+
+
+def profiled_loop(launch, options):
+    with profile(**options):
+        return time_loop(launch)
+
+
+def median_of(run):
+    run()
+    return median(run() for _ in range(plan["rounds"]))
+
+
+costs = {name: {"before": median_of(lambda: time_loop(launch))} for name, launch in loops.items()}
+for name, launch in loops.items():
+    for mode, options in modes.items():
+        costs[name][mode] = median_of(lambda: profiled_loop(launch, options))
+
+times = {}
+for kernel in plan["kernels"]:
+    function, arguments = module.get_function(kernel["name"]), (x, numpy.int32(kernel["n"]))
+    with profile() as trace:
+        for _ in range(plan["timedLaunches"]):
+            function((kernel["grid"],), (256,), arguments)
+        torch.cuda.synchronize()
+    times[kernel["name"]] = median(e.device_time for e in trace.events() if e.name == kernel["name"])
+
+for name, launch in loops.items():
+    costs[name]["after"] = median_of(lambda: time_loop(launch))
+print(json.dumps({"times": times, "costs": costs, "version": torch.__version__}))
