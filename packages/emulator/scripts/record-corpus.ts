@@ -1,5 +1,6 @@
 // Runs the corpus on a real GPU of compute capability 9.0, and writes what the emulator's tests replay.
 // node --import tsx packages/emulator/scripts/record-corpus.ts [group...] [--out FOLDER]
+
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,6 +11,12 @@ import type { Case, Result } from "../test/corpus/case.ts";
 import { CORPUS } from "../test/corpus/cases.ts";
 import { type Major, NVRTC, perSource, toPtx } from "../test/corpus/compile.ts";
 import { FOLDER, type Recordings, record, writeRecordings } from "../test/corpus/recordings.ts";
+import {
+  runTextureCase,
+  TEXTURE_CASES,
+  TEXTURE_SOURCE,
+  type TextureCase,
+} from "../test/corpus/texture-cases.ts";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -63,6 +70,10 @@ function recordBothMajors(subject: Case): Recordings {
   };
 }
 
+function recordTexture(subject: TextureCase): Recordings {
+  return { [subject.name]: record(subject, runTextureCase(driver, modules[13](TEXTURE_SOURCE), subject)) };
+}
+
 function describeMachine(): string {
   const compilers = Object.values(NVRTC).map((nvrtc) => Object.values(nvrtc.version()).join("."));
   return `${driver.deviceGetName(device)}, driver ${driver.driverGetVersion()}, NVRTC ${compilers.join(" and ")}`;
@@ -73,12 +84,13 @@ if (alone) {
   const recording = record(alone, run(alone, 13));
   process.stdout.write(SEPARATOR + JSON.stringify(recording));
 } else {
-  for (const group of positionals.length > 0 ? positionals : Object.keys(CORPUS)) {
-    const parts = CORPUS[group].map((subject) =>
-      (subject.isolated ? recordAlone : recordBothMajors)(subject),
-    );
+  for (const group of positionals.length > 0 ? positionals : [...Object.keys(CORPUS), "textures"]) {
+    const parts =
+      group === "textures"
+        ? TEXTURE_CASES.map(recordTexture)
+        : CORPUS[group].map((subject) => (subject.isolated ? recordAlone : recordBothMajors)(subject));
     const results = Object.assign({}, ...(await Promise.all(parts)));
     writeRecordings(join(flags.out, `${group}.json`), describeMachine(), results);
-    console.log(`Recorded ${CORPUS[group].length} ${group}.`);
+    console.log(`Recorded ${parts.length} ${group}.`);
   }
 }

@@ -143,9 +143,7 @@ test("OpenGL's names, targets and types are checked first", () => {
 });
 
 describeWith(emulator, "the emulator", () => {
-  test("refuses each by name", () => {
-    expect(() => gpu.allocArray("f32", [4])).toThrow(/textures, surfaces and arrays/);
-    expect(() => gpu.createTexture(gpu.allocPitched("f32", [4, 4]))).toThrow(/textures, surfaces and arrays/);
+  test("refuses tensor maps by name", () => {
     expect(() => gpu.createTensorMap(viewOf("f32", [4]), { box: [4] })).toThrow(/^Tensor maps need/);
   });
 

@@ -1,5 +1,4 @@
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Device, StridedView } from "../../src/index.ts";
 import { TEXELS } from "../../src/texture/formats.ts";
 import { arrayOf, counting, fetched, kernelsOf } from "./support.ts";
@@ -16,7 +15,7 @@ const KINDS = [
   { paint: "paintCubes", shape: [2, 6, 3, 3], options: { cubemap: true, layered: true } },
 ];
 
-describeWith(realGpu, "arrays", () => {
+describe("arrays", () => {
   test.each(TEXELS)("$type comes back as it was written", async ({ type, channel, channels }) => {
     using source = gpu.from(counting([3, 5, channels]), { type: channel });
     const values = await source.read();
@@ -120,7 +119,7 @@ describeWith(realGpu, "arrays", () => {
   });
 });
 
-describeWith(realGpu, "mipmapped arrays", () => {
+describe("mipmapped arrays", () => {
   /** Each texel holds ten times its level. */
   function pyramid(shape, options) {
     const mipmaps = gpu.allocMipmappedArray("f32", shape, options);

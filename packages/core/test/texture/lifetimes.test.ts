@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Device } from "../../src/index.ts";
 import { collectGarbage, holdStream, staysPending } from "../support/device.ts";
 import { arrayOf, counting, fetched, kernelsOf } from "./support.ts";
@@ -15,7 +14,7 @@ function watchReleases() {
   return () => spy.mock.calls.map(([, , handle]) => handle);
 }
 
-describeWith(realGpu, "the order and lifetimes of textures", () => {
+describe("the order and lifetimes of textures", () => {
   test("each knows its device", () => {
     using pyramid = gpu.allocMipmappedArray("f32", [4], { surface: true });
     using texture = gpu.createTexture(pyramid);

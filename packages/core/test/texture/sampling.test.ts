@@ -1,5 +1,4 @@
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Device } from "../../src/index.ts";
 import { arrayOf, counting, fetched } from "./support.ts";
 
@@ -14,7 +13,7 @@ const FACES = [
   [0, 0, -1],
 ];
 
-describeWith(realGpu, "textures", () => {
+describe("textures", () => {
   test.each([
     ["line", [5], {}, [3], [3]],
     [

@@ -1,4 +1,4 @@
-import { Heap } from "../machine/index.ts";
+import { Heap, type TextureObjects } from "../machine/index.ts";
 import type { Device } from "./device.ts";
 import type { Limits } from "./options.ts";
 import type { Refusal } from "./refusal.ts";
@@ -13,6 +13,7 @@ export class Context implements Owner {
   readonly peers = new Set<Device>();
   limits: Limits;
   heap: Heap;
+  readonly objects: TextureObjects = { textures: new Map(), surfaces: new Map() };
   /** The driver's functions that the kernels launched so far may call. */
   readonly systemCalls = new Set<string>();
 

@@ -1,5 +1,6 @@
 import type { DeviceSettings, Limits } from "./options.ts";
 import { refuse } from "./refusal.ts";
+import { TEXTURE_LIMITS } from "./texture-limits.ts";
 
 const KIB = 1024;
 
@@ -88,6 +89,8 @@ function attributesOf(ordinal: number, capability: number) {
     RESERVED_SHARED_MEMORY_PER_BLOCK: reserved,
     TOTAL_CONSTANT_MEMORY: 64 * KIB,
     MAX_PITCH: 2 ** 31 - 1,
+    ...TEXTURE_LIMITS,
+    SURFACE_ALIGNMENT: 512,
     TEXTURE_ALIGNMENT: 512,
     TEXTURE_PITCH_ALIGNMENT: 32,
     CLOCK_RATE: 1_000_000,

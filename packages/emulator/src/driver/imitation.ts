@@ -12,7 +12,7 @@ const BEFORE_INIT = new Set(["init", "driverGetVersion", "getErrorName", "getErr
 const LEFT_OUT: readonly (readonly [RegExp, string])[] = [
   [/Cluster/, "clusters"],
   [/^tensorMap/, "tensor maps"],
-  [/^(tex|surf|array|mipmapped)|toA|Ato|Texture/, "textures, surfaces and arrays"],
+  [/^(tex|surf)Ref/, "texture and surface references"],
   [/Cooperative/, "cooperative launch"],
   [/^ipc|Shareable|(Ex|Im)portPointer/, "IPC"],
   [/Conditional/, "conditional graph nodes"],

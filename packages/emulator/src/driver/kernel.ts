@@ -136,6 +136,7 @@ export function startKernel(memory: Memory, call: KernelCall, yields: (() => boo
       ...call,
       yields,
       heap: context.heap,
+      objects: context.objects,
       stackLimit: stackSize,
       canAccess(block) {
         touchedAbsent = memory.of(block)?.present === false;

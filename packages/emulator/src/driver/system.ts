@@ -8,6 +8,7 @@ import type { Graph, GraphNode, Task } from "./graph/graph.ts";
 import { Handles } from "./handles.ts";
 import type { Entry, Module } from "./kernel.ts";
 import { Memory } from "./memory/allocation.ts";
+import type { TexelArray } from "./memory/array.ts";
 import type { Pool } from "./memory/pool.ts";
 import type { Settings } from "./options.ts";
 import { refuse } from "./refusal.ts";
@@ -37,6 +38,8 @@ export class System implements Engine {
   readonly streams = new Handles<Driver.CUstream, Stream>("stream");
   readonly events = new Handles<Driver.CUevent, Event>("event");
   readonly pools = new Handles<Driver.CUmemoryPool, Pool>("memory pool", "INVALID_VALUE");
+  readonly arrays = new Handles<Driver.CUarray, TexelArray>("CUDA array");
+  readonly mipmaps = new Handles<Driver.CUmipmappedArray, readonly TexelArray[]>("mipmapped array");
   readonly modules = new Handles<Driver.CUmodule, Module>("module");
   readonly entries = new Handles<Driver.CUfunction, Entry>("function");
   readonly graphs = new Handles<Driver.CUgraph, Graph>("graph", "INVALID_VALUE");

@@ -6,3 +6,4 @@ export { Heap } from "./heap.ts";
 export { Launch, type LaunchOptions } from "./launch.ts";
 export { MAX_LOCAL_BYTES, POISON } from "./layout.ts";
 export { type Kernel, type Parameter, PtxModule } from "./module.ts";
+export type { AddressMode, Channel, Sampling, Texels, TextureObjects } from "./textures/texture.ts";

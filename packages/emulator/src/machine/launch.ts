@@ -6,6 +6,7 @@ import { forgetMemory } from "./memory-access.ts";
 import type { Kernel } from "./module.ts";
 import { LaunchWatch } from "./races/watch.ts";
 import type { Print, Surroundings } from "./surroundings.ts";
+import type { TextureObjects } from "./textures/texture.ts";
 import { ThreadBlock } from "./thread-block.ts";
 
 export interface LaunchOptions {
@@ -20,6 +21,8 @@ export interface LaunchOptions {
   readonly print?: Print;
   /** What `malloc` takes from. By default there is nothing to take. */
   readonly heap?: Heap;
+  /** The textures and surfaces that the kernel may name. */
+  readonly objects?: TextureObjects;
   /** The bytes of stack that recursion may use in each thread. By default there are none. */
   readonly stackLimit?: number;
   /** Asked each time that a block which may be waiting for others meets: whether another block goes first. */
@@ -48,6 +51,7 @@ export class Launch implements Surroundings {
   readonly dynamicSharedBytes: number;
   readonly stackBytes: number;
   readonly canAccess: Surroundings["canAccess"];
+  readonly objects: TextureObjects | undefined;
   readonly print: Print | undefined;
   readonly watch: LaunchWatch | undefined;
   clock = 0;
@@ -74,6 +78,7 @@ export class Launch implements Surroundings {
     this.dynamicSharedBytes = options.dynamicSharedBytes ?? 0;
     this.stackBytes = Math.max(options.stackLimit ?? 0, kernel.stackBytes);
     this.canAccess = options.canAccess;
+    this.objects = options.objects;
     this.print = options.print;
     this.#yields = options.yields;
     this.grid = options.grid;

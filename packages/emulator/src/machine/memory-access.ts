@@ -27,7 +27,7 @@ const WINDOW_OWNERS = {
 };
 
 let shown: Block | undefined;
-const warmSites: AccessSite[] = [];
+const warmSites = new Set<AccessSite>();
 
 export function showBlock(block: Block): void {
   if (block === shown) return;
@@ -41,13 +41,8 @@ export function showBlock(block: Block): void {
 /** Makes every site look its memory up again, because it may be freed before the next access. */
 export function forgetMemory(): void {
   shown = undefined;
-  for (const site of warmSites) {
-    site.first = 1;
-    site.last = 0;
-    site.view = NO_BYTES;
-    site.shadow = undefined;
-  }
-  warmSites.length = 0;
+  for (const site of warmSites) site.forget(NO_BYTES);
+  warmSites.clear();
 }
 
 /** An instruction that touches memory. It remembers the memory that it touched last. */
@@ -69,6 +64,7 @@ export class AccessSite implements CheckedAccess {
   /** Whether it may reach into the windows. */
   readonly generic: boolean;
   readonly location: Location;
+  #narrowed: AccessSite | undefined;
 
   constructor(given: CheckedAccess & Pick<AccessSite, "offset" | "generic">) {
     this.verb = given.verb;
@@ -79,13 +75,44 @@ export class AccessSite implements CheckedAccess {
     this.generic = given.generic;
     this.location = given.location;
   }
+
+  /** Makes the next access look its memory up. This one goes to `view`, unchecked. */
+  forget(view: DataView): void {
+    this.first = 1;
+    this.last = 0;
+    this.view = view;
+    this.shadow = undefined;
+  }
+
+  /** The same instruction, as it moves one byte. */
+  narrowed(): AccessSite {
+    this.#narrowed ??= new AccessSite({ ...this, bytes: 1, unit: 1 });
+    return this.#narrowed;
+  }
+}
+
+/** Checks an access `past` bytes on from an address, and returns its offset in `site.view`. */
+export function reach(
+  site: AccessSite,
+  thread: Thread,
+  start: number,
+  startHigh: number,
+  past: number,
+): number {
+  const sum = (start >>> 0) + past;
+  const low = sum | 0;
+  const high = (startHigh + Math.floor(sum / WORD)) | 0;
+  const offset = (low + site.shift) | 0;
+  const isKnown =
+    high === site.high && low >= site.first && low <= site.last && (offset & (site.bytes - 1)) === 0;
+  return isKnown ? offset : locate(site, thread, low, high);
 }
 
 /** Checks an access that the site does not remember, and returns its offset in `site.view`. */
 export function locate(site: AccessSite, thread: Thread, low: number, high: number): number {
   const address = (high >>> 0) * WORD + (low >>> 0) + site.offset;
   const name = site.generic ? windowAt(address) : undefined;
-  if (site.view === NO_BYTES) warmSites.push(site);
+  warmSites.add(site);
   const offset = name
     ? locateInWindow(site, thread, name, address)
     : locateInBlock(site, thread.block.launch, address);
@@ -94,8 +121,7 @@ export function locate(site: AccessSite, thread: Thread, low: number, high: numb
   }
   // The next thread has other local memory at the same addresses.
   if (name === "local") {
-    site.first = 1;
-    site.last = 0;
+    site.forget(site.view);
     return offset;
   }
   site.high = high;
@@ -117,7 +143,7 @@ function locateInWindow(site: AccessSite, thread: Thread, name: WindowName, addr
     throw trap(site, `in ${WINDOW_OWNERS[name]}, which atomics cannot reach`, Status.INVALID_ADDRESS_SPACE);
   }
   site.view = name === "local" ? thread.stack : windows[name];
-  site.shadow = name === "shared" ? thread.watch?.shadow : undefined;
+  site.shadow = name === "shared" ? thread.block.watch?.shadow : undefined;
   const size = name === "local" ? thread.stackBytes : site.view.byteLength;
   if (offset >= 0 && offset + site.bytes <= size) return offset | 0;
   throw trap(site, `out of bounds: offset ${offset | 0} of the ${size} bytes of ${WINDOW_OWNERS[name]}`);

@@ -1,4 +1,5 @@
 import type { Code } from "../translate/linkage.ts";
+import { landCopies } from "./async-copies.ts";
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
 import { POISON, RESERVED_SHARED, WARP_SIZE } from "./layout.ts";
@@ -140,6 +141,7 @@ export class ThreadBlock implements Block {
       this.#spent += THREAD_TURN - thread.fuel + SWITCH_COST;
       if (meeting !== REST) thread.meeting = meeting;
       if (meeting === END) {
+        if (thread.copies) landCopies(thread, -1);
         thread.rewind();
         this.#spent += this.#instructions;
         this.#live--;

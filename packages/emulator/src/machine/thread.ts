@@ -1,5 +1,6 @@
 import { type Dim3, type Location, Status, Trap } from "./errors.ts";
 import { POISON, WARP_SIZE } from "./layout.ts";
+import type { CheckedAccess } from "./races/accesses.ts";
 import type { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -71,6 +72,14 @@ export class Frame {
   }
 }
 
+export interface PendingCopy {
+  readonly site: CheckedAccess;
+  readonly offset: number;
+  readonly words: readonly number[];
+  readonly group: number;
+}
+
+const NO_WORDS: number[] = [];
 const NO_STACK = new DataView(new ArrayBuffer(0));
 
 /** A block, as its threads see it. */
@@ -92,7 +101,8 @@ export interface Block {
 export class Thread {
   readonly block: Block;
   readonly place: Int32Array;
-  readonly watch: BlockWatch | undefined;
+  /** Only checked code, and code that has found a shadow, may use it: without the checks there is none. */
+  readonly watch: BlockWatch;
   /** Its number in the block. */
   readonly serial: number;
   readonly x: number;
@@ -118,12 +128,17 @@ export class Thread {
   c = 0;
   result = 0;
   flag = 0;
+  /** The words of its matrices, likewise. */
+  brought: number[] = NO_WORDS;
+  /** Its asynchronous copies that have yet to land, oldest first, and how many groups of them it has closed. */
+  copies: PendingCopy[] | undefined = undefined;
+  copyGroups = 0;
 
   constructor(block: Block, serial: number, kernel: Callee) {
     const [width, height] = block.launch.block;
     this.block = block;
     this.place = block.place;
-    this.watch = block.watch;
+    this.watch = block.watch as BlockWatch;
     this.#kernel = kernel;
     this.#outermost = new Frame(kernel, 0, [], undefined);
     this.frame = this.#outermost;

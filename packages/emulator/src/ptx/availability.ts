@@ -12,7 +12,7 @@ export interface Form {
   readonly types: readonly Slot[];
 }
 
-const TYPE = /^(pred|([bsuf]|bf|e\dm)\d+(x2)?)(@|\||$)/;
+const TYPE = /^(pred|([bsuf]|bf|tf|e\dm)\d+(x2)?)(@|\||$)/;
 
 const forms = new Map<string, Form[]>();
 const known = new Map<string, number>();

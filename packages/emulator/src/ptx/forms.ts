@@ -68,6 +68,20 @@ const UPDATES = [
 ];
 const VECTOR_UPDATES = ["add v2|v4 f32", `add noftz v2|v4 ${HALF}|${BRAIN}|f32`, "add noftz v8 f16|bf16"];
 
+const MMA = "mma sync aligned row col";
+const WMMA_SHAPE = "m16n16k16|m32n8k16|m8n32k16";
+const moves = (roles: string, types: readonly string[]) =>
+  each([`wmma ${roles} sync aligned row|col global|${SHARED}?`], types);
+const ACCUMULATORS = [
+  `${WMMA_SHAPE} f16|f32|s32@72 @70`,
+  "m16n16k8 f32 @80",
+  "m8n8k4 f64 @80",
+  "m8n8k32|m8n8k128 s32 @75",
+];
+const SURFACE = "b 1d|2d|3d|a1d|a2d trap|clamp|zero";
+const SURFACE_TYPES = ["v2? b8|b16|b32|b64", "v4 b8|b16|b32"];
+const BARRIER = `${SHARED}? b64 @80`;
+
 export const FORMS = `
   add|sub|div|rem|min|max|sad ${INTEGER}
   add|sub sat s32
@@ -167,6 +181,7 @@ export const FORMS = `
   cvt ${ROUND}? bf16 f16 @90
   cvt rn satfinite relu? ${BYTE_FLOATS} f32|f16x2 @89
   cvt rn relu? f16x2 ${BYTE_FLOATS} @89
+  cvt rna tf32 f32 @80
 
   mov pred|${PLAIN}|b128@70
   ${each([...LOADS, ...STORES], MOVED)}
@@ -192,6 +207,52 @@ export const FORMS = `
   fence sc|acq_rel? ${SCOPE} @70
   fence acquire|release ${SCOPE} @90
   membar cta|gl|sys
+
+  cp async ca|cg ${SHARED} global ${HINT} ${PREFETCH} @80
+  cp async commit_group|wait_group|wait_all @80
+  cp async mbarrier arrive noinc? ${BARRIER}
+  mbarrier init|inval ${BARRIER}
+  mbarrier arrive|arrive_drop noComplete? ${BARRIER}
+  mbarrier arrive|arrive_drop release cta ${BARRIER}
+  mbarrier test_wait|try_wait@90 parity? ${BARRIER}
+  mbarrier test_wait|try_wait@90 parity? acquire cta ${BARRIER}
+  mbarrier pending_count b64 @80
+
+  tex base|level|grad? 1d|2d|3d|a1d|a2d|cube|acube v4 ${WORD}|f32 f32
+  tex base|level? 1d|2d|3d|a1d|a2d v4 ${WORD}|f32 s32
+  tld4 r|g|b|a 2d|a2d|cube|acube v4 ${WORD}|f32 f32
+  ${each([`suld ${SURFACE} ca|cg|cs|cv?`, `sust ${SURFACE} wb|cg|cs|wt?`], SURFACE_TYPES)}
+
+  ${each([`${MMA} m16n8k8@75|m16n8k16@80`], ["f16 f16 f16 f16", "f32 f16 f16 f32"])}
+  ${MMA} m16n8k8|m16n8k16 f32 bf16 bf16 f32 @80
+  ${MMA} m16n8k4|m16n8k8 f32 tf32 tf32 f32 @80
+  ${MMA} m16n8k32 f32 e4m3|e5m2 e4m3|e5m2 f32 @89
+  ${MMA} m8n8k4@80|m16n8k4@90|m16n8k8@90|m16n8k16@90 ${ROUND}? f64 f64 f64 f64
+  ${MMA} m8n8k16@75|m16n8k16@80|m16n8k32@80 satfinite? s32 s8|u8 s8|u8 s32
+  ${MMA} m8n8k32@75|m16n8k32@80|m16n8k64@80 satfinite? s32 s4|u4 s4|u4 s32
+  ${MMA} m8n8k128@75|m16n8k128@80|m16n8k256@80 xor|and@80 popc s32 b1 b1 s32
+  ldmatrix sync aligned m8n8 x1|x2|x4 trans? ${SHARED}? b16 @75
+  stmatrix sync aligned m8n8 x1|x2|x4 trans? ${SHARED}? b16 @90
+  movmatrix sync aligned m8n8 trans b16 @75
+  ${moves("load a|b", [`${WMMA_SHAPE} f16|bf16@80|s8@72|u8@72 @70`, "m16n16k8 tf32 @80", "m8n8k4 f64 @80"])}
+  ${each(
+    ["a row", "b col"].map((role) => `wmma load ${role} sync aligned global|${SHARED}? @75`),
+    ["m8n8k32 s4|u4", "m8n8k128 b1"],
+  )}
+  ${moves("load c", ACCUMULATORS)}
+  ${moves("store d", ACCUMULATORS)}
+  ${each(
+    ["wmma mma sync aligned row|col row|col"],
+    [
+      `${WMMA_SHAPE} f16|f32 f16|f32 @70`,
+      `${WMMA_SHAPE} f32 bf16 bf16 f32 @80`,
+      ...["s8", "u8"].map((type) => `${WMMA_SHAPE} satfinite? s32 ${type} ${type} s32 @72`),
+      "m16n16k8 f32 tf32 tf32 f32 @80",
+      `m8n8k4 ${ROUND}? f64 f64 f64 f64 @80`,
+    ],
+  )}
+  ${each(["wmma mma sync aligned row col m8n8k32 satfinite? @75"], ["s32 s4 s4 s32", "s32 u4 u4 s32"])}
+  wmma mma xor|and@80 popc sync aligned row col m8n8k128 s32 b1 b1 s32 @75
 
   ret|bra|call uni?
   brx idx uni?

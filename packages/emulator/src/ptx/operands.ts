@@ -20,9 +20,9 @@ export function parseOperand(tokens: Tokens, inCall = false): Operand {
   }
   if (tokens.accept("[")) {
     // Only textures and tensors put more than one item in brackets.
-    const [base] = tokens.list("]", () => parseOperand(tokens));
+    const [base, ...rest] = tokens.list("]", () => parseOperand(tokens));
     if (!base) throw new PtxError(tokens.line, "an address is empty");
-    return { kind: "address", base };
+    return { kind: "address", base, rest };
   }
   if (!tokens.at("word") && !tokens.is("!")) return parseLiteral(tokens);
   const name = parseName(tokens);

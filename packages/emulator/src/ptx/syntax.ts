@@ -21,7 +21,7 @@ export interface Name {
 export type Operand =
   | Literal
   | Name
-  | { readonly kind: "address"; readonly base: Operand }
+  | { readonly kind: "address"; readonly base: Operand; readonly rest: readonly Operand[] }
   /** `{a, b}` is a vector, `(a, b)` a list and `a|b` a pair. */
   | { readonly kind: "vector" | "list" | "pair"; readonly items: readonly Operand[] };
 

@@ -22,7 +22,8 @@ const SPACES = {
 export type Space = WindowName | "global" | undefined;
 
 /** The accesses that threads may make at once: atomic, volatile, or past the multiprocessor's cache. */
-const STRONG = /^(atom|red)\.|^(ld|st)\b.*\.(volatile|relaxed|acquire|release|c[gv]|wt)\b/;
+const STRONG =
+  /^(atom|red|mbarrier(?!\.in)|cp\.async\.mbarrier)\.|^(ld|st)\b.*\.(volatile|relaxed|acquire|release|c[gv]|wt)\b/;
 
 export function takeSpace(op: Op): Space {
   const name = op.option(Object.keys(SPACES) as (keyof typeof SPACES)[]);
@@ -67,85 +68,112 @@ export function newSite(
   return site;
 }
 
-/** One access, whose check is emitted when it is made. Then `v` is a DataView, and `o` the offset in it. */
+/** Emits the check of an access. `unit` is the run of bytes that must not be wholly unwritten. */
+export function access(
+  op: Op,
+  at: number,
+  named: Space,
+  verb: AccessSite["verb"],
+  bytes: number,
+  unit = bytes,
+): Access {
+  const { builder } = op;
+  const { base, words, offset } = addressAt(op, at);
+  const [low, upper] = words;
+  const space = spaceOf(op, base, named);
+  const variable = op.declarationOf(base);
+  const start = variable?.kind === "variable" ? builder.kernelParameters.get(variable) : undefined;
+  op.touches.push({
+    space,
+    verb,
+    base: words.from?.[0],
+    parameter: start === undefined ? start : start + offset,
+  });
+  const isInside = variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size;
+  const inWindow = space !== undefined && space !== "global";
+  const made = newSite(op, space, verb, bytes, inWindow ? 0 : offset, unit);
+  const [site, all] = [builder.constant(made), builder.constant(windows)];
+  const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
+  if (start !== undefined && isInside && (start + offset) % bytes === 0) {
+    op.emit(js`o=${start + offset};v=${all}.param;`);
+  } else if (inWindow) {
+    const [view, size] = {
+      shared: [js`${all}.shared`, js`${all}.sharedBytes`],
+      local: [js`t.stack`, js`t.stackBytes`],
+      param: [js`${all}.param`, js`${all}.param.byteLength`],
+    }[space];
+    const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
+    op.emit(js`o=${low}+${offset}|0;if(o<0||o>${size}-${bytes}${misaligned})throw ${fail};v=${view};`);
+  } else {
+    const misses = js`${upper}!==${site}.high||${low}<${site}.first||${low}>${site}.last${misaligned}`;
+    const found = op.call(locate, site, js`t`, low, upper);
+    op.emit(js`o=${low}+${site}.shift|0;if(${misses})o=${found};v=${site}.view;`);
+  }
+  if (made.tag & Tag.STRONG) noteFlag(op, space, verb);
+  return new Access(op, made, space, isInside ? js`${low}+${offset}` : undefined);
+}
+
+/** An atomic or volatile access may be of a flag that threads wait on. */
+function noteFlag(op: Op, space: Space, verb: AccessSite["verb"]): void {
+  const reads = verb !== "write" && op.name !== "red";
+  const isGlobal = (space ?? "global") === "global";
+  if (reads && isGlobal) op.emit(js`t.block.polled=true;`);
+  if (!op.builder.survey || space === "local") return;
+  if (verb !== "read" && isGlobal) op.emit(js`t.watch.order.writeFlag();`);
+  if (reads) op.emit(js`t.watch.order.readFlag(t.warp);`);
+}
+
+/** An access that has been checked, so that `v` is a DataView and `o` the offset in it. */
 export class Access {
+  readonly site: Js;
   readonly #op: Op;
   readonly #bytes: number;
   /** Its address, if that is a variable's and so always safe to read. */
   readonly #fixed: Js | undefined;
-  /** The site and the records of its memory, if the races of this access are checked. */
-  readonly #checked: { readonly site: Js; readonly shadow: Js; readonly isSure: boolean } | undefined;
+  /** The records of its memory if its races are checked, and whether there are sure to be any. */
+  readonly #checked: { readonly shadow: Js; readonly isSure: boolean } | undefined;
 
-  /** `unit` is the run of bytes that must not be wholly unwritten. */
-  constructor(op: Op, at: number, named: Space, verb: AccessSite["verb"], bytes: number, unit = bytes) {
-    const { builder } = op;
-    const { base, words, offset } = addressAt(op, at);
-    const [low, upper] = words;
-    const space = spaceOf(op, base, named);
-    const variable = op.declarationOf(base);
-    const start = variable?.kind === "variable" ? builder.kernelParameters.get(variable) : undefined;
+  constructor(op: Op, site: AccessSite, space: Space, fixed?: Js) {
+    this.site = op.builder.constant(site);
     this.#op = op;
-    this.#bytes = bytes;
-    op.touches.push({
-      space,
-      verb,
-      base: words.from?.[0],
-      parameter: start === undefined ? start : start + offset,
-    });
-    const isInside = variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size;
-    this.#fixed = isInside ? js`${low}+${offset}` : undefined;
-    if (start !== undefined && isInside && (start + offset) % bytes === 0) {
-      op.emit(js`o=${start + offset};v=${builder.constant(windows)}.param;`);
-      return;
-    }
-    const inWindow = space !== undefined && space !== "global";
-    const made = newSite(op, space, verb, bytes, inWindow ? 0 : offset, unit);
-    const site = builder.constant(made);
-    const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
-    if (inWindow) {
-      const all = builder.constant(windows);
-      const [view, size] = {
-        shared: [js`${all}.shared`, js`${all}.sharedBytes`],
-        local: [js`t.stack`, js`t.stackBytes`],
-        param: [js`${all}.param`, js`${all}.param.byteLength`],
-      }[space];
-      const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
-      op.emit(js`o=${low}+${offset}|0;if(o<0||o>${size}-${bytes}${misaligned})throw ${fail};v=${view};`);
-    } else {
-      const misses = js`${upper}!==${site}.high||${low}<${site}.first||${low}>${site}.last${misaligned}`;
-      const found = op.call(locate, site, js`t`, low, upper);
-      op.emit(js`o=${low}+${site}.shift|0;if(${misses})o=${found};v=${site}.view;`);
-    }
-    const isStrong = (made.tag & Tag.STRONG) !== 0;
-    // A block that repeats such a read may be waiting for another.
-    if (isStrong && !inWindow && verb !== "write" && op.name !== "red") op.emit(js`t.block.polled=true;`);
-    if (!builder.survey || space === "local" || space === "param" || op.instruction.opcode.includes(".const"))
-      return;
+    this.#bytes = site.bytes;
+    this.#fixed = fixed;
+    const isPrivate = space === "local" || space === "param" || op.instruction.opcode.includes(".const");
+    if (!op.builder.survey || isPrivate) return;
     const isSure = space === "shared";
-    this.#checked = { site, shadow: isSure ? js`t.watch.shadow` : js`${site}.shadow`, isSure };
-    if (isStrong && verb !== "read" && !isSure) op.emit(js`t.watch.order.writeFlag();`);
-    if (isStrong && verb !== "write" && op.name !== "red") op.emit(js`t.watch.order.readFlag(t.warp);`);
+    this.#checked = { shadow: isSure ? js`t.watch.shadow` : js`${this.site}.shadow`, isSure };
+  }
+
+  noteRead(): void {
+    this.#note(noteRead, 0, this.#bytes);
   }
 
   /** The compiler widens loads over elements that it does not use, and makes some that it may not use. */
-  noteRead(targets: readonly (Register | undefined)[]): void {
+  noteLoad(targets: readonly (Register | undefined)[]): void {
     const { builder, index } = this.#op;
     const { survey } = builder;
     if (!survey || !this.#checked) return;
-    const { site, shadow, isSure } = this.#checked;
+    const { shadow, isSure } = this.#checked;
     const bytes = this.#bytes / targets.length;
     const choices = targets.map((target) => {
       if (!target || survey.readersOf(target).length === 0) return [];
       return this.#fixed ? survey.choicesOf(target, index) : undefined;
     });
     if (!choices.some(Boolean)) {
-      this.#note(noteRead, 0, this.#bytes);
+      this.noteRead();
       return;
     }
     for (const [at, list] of choices.entries()) {
       if (!list) this.#note(noteRead, at * bytes, bytes);
       else if (isSure && this.#fixed) {
-        const check = this.#op.call(noteRead, site, js`t`, shadow, js`${this.#fixed}+${at * bytes}`, bytes);
+        const check = this.#op.call(
+          noteRead,
+          this.site,
+          js`t`,
+          shadow,
+          js`${this.#fixed}+${at * bytes}`,
+          bytes,
+        );
         builder.deferred.push(...list.map((choice) => ({ ...choice, check })));
       }
     }
@@ -171,8 +199,8 @@ export class Access {
 
   #note(helper: typeof noteWrite, offset: number, bytes: number, ...rest: Js[]): void {
     if (!this.#checked) return;
-    const { site, shadow, isSure } = this.#checked;
-    const call = this.#op.call(helper, site, js`t`, shadow, past(offset), bytes, ...rest);
+    const { shadow, isSure } = this.#checked;
+    const call = this.#op.call(helper, this.site, js`t`, shadow, past(offset), bytes, ...rest);
     this.#op.emit(isSure ? js`${call};` : js`if(${shadow}!==undefined)${call};`);
   }
 }

@@ -48,7 +48,7 @@ export function specialRegister(builder: Builder, name: string): Words | undefin
 /** The address of a function, or of a variable within its own space. */
 export function addressWords(builder: Builder, declaration: Variable | Routine, offset: number): Words {
   if (declaration.kind === "variable") {
-    if (declaration.type.endsWith("ref")) throw new Unsupported("textures and surfaces");
+    if (declaration.type.endsWith("ref")) throw new Unsupported("texture and surface references");
     if (declaration.space === "shared") {
       builder.code.shared.add(declaration);
       const known = builder.code.layout?.offsets.get(declaration);

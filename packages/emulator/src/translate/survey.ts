@@ -1,4 +1,5 @@
 // What the race checks need to know of a routine as a whole, from its first translation.
+import type { Access } from "../machine/races/watch.ts";
 import type { Instruction } from "../ptx/syntax.ts";
 import type { Register } from "./registers.ts";
 import { fallsThrough, type Step } from "./step.ts";
@@ -6,7 +7,7 @@ import { fallsThrough, type Step } from "./step.ts";
 /** What an instruction does with memory. */
 export interface Touch {
   readonly space: "global" | "shared" | "local" | "param" | undefined;
-  readonly verb: "read" | "write" | "atomic update";
+  readonly verb: Access["verb"];
   /** The register that has the address, unless it is a variable's. */
   readonly base: Register | undefined;
   /** Where it is among a kernel's parameters. */
@@ -85,6 +86,7 @@ export class Survey {
 
   /** The offsets of the parameters that its writes to global memory take their addresses from, if all do. */
   writtenParameters(): Set<number> | undefined {
+    if (this.#ops.some(({ name }) => name === "sust")) return undefined;
     const offsets = new Set<number>();
     const bases = new Set(
       this.#ops.flatMap(({ touches }) =>

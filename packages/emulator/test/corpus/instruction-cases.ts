@@ -7,7 +7,7 @@ import { Random } from "./random.ts";
 const THREADS = { exact: 1024, approximate: 128 };
 const TYPE = /^(pred|[bsuf]\d+(x2)?|bf16(x2)?|e\dm\dx2)$/;
 
-function expand(pattern: string): string[] {
+export function expand(pattern: string): string[] {
   const found = /\{(.*?)\}/.exec(pattern);
   return found
     ? found[1].split(",").flatMap((choice) => expand(pattern.replace(found[0], choice)))

@@ -90,6 +90,7 @@ export const EXACT_FORMS = `
   cvt.rn.satfinite{,.relu}.{e4m3x2,e5m2x2}.f32 T U U
   cvt.rn.satfinite{,.relu}.{e4m3x2,e5m2x2}.f16x2 T U
   cvt.rn{,.relu}.f16x2.{e4m3x2,e5m2x2} T U
+  cvt.rna.tf32.f32 u32 T
   atom.shared.{min,max}.{s64,u64} T memory T
   atom.shared.cas.${BITS} T memory T T
   atom.global.{min,max}.${WHOLE} T memory T

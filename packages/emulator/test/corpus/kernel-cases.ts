@@ -132,6 +132,17 @@ export const KERNEL_CASES: readonly Case[] = [
     flushing_atomics: [1, 1, () => [floatsOut(12)]],
     look_back: [40, 32, (r) => [intsOut(1280), input(r.words(1280)), input(new BigUint64Array(41))]],
   }),
+  ...casesIn("tiles.cu", {
+    staged_product: [[2, 2], [16, 16], (r) => [intsOut(1024), input(r.small(1024)), input(r.small(1024))]],
+    partial_copies: [1, 32, (r) => [intsOut(384), input(r.words(128))]],
+    arrival_barriers: [2, 64, (r) => [intsOut(128), input(r.small(512))]],
+    warp_product: [2, 64, (r) => [floatsOut(1024), input(r.floats(2048))]],
+    matrix_moves: [1, 64, (r) => [intsOut(1024), input(r.words(256))]],
+  }),
+  ...casesIn("pipelines.cu", {
+    library_pipeline: [2, 64, (r) => [intsOut(128), input(r.small(512))]],
+    library_fragments: [1, 32, (r) => [floatsOut(512), input(r.floats(512))]],
+  }),
   ...casesIn("endings.cu", {
     print: ending,
     out_of_bounds: ending,

@@ -33,7 +33,10 @@ export function recordingFor(recordings: Recordings, { name }: Case, major: Majo
   return recordings[`${name} @${major}`] ?? recordings[name];
 }
 
-export function record({ tolerance }: Case, { status, printed, outputs }: Result): Recording {
+export function record(
+  { tolerance }: Pick<Case, "tolerance">,
+  { status, printed, outputs }: Result,
+): Recording {
   return {
     status: status || undefined,
     printed: printed || undefined,
@@ -51,7 +54,7 @@ function hash(values: Values): string {
 }
 
 /** How a result departs from its recording. Empty if it matches. */
-export function departures(subject: Case, result: Result, recording: Recording): string[] {
+export function departures(subject: Pick<Case, "tolerance">, result: Result, recording: Recording): string[] {
   const { tolerance } = subject;
   const [actual, expected] = [record(subject, result), recording].map(({ status, printed, outputs }) =>
     JSON.stringify({ status, printed, outputs: tolerance ? outputs.length : outputs }),

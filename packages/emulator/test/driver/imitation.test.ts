@@ -29,7 +29,7 @@ describe.each([12, 13] as const)("CUDA %i's module", (major) => {
     const absent = Object.keys(driver).filter(
       (name) => /^[a-z]/.test(name) && typeof driver[name] === "function" && !emulated[name],
     );
-    expect(absent).toContain("texObjectCreate");
+    expect(absent).toContain("texRefCreate");
     for (const name of absent) {
       expect(driver[name]).toThrow(
         new RegExp(`^cu${name.replace(/V\d$/, "")}\\w* failed with CUDA_ERROR_NOT_SUPPORTED`, "i"),
@@ -82,7 +82,7 @@ test.each([
     ({ driver, kernel }) =>
       driver.launchKernelEx({ attrs: [{ id: 2, value: { cooperative: 1 } }] }, kernel("greet"), []),
   ],
-  ["textures", ({ driver }) => driver.texObjectCreate()],
+  ["texture and surface references", ({ driver }) => driver.texRefCreate()],
   ["IPC", ({ driver }) => driver.ipcGetMemHandle()],
   [
     "conditional graph nodes",

@@ -1,4 +1,5 @@
 import * as linker from "@cuda-node/bindings-13/nvjitlink";
+import { registersOf } from "../corpus/matrix-cases.ts";
 
 /** NVIDIA's assembler's complaints about a module, each with its line. It needs no GPU. */
 export function complaintsAbout(ptx: string, architecture = 90): [line: number, complaint: string][] {
@@ -44,6 +45,16 @@ const OPERANDS: readonly (readonly [RegExp, string])[] = [
   [/^(st|red)\./, "[r64] V"],
   [/^atom.*\.cas/, "T [r64] T T"],
   [/^atom/, "V [r64] V"],
+  [/^cp.*mbarrier|^mbarrier.inval/, "[r64]"],
+  [/^cp.*wait_group/, "1"],
+  [/^cp.*(commit_group|wait_all)/, ""],
+  [/^cp/, "[r64] [r64] 16"],
+  [/^mbarrier.init/, "[r64] 1"],
+  [/^mbarrier.*noComplete/, "r64 [r64] 1"],
+  [/^mbarrier.arrive/, "r64 [r64]"],
+  [/^mbarrier.*parity/, "p [r64] r32"],
+  [/^mbarrier.*wait/, "p [r64] r64"],
+  [/^mbarrier/, "r32 r64"],
   [/^isspacep/, "p r64"],
   [/^prefetch/, "[r64]"],
   [/^(createpolicy|nanosleep|activemask)/, "T"],
@@ -62,9 +73,34 @@ function bitsOf(type = ""): number {
   return Math.max(16, Number(bits) * (pair ? 2 : 1));
 }
 
+const vector = (length: number, name = "r32") => `{${Array(length).fill(name)}}`;
+
+function texelOperands(opcode: string): string {
+  const length = /\.1d/.test(opcode) ? 1 : /\.(2d|a1d)/.test(opcode) ? 2 : 4;
+  const place = `[r64, ${vector(length)}]`;
+  const values = vector(Number(/\.v(\d)/.exec(opcode)?.[1] ?? 1), `r${bitsOf(opcode)}`);
+  const slope = vector(/1d/.test(opcode) ? 1 : /2d/.test(opcode) ? 2 : 4);
+  if (opcode.startsWith("sust")) return `${place}, ${values}`;
+  const more = opcode.includes("grad") ? [slope, slope] : opcode.includes("level") ? ["r32"] : [];
+  return [values, place, ...more].join(", ");
+}
+
+function matrixOperands(opcode: string): string {
+  const rows = vector(Number(/\.x(\d)/.exec(opcode)?.[1] ?? 1));
+  const moved = { ldmatrix: `${rows}, [r64]`, stmatrix: `[r64], ${rows}`, movmatrix: "r32, r32" }[
+    opcode.split(".")[0]
+  ];
+  if (moved) return moved;
+  const operands = registersOf(opcode).map(({ count, bits }) => vector(count, `r${bits}`));
+  if (opcode.includes("store")) return `[r64], ${operands}`;
+  return opcode.includes("load") ? `${operands}, [r64]` : operands.join(", ");
+}
+
 /** An instruction with operands that fit its opcode. */
 export function statementFor(opcode: string): string {
-  const types = opcode.split(".").filter((word) => /^(pred|([bsuf]|bf|e\dm)\d+(x2)?)$/.test(word));
+  if (/^(tex|tld4|suld|sust)/.test(opcode)) return `${opcode} ${texelOperands(opcode)};`;
+  if (/^(w?mma|\w+matrix)/.test(opcode)) return `${opcode} ${matrixOperands(opcode)};`;
+  const types = opcode.split(".").filter((word) => /^(pred|([bsuf]|bf|tf|e\dm)\d+(x2)?)$/.test(word));
   const [T, U] = types.map((type) => (type === "pred" ? "p" : `r${bitsOf(type)}`));
   const lanes = Number(/\.v(\d)/.exec(opcode)?.[1] ?? 0);
   const names = { T, U, W: `r${2 * bitsOf(types[0])}`, V: lanes ? `{${Array(lanes).fill(T)}}` : T };

@@ -30,6 +30,8 @@ function kernelsIn(...files: string[]) {
 
 describe("each instruction gives the H100's results", () => replay("instructions", 13));
 
+describe("each product of matrices gives the H100's results", () => replay("matrices", 13));
+
 describe.for(MAJORS)("what NVRTC %i compiles gives the H100's results", (major) => {
   for (const group of ["kernels", "maths", "programs"]) describe(group, () => replay(group, major));
 });
@@ -70,5 +72,6 @@ test("every supported instruction is in a case", () => {
   const used = new Set(
     [...sources].flatMap((source) => ptxOf[13](source).match(/(?<=\s)[a-z]\w*(?=[.; ])/g) ?? []),
   );
-  expect([...INSTRUCTIONS.keys()].filter((name) => !used.has(name))).toEqual([]);
+  // These need the driver, and have their cases in the tests of textures.
+  expect([...INSTRUCTIONS.keys()].filter((name) => !used.has(name))).toEqual(["tex", "tld4", "suld", "sust"]);
 });

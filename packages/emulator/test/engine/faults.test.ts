@@ -153,22 +153,22 @@ describe("threads that cannot go on fault", () => {
 describe("what is not supported", () => {
   test("is refused at launch, and only for the kernels that reach it", () => {
     const module = compile(`
-      __device__ __noinline__ float fetch(cudaTextureObject_t t) { return tex1Dfetch<float>(t, 0); }
-      __global__ void textured(float* out) { *out = fetch(1); }
+      __device__ __noinline__ float fetch(int rank) { return __clusterRelativeBlockRank() + rank; }
+      __global__ void clustered(float* out) { *out = fetch(1); }
       __global__ void k(int* out) { *out = 5; }`);
-    expect(() => start(module, [ints(1)], { name: "textured" })).toThrow(
-      /^textured: the emulator does not support the instruction tex\.1d\.v4\.f32\.s32 \(.*test\.cu:2/,
+    expect(() => start(module, [ints(1)], { name: "clustered" })).toThrow(
+      /^clustered: the emulator does not support the register %cluster_ctarank \(.*test\.cu:2/,
     );
     expect(run(module, [ints(1)]).values).toEqual([5]);
   });
 
   test.for([
-    ["mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r0,%r1}, {%r2}, {%r3}, {%r4,%r5};", "mma.sync"],
+    ["wgmma.fence.sync.aligned;", "wgmma.fence"],
     ["barrier.cluster.arrive;", "barrier.cluster.arrive"],
     ["ld.shared::cluster.b32 %r0, [%r1];", "ld.shared::cluster.b32"],
-    ["cp.async.ca.shared.global [%r0], [%out], 4;", "cp.async"],
+    ["cp.async.bulk.commit_group;", "cp.async.bulk"],
     ["prmt.b32.f4e %r0, %r1, %r2, %r3;", "prmt.b32.f4e"],
-    ["cvt.rna.tf32.f32 %r0, %r1;", "tf32"],
+    ["cvt.rz.tf32.f32 %r0, %r1;", "tf32"],
     ["add.relu.f32 %r0, %r1, %r2;", "add.relu.f32"],
     ["st.const.b32 [%out], %r0;", "st.const.b32"],
     ["add.novel.s32 %r0, %r1, %r2;", "add.novel.s32"],

@@ -6,7 +6,7 @@ import { load } from "../corpus/run-on-machine.ts";
 import { complaintsAbout, moduleOf, statementFor } from "./assembler.ts";
 
 const SAMPLES_OF_A_FORM = 40;
-const ARCHITECTURES = [50, 53, 60, 61, 70, 75, 80, 89, 90, 100];
+const ARCHITECTURES = [50, 53, 60, 61, 70, 72, 75, 80, 89, 90, 100];
 
 const random = new Random("forms");
 const opcodes = [...INSTRUCTIONS.keys()]

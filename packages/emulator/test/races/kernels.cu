@@ -5,6 +5,8 @@
 #define T (int)threadIdx.x
 #define B (int)blockIdx.x
 #define X (B * 64 + T)
+#define COPY(to, from) asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"((unsigned)__cvta_generic_to_shared(to)), "l"(from) : "memory")
+#define WAIT asm volatile("cp.async.wait_all;" ::: "memory")
 
 KERNEL(shared_read_before_barrier) {
   __shared__ int s[64];
@@ -99,6 +101,21 @@ KERNEL(shared_through_a_call) {
   if (T == 0) s = 0;
   __syncthreads();
   bump(out[999] ? out : &s);
+}
+
+KERNEL(shared_copy_without_wait) {
+  __shared__ int s[64];
+  COPY(s + T, out + 1024 + X); // !
+  __syncthreads();
+  out[X] = s[63 - T]; // !
+  WAIT;
+}
+
+KERNEL(shared_copy_without_barrier) {
+  __shared__ int s[64];
+  COPY(s + T, out + 1024 + X); // !
+  WAIT;
+  out[X] = s[63 - T]; // !
 }
 
 KERNEL(global_sum_without_atomic) { *out += X + 1; } // !
@@ -197,6 +214,15 @@ KERNEL(right_barriers) {
     out[X] += s[63 - T];
     __syncthreads();
   }
+}
+
+KERNEL(right_copy) {
+  __shared__ int s[64];
+  COPY(s + T, out + 1024 + X);
+  WAIT;
+  int own = s[T];
+  __syncthreads();
+  out[X] = own + s[63 - T];
 }
 
 KERNEL(right_global_within_a_block) {

@@ -18,9 +18,14 @@ function placeOf(place: Place): bigint | Uint8Array {
 function rowsOf(system: System, copy: Described, side: "src" | "dst"): Rows {
   const type = nameOf(system.bindings.CUmemorytype, copy[`${side}MemoryType`]);
   if (type === undefined) invalid(`${side}MemoryType is not a type of memory.`);
-  if (type === "ARRAY") leftOut("textures, surfaces and arrays");
   const [x, y, z] = [copy[`${side}XInBytes`], copy[`${side}Y`], copy[`${side}Z`]].map((each) => size(each));
   const [right, bottom] = [x + size(copy.WidthInBytes), y + size(copy.Height)];
+  if (type === "ARRAY") {
+    const { address, pitch, height, depth } = system.arrays.get(copy[`${side}Array`]).texels;
+    if (right > pitch || bottom > height || z + size(copy.Depth) > depth)
+      invalid(`the copy passes the end of ${side}Array.`);
+    return { start: BigInt(address + (z * height + y) * pitch + x), pitch, layerPitch: pitch * height };
+  }
   const pitch = size(copy[`${side}Pitch`]) || right;
   const height = size(copy[`${side}Height`]) || bottom;
   if (bottom > 1 && pitch < right) invalid(`${side}Pitch is ${pitch}, and a row ends at ${right}.`);
@@ -100,7 +105,7 @@ export function copyFunctions(system: System) {
   }
 
   function operandOf({ type, op }: Driver.CUmemcpy3DOperand = {}, width: number, height: number): Rows {
-    if (type !== system.bindings.CUmemcpy3DOperandType.POINTER) leftOut("textures, surfaces and arrays");
+    if (type !== system.bindings.CUmemcpy3DOperandType.POINTER) leftOut("arrays in a batch of copies");
     const pitch = size(op?.ptr?.rowLength) || width;
     return {
       start: address(op?.ptr?.ptr),

@@ -12,6 +12,7 @@ import { moduleFunctions } from "./modules.ts";
 import { nodeFunctions } from "./nodes.ts";
 import { poolFunctions } from "./pools.ts";
 import { streamFunctions } from "./streams.ts";
+import { textureFunctions } from "./textures.ts";
 
 /** The emulated functions, as CUDA 13 spells them. */
 export function cuda13(system: System) {
@@ -23,6 +24,7 @@ export function cuda13(system: System) {
     ...poolFunctions(system),
     ...managedFunctions(system),
     ...copyFunctions(system),
+    ...textureFunctions(system),
     ...moduleFunctions(system),
     ...launchFunctions(system),
     ...captureFunctions(system),

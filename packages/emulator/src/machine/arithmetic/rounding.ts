@@ -39,7 +39,7 @@ export function roundToInteger(value: number, mode: Rounding): number {
   return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
 }
 
-function exponentOf(value: number): number {
+export function exponentOf(value: number): number {
   doubles[0] = value;
   return ((words[1] >>> 20) & 0x7ff) - 1023;
 }

@@ -25,12 +25,16 @@ export const Tag = {
   BITS: 3,
 } as const;
 
+/** The time of a write that has yet to land. */
+const IN_FLIGHT = 2 ** 31 - 1;
+
 export interface CheckedAccess extends Access {
   readonly tag: number;
   /** A read is of unwritten memory if so many of its bytes in a row were never written. */
   readonly unit: number;
 }
 
+/** A thread of a launch that is checked. */
 interface Accessor {
   readonly serial: number;
   readonly warp: number;
@@ -58,7 +62,10 @@ export function noteRead(
     const written = cells[at + WRITE + TIME];
     if (written >= settled) {
       const exempt = Tag.SILENT | (site.tag & (Tag.STRONG | Tag.PEEK) ? Tag.STRONG : 0);
-      if (cells[at + WRITE + WHO] !== who && (cells[at + WRITE + TAG] & exempt) === 0)
+      if (
+        (cells[at + WRITE + WHO] !== who || written === IN_FLIGHT) &&
+        (cells[at + WRITE + TAG] & exempt) === 0
+      )
         check(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, at + WRITE);
     } else if (shadow.isShared && written < order.started) checkWritten(site, thread, offset, bytes);
     // The first reader stays until a barrier has passed, so that one of the two is not the thread that writes next.
@@ -112,6 +119,15 @@ export function noteWrite(
   }
 }
 
+/** An asynchronous copy may write at any time until it lands, which is another write. */
+export function noteInFlight(site: CheckedAccess, thread: Accessor, offset: number): void {
+  const { shadow } = thread.watch;
+  noteWrite(site, thread, shadow, offset, site.bytes, true);
+  const { cells, shift } = shadow.pageFor(offset, site.bytes);
+  for (let at = offset; at < offset + site.bytes; at += 1 << shift)
+    cells[((at & (PAGE_BYTES - 1)) >> shift) * CELL + WRITE + TIME] = IN_FLIGHT;
+}
+
 /** An atomic reads what it replaces, so that must have been written. */
 export function noteUpdate(
   site: CheckedAccess,
@@ -134,8 +150,9 @@ function check(
   const { watch } = thread;
   const who = cells[record + WHO];
   const tag = cells[record + TAG];
-  if (watch.order.isOrdered(cells[record + TIME], who, (tag & Tag.STRONG) !== 0, thread)) return;
-  throw watch.race(site, shadow.describe(offset), tag >> Tag.BITS, who);
+  const time = cells[record + TIME];
+  if (time !== IN_FLIGHT && watch.order.isOrdered(time, who, (tag & Tag.STRONG) !== 0, thread)) return;
+  throw watch.race(site, shadow.describe(offset), tag >> Tag.BITS, who, time === IN_FLIGHT);
 }
 
 function checkWritten(site: CheckedAccess, { watch, serial }: Accessor, offset: number, bytes: number): void {

@@ -6,7 +6,7 @@ import { PageStore, Shadow } from "./shadow.ts";
 
 /** An instruction that touches memory, as a report names it. */
 export interface Access {
-  readonly verb: "read" | "write" | "atomic update";
+  readonly verb: "read" | "write" | "atomic update" | "asynchronous copy";
   readonly bytes: number;
   readonly location: Location;
 }
@@ -58,7 +58,7 @@ export class LaunchWatch {
       coordinatesOf(serial, grid),
       coordinatesOf(who & ((1 << THREAD_BITS) - 1), block),
     );
-    return `${verb === "atomic update" ? "an" : "a"} ${verb} by ${thread}, at ${describeLocation(location)}`;
+    return `${verb[0] === "a" ? "an" : "a"} ${verb} by ${thread}, at ${describeLocation(location)}`;
   }
 
   end(): void {
@@ -94,10 +94,10 @@ export class BlockWatch {
     this.unwritten = { thread, trap: new Trap(Status.LAUNCH_FAILED, problem, access.location) };
   }
 
-  race(access: Access, place: string, other: number, who: number): Trap {
+  race(access: Access, place: string, other: number, who: number, isInFlight: boolean): Trap {
     this.unwritten = undefined;
     const earlier = this.launch.describe(other, who);
-    const problem = `data race: no barrier or fence orders this ${access.verb} of ${place} with ${earlier}`;
+    const problem = `data race: no ${isInFlight ? "wait" : "barrier or fence"} orders this ${access.verb} of ${place} with ${earlier}`;
     return new Trap(Status.LAUNCH_FAILED, problem, access.location);
   }
 }

@@ -1,5 +1,5 @@
 import { windows } from "../../machine/memory-access.ts";
-import { Access, load, noteFence, takeSpace } from "../access.ts";
+import { access, load, noteFence, takeSpace } from "../access.ts";
 import { decode, encode } from "../floats.ts";
 import type { Words } from "../js.ts";
 import { js } from "../js.ts";
@@ -53,8 +53,8 @@ function atomic(op: Op): void {
   op.expectOperands(operands, operands + 1);
   if (op.items(first + 1).length !== count) throw op.error(`needs ${count} values`);
   noteFence(op);
-  const access = new Access(op, first, space, "atomic update", count * bytes);
-  if (name !== "exch") access.noteUpdate();
+  const cell = access(op, first, space, "atomic update", count * bytes);
+  if (name !== "exch") cell.noteUpdate();
   const news: Words[] = [];
   const olds = op.items(first + 1).map((item, at) => {
     const old = op.holdWords(load(type, at * bytes).map((word) => extend(word, type)));
@@ -66,7 +66,7 @@ function atomic(op: Op): void {
     news.push(op.holdWords(updated));
     return old;
   });
-  access.store(type, news);
+  cell.store(type, news);
   if (first) for (const [at, old] of olds.entries()) op.write(op.items(0)[at], type, old);
 }
 

@@ -12,6 +12,18 @@ import { clamp, select } from "./integer.ts";
 const TYPES = [...INTEGERS, "s8", "u8", ...FLOATS];
 
 export function convert(op: Op): void {
+  if (op.flag("tf32")) toTensorFloat(op);
+  else convertNumber(op);
+}
+
+/** Rounds a single to 10 bits of fraction, with ties away from zero. */
+function toTensorFloat(op: Op): void {
+  op.choice(["rna"]);
+  const [bits] = op.holdWords(op.sources(op.choice(["f32"]))[0]);
+  op.write(0, "b32", [js`((${bits}&2147483647)<2139095040?${bits}+4096:${bits})&-8192`]);
+}
+
+function convertNumber(op: Op): void {
   const [to, from, finish] = [op.choice(TYPES), op.choice(TYPES), takeFinish(op)];
   const whole = op.option(["rni", "rzi", "rmi", "rpi"])?.slice(0, 2) as keyof typeof ROUNDINGS | undefined;
   // Of two sources, the first goes to the upper half.

@@ -1,6 +1,6 @@
 import { WORD } from "../../machine/arithmetic/scratch.ts";
 import { WINDOW_WORDS } from "../../machine/memory-access.ts";
-import { Access, load, noteFence, spaceOf, takeSpace } from "../access.ts";
+import { access, load, noteFence, spaceOf, takeSpace } from "../access.ts";
 import { js, ZERO } from "../js.ts";
 import type { Op, Translators } from "../op.ts";
 import { BYTES, bitsIn, PLAIN } from "../types.ts";
@@ -28,7 +28,7 @@ function loadOrStore(op: Op): void {
   if (stores) {
     noteFence(op);
     const values = items.map((item) => op.read(item, type));
-    new Access(op, 0, space, "write", count * bytes).store(type, values);
+    access(op, 0, space, "write", count * bytes).store(type, values);
     return;
   }
   const targets = items.map((item) => (op.declarationOf(item) ? op.register(item) : undefined));
@@ -37,7 +37,7 @@ function loadOrStore(op: Op): void {
     (target) =>
       target && op.builder.survey?.readersOf(target).every(({ name }) => name === "st" || name === "mov"),
   );
-  new Access(op, 1, space, "read", count * bytes, isCopied ? count * bytes : bytes).noteRead(targets);
+  access(op, 1, space, "read", count * bytes, isCopied ? count * bytes : bytes).noteLoad(targets);
   for (const [at, item] of items.entries()) op.write(item, type, load(type, at * bytes));
 }
 
