@@ -13,7 +13,7 @@ const SOURCE = `
   __global__ void overrun(int* x) { x[threadIdx.x] = 1; }
   __global__ void forever(const volatile int* flag) { while (*flag == 0) {} }`;
 
-const kernelsOf = async (gpu: Device) => (await gpu.compile(SOURCE, { lineInfo: true })).kernels;
+const kernelsOf = async (gpu: Device) => (await gpu.compile(SOURCE)).kernels;
 
 /** One stream fills a buffer with 7, and another copies it. */
 async function handOver(seed: number, ordering: "manual" | undefined, waits: boolean): Promise<number> {

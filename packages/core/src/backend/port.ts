@@ -166,6 +166,8 @@ export interface Services {
   reportMemory(change: number): void;
   /** Hears when every context has been destroyed, and every handle with it. */
   onReset?(listener: () => void): void;
+  /** Present where faults name lines. Its result makes those of a module name the caller's file that holds `source`. */
+  traceSource?(source: string): (module: bigint, name: string) => void;
 }
 
 /** Everything that lies below core. */

@@ -15,7 +15,7 @@ export function checkOptions(subject: string, options: unknown, known: readonly 
 }
 
 // A stream or a signal given in place of `{ stream }` has no enumerable keys, and would be ignored.
-function isPlain(options: object): boolean {
+export function isPlain(options: object): boolean {
   const maker = options.constructor;
   return maker === Object || maker === undefined || maker.name === "Object";
 }

@@ -3,7 +3,7 @@ import { declaredPtxVersion, firstCudaForPtx } from "@cuda-node/native/internal"
 import { formatVersion } from "../backend/choice.ts";
 import { supports } from "../backend/features.ts";
 import { CudaError, UnsupportedError } from "../checks/errors.ts";
-import { checkOptions } from "../checks/options.ts";
+import { checkOptions, isPlain } from "../checks/options.ts";
 import { ownArchitecture } from "../compiler/architecture.ts";
 import { compileCode } from "../compiler/compile.ts";
 import { compileError } from "../compiler/diagnostics.ts";
@@ -33,7 +33,11 @@ export function compileModule<const S extends Source, const O extends CompileOpt
   source: S,
   options?: O,
 ): Promise<Module<SignaturesOf<S, O>>> {
-  return onBehalfOfCaller("compile", options?.signal, compileAndLoad(context, source, options));
+  return onBehalfOfCaller(
+    "compile",
+    options?.signal,
+    compileAndLoad(context, source, options, trace(context, source)),
+  );
 }
 
 export function loadModule<S extends Signatures>(
@@ -48,26 +52,46 @@ export function compileModuleSync<
   const S extends Source,
   const O extends CompileOptions | undefined = undefined,
 >(context: Context, source: S, options?: O): Module<SignaturesOf<S, O>> {
-  return blockingCaller("compile", options?.signal, compileAndLoad(context, source, options));
+  return blockingCaller(
+    "compile",
+    options?.signal,
+    compileAndLoad(context, source, options, trace(context, source)),
+  );
 }
 
 export function loadModuleSync<S extends Signatures>(context: Context, source: CodeSource<S>): Module<S> {
   return runBlocking(readAndLoad(context, source));
 }
 
+type Traced = (module: CUmodule, name: string) => void;
+
+/** It looks at the stack, so it comes before any wait. */
+function trace(context: Context, source: unknown): Traced | undefined {
+  return typeof source === "string" ? context.port.services.traceSource?.(source) : undefined;
+}
+
+function suitedTo(context: Context, options: CompileOptions = {}): CompileOptions {
+  // The compiler refuses these.
+  if (options === null || !isPlain(options)) return options;
+  // A program that names its real GPUs still runs on a device that takes only PTX.
+  const needsPtx = options.arch && !options.output && !options.relocatable && !gpuOf(context).takesCubin;
+  const needsLines = context.port.services.traceSource && options.lineInfo === undefined && !options.debug;
+  if (!needsPtx && !needsLines) return options;
+  return { ...options, ...(needsPtx && { output: "ptx" }), ...(needsLines && { lineInfo: true }) };
+}
+
 function* compileAndLoad<const S extends Source, const O extends CompileOptions | undefined = undefined>(
   context: Context,
   source: S,
-  options?: O,
+  options: O | undefined,
+  traced: Traced | undefined,
 ): Work<Module<SignaturesOf<S, O>>> {
-  // A program that names its real GPUs still runs on a device that takes only PTX.
-  const needsPtx = options?.arch && !options.output && !options.relocatable && !gpuOf(context).takesCubin;
   const code = yield* compileCode(
     source,
-    needsPtx ? { ...options, output: "ptx" } : options,
+    suitedTo(context, options),
     targetOf(() => context),
   );
-  return yield* load<SignaturesOf<S, O>>(context, code);
+  return yield* load<SignaturesOf<S, O>>(context, code, traced);
 }
 
 function* readAndLoad<S extends Signatures>(
@@ -79,7 +103,7 @@ function* readAndLoad<S extends Signatures>(
   return yield* load<S>(context, yield* readCode("load", source));
 }
 
-function* load<S extends Signatures>(context: Context, code: Code): Work<Module<S>> {
+function* load<S extends Signatures>(context: Context, code: Code, traced?: Traced): Work<Module<S>> {
   yield* stopIfAborted();
   const { image, handle } = yield* loadBest(context, code);
   const loaded: LoadedModule = {
@@ -91,6 +115,7 @@ function* load<S extends Signatures>(context: Context, code: Code): Work<Module<
   if (image.kernels === null) loaded.resource.carrier = undefined;
   loaded.resource.closeWith(loaded);
   try {
+    traced?.(handle, code.name);
     const functions = yield* loadFunctions(loaded, handle, image);
     yield* stopIfAborted();
     const find = (symbol: string): KernelFunction | undefined => findFunction(loaded, handle, symbol);

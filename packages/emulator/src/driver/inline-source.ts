@@ -6,6 +6,8 @@ import type { SourcePlace } from "../machine/index.ts";
 
 /** How many lines on each side of a line are compared, to tell equal lines apart. */
 const CONTEXT = 40;
+/** So many characters round a line must match, or half of a shorter source. */
+const LEAST_MATCH = 60;
 const FRAME = /^\s*at (?:async )?(?:.*? \()?((?:file:|\/|[A-Za-z]:\\).*?):(\d+):\d+\)?$/gm;
 const RELATIVE_IMPORT = /(?:from|require\()\s*["'](\.\.?\/[^"']+)["']/g;
 
@@ -25,14 +27,15 @@ export function placesOf(source: string, stack: string): (line: number) => Sourc
   return (line) => {
     scripts ??= scriptsOn(stack);
     const wanted = source.split("\n").map((each) => each.trim());
+    const least = Math.min(LEAST_MATCH, wanted.join("").length / 2);
     let best: (SourcePlace & { score: number }) | undefined;
     for (const { file, lines, call } of scripts) {
       for (let at = 0; at < lines.length; at++) {
         if (!isWrittenAs(wanted[line - 1], lines[at])) continue;
         let score = 1 / (2 + Math.abs(at - call));
         for (let step = -CONTEXT; step <= CONTEXT; step++)
-          if (isWrittenAs(wanted[line - 1 + step], lines[at + step])) score++;
-        if (score > (best?.score ?? 0)) best = { file, line: at + 1, score };
+          if (isWrittenAs(wanted[line - 1 + step], lines[at + step])) score += wanted[line - 1 + step].length;
+        if (score > (best?.score ?? least)) best = { file, line: at + 1, score };
       }
     }
     return best;
