@@ -95,7 +95,7 @@ describeWith(emulator, "the emulator", () => {
     const x = gpu.zeros("i32", 4);
     (await kernelsOf(gpu)).overrun.launch({ threads: 5 }, x);
     await expect(x.read()).rejects.toThrow(
-      /overrun.*block \(0, 0, 0\), thread \(4, 0, 0\), at .*:3: .*out of bounds/,
+      /overrun.*block \(0, 0, 0\), thread \(4, 0, 0\), at .*emulator\.test\.ts:13: .*out of bounds/,
     );
     expect((await gpu.lost).code).toBe("CUDA_ERROR_ILLEGAL_ADDRESS");
     reset();
