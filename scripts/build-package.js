@@ -4,8 +4,9 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { build } from "esbuild";
+import { deferring } from "./lib/deferred.js";
 
-/** @type {{ exports?: Record<string, string | { default: string }>, bin?: Record<string, string>, programs?: Record<string, string>, loadsWithRoot?: string[] }} */
+/** @type {{ exports?: Record<string, string | { default: string }>, bin?: Record<string, string>, programs?: Record<string, string>, loadsWithRoot?: string[], compiledOnFirstUse?: string[] }} */
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** @param {typeof manifest.exports} targets */
@@ -54,7 +55,8 @@ const builtVersions = {
   },
 };
 
-const { metafile } = await build({
+/** @satisfies {import("esbuild").BuildOptions} */
+const options = {
   entryPoints,
   outbase: "src",
   outdir: "dist",
@@ -64,11 +66,14 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  plugins: [fewerChunks, builtVersions],
   // With "sideEffects": false, the import that the plugin adds would be dropped.
   ignoreAnnotations: manifest.loadsWithRoot !== undefined,
-  metafile: true,
   logLevel: "warning",
+};
+const { metafile } = await build({
+  ...options,
+  plugins: [...(await deferring(manifest.compiledOnFirstUse ?? [], options)), fewerChunks, builtVersions],
+  metafile: true,
 });
 
 // Each file that `exports` reaches gets a CommonJS twin: see `exportOf` in lib/workspace.ts.

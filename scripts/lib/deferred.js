@@ -1,0 +1,116 @@
+// V8 parses all of a bundle when it is imported, but only scans a string. So the modules in a package's
+// `compiledOnFirstUse`, and what only they import, go into the bundle as the text of one function. Unlike a second file,
+// that can be had without awaiting, and survives a user's bundler. Those modules may export only functions.
+import { dirname, relative, resolve } from "node:path";
+import { build, transform } from "esbuild";
+
+const TEXT = "deferred:text";
+
+/** @param {string} path */
+const idOf = (path) => relative(".", path).replaceAll("\\", "/");
+
+/**
+ * @param {string[]} modules
+ * @param {(index: number) => string} write
+ * @returns {import("esbuild").Plugin}
+ */
+function standIns(modules, write) {
+  return {
+    name: "stand-ins",
+    setup(build) {
+      build.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        modules.includes(idOf(path)) ? { contents: write(modules.indexOf(idOf(path))) } : undefined,
+      );
+    },
+  };
+}
+
+/**
+ * The plugins that defer the modules in a build with these options.
+ * @param {string[]} modules
+ * @param {import("esbuild").BuildOptions} options
+ * @returns {Promise<import("esbuild").Plugin[]>}
+ */
+export async function deferring(modules, options) {
+  if (modules.length === 0) return [];
+  const trial = /** @type {const} */ ({ ...options, write: false, metafile: true, logLevel: "silent" });
+  // Each import of a CommonJS module is allowed, whatever its name.
+  const rest = await build({ ...trial, plugins: [standIns(modules, () => "module.exports = {}")] });
+  const isInRest = (/** @type {string} */ id) => id in rest.metafile.inputs && !modules.includes(id);
+  const own = await build({
+    ...trial,
+    entryPoints: undefined,
+    splitting: false,
+    stdin: {
+      contents: modules.map((id, index) => `export * as m${index} from "./${id}";`).join("\n"),
+      resolveDir: ".",
+    },
+    plugins: [
+      {
+        name: "the-rest",
+        setup(build) {
+          build.onResolve({ filter: /^\./ }, ({ path, importer }) => {
+            const id = idOf(resolve(dirname(importer), path));
+            return isInRest(id) ? { path: `./${id}`, external: true } : undefined;
+          });
+        },
+      },
+    ],
+  });
+  const { text } = own.outputFiles[0];
+  const { code } = await transform(text, { format: "cjs" });
+  const { outputs } = (await build({ ...trial, entryPoints: modules, plugins: [] })).metafile;
+  const exportsOf = (/** @type {string} */ id) =>
+    Object.values(outputs).find(({ entryPoint }) => entryPoint === id)?.exports ?? [];
+  return [
+    standIns(modules, (index) =>
+      [
+        `import { compiled } from "${TEXT}";`,
+        ...exportsOf(modules[index]).map(
+          (name) => `export function ${name}(...args) { return compiled().m${index}.${name}(...args); }`,
+        ),
+      ].join("\n"),
+    ),
+    {
+      name: "deferred-text",
+      setup(build) {
+        build.onResolve({ filter: new RegExp(`^${TEXT}$`) }, () => ({ path: "text", namespace: "deferred" }));
+        build.onLoad({ filter: /./, namespace: "deferred" }, () => ({
+          contents: loaderOf(text, code),
+          resolveDir: ".",
+        }));
+      },
+    },
+  ];
+}
+
+/**
+ * A module that compiles `code`, and gives it all that its twin `text` imports.
+ * @param {string} text
+ * @param {string} code
+ */
+function loaderOf(text, code) {
+  if (/^import [^{]|\bimport[(.]/m.test(text))
+    throw new Error("Code that is compiled on first use may have only static imports, by name.");
+  /** @type {Record<string, Set<string>>} */
+  const wanted = {};
+  for (const [, list, from] of text.matchAll(/^import \{([^}]*)\} from "(.*)";$/gm))
+    wanted[from] = new Set([
+      ...(wanted[from] ?? []),
+      ...list.split(",").map((each) => each.trim().split(" ")[0]),
+    ]);
+  const sources = Object.entries(wanted).map(([from, names], index) => {
+    const spell = (/** @type {string} */ joint) =>
+      [...names].map((name) => `${name}${joint}${name}_${index}`).join(", ");
+    return { line: `import { ${spell(" as ")} } from "${from}";`, entry: `"${from}": { ${spell(": ")} }` };
+  });
+  return `${sources.map(({ line }) => line).join("\n")}
+const module = {};
+export function compiled() {
+  if (module.exports === undefined) {
+    const imports = { ${sources.map(({ entry }) => entry).join(", ")} };
+    new Function("module", "require", ${JSON.stringify(`"use strict";\n${code}`)})(module, (from) => imports[from]);
+  }
+  return module.exports;
+}`;
+}
