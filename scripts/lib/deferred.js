@@ -58,7 +58,7 @@ export async function deferring(modules, options) {
     ],
   });
   const { text } = own.outputFiles[0];
-  const { code } = await transform(text, { format: "cjs" });
+  const { code } = await transform(text, { format: "cjs", minifyWhitespace: true, lineLimit: 120 });
   const { outputs } = (await build({ ...trial, entryPoints: modules, plugins: [] })).metafile;
   const exportsOf = (/** @type {string} */ id) =>
     Object.values(outputs).find(({ entryPoint }) => entryPoint === id)?.exports ?? [];
