@@ -1,20 +1,19 @@
 // What a kernel's checks, memory and block-wide operations need.
 
 export const THREADS = {
-  // Out of line, so that a check costs its comparison and little more. Reading the status is cheaper than trying to set it.
-  cn_report: `
-__device__ __noinline__ void cn_report(cn_fault fault, long long a, long long b) {
-  if (*(volatile unsigned long long*)fault.status == 0) fault.raise(a, b);
-}`,
-
+  // A thread reports its first failure as it ends. A call at each check would cost a dozen registers.
+  // Reading the status is cheaper than trying to set it, when millions of threads fail.
   cn_checks: `
 struct cn_checks {
   cn_fault first;
-  bool failed;
+  int failed;
+  long long index, length;
   __device__ bool fail(int message, long long a, long long b) {
-    if (!failed) cn_report({first.status, first.message + message}, a, b);
-    failed = true;
+    if (!failed) failed = message + 1, index = a, length = b;
     return false;
+  }
+  __device__ ~cn_checks() {
+    if (failed && *(volatile unsigned long long*)first.status == 0) cn_fault{first.status, first.message + failed - 1}.raise(index, length);
   }
 };`,
 
@@ -24,8 +23,7 @@ const long long cn_no_index = -0x7fffffffffffffffll - 1;`,
 
   cn_index: `
 __device__ inline long long cn_index(float x) { return truncf(x) == x ? __float2ll_rz(x) : cn_no_index; }
-__device__ inline long long cn_index(double x) { return trunc(x) == x ? __double2ll_rz(x) : cn_no_index; }
-template <class W> __device__ long long cn_index(W x) { return x.odd == 0 ? x.value : cn_no_index; }`,
+__device__ inline long long cn_index(double x) { return trunc(x) == x ? __double2ll_rz(x) : cn_no_index; }`,
 
   // One end of a subarray, as a typed array takes it.
   cn_clamp_index: `

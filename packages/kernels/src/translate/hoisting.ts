@@ -2,7 +2,7 @@
 // copy without those checks, which the compiler can unroll and vectorise as it does C++.
 import { fits, type Range, ringRange, span, WIDEST } from "../values/range.ts";
 import type { Form, Scalar } from "../values/value.ts";
-import type { CheckedLoop } from "./lines.ts";
+import type { Copied } from "./lines.ts";
 import type { IndexCheck, OpenLoop, Pass } from "./pass.ts";
 
 /** The variable that a loop counts with, and the least and greatest values that its body can see, in either order. */
@@ -106,7 +106,7 @@ export class Hoister {
   }
 
   /** Gives the loop its tests, which may replace those of the loops inside it. It returns the checks that they make. */
-  hoist(loop: OpenLoop, counter: Counter, line: CheckedLoop): IndexCheck[] {
+  hoist(loop: OpenLoop, counter: Counter, line: Copied): IndexCheck[] {
     const checks = loop.checks.flatMap((check) => this.#hoisted(check, counter) ?? []);
     const absorbed = loop.inner.filter((inner) => {
       const all = inner.checks.map((check) => this.#hoisted(check, counter));

@@ -3,7 +3,7 @@ import type { Form, Scalar } from "../values/value.ts";
 import { assuming, UNSET } from "./facts.ts";
 import { type Frame, Label, type Target } from "./frame.ts";
 import { Hoister } from "./hoisting.ts";
-import type { CheckedLoop, Line } from "./lines.ts";
+import type { Copied, Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
 import { locationOf, type OpenLoop } from "./pass.ts";
 
@@ -22,7 +22,7 @@ function attempt(
   frame: Frame,
   parts: LoopParts,
   loop: OpenLoop,
-): { line: CheckedLoop; end: Label; checks: OpenLoop["checks"] } {
+): { line: Copied; end: Label; checks: OpenLoop["checks"] } {
   const { pass } = frame;
   const [older, collectives, firstAssignment] = [pass.names.size, pass.collectives, pass.assignments.length];
   const target = {
@@ -75,7 +75,7 @@ function attempt(
       ? [{ text: `if (checks.failed) ${pass.exit}` }]
       : [];
   const line = {
-    loop: { text: head, body: [...body, ...stop], location: locationOf(pass.site) },
+    copied: [{ text: head, body: [...body, ...stop], location: locationOf(pass.site) }],
     tests: [],
     checks: [],
   };

@@ -89,11 +89,14 @@ function integerIndex(pass: Pass, given: Value): { index: Whole; mayBeOdd: boole
   }
   if (given.is !== "scalar" || given.type.kind === "bool") throw misfit("a number as its index", given);
   const number = asNumber(given);
-  if (!isWholeValue(number) || number.type.nonFinite)
-    return {
-      index: scalar(any, `cn_index(${number.choice ? codeAs(number, float("plain")) : number.code})`),
-      mayBeOdd: true,
-    };
+  if (!isWholeValue(number)) {
+    const code = number.choice ? codeAs(number, float("plain")) : number.code;
+    return { index: scalar(any, `cn_index(${code})`), mayBeOdd: true };
+  }
+  if (number.type.nonFinite) {
+    const code = `(${number.code}.odd == 0 ? ${integerOf(number, "long long", true)} : cn_no_index)`;
+    return { index: scalar(any, code), mayBeOdd: true };
+  }
   const code = integerOf(number, integerCpp(number.type), true);
   const { form, isStable } = number;
   return {
@@ -110,7 +113,10 @@ export function checkedIndex(
   axis?: number,
 ): [index: Whole, tests: string[]] {
   const converted = integerIndex(pass, given);
-  const [index, length] = [pass.stable(converted.index, "index"), pass.stable(size as Whole, "length")];
+  const [index, length] = [
+    pass.stable(converted.index, "index", true),
+    pass.stable(size as Whole, "length", true),
+  ];
   if (!pass.settings.checks || (index.type.lo >= 0n && index.type.hi < length.type.lo)) return [index, []];
   const range = hull(index.type, length.type);
   const both =

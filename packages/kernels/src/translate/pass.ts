@@ -3,10 +3,10 @@ import type { Location } from "../text/origin.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { UserFunction } from "../text/user-function.ts";
 import { bare, named, narrowed } from "../values/scalars.ts";
-import { cppOf } from "../values/types.ts";
+import { cppOf, integerCpp, type WholeType } from "../values/types.ts";
 import type { Bounds, Form, History, Scalar } from "../values/value.ts";
 import type { Facts } from "./facts.ts";
-import { type CheckedLoop, checkMark, type Line } from "./lines.ts";
+import { type Check, type Copied, checkMark, type Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
 
 export interface Settings {
@@ -29,7 +29,7 @@ export interface OpenLoop {
   /** The checks that are in it and in no inner loop. */
   readonly checks: IndexCheck[];
   /** The inner loops that have a copy without checks, each with the checks that it makes instead. */
-  readonly inner: { readonly line: CheckedLoop; readonly checks: readonly IndexCheck[] }[];
+  readonly inner: { readonly line: Copied; readonly checks: readonly IndexCheck[] }[];
   /** How deep the copies inside it nest. */
   height: number;
 }
@@ -78,7 +78,7 @@ export class Pass {
   /** C++ definitions that are particular to this function. */
   readonly library: Record<string, string> = {};
   readonly messages: string[] = [];
-  readonly checks: string[] = [];
+  readonly checks: Check[] = [];
   readonly loops: OpenLoop[] = [];
   /** Every assignment so far. */
   readonly assignments: { readonly memo: Memo; readonly value: Scalar }[] = [];
@@ -138,9 +138,9 @@ export class Pass {
     return name;
   }
 
-  emit(text: string): void {
+  emit(text: string, spare?: string): void {
     this.step();
-    this.lines.push({ text, location: locationOf(this.site) });
+    this.lines.push({ text, location: locationOf(this.site), spare });
   }
 
   emitBlock(text: string, body: readonly Line[], otherwise?: readonly Line[]): void {
@@ -162,18 +162,25 @@ export class Pass {
   }
 
   /** The value as it is now, in code that is short and may be used more than once, and later. */
-  stable<T extends Scalar>(value: T, hint = "v"): T {
+  stable<T extends Scalar>(value: T, hint = "v", isSpare = false): T {
     if (value.isStable) return value;
     const choice = value.choice?.map((part) => this.stable(part, hint)) as Scalar["choice"];
     const name = this.name(hint);
     const cpp = cppOf(value.type);
-    this.emit(
-      `${value.type.kind === "address" ? `${cpp} const` : `const ${cpp}`} ${name} = ${bare(value.code)};`,
-    );
+    const isRounded =
+      value.type.kind === "whole" && value.rough !== undefined && value.rough !== value.integer;
+    const type = value.type.kind === "address" ? `${cpp} const` : `const ${cpp}`;
+    this.emit(`${type} ${name} = ${bare(value.code)};`, isRounded || isSpare ? name : undefined);
+    const rough = isRounded ? this.name(hint) : undefined;
+    if (rough)
+      this.emit(
+        `const ${integerCpp(value.type as WholeType)} ${rough} = ${bare(value.rough as string)};`,
+        rough,
+      );
     const own = named(value.type, name);
     const form = own.form && { ...own.form, definition: value.form };
     const implies = value.implies?.map((bounds) => this.lasting(bounds)) as Scalar["implies"];
-    return { ...own, form, choice, implies } as T;
+    return { ...own, form, choice, implies, rough } as T;
   }
 
   /** The bounds that no assignment can undo. */
@@ -198,6 +205,6 @@ export class Pass {
 
   /** Code that is true if `test` is, and otherwise fails the launch with a message and two integers. */
   check(test: string, message: string | number, a = "0", b = "0"): string {
-    return checkMark(this.checks.push(`(${test} || checks.fail(${message}, ${a}, ${b}))`) - 1);
+    return checkMark(this.checks.push({ test, report: `checks.fail(${message}, ${a}, ${b})` }) - 1);
   }
 }

@@ -7,9 +7,10 @@ import type { AnyFunction } from "../text/parse.ts";
 import { Refusal } from "../text/refusal.ts";
 import { shortened, UserFunction } from "../text/user-function.ts";
 import type { Declaration } from "../text/uses.ts";
-import { type Rendered, render } from "./lines.ts";
+import type { Rendered } from "./lines.ts";
 import { Memo } from "./memo.ts";
 import { locationOf, Pass, type Progress, type Settings, type Site } from "./pass.ts";
+import { render } from "./render.ts";
 
 function explain(
   subject: string,

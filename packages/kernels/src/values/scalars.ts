@@ -139,7 +139,8 @@ export function narrowed(value: Scalar, known: ScalarType): Scalar {
     narrow = whole(range, type.minusZero && known.minusZero, type.nonFinite && known.nonFinite);
   else if (exactCpp(type) === undefined && exactCpp(range)?.includes("__int128") !== false) return value;
   const integer = narrow.kind === "whole" ? integerOf(value, integerCpp(range)) : undefined;
-  return scalar(narrow, codeAs(value, narrow), { name, isStable, form, integer });
+  const rough = narrow.kind === "whole" && !fits(range, SAFE) ? value.rough : undefined;
+  return scalar(narrow, codeAs(value, narrow), { name, isStable, form, integer, rough });
 }
 
 export function asScalar(value: Value, wanted = "a number"): Scalar {

@@ -1,0 +1,160 @@
+// npm run bench:kernels -- [--scale 0.01] [--no-numba]
+// Times kernels in TypeScript beside their twins in CUDA C++ and in Numba, and compares their results.
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { Device, type DeviceBuffer, type Kernel } from "cuda-node";
+import * as np from "cuda-node/array";
+import { median, timed } from "../arrays/clock.ts";
+import { describeMachine } from "../harness/report.ts";
+import { type Buffer, type Case, casesAt } from "./cases.ts";
+import { kernelsWith } from "./kernels.ts";
+
+interface Measured {
+  readonly seconds: number;
+  /** The sum of the result's magnitudes after one launch. */
+  readonly total: number;
+  readonly cold?: number;
+}
+
+const { values } = parseArgs({
+  options: { scale: { type: "string", default: "1" }, "no-numba": { type: "boolean" } },
+});
+const scale = Number(values.scale);
+const rounds = scale < 1 ? 1 : 9;
+const { targets, others } = casesAt(scale);
+const gpu = Device.get();
+const definitions = [true, false].map(kernelsWith);
+
+function bufferFor({ type, length, filled }: Buffer): DeviceBuffer {
+  if (!filled) return gpu.zeros(type, length);
+  const period = Array.from({ length: 1021 }, (_, i) => ((i * 7919) % 1021) / (type === "f32" ? 1021 : 1));
+  const host = new { f32: Float32Array, i32: Int32Array, u32: Uint32Array, u8: Uint8Array }[type](length);
+  host.set(period.slice(0, length));
+  for (let done = 1021; done < length; done *= 2) host.copyWithin(done, 0, done);
+  return gpu.from(host);
+}
+
+function argumentsFor({ args }: Case): (DeviceBuffer | number)[] {
+  return args.map((arg) => (typeof arg === "number" ? arg : bufferFor(arg)));
+}
+
+// First, so that it includes loading the compiler, as Numba's first call includes loading its own.
+const colds: Record<string, number> = {};
+for (const [name, each] of Object.entries(targets)) {
+  const args = argumentsFor(each);
+  await gpu.synchronize();
+  [colds[name]] = await timed(async () => {
+    const ready = (await definitions[0][name].load(gpu, { cache: false })) as Kernel;
+    ready.launch({ grid: each.grid, block: each.block }, ...args);
+    await gpu.synchronize();
+  });
+}
+
+const twins = await gpu.compile(new URL("kernels.cu", import.meta.url));
+
+/** C++, then TypeScript with checks and without. */
+async function contendersFor(name: string): Promise<Kernel[]> {
+  return [
+    twins.kernel(name),
+    ...(await Promise.all(definitions.map((all) => all[name].load(gpu)))),
+  ] as Kernel[];
+}
+
+/** The median of each measurement, taken in turns so that a slow moment of the machine falls on all of them. */
+async function inTurns(measurements: readonly (() => Promise<number>)[], count: number): Promise<number[]> {
+  const samples = measurements.map((): number[] => []);
+  for (let round = 0; round < count; round++)
+    for (const [at, measure] of measurements.entries()) samples[at].push(await measure());
+  return samples.map(median);
+}
+
+async function measure(name: string, each: Case): Promise<Measured[]> {
+  const config = { grid: each.grid, block: each.block };
+  const totals: number[] = [];
+  const timers: (() => Promise<number>)[] = [];
+  for (const [at, kernel] of (await contendersFor(name)).entries()) {
+    const args = argumentsFor(each);
+    const launch = (): void =>
+      kernel.launch(config, ...args, ...(at === 0 && each.count ? [each.count] : []));
+    launch();
+    const result = args.findLast((arg) => typeof arg !== "number") as DeviceBuffer<"f32">;
+    totals.push(await np.asarray(result).astype("f64").abs().sum().item());
+    timers.push(async () => {
+      launch();
+      return (await gpu.stream.time(() => Array.from({ length: 5 }, launch))) / 5e3;
+    });
+  }
+  return (await inTurns(timers, rounds)).map((seconds, at) => ({ seconds, total: totals[at] }));
+}
+
+async function launchTimes(): Promise<number[]> {
+  const [x, y, count] = [gpu.zeros("f32", 32), gpu.zeros("f32", 32), Math.ceil(2000 * scale)];
+  const loops = (await contendersFor("saxpy")).map((kernel, at) => async () => {
+    const [seconds] = await timed(async () => {
+      if (at === 0) for (let i = 0; i < count; i++) kernel.launch({ grid: 1, block: 32 }, 0.5, x, y, 32);
+      else for (let i = 0; i < count; i++) kernel.launch({ grid: 1, block: 32 }, 0.5, x, y);
+      await gpu.synchronize();
+    });
+    return seconds / count;
+  });
+  return inTurns(loops, 7 * rounds);
+}
+
+const ours: Record<string, Measured[]> = {};
+for (const [name, each] of Object.entries({ ...targets, ...others })) ours[name] = await measure(name, each);
+const launches = await launchTimes();
+const script = fileURLToPath(new URL("numba_kernels.py", import.meta.url));
+const numba: { version: string; cases: Record<string, Measured>; launch: number } | undefined = values[
+  "no-numba"
+]
+  ? undefined
+  : JSON.parse(
+      execFileSync("python3", ["-B", script], {
+        input: JSON.stringify(targets),
+        encoding: "utf8",
+        env: { ...process.env, CUDA_CACHE_DISABLE: "1" },
+      }),
+    );
+
+const shown = (value: number | undefined, unit: string, digits = 2): string =>
+  value ? `${value.toFixed(digits)}${unit}` : "";
+const mean = (list: readonly number[]): number =>
+  Math.exp(list.reduce((sum, value) => sum + Math.log(value), 0) / list.length);
+const row = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
+const ratiosOf = (name: string): number[] =>
+  [ours[name][1], ours[name][2], numba?.cases[name]].map(
+    (each) => (each?.seconds ?? 0) / ours[name][0].seconds,
+  );
+const { gpu: model, driver, node } = describeMachine();
+console.log(`${model}, driver ${driver}, Node ${node}${numba ? `, Numba ${numba.version}` : ""}\n`);
+row("Kernel", "C++", "With checks", "Without", "Numba", "Cold", "Numba, cold");
+console.log("|---|--:|--:|--:|--:|--:|--:|");
+for (const group of [targets, others]) {
+  const names = Object.keys(group);
+  const coldsOf = (name: string): number[] =>
+    [colds[name] ?? 0, numba?.cases[name]?.cold ?? 0].map((seconds) => seconds * 1e3);
+  const line = (label: string, time: number | undefined, ratios: number[], cold: number[]): void =>
+    row(
+      label,
+      shown(time, " µs", 0),
+      ...ratios.map((ratio) => shown(ratio, "×")),
+      ...cold.map((ms) => shown(ms, " ms", 0)),
+    );
+  for (const name of names) line(name, ours[name][0].seconds * 1e6, ratiosOf(name), coldsOf(name));
+  const means = (of: (name: string) => number[]): number[] =>
+    of(names[0]).map((_, at) => mean(names.map((name) => of(name)[at])));
+  line("**Geometric mean**", undefined, means(ratiosOf), means(coldsOf));
+}
+row(
+  "A launch",
+  ...[...launches, numba?.launch].map((seconds) => shown(seconds && seconds * 1e6, " µs")),
+  "",
+  "",
+);
+
+const wrong = Object.entries(ours).filter(([name, [twin, ...rest]]) =>
+  [...rest, numba?.cases[name] ?? twin].some(({ total }) => !(Math.abs(total / twin.total - 1) < 1e-4)),
+);
+if (wrong.length > 0) throw new Error(`These results differ: ${wrong.map(([name]) => name).join(", ")}.`);
+console.log("\nEvery result agrees with C++'s.");
