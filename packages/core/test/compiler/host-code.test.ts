@@ -123,6 +123,22 @@ describe("a file with host code", () => {
     expect(await run({ file }, "i32", 1)).toEqual([2]);
   });
 
+  test("leaves a host's library out even where it is installed", async () => {
+    const folder = scratchFolder();
+    mkdirSync(join(folder, "pybind11"));
+    writeFileSync(join(folder, "pybind11", "stl.h"), "#error It needs Python.");
+    expect(
+      await signaturesOf("#include <pybind11/stl.h>\n__global__ void k(int) {}", { includePaths: [folder] }),
+    ).toEqual(["k(int)"]);
+  });
+
+  test("has the device runtime for kernels that launch kernels", async () => {
+    const source = program(
+      "__global__ void child() {} __global__ void k() { cudaStream_t s; cudaStreamCreateWithFlags(&s, 1); child<<<1, 1, 0, s>>>(); }",
+    );
+    expect(await signaturesOf(source, { relocatable: true })).toEqual(["child()", "k()"]);
+  });
+
   test("that reads the clock is compiled each time", async () => {
     const kept = new Map();
     await build(program("__global__ void k(char* x) { *x = __TIME__[7]; }"), { cache: kept });
@@ -250,6 +266,10 @@ describe("a condition after a header that is left out", () => {
       "#define K(n) __global__ void k(int* x) { *x = n; }\nK\n(1\n#if TILE\n+ 1\n#endif\n)",
     ],
     [
+      "code after #line",
+      '#line 900 "made.cu"\n#if TILE\n#define N 1\n#else\n#define N 2\n#endif\n__global__ void k(int* x) { *x = N; }',
+    ],
+    [
       "another condition",
       "#if TILE\n#define FAST\n#endif\n__global__ void k(int* x) {\n#ifdef FAST\n*x = 1;\n#endif\n}",
     ],
@@ -270,6 +290,15 @@ describe("a condition after a header that is left out", () => {
     ["vector", "#if defined(_WIN32) || __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__", 1],
   ])("is right if %s cannot decide %j", async (header, condition, value) => {
     expect(await run(choosing(header, condition), "i32", 1)).toEqual([value]);
+  });
+
+  test("is an error in a header that a macro names", async () => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, "v.h"), "#if TILE\n#define N 1\n#else\n#define N 2\n#endif\n");
+    const source = program(
+      '#include "config.h"\n#define NAME "v.h"\n#include NAME\n__global__ void k(int* x) { *x = N; }',
+    );
+    expect((await failure(source, { includePaths: [folder] })).message).toContain("whether TILE is defined");
   });
 
   test("is nobody's concern before the header, as a guard, or in the host's code", async () => {

@@ -42,6 +42,9 @@ export class Conditions {
   /** The names in every definition of each macro. */
   readonly #bodies = new Map<string, Set<string>>();
 
+  /** After `#line`, the compiler does not tell where code is. */
+  #isRenumbered = false;
+
   constructor(texts: ReadonlyMap<string, ByteText>) {
     this.#texts = texts;
     for (const [file, text] of texts) this.#read(file, withoutComments(text));
@@ -59,6 +62,7 @@ export class Conditions {
         const group = { file, first: line, last: line, conditions: [condition], macros: new Set<string>() };
         open.push(isGuard(condition, code.slice(index + whole.length)) ? undefined : group);
       } else if (word.startsWith("elif")) open.at(-1)?.conditions.push(condition);
+      else if (/^(line|\d+)$/.test(word)) this.#isRenumbered = true;
       else if (word === "endif") {
         const group = open.pop();
         if (group) this.#groups.push({ ...group, last: line });
@@ -71,6 +75,10 @@ export class Conditions {
         for (const group of open) group?.macros.add(name);
       }
     }
+  }
+
+  defines(macro: string): boolean {
+    return this.#bodies.has(macro);
   }
 
   /** The doubts that there may be. Only the preprocessor knows which of the names are undefined where they are asked for. */
@@ -119,6 +127,7 @@ export class Conditions {
   }
 
   #mattering(kept: readonly Lines[], keptTypes: ReadonlySet<string>): Group[] {
+    if (this.#isRenumbered) return this.#groups;
     const isKept = new Map(
       Array.from(this.#lines, ([file, lines]) => [file, new Uint8Array(lines.length + 2)]),
     );

@@ -20,6 +20,7 @@ const BY_THEIR_NAMES: readonly (readonly [string, RegExp])[] = [
   ["cuda_fp8.h", /^__nv_fp8/],
   ["cuComplex.h", /^cu(Float|Double)?Complex$/],
   ["math_constants.h", /^CUDART_(PI|INF|NAN)(_F)?$/],
+  ["cuda_device_runtime_api.h", /^cuda(Stream|Event|Device|Get|Peek|Mem|Malloc|Free)\w*$(?<!_t)/],
   ["cooperative_groups.h", /^cooperative_groups$/],
 ];
 

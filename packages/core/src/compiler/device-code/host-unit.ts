@@ -13,7 +13,7 @@ import {
   stdlibMacros,
 } from "../standard-macros.ts";
 import { type ByteText, fromByteText } from "../text.ts";
-import { C_LIBRARY, type Library, libraryOf } from "./libraries.ts";
+import { C_LIBRARY, installedName, type Library, libraryOf } from "./libraries.ts";
 
 const PRELUDE = "cuda-node/prelude.h";
 /** Where the declarations go that the kept code turns out to need. */
@@ -21,7 +21,7 @@ export const LIBRARY_MARK = "#pragma cuda_node_library";
 export const IS_WINDOWS = process.platform === "win32";
 
 /** The gatherer has put every name that it did not resolve in angle brackets. */
-const INCLUDE = /^([ \t]*#[ \t]*include[ \t]*)<([^>\n]+)>/gm;
+const INCLUDE = /^([ \t]*#[ \t]*include[ \t]*)(?:<([^>\n]+)>|"([^"\n]+)")/gm;
 
 export interface LeftOut {
   readonly header: string;
@@ -97,7 +97,8 @@ export class HostUnit {
       ["cuda-node/stdint.h", guarded(stdintMacros(IS_WINDOWS ? "LL" : "L"))],
     ]);
     this.texts.set(unit.name, this.#withStubs(unit.text));
-    for (const file of unit.files) this.texts.set(file, this.#withStubs(unit.headers.get(file) as ByteText));
+    for (const file of unit.files.filter((each) => !this.#installedName(each)))
+      this.texts.set(file, this.#withStubs(unit.headers.get(file) as ByteText));
   }
 
   /** `includes` are more of the toolkit's headers. `texts` take the place of the user's files. */
@@ -126,7 +127,15 @@ export class HostUnit {
   }
 
   #withStubs(text: ByteText): ByteText {
-    return text.replace(INCLUDE, (_, lead, header) => `${lead}"${this.#stubFor(header)}"`);
+    return text.replace(INCLUDE, (line, lead, unresolved, path) => {
+      const header = unresolved ?? this.#installedName(path);
+      return header ? `${lead}"${this.#stubFor(header)}"` : line;
+    });
+  }
+
+  /** To a source of that very library, its headers are the user's own. */
+  #installedName(path: string): string | undefined {
+    return installedName(this.#unit.name) ? undefined : installedName(path);
   }
 
   #stubFor(spelt: ByteText): string {

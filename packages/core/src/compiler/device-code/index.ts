@@ -1,9 +1,10 @@
 // Compiles the device code of a file that was written for nvcc. Core loads this only when NVRTC has refused a source.
 import { builtin } from "../../platform/builtin.ts";
+import { readFile } from "../../platform/files.ts";
 import type { Work } from "../../platform/work.ts";
 import { tokensOf } from "../../signature/source-scan.ts";
 import type { Unit } from "../includes.ts";
-import { type ByteText, fromByteText, toByteText } from "../text.ts";
+import { type ByteText, fromByteText, sourceText, toByteText } from "../text.ts";
 import { Conditions, type Doubt } from "./conditions.ts";
 import { Extract } from "./extract.ts";
 import { HostUnit, type LeftOut } from "./host-unit.ts";
@@ -70,7 +71,7 @@ export function* compileDeviceCode<Result>(
       includes = [...new Set([...includes, ...needed])];
       continue;
     }
-    const doubts = yield* doubtsOf(request, host, extract, [host.leftOut[0], ...leftOut]);
+    const doubts = yield* doubtsOf(request, host, extract, [host.leftOut[0], ...leftOut], tokens.entered);
     if (doubts.length > 0) return inDoubt(doubts);
 
     const recovery = new Recovery(tokens, extract);
@@ -99,13 +100,23 @@ function* doubtsOf(
   host: HostUnit,
   extract: Extract,
   leftOut: readonly LeftOut[],
+  entered: ReadonlySet<string>,
 ): Work<Doubt[]> {
-  const conditions = new Conditions(host.texts);
+  const all = new Map(host.texts);
+  // A header that a macro names is read by the compiler itself, so no test can be put in it.
+  for (const file of request.unit.hasComputedInclude ? entered : []) {
+    if (!all.has(file) && builtin("node:fs").existsSync(file))
+      all.set(file, sourceText(file, yield* readFile(file)));
+  }
+  const conditions = new Conditions(all);
   const suspects = conditions.suspects(extract.lines(), extract.types(), leftOut, request.settled);
   if (suspects.length === 0) return [];
   const { texts, appendix } = conditions.testing(suspects);
   const { text } = yield* request.preprocess(host.unit([], appendix, texts));
-  return Array.from(text.matchAll(/^cuda_node_doubt (\d+)/gm), (found) => suspects[Number(found[1])]);
+  return [
+    ...Array.from(text.matchAll(/^cuda_node_doubt (\d+)/gm), (found) => suspects[Number(found[1])]),
+    ...suspects.filter(({ file, macro }) => !host.texts.has(file) && !conditions.defines(macro)),
+  ];
 }
 
 function inDoubt(doubts: readonly Doubt[]): Failure {

@@ -27,6 +27,9 @@ interface Callee {
   readonly name: string;
 }
 
+/** The compiler instantiates no deeper. */
+const DEEPEST_CALL = 200;
+
 const PREAMBLE = [
   "template<class T> __device__ T& cuda_node_value();",
   "template<class T> using cuda_node_same = T;",
@@ -40,6 +43,8 @@ export class Launches {
   readonly #callees = new Map<string, Callee[]>();
   /** The first line of each twin. */
   readonly #twins = new Map<Declaration, Line>();
+
+  #depth = 0;
 
   constructor(tokens: Tokens, sides: Sides) {
     this.#tokens = tokens;
@@ -143,7 +148,10 @@ export class Launches {
       return undefined;
     if (!isCall && afterName === at + 1) return undefined;
 
+    if (this.#depth >= DEEPEST_CALL) return undefined;
+    this.#depth++;
     const twin = this.#twinOf(callee);
+    this.#depth--;
     const target = `${qualified(declaration)}${twinName(declaration)}`;
     const undeduced = new Set(
       tokens

@@ -108,6 +108,14 @@ function cubParts(): string {
   return headers.map((header) => `#include <${header}>\n`).join("");
 }
 
+const INSTALLED =
+  /\/((ATen|c10|THC|pybind11|nanobind|opencv2|gtest)\/.*|torch\/((extension|torch|types|all|script|library|python)\.h|(csrc|serialize)\/.*)|Python\.h)$/;
+
+/** The usual name of a file that belongs to a host's library, which `includePaths` may have as nvcc's command does. */
+export function installedName(path: string): string | undefined {
+  return INSTALLED.exec(path)?.[1];
+}
+
 export function libraryOf(header: string): Library | undefined {
   return LIBRARIES.find(({ headers }) => headers.test(header));
 }

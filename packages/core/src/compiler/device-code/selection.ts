@@ -25,7 +25,8 @@ export class Selection {
   /** Those at namespace scope, by the names that reach them. */
   readonly #reachedBy = new Map<string, Declaration[]>();
   readonly #roots: Declaration[] = [];
-  readonly spoilt: Declaration[] = [];
+  readonly #spoilt = new Set<Declaration>();
+  #namespaces: Set<string> | undefined;
 
   constructor(tokens: Tokens, sides: Sides, relocatable: boolean) {
     this.#tokens = tokens;
@@ -102,15 +103,12 @@ export class Selection {
   }
 
   #hasNamespace(name: string): boolean {
-    const opening = new RegExp(`\\bnamespace (\\w+ ?:: ?)*${name.replaceAll("$", "\\$")}\\b`);
-    return (
-      name === "std" ||
-      this.#sides.all.some(
-        ({ namespaces, kind, names }) =>
-          opening.test(`${namespaces}`) || (kind === "alias" && names[0] === name),
-      ) ||
-      [...this.#tokens.toolkit.values()].some((text) => opening.test(text))
-    );
+    if (this.#namespaces === undefined) {
+      const texts = [this.#tokens.words.join(" "), ...this.#tokens.toolkit.values()];
+      const heads = texts.flatMap((text) => text.match(/(?<!using )\bnamespace\s[\w\s:]+/g) ?? []);
+      this.#namespaces = new Set(["std", ...heads.flatMap((head) => head.split(/\W+/))]);
+    }
+    return this.#namespaces.has(name);
   }
 
   /** What a class needs of a host's member, to keep its layout and its other constructors' meaning. */
@@ -201,7 +199,7 @@ export class Selection {
     const replacement = this.#spoiling(declaration, line, message);
     if (replacement === undefined) return false;
     this.#replace(declaration, ...replacement);
-    if (!this.spoilt.includes(declaration)) this.spoilt.push(declaration);
+    this.#spoilt.add(declaration);
     return true;
   }
 
@@ -217,7 +215,7 @@ export class Selection {
       FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, "")) ||
       new RegExp(`${names[0]}"? is not a template`).test(message);
     const withoutInstance: [Span, string] | undefined = isUnusable ? [declaration, ""] : undefined;
-    const isWhole = !this.spoilt.includes(declaration);
+    const isWhole = !this.#spoilt.has(declaration);
     if (kind === "function") {
       if (body && isWhole && line >= this.#tokens.lines[body.start])
         return [body, `{ __device__ void ${SPOILT}${start}(); ${SPOILT}${start}(); for (;;); }`];

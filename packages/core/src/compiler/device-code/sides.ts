@@ -97,9 +97,9 @@ export class Sides {
     if (owner && before === "=" && /^(default|delete)$/.test(last)) return false;
     if (this.#inherits(declaration, ON_DEVICE)) return false;
     // Out of its class, a member's definition need not repeat the mark.
-    const declared = this.named(declaration.names[0]).filter(
-      (each) => declaration.qualifier && each.owner?.names[0] === declaration.qualifier && !each.body,
-    );
+    const declared = this.named(declaration.qualifier)
+      .flatMap(({ members }) => members)
+      .filter(({ names, body }) => names[0] === declaration.names[0] && !body);
     return declared.length === 0 || !declared.every((each) => this.isMarked(each));
   }
 

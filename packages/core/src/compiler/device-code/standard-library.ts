@@ -93,6 +93,7 @@ const IN_LIBCUDACXX = Object.entries({
   array: /^array$/,
   complex: /^(complex|conj|real|imag|polar|arg|norm)$/,
   functional: /^(plus|minus|multiplies|divides|less|greater|(less|greater)_equal|(not_)?equal_to|negate)$/,
+  iterator: /^(iterator(_traits)?|\w+_iterator_tag)$/,
   cstddef: /^byte$/,
   bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
 });
