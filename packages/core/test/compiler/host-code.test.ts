@@ -222,6 +222,16 @@ describe("an error in such a file", () => {
       "template<class T> __device__ int f() { return 1; }\ntemplate<> __device__ int f<lost>() { return 2; }",
       "f<int>()",
     ],
+    [
+      "a constructor",
+      "struct S {\n int n;\n __device__ S(double) : n(1) {}\n __device__ S(lost)\n : n(2) {}\n};",
+      "S(0).n",
+    ],
+    [
+      "an overload with a standard type",
+      "__device__ int f(double) { return 1; }\n__device__ std::size_t f(lost x)\n{ return 2; }",
+      "f(0)",
+    ],
     ["fields that a macro declares", "struct S {\n int a;\n LOST_FIELDS(b);\n};", "sizeof(S)"],
   ])("in %s never lets something else take its place", async (_, code, value) => {
     const source = program(`#include "gone.h"\n${code}\n__global__ void k(int* x) { *x = ${value}; }`);

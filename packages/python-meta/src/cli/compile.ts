@@ -18,6 +18,7 @@ export interface CompileArguments {
   readonly arch: string[];
   readonly output?: string;
   readonly define?: string[];
+  readonly undefine?: string[];
   readonly include?: string[];
   readonly instantiate?: string[];
   readonly signatures?: string;
@@ -114,6 +115,7 @@ async function compileAll(
       std,
       fastMath,
       defines,
+      undefines: args.undefine,
       includePaths,
       instantiate: index === 0 ? instantiate : undefined,
     };

@@ -100,6 +100,7 @@ program
   .addOption(majorOption("the CUDA major (default: the one that core would use)"))
   .on("option:major", pinMajor)
   .option("-D, --define <name[=value]>", "define a macro", collect)
+  .option("-U, --undefine <name>", "say that a macro is not defined", collect)
   .option("-I, --include <folder>", "search a folder for headers", collect)
   .option(
     "--instantiate <name>",

@@ -224,3 +224,19 @@ test("--watch follows a header through an error and a save by renaming", async (
   renameSync(at("scale.new"), at("scale.h"));
   await until(output, "0f40A00000");
 });
+
+test("it takes a program with a main, and -U settles what a missing header may define", async () => {
+  const { at, run } = project();
+  writeFileSync(
+    at("kernels.cu"),
+    `#include <iostream>\n#include "config.h"\n#ifndef REAL\n#define REAL float\n#endif
+     template<class T> __global__ void fill(T* x) { *x = REAL(1); }
+     int main() { double* x; fill<<<1, 1>>>(x); std::cout << "done"; }`,
+  );
+  expect(await run("--arch", "compute_80")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("whether REAL is defined"),
+  });
+  expect((await run("--arch", "compute_80", "-U", "REAL")).code).toBe(0);
+  expect(readFileSync(at("kernels.ts"), "utf8")).toContain('"fill<double>": [cuda.PointerTo<"f64">];');
+});

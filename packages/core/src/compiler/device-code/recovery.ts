@@ -136,9 +136,12 @@ export class Recovery {
     const quoted = /"(\w+)"[^"\n]*$/m.exec(error.text)?.[1];
     const naming = onLine.filter((each) => this.#tokens.slice(each).includes(quoted as string));
     const declarations = naming.length > 0 ? naming : onLine;
-    for (const each of declarations) {
-      if (handled.has(each) || !selection.spoil(each, line, error.text)) continue;
-      handled.add(each);
+    for (const first of declarations) {
+      // Where a member cannot be spoilt, its class may be of no use either.
+      let each: Declaration | undefined = first;
+      while (each && !handled.has(each) && !selection.spoil(each, line, error.text)) each = each.owner;
+      if (each === undefined) continue;
+      handled.add(first).add(each);
       if (!this.#causes.has(each)) this.#causes.set(each, error);
       if (sides.isKernel(each) && each.isInstance) this.#lost.set(each.start, error);
     }

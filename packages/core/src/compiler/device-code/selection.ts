@@ -210,20 +210,25 @@ export class Selection {
     if (isInstance && declaration.templates.length === 0) return [declaration, ""];
     if (this.isRequired(declaration)) return undefined;
     if (kind === "assertion") return [declaration, ""];
+    // A header that is missing may have made the name an alias of a type that calls do pass.
+    const mayBeAnyType = /identifier "\w+" is undefined|expected a type/.test(message.split("\n")[0]);
     // Where a specialisation goes, its template takes its place.
     const isUnusable =
-      FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, "")) ||
+      (!mayBeAnyType && FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, ""))) ||
       new RegExp(`${names[0]}"? is not a template`).test(message);
     const withoutInstance: [Span, string] | undefined = isUnusable ? [declaration, ""] : undefined;
     const isWhole = !this.#spoilt.has(declaration);
     if (kind === "function") {
       if (body && isWhole && line >= this.#tokens.lines[body.start])
         return [body, `{ __device__ void ${SPOILT}${start}(); ${SPOILT}${start}(); for (;;); }`];
+      const isUnnamed = names[0] === "operator" || this.#sides.isSpecial(declaration);
+      if (owner && isUnnamed && mayBeAnyType) return undefined;
       if (specifiers.includes("virtual") || this.#sides.isSpecial(declaration))
         return [declaration, owner ? this.#standInFor(declaration) : ""];
       if (specifiers.length === 1) return owner ? undefined : [declaration, ""];
       if (isInstance) return withoutInstance;
-      if (names[0] === "operator" || qualifier || FOREIGN_TYPE.test(head)) return [declaration, ""];
+      if (names[0] === "operator" || qualifier || (!mayBeAnyType && FOREIGN_TYPE.test(head)))
+        return [declaration, ""];
       const linkage = owner ? "" : 'extern "C++" ';
       return [
         declaration,
