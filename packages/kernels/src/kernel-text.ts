@@ -86,18 +86,17 @@ function argumentFor(pass: Pass, type: KernelParameterType, hint: string, parame
   return shapedMemory(address, shape, strides, size);
 }
 
-function nameOf(given: string | undefined, fn: AnyFunction, owner: UserFunction | undefined): string {
-  const name = (given ?? (owner?.origin.variable || fn.name || "kernel")).replace(/\W/g, "_").slice(0, 200);
-  return /^[A-Za-z]/.test(name) && !/^cn_/.test(name)
-    ? isReserved(name)
-      ? `${name}_`
-      : name
-    : `kernel_${name}`;
+/** The nearest name that a kernel can have. */
+export function allowedName(wanted: string): string {
+  const name = wanted.slice(0, 200).replace(/\W/g, "_");
+  if (!/^(?!cn_)[A-Za-z]/.test(name)) return `kernel_${name}`;
+  return isReserved(name) ? `${name}_` : name;
 }
 
 export function translateKernel(parts: KernelParts): KernelText {
   const { fn, signature, checks } = parts;
-  const subject = (owner: UserFunction | undefined): string => nameOf(parts.name, fn, owner);
+  const subject = (owner: UserFunction | undefined): string =>
+    allowedName(parts.name ?? (owner?.origin.variable || fn.name || "kernel"));
   const { pass, owner, body, result } = translate(subject, fn, parts.declaration, parts, (pass, owner) => {
     const { node } = owner.parsed;
     const wanted =

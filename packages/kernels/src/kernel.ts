@@ -16,7 +16,7 @@ import {
   checkString,
   misuse,
 } from "@cuda-node/core/extend";
-import { type KernelParts, moduleText, translateKernel } from "./kernel-text.ts";
+import { allowedName, type KernelParts, moduleText, translateKernel } from "./kernel-text.ts";
 import type { KernelParameterType, LaunchArguments, ParametersOf } from "./parameters.ts";
 import type { AnyFunction } from "./text/parse.ts";
 import { DECLARATION, declare, type Uses } from "./text/uses.ts";
@@ -184,6 +184,11 @@ export async function compileKernels<K extends Record<string, KernelDefinition<n
 ): Promise<ObjectCode<{ [Name in keyof K]: K[Name] extends KernelDefinition<infer Args> ? Args : never }>> {
   const parts = Object.entries(kernels ?? {}).map(([name, each]) => {
     if (!isKernelDefinition(each)) throw misuse(`compileKernels: ${name}`, "a kernel()", each);
+    if (allowedName(name) !== name) {
+      throw new RangeError(
+        `compileKernels: a kernel cannot be called ${JSON.stringify(name)} in CUDA. Give it another name, such as ${allowedName(name)}.`,
+      );
+    }
     return { ...each[PARTS], name };
   });
   if (parts.length === 0) throw misuse("compileKernels", "an object with at least one kernel", kernels);

@@ -108,14 +108,17 @@ export function bigShift(pass: Pass, sign: "<<" | ">>", a: Big, given: Big): Big
   if (typeof given.constant === "bigint" && given.constant < 0n)
     return bigShift(pass, sign === "<<" ? ">>" : "<<", a, constant(-given.constant) as Big);
   commonCpp(given.type);
-  const by = pass.stable(given);
-  const counts = span(...[by.type.lo, by.type.hi].map((count) => least(greatest(count, 0n), 131n)));
-  if (by.type.lo < 0n && pass.settings.checks)
-    pass.emit(`(void)${required(pass, `${by.code} >= 0`, "A bigint is shifted by a negative count")};`);
+  let by = pass.stable(given);
+  if (by.type.lo < 0n) {
+    const allowed = required(pass, `${by.code} >= 0`, "A bigint is shifted by a negative count");
+    const type = big(span(0n, greatest(by.type.hi, 0n)));
+    by = pass.stable(scalar(type, `(${allowed} ? ${integerOf(by, commonCpp(type))} : 0)`));
+  }
+  const counts = span(...[by.type.lo, by.type.hi].map((count) => least(count, 131n)));
   const shifted = (code: string, bits: number, beyond: string): string =>
     fits(by.type, span(0n, BigInt(bits - 1)))
       ? `(${code} ${sign} ${integerOf(by, "int")})`
-      : `(${by.code} >= 0 && ${by.code} < ${bits} ? ${code} ${sign} ${integerOf(by, "int")} : ${beyond})`;
+      : `(${by.code} < ${bits} ? ${code} ${sign} ${integerOf(by, "int")} : ${beyond})`;
   const range = corners(a.type, counts, (x, count) => (sign === "<<" ? x << count : x >> count));
   if (sign === "<<") return modular(range, [a], ([x], bits) => shifted(x, bits, "0"));
   const cpp = commonCpp(a.type);

@@ -1,6 +1,6 @@
 // The operators that take numbers as 32 bits.
 import { type BitSign, bitRange, corners, fits, hull, I32, type Range, span, U32 } from "../values/range.ts";
-import { asNumber, cast, codeAs, constant, integerOf, isWholeValue, scalar } from "../values/scalars.ts";
+import { asNumber, cast, constant, integerOf, isWholeValue, scalar, unrounded } from "../values/scalars.ts";
 import { integerCpp, whole } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { quotient, type Whole } from "./wholes.ts";
@@ -19,12 +19,7 @@ export function wrap32(given: Value, all = I32): Whole {
   if (typeof number.constant === "number")
     return constant(all === I32 ? number.constant | 0 : number.constant >>> 0) as Whole;
   const value = (number.quotient && quotient("trunc", ...(number.quotient as [Whole, Whole]))) ?? number;
-  if (!isWholeValue(value)) {
-    const code = value.choice
-      ? codeAs(value, { kind: "float", precision: "plain", isWhole: false })
-      : value.code;
-    return within(all, all, `cn_wrap_32(${code})`, "int");
-  }
+  if (!isWholeValue(value)) return within(all, all, `cn_wrap_32(${unrounded(value)})`, "int");
   const { type } = value;
   const cpp = integerCpp(all);
   if (type.nonFinite) return within(hull(type, span(0n)), all, `(${cpp})cn_finite(${value.code})`, cpp);

@@ -9,6 +9,7 @@ import {
   isWholeValue,
   scalar,
   type Typed,
+  unrounded,
   withFlaws,
 } from "../values/scalars.ts";
 import {
@@ -117,9 +118,9 @@ export function equals(a: Value, b: Value, isStrict: boolean): Scalar {
 export function truthOf(value: Value): Scalar {
   if (value.is !== "scalar") return constant(value.is !== "host" || Boolean(value.value));
   if (value.constant !== undefined) return constant(Boolean(value.constant));
-  const { type, code } = asScalar(value);
+  const { type } = asScalar(value);
   if (type.kind === "bool") return value;
   if (isRanged(type) && isAlwaysFinite(value as Ranged))
     return not(compare("==", value, constant(type.kind === "whole" ? 0 : 0n)));
-  return scalar(BOOL, `cn_is_true(${code})`);
+  return scalar(BOOL, `cn_is_true(${unrounded(value)})`);
 }

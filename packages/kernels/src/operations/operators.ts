@@ -2,7 +2,7 @@
 import type { BinaryOperator } from "acorn";
 import { Refusal } from "../text/refusal.ts";
 import type { Pass } from "../translate/pass.ts";
-import { fits, type RingSign, SAFE } from "../values/range.ts";
+import { fits, magnitude, type RingSign, SAFE, UNBOUNDED } from "../values/range.ts";
 import { asNumber, codeAs, constant, isWholeValue, scalar, type Typed } from "../values/scalars.ts";
 import { float, hasNoFraction, type NumberKind, precisionOf } from "../values/types.ts";
 import { isTextual, type Scalar, type Value } from "../values/value.ts";
@@ -33,6 +33,8 @@ const FOLDS: Readonly<Record<string, (a: number, b: number) => Constant>> = {
   ">=": (a, b) => a >= b,
   "===": (a, b) => a === b,
   "!==": (a, b) => a !== b,
+  "==": (a, b) => a <= b && a >= b,
+  "!=": (a, b) => !(a <= b && a >= b),
 };
 
 /** The result of a function for constants, or nothing if it throws or an operand is not one. */
@@ -133,7 +135,8 @@ export function binary(pass: Pass, sign: BinaryOperator, a: Value, b: Value): Sc
   // A huge shift or power of a bigint would take the translator's time and memory.
   const isHuge =
     isBig(b) && (sign === "<<" || sign === ">>" || sign === "**") && !fits(b.type, { lo: -256n, hi: 256n });
-  const known = isHuge || (isBig(a) && a.type.hi >= 1n << 130n) ? undefined : folded(FOLDS[sign], [a, b]);
+  const known =
+    isHuge || (isBig(a) && magnitude(a.type) >= UNBOUNDED.hi) ? undefined : folded(FOLDS[sign], [a, b]);
   if (known !== undefined) return known;
   switch (sign) {
     case "in":

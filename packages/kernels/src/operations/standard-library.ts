@@ -3,7 +3,7 @@ import { type OperationName, operation } from "../scalar/operations.ts";
 import { TYPES } from "../scalar/types.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { Pass } from "../translate/pass.ts";
-import { asNumber, asScalar, codeAs, constant, isWholeValue, scalar } from "../values/scalars.ts";
+import { asNumber, asScalar, codeAs, constant, isWholeValue, scalar, unrounded } from "../values/scalars.ts";
 import { BOOL, float, isNumber, precisionOf } from "../values/types.ts";
 import { type Scalar, UNDEFINED, type Value } from "../values/value.ts";
 import { asBig, toBig, toNumber, wrapBig } from "./bigints.ts";
@@ -29,7 +29,7 @@ function rounded(name: Rounding | "round", given: Value): Scalar {
   if (exact) return exact;
   const precision = precisionOf(value.type);
   const type = float(precision === "f64" ? precision : "plain", true);
-  const call = `${name === "round" ? "cn_round_half_up" : name}(${value.choice ? codeAs(value, type) : value.code})`;
+  const call = `${name === "round" ? "cn_round_half_up" : name}(${unrounded(value)})`;
   return scalar(type, precision === "f32" ? `(double)${call}` : call);
 }
 
@@ -56,8 +56,9 @@ function fround(given: Value): Scalar {
 }
 
 function test(given: Value, write: (code: string) => string): Scalar {
-  if (!isNumber(asScalar(given).type)) return constant(false);
-  return scalar(BOOL, floating([given], ([x]) => write(x)).code);
+  const value = asScalar(given);
+  if (!isNumber(value.type)) return constant(false);
+  return scalar(BOOL, write(isWholeValue(value) ? codeAs(value, float("plain")) : unrounded(value)));
 }
 
 function sameValue(a: Value, b: Value): Scalar {

@@ -7,6 +7,7 @@ import {
   aggregate,
   describeValue,
   misfit,
+  type Place,
   type Scalar,
   type Value,
 } from "../values/value.ts";
@@ -15,13 +16,19 @@ import type { Pass } from "./pass.ts";
 const COPY =
   "This object is a copy, so changing its field would not change what it was copied from. Make a new one instead, as in p = { ...p, x }.";
 
+/** Whether it is of a class, whose getters and private fields could change unseen. */
+export function isInstance(value: unknown): boolean {
+  if (typeof value !== "object" || Array.isArray(value) || ArrayBuffer.isView(value)) return false;
+  const prototype = value && Object.getPrototypeOf(value);
+  return prototype !== null && Object.getPrototypeOf(prototype) !== null;
+}
+
 /** A tuple or an object, whether it is the function's own or came from `uses`. */
 export function asAggregate(pass: Pass, value: Value): Aggregate | undefined {
   if (value.is === "aggregate") return value;
   if (value.is !== "host" || typeof value.value !== "object" || value.value === null) return undefined;
   const isList = Array.isArray(value.value) || ArrayBuffer.isView(value.value);
-  const prototype = Object.getPrototypeOf(value.value);
-  if (!isList && prototype !== null && Object.getPrototypeOf(prototype) !== null) return undefined;
+  if (isInstance(value.value)) return undefined;
   if (isList) pass.step(10 * (value.value as unknown[]).length);
   const entries = Object.entries(isList ? Array.from(value.value as unknown[]) : value.value);
   return aggregate(
@@ -34,10 +41,14 @@ export function entriesOf({ fields }: Aggregate): [string, Value][] {
   return Array.from(fields, ([key, place]) => [key, place.read()]);
 }
 
-export function itemsOf(pass: Pass, value: Value): Value[] {
+export function placesOf(pass: Pass, value: Value): Place[] {
   const tuple = asAggregate(pass, value);
   if (tuple?.shape !== "tuple") throw misfit("a tuple", value);
-  return entriesOf(tuple).map(([, item]) => item);
+  return [...tuple.fields.values()];
+}
+
+export function itemsOf(pass: Pass, value: Value): Value[] {
+  return placesOf(pass, value).map((item) => item.read());
 }
 
 export function noteCopy({ history }: Aggregate): void {
@@ -73,7 +84,7 @@ export function mismatch(a: Value, b: Value): Refusal {
 
 export function isSameStatic(a: Value, b: Value): boolean {
   if (a.is === "callable" && b.is === "callable")
-    return a === b || (a.node !== undefined && a.node === b.node);
+    return a === b || (a.identity !== undefined && a.identity === b.identity);
   return a.is === "host" && b.is === "host" && a.value === b.value;
 }
 

@@ -5,7 +5,7 @@ import { type AnyFunction, childrenOf } from "../text/parse.ts";
 import { Refusal } from "../text/refusal.ts";
 import { UserFunction } from "../text/user-function.ts";
 import { declarationOf } from "../text/uses.ts";
-import { type Callable, UNDEFINED, type Value } from "../values/value.ts";
+import { type Callable, fixed, UNDEFINED, type Value } from "../values/value.ts";
 import { stabilise } from "./aggregates.ts";
 import { destructureList, evaluate } from "./expressions.ts";
 import { type Frame, Label, Scope } from "./frame.ts";
@@ -73,14 +73,19 @@ function translateBody(pass: Pass, { owner, node, scope }: Body, args: readonly 
       const body = { owner, node: inner, scope: frame.scope };
       return {
         is: "callable",
-        node: inner,
+        identity: pass.memo.child(inner),
         call: (list, isWanted) => invoke(pass, body, list, isWanted ? "used" : "ignored"),
       };
     },
     callHost: (fn, list, isWanted) => hostFunction(pass, fn).call(list, isWanted),
   };
   const translate = (): void => {
-    destructureList(frame, node.params, args, (target, value) => declare(frame, target, value));
+    destructureList(
+      frame,
+      node.params,
+      args.map((arg) => fixed(arg)),
+      (target, value) => declare(frame, target, value),
+    );
     for (const name of hoisted) if (!frame.scope.own(name.name)) declare(frame, name);
     frame.scope = new Scope(frame.scope);
     if (node.body.type === "BlockStatement") translateAll(frame, node.body.body);

@@ -3,31 +3,19 @@ import { wrap32 } from "../operations/bits.ts";
 import { truthOf } from "../operations/comparisons.ts";
 import { binary } from "../operations/operators.ts";
 import { Refusal } from "../text/refusal.ts";
-import {
-  fits,
-  I32,
-  I64,
-  ringRange,
-  SAFE,
-  span,
-  U32,
-  U64,
-  UNBOUNDED,
-  WIDEST,
-  widened,
-} from "../values/range.ts";
+import { fits, I32, I64, ringRange, SAFE, span, U32, U64, UNBOUNDED, WIDEST } from "../values/range.ts";
 import { asNumber, asScalar, bare, codeAs, named, scalar } from "../values/scalars.ts";
 import {
   BOOL,
   big,
   cppOf,
   float,
+  grown,
   isRanged,
   isSameType,
   join,
   type ScalarType,
   whole,
-  wholeOrPlain,
 } from "../values/types.ts";
 import { isUndefined, misfit, type Scalar, type Value } from "../values/value.ts";
 import { zip } from "./aggregates.ts";
@@ -82,13 +70,6 @@ function summed(type: ScalarType): ScalarType {
   return fits(range, SAFE) ? { ...type, ...range } : float("plain", true);
 }
 
-function grown(old: ScalarType, given: ScalarType): ScalarType {
-  const type = join(old, given);
-  if (!isRanged(old) || !isRanged(type)) return type;
-  const range = widened(old, type, type.kind === "bigint");
-  return type.kind === "bigint" ? big(range) : wholeOrPlain(range, type.minusZero, type.nonFinite);
-}
-
 /** `t.reduce` and `t.scan`. The scalars of a value travel as the fields of one struct. */
 export function acrossBlock(
   pass: Pass,
@@ -129,7 +110,7 @@ export function acrossBlock(
     pass.name(hint),
   );
   const { exit } = pass;
-  pass.exit = "return {};";
+  pass.exit = `return ${a};`;
   for (;;) {
     const [lines, result] = pass.capture(() => {
       const pair = [fieldsOf(a), fieldsOf(b)];

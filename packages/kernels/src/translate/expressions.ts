@@ -7,6 +7,8 @@ import { isCounter, keyOf, pathOf } from "../text/parse.ts";
 import { Refusal } from "../text/refusal.ts";
 import { constant, fromHost } from "../values/scalars.ts";
 import {
+  type Aggregate,
+  aggregate,
   fixed,
   isUndefined,
   misfit,
@@ -15,7 +17,7 @@ import {
   UNDEFINED,
   type Value,
 } from "../values/value.ts";
-import { asAggregate, entriesOf, inOrder, itemsOf, stabilise } from "./aggregates.ts";
+import { asAggregate, entriesOf, inOrder, itemsOf, placesOf, stabilise } from "./aggregates.ts";
 import { branch } from "./branches.ts";
 import type { Frame } from "./frame.ts";
 import { memberOf } from "./members.ts";
@@ -117,7 +119,7 @@ export function destructure(
     if (pattern.type === "AssignmentPattern")
       descend(pattern.left, isUndefined(value) ? evaluate(frame, pattern.right) : value);
     else if (pattern.type === "ArrayPattern")
-      destructureList(frame, pattern.elements, itemsOf(pass, stabilise(pass, value)), bind);
+      destructureList(frame, pattern.elements, placesOf(pass, stabilise(pass, value)), bind);
     else if (pattern.type !== "ObjectPattern") bind(pattern, value);
     else {
       const object = stabilise(pass, value);
@@ -139,7 +141,7 @@ export function destructure(
 export function destructureList(
   frame: Frame,
   patterns: readonly (Ast.AnyNode | null)[],
-  items: readonly Value[],
+  items: readonly Place[],
   bind: (target: Ast.AnyNode, value: Value) => void,
 ): void {
   const { pass } = frame;
@@ -148,10 +150,18 @@ export function destructureList(
       destructure(
         frame,
         pattern.argument,
-        create(pass, pass.memo.child(pattern), "tuple", items.slice(index).entries()),
+        create(
+          pass,
+          pass.memo.child(pattern),
+          "tuple",
+          items
+            .slice(index)
+            .map((item) => item.read())
+            .entries(),
+        ),
         bind,
       );
-    else if (pattern !== null) destructure(frame, pattern, items[index] ?? UNDEFINED, bind);
+    else if (pattern !== null) destructure(frame, pattern, items[index]?.read() ?? UNDEFINED, bind);
   });
 }
 
@@ -174,10 +184,10 @@ function fieldsOf({ pass }: Frame, value: Value): [string, Value][] {
 
 /** Arguments or items, with those that are spread. */
 function listOf(frame: Frame, nodes: readonly (Ast.AnyNode | null)[]): Value[] {
-  const steps = nodes.map(
-    (node) => () =>
-      node ? evaluate(frame, node.type === "SpreadElement" ? node.argument : node) : UNDEFINED,
-  );
+  const steps = nodes.map((node) => () => {
+    if (node?.type !== "SpreadElement") return node ? evaluate(frame, node) : UNDEFINED;
+    return aggregate("tuple", itemsOf(frame.pass, evaluate(frame, node.argument)).entries());
+  });
   return inOrder(frame.pass, steps).flatMap((value, index) =>
     nodes[index]?.type === "SpreadElement" ? itemsOf(frame.pass, value) : [value],
   );
@@ -186,12 +196,19 @@ function listOf(frame: Frame, nodes: readonly (Ast.AnyNode | null)[]): Value[] {
 function objectOf(frame: Frame, { properties }: Ast.ObjectExpression): Value {
   const values = inOrder(
     frame.pass,
-    properties.map((each) => () => evaluate(frame, each.type === "Property" ? each.value : each.argument)),
+    properties.map(
+      (each) => () =>
+        each.type === "Property"
+          ? evaluate(frame, each.value)
+          : aggregate("object", fieldsOf(frame, evaluate(frame, each.argument))),
+    ),
   );
   const entries = properties.flatMap((each, index): [string, Value][] => {
     if (each.type === "Property" && each.kind !== "init")
       throw new Refusal("An object cannot have getters or setters. Use plain fields.");
-    return each.type === "Property" ? [[nameOf(frame, each), values[index]]] : fieldsOf(frame, values[index]);
+    return each.type === "Property"
+      ? [[nameOf(frame, each), values[index]]]
+      : entriesOf(values[index] as Aggregate);
   });
   return create(frame.pass, frame.pass.here, "object", new Map(entries));
 }

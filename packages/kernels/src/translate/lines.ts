@@ -32,6 +32,9 @@ export interface Rendered extends Statement {
   readonly depth: number;
 }
 
+/** Starts a line that only a function with checks keeps. */
+export const STOP = "if (checks.failed)";
+
 /** Stands for a check in the code, until it is known whether this copy needs it. No other code has a `@`. */
 export function checkMark(number: number): string {
   return `@${number}@`;

@@ -1,11 +1,13 @@
 import { bare } from "../values/scalars.ts";
+import { grown, isRanged, isSameType, join, type ScalarType } from "../values/types.ts";
 import type { Form, Scalar } from "../values/value.ts";
-import { assuming, UNSET } from "./facts.ts";
+import { assuming, type Facts, UNSET } from "./facts.ts";
 import { type Frame, Label, type Target } from "./frame.ts";
 import { Hoister } from "./hoisting.ts";
-import type { Copied, Line } from "./lines.ts";
+import { type Copied, type Line, STOP } from "./lines.ts";
 import type { Memo } from "./memo.ts";
-import { locationOf, type OpenLoop } from "./pass.ts";
+import { locationOf, type OpenLoop, type Pass } from "./pass.ts";
+import { admit } from "./variables.ts";
 
 export interface LoopParts {
   readonly names: readonly string[];
@@ -13,8 +15,6 @@ export interface LoopParts {
   body(): void;
   update?(): void;
   readonly testsLast?: boolean;
-  /** The assignment just before the loop. */
-  readonly first?: { readonly memo: Memo; readonly value: Scalar } | undefined;
 }
 
 /** One attempt at a loop, which is right if it teaches nothing. */
@@ -31,6 +31,11 @@ function attempt(
     end: new Label(pass, "end"),
     next: new Label(pass, "next"),
   } satisfies Target;
+  const latest = pass.assignments.at(-1);
+  /** The assignment just before the loop, unless that is under a condition. */
+  const start = latest?.line === pass.lines.at(-1) ? latest : undefined;
+  // The test and the update also see the counter one step past its end, so only the body's checks are hoisted.
+  let inBody = loop;
   let head = "while (true)";
   let condition: Scalar | undefined;
   let firstUpdate = 0;
@@ -45,7 +50,9 @@ function attempt(
   const [body] = pass.capture(() => {
     if (!parts.testsLast) testing();
     frame.targets.push(target);
+    loop.checks.length = loop.inner.length = 0;
     const [lines] = pass.capture(() => pass.facts && parts.body());
+    inBody = { ...loop, checks: [...loop.checks], inner: [...loop.inner] };
     frame.targets.pop();
     if (target.next.isUsed) pass.emitBlock("", lines);
     else pass.emitAll(lines);
@@ -64,39 +71,64 @@ function attempt(
     .slice(firstUpdate)
     .filter(({ memo }) => !parts.testsLast && assignments.filter((other) => other.memo === memo).length === 1)
     .map(({ memo, value }) => {
-      const first: Form | undefined = parts.first?.memo === memo ? parts.first.value.form : undefined;
+      const first: Form | undefined = start?.memo === memo ? start.value.form : undefined;
       return hoister.counter(condition?.order, memo.name, value, first);
     })
     .find((found) => found !== undefined);
   const isAlone = pass.collectives === collectives;
   // A skipped read gives 0, with which such a loop might never end.
-  const stop: Line[] =
-    counter === undefined && isAlone && pass.messages.length > 0
-      ? [{ text: `if (checks.failed) ${pass.exit}` }]
-      : [];
+  const stop: Line[] = counter === undefined && isAlone ? [{ text: `${STOP} ${pass.exit}` }] : [];
   const line = {
     copied: [{ text: head, body: [...body, ...stop], location: locationOf(pass.site) }],
     tests: [],
     checks: [],
   };
   // The threads of a block must all meet one copy of a barrier.
-  const checks = counter !== undefined && isAlone ? hoister.hoist(loop, counter, line) : [];
+  const checks =
+    counter !== undefined && isAlone ? hoister.hoist({ ...inBody, height: loop.height }, counter, line) : [];
   return { line, end: target.end, checks };
+}
+
+/** Notes the ranges of what the loop assigns, as they are at its head. The result learns from the facts at the end of a turn. */
+function enter(pass: Pass, { assigned, carried }: Memo, late: Facts): () => void {
+  pass.step(assigned.size);
+  const heads = Array.from(assigned).flatMap((memo) => {
+    const [name, type, later] = [memo.name, memo.type as ScalarType, carried.get(memo)];
+    if (!late.has(name)) late.set(name, type);
+    const known = pass.facts?.get(name) ?? (late.get(name) as ScalarType);
+    if (known === UNSET || !isRanged(type)) return [];
+    const head = later === undefined ? known : join(known, later);
+    pass.facts?.set(name, head);
+    return [{ memo, name, head }];
+  });
+  return () => {
+    for (const { memo, name, head } of pass.facts ? heads : []) {
+      const now = (pass.facts?.get(name) ?? memo.type) as ScalarType;
+      if (isSameType(head, join(head, now))) continue;
+      const next = carried.has(memo) ? grown(head, now) : now;
+      carried.set(memo, next);
+      admit(pass, memo, next);
+      pass.learn();
+    }
+  };
 }
 
 /** Translates a loop again and again, until the types of what it assigns have stopped growing. */
 export function translateLoop(frame: Frame, parts: LoopParts): void {
   const { pass } = frame;
   const [memo, entry] = [pass.here.child("loop"), pass.facts];
+  // For variables that became such only inside the loop, and so have no facts at its entry.
+  const late: Facts = new Map();
   pass.loopCount++;
   for (;;) {
     const { lessons } = pass.progress;
     const loop: OpenLoop = { memo, checks: [], inner: [], height: 0 };
     pass.facts = assuming(entry);
-    for (const { name } of memo.assigned) if (pass.facts?.get(name) !== UNSET) pass.facts?.delete(name);
+    const learn = enter(pass, memo, late);
     pass.loops.push(loop);
     const { line, end, checks } = attempt(frame, parts, loop);
     pass.loops.pop();
+    learn();
     if (pass.progress.lessons !== lessons) continue;
     const outer = pass.loops.at(-1);
     if (outer !== undefined) {

@@ -13,7 +13,7 @@ import {
   UNDEFINED,
   type Value,
 } from "../values/value.ts";
-import { asAggregate, entriesOf, zip } from "./aggregates.ts";
+import { asAggregate, entriesOf, isInstance, stabilise, zip } from "./aggregates.ts";
 import { checkedIndex, elementOf, isMemory, subarray } from "./memory.ts";
 import type { Pass } from "./pass.ts";
 
@@ -53,12 +53,14 @@ function ofMemory(pass: Pass, memory: Aggregate, key: Scalar | string): Place {
     if (isFlat) return elementOf(pass, memory, [key]);
     throw new Refusal("An array with a shape has no [index]. Write a.get(i, j) and a.set(i, j, value).");
   }
+  // An argument may assign to the variable that it is in.
+  const own = key === "length" ? memory : (stabilise(pass, memory) as Aggregate);
   const methods: Record<string, (...args: Value[]) => Value> = isFlat
-    ? { subarray: (start, end) => subarray(pass, memory, [start, end]) }
+    ? { subarray: (start, end) => subarray(pass, own, [start, end]) }
     : {
-        get: (...indices) => elementOf(pass, memory, indices).read(),
+        get: (...indices) => elementOf(pass, own, indices).read(),
         set(...args) {
-          elementOf(pass, memory, args.slice(0, -1)).write(args.at(-1) ?? UNDEFINED);
+          elementOf(pass, own, args.slice(0, -1)).write(args.at(-1) ?? UNDEFINED);
           return UNDEFINED;
         },
       };
@@ -87,6 +89,11 @@ export function memberOf(pass: Pass, object: Value, given: Value): Place {
     return { read: () => pick(pass, tuple, key as Scalar), write };
   }
   if (object.is === "host" && (object.value ?? null) !== null) {
+    if (isInstance(object.value)) {
+      throw new Refusal(
+        `This reads \`${name}\` from an instance of a class, and \`uses\` gives only constants. Pass a buffer or an array as an argument, and copy anything else to a constant.`,
+      );
+    }
     const value = (object.value as Record<string, unknown>)[name];
     return value === undefined ? missing("it", name) : fixed(fromHost(value), OUTER);
   }

@@ -12,12 +12,11 @@ export class Memo implements History {
   /** For a variable, all that it is assigned: a scalar's type, or an aggregate's shape and keys. */
   type: ScalarType | undefined = undefined;
   layout: { readonly shape: Aggregate["shape"]; readonly keys: readonly string[] } | undefined = undefined;
-  /** How often its range has grown in a loop. */
-  growths = 0;
   /** Its C++ name in the latest pass. */
   name = "";
-  /** For a loop, the variables that are assigned in it. */
+  /** For a loop, the variables that are assigned in it, each with what it may be after a turn. */
   readonly assigned = new Set<Memo>();
+  readonly carried = new Map<Memo, ScalarType>();
   readonly #children = new Map<unknown, Memo>();
 
   child(key: unknown): Memo {

@@ -13,6 +13,7 @@ import {
   named,
   scalar,
   type Typed,
+  unrounded,
 } from "../values/scalars.ts";
 import { type AddressType, float, integerCpp, type WholeType, whole } from "../values/types.ts";
 import {
@@ -89,10 +90,7 @@ function integerIndex(pass: Pass, given: Value): { index: Whole; mayBeOdd: boole
   }
   if (given.is !== "scalar" || given.type.kind === "bool") throw misfit("a number as its index", given);
   const number = asNumber(given);
-  if (!isWholeValue(number)) {
-    const code = number.choice ? codeAs(number, float("plain")) : number.code;
-    return { index: scalar(any, `cn_index(${code})`), mayBeOdd: true };
-  }
+  if (!isWholeValue(number)) return { index: scalar(any, `cn_index(${unrounded(number)})`), mayBeOdd: true };
   if (number.type.nonFinite) {
     const code = `(${number.code}.odd == 0 ? ${integerOf(number, "long long", true)} : cn_no_index)`;
     return { index: scalar(any, code), mayBeOdd: true };

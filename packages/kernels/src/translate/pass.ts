@@ -2,7 +2,7 @@ import type { AnyNode } from "acorn";
 import type { Location } from "../text/origin.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { UserFunction } from "../text/user-function.ts";
-import { bare, named, narrowed } from "../values/scalars.ts";
+import { bare, named, narrowed, scalar } from "../values/scalars.ts";
 import { cppOf, integerCpp, type WholeType } from "../values/types.ts";
 import type { Bounds, Form, History, Scalar } from "../values/value.ts";
 import type { Facts } from "./facts.ts";
@@ -34,6 +34,12 @@ export interface OpenLoop {
   height: number;
 }
 
+export interface Assignment {
+  readonly memo: Memo;
+  readonly value: Scalar;
+  readonly line: Line;
+}
+
 /** A piece of code of the user's. */
 export interface Site {
   readonly owner: UserFunction;
@@ -53,6 +59,8 @@ export interface Progress {
   steps: number;
   readonly helpers: Map<unknown, UserFunction>;
 }
+
+type Choice = NonNullable<Scalar["choice"]>;
 
 const MOST_STEPS = 600_000;
 const MOST_DEPTH = 400;
@@ -81,7 +89,9 @@ export class Pass {
   readonly checks: Check[] = [];
   readonly loops: OpenLoop[] = [];
   /** Every assignment so far. */
-  readonly assignments: { readonly memo: Memo; readonly value: Scalar }[] = [];
+  readonly assignments: Assignment[] = [];
+  /** The bytes of each array that it has made. */
+  readonly allocated = { shared: new Map<Memo, number>(), local: new Map<Memo, number>() };
   /** How many barriers and warp operations, and how many loops, it has met. */
   collectives = 0;
   loopCount = 0;
@@ -130,7 +140,10 @@ export class Pass {
 
   /** A new C++ name. Its underscore keeps it apart from keywords, macros and built-in names. */
   name(hint: string): string {
-    const stem = hint.replace(/[^A-Za-z\d]|^[^A-Za-z]+/g, "").slice(0, 40) || "v";
+    const stem = hint
+      .replace(/^[^A-Za-z]+|[^A-Za-z\d]/g, "")
+      .slice(0, 40)
+      .replace(/^(cn)?$/, "v");
     const count = (this.#counts.get(stem) ?? 0) + 1;
     const name = `${stem}_${count > 1 ? count : ""}`;
     this.#counts.set(stem, count);
@@ -164,7 +177,7 @@ export class Pass {
   /** The value as it is now, in code that is short and may be used more than once, and later. */
   stable<T extends Scalar>(value: T, hint = "v", isSpare = false): T {
     if (value.isStable) return value;
-    const choice = value.choice?.map((part) => this.stable(part, hint)) as Scalar["choice"];
+    const choice = value.choice && this.#stableChoice(value.choice, hint);
     const name = this.name(hint);
     const cpp = cppOf(value.type);
     const isRounded =
@@ -181,6 +194,18 @@ export class Pass {
     const form = own.form && { ...own.form, definition: value.form };
     const implies = value.implies?.map((bounds) => this.lasting(bounds)) as Scalar["implies"];
     return { ...own, form, choice, implies, rough } as T;
+  }
+
+  /** Each side is worked out only where it is chosen: elsewhere it might divide by zero, which C++ assumes that nothing does. */
+  #stableChoice([given, ...sides]: Choice, hint: string, guard = ""): Choice {
+    const guarded = (part: Scalar, test: string): Scalar => {
+      if (part.isStable) return part;
+      const choice = part.choice && this.#stableChoice(part.choice, hint, `${test} && `);
+      const code = `(${test} ? ${part.code} : (${cppOf(part.type)})0)`;
+      return { ...this.stable(scalar(part.type, code), hint), choice };
+    };
+    const test = guard === "" ? this.stable(given, hint) : guarded(given, `${guard}true`);
+    return [test, guarded(sides[0], `${guard}${test.code}`), guarded(sides[1], `${guard}!${test.code}`)];
   }
 
   /** The bounds that no assignment can undo. */

@@ -1,4 +1,4 @@
-import type { Check, Line, Rendered, Statement } from "./lines.ts";
+import { type Check, type Line, type Rendered, STOP, type Statement } from "./lines.ts";
 import { withRuns } from "./runs.ts";
 
 /** The text without the checks that this copy does not need, and with the others written out. */
@@ -7,7 +7,7 @@ function withChecks(text: string, checks: readonly Check[], skipped: ReadonlySet
   return text
     .replace(/@(\d+)@/g, (mark, number) => (skipped.has(Number(number)) ? "#" : mark))
     .replace(/# && | && #/g, "")
-    .replace(/^if \(#\) |# \? (.*) : [^;]*/, "$1")
+    .replace(/^if \(#\) |(?<= = )# \? (.*) : [^;]*/, "$1")
     .replaceAll("#", "true")
     .replace(/^if \((@\d+@)\)/, "if $1")
     .replace(/@(\d+)@/g, (_, number) => `(${checks[number].test} || ${checks[number].report})`);
@@ -45,7 +45,8 @@ export function render(lines: readonly Line[], checks: readonly Check[]): Render
         if (line.otherwise?.length) put("} else {");
         visit(line.otherwise ?? [], depth + 1, skipped, isCold);
         put("}");
-      } else put(withChecks(line.text, checks, skipped), line);
+      } else if (checks.length > 0 || !line.text.startsWith(STOP))
+        put(withChecks(line.text, checks, skipped), line);
     }
   };
   visit(lines, 1, new Set(), false);
@@ -65,8 +66,9 @@ function withoutSpares(lines: readonly Rendered[]): Rendered[] {
 /** Gives a copy's labels names of their own. */
 function relabel(out: Rendered[], first: number): void {
   const labels = new Set(out.slice(first).flatMap(({ text }) => /^(\w+):;$/.exec(text)?.[1] ?? []));
+  const renamed = (name: string): string => (labels.has(name) ? `${name}fast${first}` : name);
   for (let at = first; at < out.length; at++) {
-    const text = out[at].text.replace(/\w+(?=:?;$)/, (name) => (labels.has(name) ? `${name}_fast` : name));
+    const text = out[at].text.replace(/\b\w+(?=:?;$)/, renamed);
     out[at] = { ...out[at], text };
   }
 }

@@ -126,7 +126,6 @@ function translateForOf(
   const index = new Variable(pass, pass.here.child("index"), "index", constant(0));
   translateLoop(frame, {
     names,
-    first: pass.assignments.at(-1),
     test: () => binary(pass, "<", index.read(), length),
     body: () =>
       inScope(frame, () => {
@@ -144,14 +143,11 @@ function translateFor(
   node: Ast.ForStatement | Ast.WhileStatement | Ast.DoWhileStatement,
   names: readonly string[],
 ): void {
-  const { pass } = frame;
   const { init, update } = node as Partial<Ast.ForStatement>;
-  const before = pass.assignments.length;
   if (init?.type === "VariableDeclaration") translateStatement(frame, init);
   else if (init) evaluate(frame, init, "effect");
   translateLoop(frame, {
     names,
-    first: pass.assignments.length > before ? pass.assignments.at(-1) : undefined,
     testsLast: node.type === "DoWhileStatement",
     test: () => (node.test ? test(frame, node.test) : constant(true)),
     body: () => translateStatement(frame, node.body),

@@ -72,16 +72,21 @@ function allocate(pass: Pass, kind: "shared" | "local", given: Value, size: Valu
     throw new Refusal(`The length must be a constant whole number from 1. If it varies, ${others}.`);
   const product = (sides: number[]): number => sides.reduce((a, b) => a * b, 1);
   const bytes = product(shape) * typeInfo(type).size;
-  if (bytes > MOST_BYTES[kind])
-    throw new Refusal(`This has ${bytes} bytes, and the most is ${MOST_BYTES[kind]}. For more, ${others}.`);
+  pass.allocated[kind].set(pass.here, Math.ceil(bytes / 16) * 16);
+  const total = [...pass.allocated[kind].values()].reduce((a, b) => a + b);
+  if (total > MOST_BYTES[kind]) {
+    throw new Refusal(
+      `This makes ${total} bytes of ${kind} memory, and the most is ${MOST_BYTES[kind]}. For more, ${others}.`,
+    );
+  }
   const name = pass.name(kind);
   const declaration = `${elementCpp(pass, type)} ${name}[${product(shape)}]`;
-  if (kind === "local") pass.emit(`${declaration} = {};`);
-  else
-    pass.opening.push({
-      text: `__shared__ __align__(${Math.max(typeInfo(type).alignment, 16)}) ${declaration};`,
-    });
-  const address = addressOf(pass, type, false, name, kind === "local");
+  const space = kind === "local" ? "" : `__shared__ __align__(${Math.max(typeInfo(type).alignment, 16)}) `;
+  // At the start, since a helper may return it from inside a block.
+  pass.opening.push({ text: `${space}${declaration};` });
+  if (kind === "local") pass.emit(`memset(${name}, 0, sizeof ${name});`);
+  const own = addressOf(pass, type, false, name, kind === "local");
+  const address = { ...own, type: { ...own.type, loops: pass.loops.length } };
   if (size.is === "scalar") return flatMemory(address, size);
   const strides = shape.map((_, axis) => constant(product(shape.slice(axis + 1))));
   return shapedMemory(address, shape.map(constant), strides, constant(product(shape)));

@@ -1,7 +1,6 @@
 import { Refusal } from "../text/refusal.ts";
-import { widened } from "../values/range.ts";
 import { bare, codeAs, named } from "../values/scalars.ts";
-import { big, cppOf, isRanged, isSameType, join, type ScalarType, wholeOrPlain } from "../values/types.ts";
+import { cppOf, isRanged, isSameType, join, type ScalarType } from "../values/types.ts";
 import {
   type Aggregate,
   isUndefined,
@@ -20,8 +19,19 @@ import {
   stabilise,
 } from "./aggregates.ts";
 import { UNSET } from "./facts.ts";
+import type { Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
 import type { Pass } from "./pass.ts";
+
+/** Makes room in a variable for values of a type, and gives its own. */
+export function admit(pass: Pass, memo: Memo, given: ScalarType): ScalarType {
+  const old = memo.type;
+  const type = old === undefined ? given : join(old, given);
+  if (old !== undefined && isSameType(old, type)) return old;
+  pass.learn();
+  memo.type = type;
+  return type;
+}
 
 /** The C++ variables for something that is assigned. Each has the type of all that it is ever given. */
 export class Storage implements Place {
@@ -29,6 +39,7 @@ export class Storage implements Place {
   readonly #memo: Memo;
   readonly #hint: string;
   readonly #name: string;
+  readonly #loops: number;
   readonly #parts = new Map<string, Storage>();
   /** What it holds, if that is a function or text, which can have only one value. */
   #only: Value | undefined;
@@ -37,6 +48,7 @@ export class Storage implements Place {
     this.#pass = pass;
     this.#memo = memo;
     this.#hint = hint;
+    this.#loops = pass.loops.length;
     this.#name = memo.name = pass.name(hint);
     pass.mutableNames.add(this.#name);
     if (initial?.is === "scalar") {
@@ -73,6 +85,8 @@ export class Storage implements Place {
     const value = whole ?? given;
     if (old !== undefined && (old.is !== value.is || (this.#only && !isSameStatic(old, value))))
       throw mismatch(old, value);
+    if (value.is === "text")
+      throw new Refusal("Text cannot be assigned, or returned early. Give it straight to t.print.");
     if (value.is === "scalar") this.#writeScalar(value, false);
     else if (whole === undefined) this.#only = value;
     else {
@@ -98,34 +112,19 @@ export class Storage implements Place {
 
   #writeScalar(value: Scalar, declares: boolean): void {
     const [pass, memo] = [this.#pass, this.#memo];
-    const type = this.#grow(value.type);
+    if (value.type.kind === "address" && (value.type.loops ?? 0) > this.#loops) {
+      throw new Refusal(
+        "This keeps memory past the turn of the loop that made it, and the next turn has the same memory. Make it before the loop.",
+      );
+    }
+    const type = admit(pass, memo, value.type);
     pass.emit(`${declares ? `${cppOf(type)} ` : ""}${this.#name} = ${bare(codeAs(value, type))};`);
     if (isRanged(type)) pass.facts?.set(this.#name, value.type);
-    pass.assignments.push({ memo, value });
+    pass.assignments.push({ memo, value, line: pass.lines.at(-1) as Line });
     for (const { memo: loop } of pass.loops) {
       if (!loop.assigned.has(memo)) pass.learn();
       loop.assigned.add(memo);
     }
-  }
-
-  #grow(given: ScalarType): ScalarType {
-    const memo = this.#memo;
-    const old = memo.type;
-    let type = old === undefined ? given : join(old, given);
-    if (old !== undefined && isSameType(old, type)) return old;
-    if (
-      old !== undefined &&
-      isRanged(old) &&
-      isRanged(type) &&
-      this.#pass.loops.length > 0 &&
-      memo.growths++ > 0
-    ) {
-      const range = widened(old, type, type.kind === "bigint");
-      type = type.kind === "bigint" ? big(range) : wholeOrPlain(range, type.minusZero, type.nonFinite);
-    }
-    this.#pass.learn();
-    memo.type = type;
-    return type;
   }
 }
 

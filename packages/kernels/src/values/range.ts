@@ -6,10 +6,12 @@ export interface Range {
 
 /** Stands for any bound past 128 bits, so that the bounds themselves stay small. */
 const FAR = 1n << 130n;
+const PAST = 1n << 128n;
 
 export function span(...values: bigint[]): Range {
-  const clamped = values.map((value) => (value > FAR ? FAR : value < -FAR ? -FAR : value));
-  return { lo: clamped.reduce(least), hi: clamped.reduce(greatest) };
+  const [lo, hi] = [values.reduce(least), values.reduce(greatest)];
+  // A range that lies wholly out there stays wide, or the difference of two would seem to be 0.
+  return { lo: least(greatest(lo, -FAR), PAST), hi: greatest(least(hi, FAR), -PAST) };
 }
 
 export function signed(bits: number): Range {

@@ -1,5 +1,5 @@
 // Constants, and the code that gives a scalar another C++ type.
-import { fits, overlap, SAFE, span } from "./range.ts";
+import { fits, I32, overlap, SAFE, span } from "./range.ts";
 import {
   BOOL,
   big,
@@ -23,10 +23,16 @@ export function scalar<T extends ScalarType>(type: T, code: string, more?: Parti
   return { is: "scalar", ...more, type, code };
 }
 
+function integerPart(type: WholeType, code: string): string {
+  return isFlawed(type)
+    ? cast(`${code}.value`, fits(type, I32) ? "int" : "long long", integerCpp(type))
+    : code;
+}
+
 /** A C++ variable, or something as short. */
 export function named<T extends ScalarType>(type: T, name: string, isStable = true): Typed<T> {
   if (type.kind !== "whole") return scalar(type, name, { name, isStable });
-  const integer = isFlawed(type) ? `${name}.value` : name;
+  const integer = integerPart(type, name);
   const form = type.nonFinite ? undefined : { code: integer, range: type as WholeType, name };
   return scalar(type, name, { name, isStable, integer, form });
 }
@@ -94,7 +100,7 @@ export function integerOf(value: Scalar, cpp: string, isRough = false): string {
   const { type } = value;
   if (value.constant !== undefined) return literal(value.constant, cpp);
   if (type.kind !== "whole") return cast(value.code, cppOf(type), cpp);
-  const code = (isRough ? value.rough : undefined) ?? value.integer ?? value.code;
+  const code = (isRough ? value.rough : undefined) ?? value.integer ?? integerPart(type, value.code);
   return cast(code, integerCpp(type), cpp);
 }
 
@@ -127,6 +133,11 @@ export function codeAs(value: Scalar, type: ScalarType): string {
     return cast(value.rough, "unsigned long long", cpp);
   if (isRanged(type)) return integerOf(value, cpp);
   return isFlawed(value.type) ? `cn_real<${cpp}>(${value.code})` : cast(value.code, cppOf(value.type), cpp);
+}
+
+/** A float's code, in which neither side of a choice is rounded. */
+export function unrounded(value: Scalar): string {
+  return value.choice ? codeAs(value, float("plain")) : value.code;
 }
 
 /** A variable's value, where more is known of it than its own type tells. */

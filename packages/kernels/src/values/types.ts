@@ -1,7 +1,7 @@
 // What is known of a scalar before it runs, and the C++ type that follows from that.
 import type { FieldType } from "@cuda-node/core";
 import { Refusal } from "../text/refusal.ts";
-import { fits, hull, I32, I64, type Range, signed, U32, U64, unsigned, WIDEST } from "./range.ts";
+import { fits, hull, I32, I64, type Range, signed, U32, U64, unsigned, WIDEST, widened } from "./range.ts";
 
 /** A JavaScript number that an integer can stand for. */
 export interface WholeType extends Range {
@@ -34,6 +34,8 @@ export interface AddressType {
   readonly isConst: boolean;
   /** Whether it may be a thread's own memory. */
   readonly isLocal: boolean;
+  /** How many loops are around the place that made it. Each turn of those has the same memory. */
+  readonly loops?: number;
 }
 
 export type NumberKind = WholeType | FloatType;
@@ -133,9 +135,18 @@ export function join(a: ScalarType, b: ScalarType): ScalarType {
     throw new Refusal(
       "This is memory of one element type at one time, and of another later. Use two variables.",
     );
-  return { ...a, isConst: a.isConst || b.isConst, isLocal: a.isLocal || b.isLocal };
+  const loops = Math.max(a.loops ?? 0, b.loops ?? 0);
+  return { ...a, isConst: a.isConst || b.isConst, isLocal: a.isLocal || b.isLocal, loops };
+}
+
+/** Like `join`, for a type that may keep growing. */
+export function grown(old: ScalarType, given: ScalarType): ScalarType {
+  const type = join(old, given);
+  if (!isRanged(old) || !isRanged(type)) return type;
+  const range = widened(old, type, type.kind === "bigint");
+  return type.kind === "bigint" ? big(range) : wholeOrPlain(range, type.minusZero, type.nonFinite);
 }
 
 export function isSameType(a: ScalarType, b: ScalarType): boolean {
-  return Object.entries(a).every(([key, value]) => b[key as keyof ScalarType] === value);
+  return a === b || Object.entries(a).every(([key, value]) => b[key as keyof ScalarType] === value);
 }

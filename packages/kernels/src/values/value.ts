@@ -1,5 +1,4 @@
 // What an expression stands for while its function is translated.
-import type { Function as FunctionNode } from "acorn";
 import { Refusal } from "../text/refusal.ts";
 import type { Range, RingSign } from "./range.ts";
 import { describeType, type ScalarType } from "./types.ts";
@@ -73,8 +72,8 @@ export interface Text {
 
 export interface Callable {
   readonly is: "callable";
-  /** Where the function is written, unless it is built in. */
-  readonly node?: FunctionNode;
+  /** Stands for the place where it is written, in one call of the function around it. */
+  readonly identity?: object;
   call(args: readonly Value[], isUsed: boolean): Value;
 }
 

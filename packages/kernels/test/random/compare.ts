@@ -1,0 +1,131 @@
+import { type Device, pointer, typeInfo } from "@cuda-node/core";
+import { compileKernels, kernel } from "../../src/index.ts";
+import {
+  BIGINTS,
+  Dice,
+  FRACTIONS,
+  LENGTH,
+  LOG_LENGTH,
+  MEMORIES,
+  NUMBERS,
+  program,
+  SCALARS,
+} from "./programs.ts";
+import { cast, checked, Failure, memoryOf, thread } from "./reference.ts";
+
+// All the memories lie in one buffer, with gaps in which a stray write would show.
+const GAP = 64;
+let size = GAP;
+const PARTS = [
+  ...Object.keys(MEMORIES).map((type) => [`m_${type}`, type, LENGTH]),
+  ["numbers", "f64", LOG_LENGTH],
+  ["bigints", "i64", LOG_LENGTH],
+].map(([name, type, length]) => {
+  const start = size;
+  size += typeInfo(type).size * length + GAP;
+  return { name, type, length, start, end: size - GAP };
+});
+const SIGNATURE = [...PARTS.map(({ type }) => pointer(type)), ...Object.values(SCALARS), "u8"];
+
+function sample(dice, type) {
+  if (type === "bool") return dice.below(2) === 1;
+  const sign = dice.below(3) ? 1 : -1;
+  if (/^[iu]64/.test(type)) return cast(type, BigInt(sign) * dice.pick(BIGINTS));
+  const values = /^[iu]/.test(type) || dice.below(2) ? NUMBERS : FRACTIONS;
+  return cast(
+    type,
+    sign *
+      dice.pick([
+        dice.below(9),
+        dice.below(9),
+        dice.pick(values),
+        dice.pick(values),
+        dice.below(2 ** 32) / 7,
+      ]),
+  );
+}
+
+const memoriesIn = (bytes) =>
+  PARTS.map(({ type, length, start }) => memoryOf(type, length, bytes.buffer, start));
+
+const INPUTS = Array.from({ length: 64 }, (_, seed) => {
+  const [dice, bytes] = [new Dice(seed), new Uint8Array(size)];
+  memoriesIn(bytes).forEach((memory, at) => {
+    for (let i = 0; i < memory.length; i++) memory[i] = sample(dice, PARTS[at].type);
+  });
+  return bytes;
+});
+
+function differences(got, wanted) {
+  if (Buffer.compare(got, wanted) === 0) return [];
+  const [ours, theirs] = [got, wanted].map(memoriesIn);
+  const shown = (value) => (Object.is(value, -0) ? "-0" : `${value}`);
+  return PARTS.flatMap(({ name, length, start, end }, at) => [
+    ...Array.from({ length }, (_, i) => [i, ours[at][i], theirs[at][i]])
+      .filter(([, a, b]) => !Object.is(a, b))
+      .map(([i, a, b]) => `${name}[${i}] is ${shown(a)}, and not ${shown(b)}`),
+    ...([...got.subarray(start - GAP, start), ...got.subarray(end, end + GAP)].some(Boolean)
+      ? [`a write beside ${name}`]
+      : []),
+  ]);
+}
+
+/** What is wrong with one launch. */
+function tried(gpu: Device, ready, reference, dice: Dice, tally) {
+  const input = dice.pick(INPUTS);
+  const scalars = [...Object.values(SCALARS).map((type) => sample(dice, type)), 0];
+  const wanted = input.slice();
+  let failure: string | undefined;
+  try {
+    reference(thread, ...memoriesIn(wanted), ...scalars);
+  } catch (error) {
+    if (!(error instanceof Failure) && !/Division by zero/.test(error.message)) throw error;
+    failure = error instanceof Failure ? error.message : "A bigint is divided by zero";
+  }
+  tally[failure ? "failing" : "passing"]++;
+  using buffer = gpu.from(input);
+  let wrong: string[];
+  try {
+    ready.launch(
+      { threads: 1 },
+      ...PARTS.map(({ type, start, end }) => buffer.subarray(start, end).as(type)),
+      ...scalars,
+    );
+    const got = buffer.readSync({ into: new Uint8Array(size) });
+    wrong = failure ? [`no error, and not "${failure}"`] : differences(got, wanted);
+  } catch (error) {
+    wrong = failure && error.message.includes(failure) ? [] : [`"${error.message}", and not "${failure}"`];
+  }
+  return wrong.length === 0
+    ? undefined
+    : `${wrong.join("; ")}, with ${Object.keys(SCALARS).map((name, at) => `${name} = ${scalars[at]}`)}`;
+}
+
+/** Compiles the seeds' functions as one module, and gives a report of each that differs from JavaScript. */
+export async function compare(gpu: Device, seeds: number[], launches: number, tally) {
+  const programs = seeds.flatMap((seed) => {
+    const texts = program(seed);
+    const definition = kernel(SIGNATURE, new Function(`return ${texts.kernel}`)());
+    try {
+      void definition.source;
+    } catch (error) {
+      // Nothing bounds a variable's bigint as it goes round a loop.
+      if (!/more than 128 bits/.test(error.message))
+        throw new Error(`Seed ${seed}: ${error.stack}\n${texts.kernel}`);
+      tally.refused++;
+      return [];
+    }
+    return [{ seed, definition, ...texts }];
+  });
+  const kernels = Object.fromEntries(programs.map(({ seed, definition }) => [`seed${seed}`, definition]));
+  using module = await gpu.load(await compileKernels(kernels, { cache: false }));
+  return programs.flatMap(({ seed, kernel: text, reference }) => {
+    const [dice, fn] = [new Dice(~seed), new Function("checked", `return ${reference}`)(checked)];
+    tally.functions++;
+    for (let launch = 0; launch < launches; launch++) {
+      const wrong = tried(gpu, module.kernel(`seed${seed}`), fn, dice, tally);
+      if (wrong !== undefined) return [`Seed ${seed}: ${wrong}\n${text}`];
+    }
+    return [];
+  });
+}
