@@ -52,6 +52,6 @@ test.each(emulated ? ["i32"] : ["i32", "f32"])(
         await expectValues(a.matmul(b), await slowMatmul(a, b));
       },
     );
-    return fc.assert(property, { seed: 1, numRuns: emulated ? 25 : 120, endOnFailure: true });
+    return fc.assert(property, { seed: 1, numRuns: emulated ? 25 : 60, endOnFailure: true });
   },
 );

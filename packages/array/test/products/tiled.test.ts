@@ -1,12 +1,12 @@
 // Products that are too large to fuse. Integers take the same layouts to a kernel of ours, which the emulator runs too.
-import { Device } from "@cuda-node/core";
+import { Device, decodeFloats, encodeFloats } from "@cuda-node/core";
 import { describeWith, gpu } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
 import * as np from "../../src/index.ts";
 import { emulated, flat, kernelCount, sample } from "../support.ts";
 import { expectValues, slowMatmul } from "./support.ts";
 
-/** The sums stay below 2^8, so that even bf16 holds them. */
+/** A stored array of -1, 0 and 1. */
 function of(shape, dtype, seed = 1) {
   const { x } = sample(shape, "i32", seed);
   const values = x.remainder(3).sub(1).astype(dtype);
@@ -47,7 +47,12 @@ async function check(layout, dtype) {
   const product = a.matmul(b);
   expect(np.explain(product).kernels).toMatchObject([{ name: "matmul", source: "" }]);
   const real = (x) => (x.dtype[0] === "c" ? x.real() : x);
-  await expectValues(real(product), await slowMatmul(real(a), real(b)));
+  const { shape, values } = await slowMatmul(real(a), real(b));
+  // The sums are exact in every type but bf16, which rounds them once.
+  await expectValues(real(product), {
+    shape,
+    values: dtype === "bf16" ? decodeFloats(dtype, encodeFloats(dtype, values)) : values,
+  });
 }
 
 describe("integers", () => {

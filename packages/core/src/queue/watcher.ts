@@ -3,8 +3,8 @@ import type { Mark, Timeline } from "./timeline.ts";
 import { RESUMED_PER_TURN, startTurn } from "./turns.ts";
 import { type Waiter, Waiters } from "./waiters.ts";
 
-/** How long to poll between turns of the event loop. Waking a sleeping thread costs tens of microseconds. */
-const POLL_MS = 0.5;
+/** How long to poll between turns of the event loop. Waking a sleeping one costs about 3% of this. */
+const POLL_MS = 5;
 
 /** Serves all the waits on one timeline. Work finishes in order, so one thread is enough for them. */
 export class Watcher {
