@@ -43,38 +43,28 @@ export class Solver {
     this.#n = n;
   }
 
+  /** Gives the pivots. */
   lu(a: Place): Place {
-    const [lib, on, t, m, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m, this.#n];
-    const pivots = this.#allocate(Math.min(m, n), TYPES.i64);
+    const [lib, [handle], m, n] = [this.#lib, this.#handles, this.#m, this.#n];
+    const routine = `${this.#letter}getrf` as const;
+    const pivots = this.#allocate(Math.min(m, n), TYPES.i32);
     this.#each(
       [a, pivots],
-      () => lib.xgetrf_bufferSize(...on, m, n, t, null, m, t),
-      ([matrix, swaps], work) => lib.xgetrf(...on, m, n, t, matrix, m, swaps, t, ...work),
+      () => this.#inElements(lib[`${routine}_bufferSize`](handle, m, n, null, m)),
+      ([matrix, swaps], [work, , , , info]) => lib[routine](handle, m, n, matrix, m, work, swaps, info),
     );
     return pivots;
   }
 
   solve(lu: Place, pivots: Place, b: Place): Place {
-    const [lib, on, t, m, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#m, this.#n];
+    const [lib, [handle], m, n] = [this.#lib, this.#handles, this.#m, this.#n];
+    const [routine, { N }] = [lib[`${this.#letter}getrs`], lib.cublasOperation_t];
     const info = this.#call.allocate(TYPES.i32, 1);
     this.#call.enqueue([lu, pivots], [b, info], (stream) => {
-      lib.setStream(on[0], stream);
+      lib.setStream(handle, stream);
       for (let i = 0; i < this.#count; i++) {
         const [factors, swaps, x] = [lu.plus(i * m * m), pivots.plus(i * m), b.plus(i * m * n)];
-        lib.xgetrs(
-          ...on,
-          lib.cublasOperation_t.N,
-          m,
-          n,
-          t,
-          factors.address,
-          m,
-          swaps.address,
-          t,
-          x.address,
-          m,
-          info.address,
-        );
+        routine(handle, N, m, n, factors.address, m, swaps.address, x.address, m, info.address);
       }
     });
     return b;
@@ -109,10 +99,7 @@ export class Solver {
     const routine = ({ f32: "sorgqr", f64: "dorgqr", c64: "cungqr", c128: "zungqr" } as const)[name as "f32"];
     this.#each(
       [q, strengths],
-      () => ({
-        workspaceInBytesOnDevice: lib[`${routine}_bufferSize`](handle, m, width, k, null, m, null) * size,
-        workspaceInBytesOnHost: 0,
-      }),
+      () => this.#inElements(lib[`${routine}_bufferSize`](handle, m, width, k, null, m, null)),
       ([matrix, tau], [work, bytes, , , info]) =>
         lib[routine](handle, m, width, k, matrix, m, tau, work, bytes / size, info),
     );
@@ -168,7 +155,8 @@ export class Solver {
       dataTypeOf(TYPES[this.#type.real]),
     ];
     const job = [this.#iterating(width > 0), width <= n ? 1 : 0] as const;
-    const [values, u, v] = this.#singularPlaces(n, width);
+    // It works in U and V even when they are not wanted.
+    const [values, u, v] = this.#singularPlaces(n, Math.max(width, n));
     let change = 0;
     const info = this.#each(
       [a, values, u, v],
@@ -219,6 +207,14 @@ export class Solver {
         `${this.#call.name} of these matrices cannot be captured, since cuSOLVER waits for the device.`,
       );
     return this.#lib.cusolverEigMode_t[withVectors ? "VECTOR" : "NOVECTOR"];
+  }
+
+  get #letter(): "s" | "d" | "c" | "z" {
+    return ({ f32: "s", f64: "d", c64: "c", c128: "z" } as const)[this.#type.name as "f32"];
+  }
+
+  #inElements(count: number): Sizes {
+    return { workspaceInBytesOnDevice: count * this.#type.size, workspaceInBytesOnHost: 0 };
   }
 
   #allocate(each: number, type = this.#type): Place {

@@ -68,6 +68,9 @@ describeEachWay("solving", ({ size: n, stack, types }) => {
   });
 
   test("NaN spreads, as in NumPy", async () => {
+    const one = regular(stack, n, "f32");
+    one.set("...", 3, 0, Number.NaN);
+    expect(await linalg.det(one).isnan().all().item()).toBe(true);
     const a = np.full([...stack, n, n], Number.NaN, { dtype: "f32" });
     expect(
       await linalg

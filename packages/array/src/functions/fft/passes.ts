@@ -9,10 +9,12 @@ import { product } from "../../graph/view.ts";
 import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
 import { transformWithCufft } from "../../libraries/cufft.ts";
 import { isShort, transformShort } from "../../primitives/fourier.ts";
-import { counting } from "../creation.ts";
 import { copy } from "../data-types.ts";
-import { add, conj, equal, multiply, real, where } from "../elementwise.ts";
+import { add, conj, multiply, real } from "../elementwise.ts";
+import { get } from "../indexing/get.ts";
+import { set } from "../indexing/set.ts";
 import { roll } from "../joining.ts";
+import { launch } from "../reading.ts";
 import { flip, moveaxis, sliceAlong } from "../views.ts";
 import { directly, mirrored } from "./direct.ts";
 
@@ -28,18 +30,18 @@ interface Pass {
 
 /**
  * At frequency 0 and at the highest of an even length, real signals have a symmetry that cuFFT relies on. NumPy
- * ignores the part of the input that lacks it, so that is taken out.
+ * ignores the part of the input that lacks it, so that is taken out, of a copy that cuFFT may overwrite.
  */
-function symmetric(subject: string, x: NDArray, rank: number, n: number): NDArray {
-  const last = x.ndim - 1;
-  const axis = countTo(rank - 1).map((each) => last - 1 - each);
-  const index = counting(x.engine, [x.shape[last]]);
-  return (n % 2 === 0 ? [0, n / 2] : [0]).reduce((all, at) => {
-    if (rank === 1) return where(equal(index, at), real(x), all);
-    const edge = sliceAlong(subject, x, last, at, at + 1);
-    const opposite = conj(roll(flip(edge, { axis }), 1, { axis }));
-    return where(equal(index, at), multiply(add(edge, opposite), 0.5), all);
-  }, x);
+function symmetricCopy(call: LibraryCall, x: NDArray, rank: number, n: number): Place {
+  using own = copy(x);
+  launch(own);
+  const axis = countTo(rank - 1).map((each) => -2 - each);
+  using ends = get(own, "...", { step: n % 2 === 0 ? n / 2 : n });
+  const evened =
+    rank === 1 ? real(ends) : multiply(add(ends, conj(roll(flip(ends, { axis }), 1, { axis }))), 0.5);
+  set(ends, "...", evened);
+  evened.close();
+  return densePlace(call, own);
 }
 
 /** cuFFT reads real numbers in pairs. */
@@ -76,7 +78,7 @@ function inKernels(x: NDArray, pass: Pass): NDArray {
     );
     if (isOwn) transformShort(call, sizes[0], count, densePlace(call, x), output, isInverse);
     else {
-      const input = isToReal ? copiedPlace(call, symmetric(subject, x, rank, n)) : alignedPlace(call, x);
+      const input = isToReal ? symmetricCopy(call, x, rank, n) : alignedPlace(call, x);
       transformWithCufft(call, { sizes, count, isInterleaved }, input, output, isInverse);
     }
     return arrayAt(call, output, result);

@@ -18,11 +18,13 @@ import {
 import { factorQr } from "../../primitives/matrices/reflections.ts";
 import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
 import { tril, triu } from "../creation.ts";
-import { abs, equal } from "../elementwise.ts";
+import { abs, equal, isnan, logicalOr, where } from "../elementwise.ts";
+import { set } from "../indexing/set.ts";
 import { pad } from "../padding.ts";
+import { launch } from "../reading.ts";
 import { any } from "../reductions.ts";
-import { ascontiguousarray, diagonal, sliceAlong } from "../views.ts";
-import { adjoint, stackOf } from "./matrices.ts";
+import { ascontiguousarray, diagonal, expandDims, sliceAlong } from "../views.ts";
+import { adjoint, stackOf, zerosFor } from "./matrices.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
 const SMALL = 64 * 64;
@@ -65,7 +67,11 @@ export function luOf(subject: string, a: NDArray): Lu {
     const factors = copiedPlace(call, a.mT);
     const pivots = arrayAt(call, solver.lu(factors), steps);
     const lu = byColumns(call, factors, outer, m, n);
-    // cuSOLVER's own `info` would call a matrix with NaN singular.
+    // cuSOLVER can leave zeros where a pivot is NaN, which would pass for a singular matrix.
+    const hasNaN = logicalOr(any(isnan(a), { axis: [-2, -1] }), any(isnan(lu.mT), { axis: [-2, -1] }));
+    launch(hasNaN);
+    using values = diagonal(lu);
+    set(values, "...", where(expandDims(hasNaN, -1), Number.NaN, values));
     return { lu, pivots, info: hasZeroOnDiagonal(lu) };
   });
 }
@@ -201,11 +207,15 @@ function polarSvd(
       width,
     );
     if (!(change <= allowed)) return undefined;
+    const vectors = (place: Place, rows: number, columns: number): NDArray =>
+      width === 0
+        ? zerosFor(subject, a, [...outer, rows, 0])
+        : cast(subject, byColumns(call, place, outer, rows, columns), type);
     return {
-      U: cast(subject, byColumns(call, u, outer, m, width), type),
+      U: vectors(u, m, width),
       // It gives -0 for a matrix of zeros.
       S: cast(subject, abs(arrayAt(call, values, [...outer, n])), TYPES[type.real]),
-      Vh: cast(subject, adjoint(byColumns(call, v, outer, n, Math.min(width, n))), type),
+      Vh: adjoint(vectors(v, n, n)),
       info: arrayAt(call, info, outer),
     };
   });

@@ -54,7 +54,7 @@ export function factorLu(call: LibraryCall, a: Place, count: number, m: number, 
   const { type } = a.node;
   const writes = {
     lu: call.allocate(type, count * m * n),
-    pivots: call.allocate(TYPES.i64, count * Math.min(m, n)),
+    pivots: call.allocate(TYPES.i32, count * Math.min(m, n)),
     info: call.allocate(TYPES.i32, count),
   };
   const threads = (m * n) / ELEMENTS_EACH;
