@@ -50,11 +50,6 @@ export function requireBindings<Module>(major: Major, library: string): Module {
   return loader()(`@cuda-node/bindings-${major}/${library}`);
 }
 
-/** A part of core that is bundled apart, so that importing core does not pay for it. The caller knows its type. */
-export function requireOwn<Module>(part: string): Module {
-  return loader()(`@cuda-node/core/internal/${part}`);
-}
-
 export function pathfinder(): typeof Pathfinder {
   return loader()("@cuda-node/pathfinder/internal");
 }

@@ -1,23 +1,13 @@
 // NVRTC takes only device code, and nvcc gives that code much that NVRTC does not. A source that NVRTC refuses gets a
 // second try, as nvcc would see it. One that it accepts pays nothing for this.
-import { requireOwn } from "../backend/packages.ts";
 import { CompileError } from "../checks/errors.ts";
 import type { Work } from "../platform/work.ts";
-import { aboutMissing } from "./advice.ts";
-import { virtualOf } from "./architecture.ts";
-import { compileCuda, isRelocatable } from "./compile-cuda.ts";
+import { compileCuda } from "./compile-cuda.ts";
 import type { Reads } from "./dependencies.ts";
-import type * as DeviceCode from "./device-code/index.ts";
-import { compileError, parseDiagnostics } from "./diagnostics.ts";
+import { compileAsNvccWould } from "./device-code/compile.ts";
 import type { Unit } from "./includes.ts";
-import { ownTurn } from "./jobs.ts";
-import { flagsFor } from "./nvrtc.ts";
 import type { Made, Output } from "./outputs.ts";
-import { preprocess } from "./preprocess.ts";
 import type { Settings } from "./settings.ts";
-
-const MACRO_FLAG = /^(?:-[DU]|--(?:un)?define-macro=)\s*(\w+)/;
-const DEFAULT_DEVICE = /^-+(device-as-default-execution-space|default-device)$/;
 
 /** Compiles CUDA C++ for one architecture, with or without the host's code in it. */
 export function* compileFile(
@@ -36,75 +26,4 @@ export function* compileFile(
     if (!isFrontEnds) throw error;
     return yield* compileAsNvccWould(unit, settings, output, reads, error);
   }
-}
-
-function* compileAsNvccWould(
-  unit: Unit,
-  settings: Settings,
-  output: Output,
-  reads: Reads | undefined,
-  refusal: CompileError,
-): Work<Made> {
-  const { flags, instantiate } = settings;
-  const { compileDeviceCode } = requireOwn<typeof DeviceCode>("device-code");
-  const outcome = yield* compileDeviceCode<Made>({
-    unit,
-    instantiate,
-    settled: new Set(flags.flatMap((flag) => MACRO_FLAG.exec(flag)?.[1] ?? [])),
-    relocatable: isRelocatable(flags, output),
-    defaultDevice: flags.some((flag) => DEFAULT_DEVICE.test(flag)),
-    depends: (paths) => reads?.add(paths),
-    *preprocess(whole) {
-      const all = [...(yield* flagsFor(whole, flags)), `--gpu-architecture=${virtualOf(output.arch)}`];
-      const result = yield* preprocess({
-        unit: whole,
-        appendix: "",
-        flags: all,
-        expressions: [],
-        kind: "nothing",
-        precompiledHeaders: false,
-        reads,
-      });
-      yield* ownTurn();
-      return result;
-    },
-    *compile(part, expanded) {
-      try {
-        // It reads nothing but what the preprocessor gave.
-        const result = yield* compileCuda(
-          part,
-          { ...settings, instantiate: expanded, precompiledHeaders: false },
-          output,
-          undefined,
-        );
-        return { result, ptx: result.ptx, log: result.log };
-      } catch (error) {
-        if (error instanceof CompileError) return { log: error.log };
-        throw error;
-      }
-    },
-  });
-  if (outcome === undefined) throw refusal;
-  if (!("result" in outcome)) throw errorFor(unit, outcome, refusal);
-  const { image, log } = outcome.result;
-  const asked = instantiate.map((name, index) => [name, image.symbols[outcome.instantiate[index]]]);
-  return {
-    image: { ...image, symbols: { ...image.symbols, ...Object.fromEntries(asked) } },
-    log: `${outcome.warnings}${log}`.trim(),
-  };
-}
-
-function errorFor(unit: Unit, { log, advice, missing }: DeviceCode.Failure, refusal: CompileError): unknown {
-  const [first, second] = [refusal.diagnostics, parseDiagnostics(log)].map((diagnostics) =>
-    diagnostics.flatMap(({ severity, message }) => (severity === "error" ? message : [])).join("\n"),
-  );
-  // The first shows the lines as they were written.
-  if (first === second && !advice) return refusal;
-  const without = missing.length > 0 ? ` without ${missing.join(", ")}, which could not be found` : "";
-  return compileError(
-    `${unit.name} did not compile${without}`,
-    log,
-    refusal,
-    (advice + aboutMissing(missing)).trim(),
-  );
 }

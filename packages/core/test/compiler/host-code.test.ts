@@ -302,6 +302,14 @@ describe("a condition after a header that is left out", () => {
     expect(await run(choosing(header, condition), "i32", 1)).toEqual([value]);
   });
 
+  test("is an error in a folder with accents, by the file's true name", async () => {
+    const file = join(scratchFolder("noyaux é 日"), "k.cu");
+    writeFileSync(file, choosing("config.h", "#ifdef FAST"));
+    expect((await failure({ file })).diagnostics).toMatchObject([{ file, line: 3 }]);
+    writeFileSync(file, program("__global__ void k() { oops; }"));
+    expect((await failure({ file })).diagnostics).toMatchObject([{ file, line: 2 }]);
+  });
+
   test("is an error in a header that a macro names", async () => {
     const folder = scratchFolder();
     writeFileSync(join(folder, "v.h"), "#if TILE\n#define N 1\n#else\n#define N 2\n#endif\n");

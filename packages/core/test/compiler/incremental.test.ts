@@ -12,7 +12,7 @@ const SOURCES = [
 ];
 const objectsFor = (options) => Promise.all(SOURCES.map((source) => compile(source, options)));
 const { major, minor } = (await runAwaited(tool("nvjitlink"))).version();
-const isAble = major * 100 + minor >= 1302;
+const isAble = major >= 13;
 
 async function resultOf(code) {
   using module = await Device.get().load(code);
@@ -40,18 +40,24 @@ test.runIf(isAble).each([{ relocatable: true }, { output: "ltoir" }])(
   },
 );
 
-test.runIf(isAble)("one to LTO-IR runs once it is complete, and one to PTX is refused", async () => {
-  const [first, second, third] = await objectsFor({ output: "ltoir" });
-  const partial = await link([first, second], { relocatable: true, output: "ltoir" });
-  expect(await resultOf(await link([partial, third]))).toBe(20);
-  await expect(link([first], { relocatable: true, output: "ptx" })).rejects.toThrow('{ output: "ltoir" }');
-});
+test.runIf(isAble && minor >= 3)(
+  "one to LTO-IR runs once it is complete, and one to PTX is refused",
+  async () => {
+    const [first, second, third] = await objectsFor({ output: "ltoir" });
+    const partial = await link([first, second], { relocatable: true, output: "ltoir" });
+    expect(await resultOf(await link([partial, third]))).toBe(20);
+    await expect(link([first], { relocatable: true, output: "ptx" })).rejects.toThrow('{ output: "ltoir" }');
+  },
+);
 
 describeWith(realGpu, "on a GPU", () => {
-  test.runIf(isAble)("machine code that was linked in steps runs", async () => {
-    const [first, ...rest] = await objectsFor({ relocatable: true });
-    let partial = first;
-    for (const object of rest) partial = await link([partial, object], { relocatable: true });
-    expect(await resultOf(partial)).toBe(20);
-  });
+  test.runIf(isAble).each([{ relocatable: true }, { output: "ltoir" }])(
+    "%j that was linked in steps runs",
+    async (options) => {
+      const [first, ...rest] = await objectsFor(options);
+      let partial = first;
+      for (const object of rest) partial = await link([partial, object], { relocatable: true });
+      expect(await resultOf(partial)).toBe(20);
+    },
+  );
 });

@@ -127,7 +127,9 @@ export class Conditions {
   }
 
   #mattering(kept: readonly Lines[], keptTypes: ReadonlySet<string>): Group[] {
-    if (this.#isRenumbered) return this.#groups;
+    const isElsewhere = ({ file }: Lines): boolean =>
+      !this.#lines.has(file) && !file.startsWith("cuda-node/");
+    if (this.#isRenumbered || kept.some(isElsewhere)) return this.#groups;
     const isKept = new Map(
       Array.from(this.#lines, ([file, lines]) => [file, new Uint8Array(lines.length + 2)]),
     );

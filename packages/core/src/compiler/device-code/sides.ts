@@ -84,7 +84,7 @@ export class Sides {
     if (this.#defaultDevice) return specifiers.includes("__host__") || declaration.names[0] === "main";
     if (kind === "variable") {
       const isConstant = specifiers.lastIndexOf("const") > specifiers.lastIndexOf("*");
-      const isDeclaration = specifiers.length > 1 || declaration.end > declaration.start + 2;
+      const isDeclaration = declaration.names.length > 0 && declaration.end > declaration.start + 2;
       return (
         isDeclaration &&
         !isConstant &&

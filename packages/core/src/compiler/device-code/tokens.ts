@@ -153,11 +153,7 @@ export function isWord(token: string | undefined): token is string {
 }
 
 function fileOf(quoted: ByteText): string {
-  return fromByteText(
-    quoted.replace(/\\([0-7]{3}|.)/g, (_, code) =>
-      code.length > 1 ? String.fromCharCode(Number.parseInt(code, 8)) : code,
-    ),
-  );
+  return fromByteText(quoted.replace(/\\(.)/g, "$1"));
 }
 
 function endOfRun(text: ByteText, start: number, belongs: (file: string) => boolean): number {

@@ -1,4 +1,4 @@
-// Compiles the device code of a file that was written for nvcc. Core loads this only when NVRTC has refused a source.
+// Preprocesses a file that was written for nvcc, and compiles its device code until only real errors are left.
 import { builtin } from "../../platform/builtin.ts";
 import { readFile } from "../../platform/files.ts";
 import type { Work } from "../../platform/work.ts";
@@ -11,9 +11,7 @@ import { HostUnit, type LeftOut } from "./host-unit.ts";
 import { errorsIn, type Failure, Recovery, UNDECLARED } from "./recovery.ts";
 import { Tokens } from "./tokens.ts";
 
-export type { Failure } from "./recovery.ts";
-
-/** The compiler, and what was asked of it. This folder is bundled apart, and shares no state with the rest of core. */
+/** The compiler, and what was asked of it. */
 export interface Request<Result> {
   readonly unit: Unit;
   readonly instantiate: readonly string[];
