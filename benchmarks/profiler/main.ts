@@ -29,7 +29,7 @@ function run(program: string, ...args: string[]): Figures {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],
   });
-  return JSON.parse(output);
+  return JSON.parse(output.trim().split("\n").at(-1) as string);
 }
 
 const ours = run(process.execPath, "--import", import.meta.resolve("tsx/esm"), here("ours.ts"));
@@ -45,7 +45,9 @@ console.table(
     "difference, %": rounded(100 * (time / peer.times[kernel] - 1)),
   })),
 );
-console.log("Median time of a launch, and what is added to it, in µs:");
+console.log(
+  "Median time of a launch, and what is added to it, in µs. The whole includes starting and stopping:",
+);
 console.table(
   Object.entries({ ours, "torch.profiler": peer }).flatMap(([profiler, { costs }]) =>
     Object.entries(costs).map(([loop, { before, ...others }]) => ({

@@ -30,21 +30,28 @@ async function timeLoop(launch: () => void): Promise<number> {
   return (1000 * (performance.now() - start)) / plan.launches;
 }
 
-async function medianOf(round: () => Promise<number>): Promise<number> {
-  await round();
+async function medianOf(rounds: number, round: () => Promise<number>): Promise<number> {
   const times = [];
-  for (let i = 0; i < plan.rounds; i++) times.push(await round());
+  for (let i = 0; i < rounds; i++) times.push(await round());
   return median(times);
 }
 
 const costs: Record<string, Record<string, number>> = {};
 for (const [name, launch] of Object.entries(loops)) {
-  await medianOf(() => timeLoop(launch));
-  costs[name] = { before: await medianOf(() => timeLoop(launch)) };
+  await timeLoop(launch);
+  costs[name] = { before: await medianOf(plan.plainRounds, () => timeLoop(launch)) };
 }
 for (const [name, launch] of Object.entries(loops)) {
-  for (const [mode, options] of Object.entries({ default: {}, everyLine: { everyLine: true } }))
-    costs[name][mode] = await medianOf(async () => (await profile(() => timeLoop(launch), options)).result);
+  for (const [mode, options] of Object.entries({ default: {}, everyLine: { everyLine: true } })) {
+    const wholes: number[] = [];
+    costs[name][mode] = await medianOf(plan.profiledRounds, async () => {
+      const start = performance.now();
+      const { result } = await profile(() => timeLoop(launch), options);
+      wholes.push((1000 * (performance.now() - start)) / plan.launches);
+      return result;
+    });
+    costs[name][`${mode}, whole`] = median(wholes);
+  }
 }
 
 const times: Record<string, number> = {};
@@ -56,5 +63,5 @@ for (const { name, grid, n } of plan.kernels) {
 }
 
 for (const [name, launch] of Object.entries(loops))
-  costs[name].after = await medianOf(() => timeLoop(launch));
+  costs[name].after = await medianOf(plan.plainRounds, () => timeLoop(launch));
 console.log(JSON.stringify({ times, costs }));

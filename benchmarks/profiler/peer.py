@@ -32,19 +32,21 @@ def time_loop(launch):
 
 
 def profiled_loop(launch, options):
+    start = time.perf_counter()
     with profile(**options):
-        return time_loop(launch)
+        inside = time_loop(launch)
+    return inside, 1e6 * (time.perf_counter() - start) / plan["launches"]
 
 
-def median_of(run):
-    run()
-    return median(run() for _ in range(plan["rounds"]))
+def plain_loop(launch):
+    return median(time_loop(launch) for _ in range(plan["plainRounds"]))
 
 
-costs = {name: {"before": median_of(lambda: time_loop(launch))} for name, launch in loops.items()}
+costs = {name: {"before": plain_loop(launch)} for name, launch in loops.items()}
 for name, launch in loops.items():
     for mode, options in modes.items():
-        costs[name][mode] = median_of(lambda: profiled_loop(launch, options))
+        rounds = [profiled_loop(launch, options) for _ in range(plan["profiledRounds"])]
+        costs[name][mode], costs[name][f"{mode}, whole"] = map(median, zip(*rounds))
 
 times = {}
 for kernel in plan["kernels"]:
@@ -56,5 +58,5 @@ for kernel in plan["kernels"]:
     times[kernel["name"]] = median(e.device_time for e in trace.events() if e.name == kernel["name"])
 
 for name, launch in loops.items():
-    costs[name]["after"] = median_of(lambda: time_loop(launch))
+    costs[name]["after"] = plain_loop(launch)
 print(json.dumps({"times": times, "costs": costs, "version": torch.__version__}))

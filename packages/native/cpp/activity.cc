@@ -31,9 +31,14 @@ struct Call {
   double correlation, domain, id, thread, start, end;
 };
 
-struct Queued {
-  std::vector<uint8_t> records;
+struct Records {
+  std::vector<uint8_t> bytes;
   std::vector<uint32_t> offsets;
+};
+
+struct Queued {
+  std::vector<Records> buffers;
+  size_t bytes = 0;
   // A deque grows without moving, which a launch would have to wait for.
   std::deque<Call> calls;
   size_t dropped = 0;
@@ -85,22 +90,22 @@ void CompleteBuffer(void* /*context*/, uint32_t /*stream*/, uint8_t* buffer, siz
   std::unique_lock lock(state.mutex);
   const NextRecord next_record = state.owner && used > 0 ? state.next_record : nullptr;
   lock.unlock();
-  std::vector<uint32_t> offsets;
+  // Copied outside the lock, which every launch takes.
+  Records records{{buffer, buffer + (next_record ? used : 0)}, {}};
   int32_t status = kNoMoreRecords;
   for (uint8_t* record = nullptr; next_record && (status = next_record(buffer, used, &record)) == 0;)
-    offsets.push_back(static_cast<uint32_t>(record - buffer));
+    records.offsets.push_back(static_cast<uint32_t>(record - buffer));
 
   lock.lock();
   auto& queued = state.queued;
   if (state.owner && next_record) {
     // A record that CUPTI cannot read hides the rest of its buffer.
     if (status != kNoMoreRecords) ++queued.dropped;
-    const auto before = static_cast<uint32_t>(queued.records.size());
-    if (before + used > kMostQueuedBytes) {
-      queued.dropped += offsets.size();
+    if (queued.bytes + used > kMostQueuedBytes) {
+      queued.dropped += records.offsets.size();
     } else {
-      for (const uint32_t offset : offsets) queued.offsets.push_back(before + offset);
-      queued.records.insert(queued.records.end(), buffer, buffer + used);
+      queued.bytes += used;
+      queued.buffers.push_back(std::move(records));
     }
   }
   auto* words = reinterpret_cast<uint64_t*>(buffer);
@@ -194,12 +199,27 @@ Napi::Value Take(const Napi::CallbackInfo& info) {
     const std::lock_guard lock(collector().mutex);
     std::swap(taken, collector().queued);
   }
+  auto records = Napi::ArrayBuffer::New(env, taken.bytes);
+  std::vector<uint32_t> offsets;
+  uint32_t at = 0;
+  for (const auto& each : taken.buffers) {
+    std::copy(each.bytes.begin(), each.bytes.end(), static_cast<uint8_t*>(records.Data()) + at);
+    for (const uint32_t offset : each.offsets) offsets.push_back(at + offset);
+    at += static_cast<uint32_t>(each.bytes.size());
+  }
   auto result = Napi::Object::New(env);
-  result["records"] = CopyOf(env, taken.records);
-  result["offsets"] = CopyOf(env, taken.offsets);
+  result["records"] = records;
+  result["offsets"] = CopyOf(env, offsets);
   result["calls"] = CopyOf(env, taken.calls);
   result["dropped"] = static_cast<double>(taken.dropped);
   return result;
+}
+
+Napi::Value Fullness(const Napi::CallbackInfo& info) {
+  const std::lock_guard lock(collector().mutex);
+  const auto& queued = collector().queued;
+  return Napi::Number::New(info.Env(), std::max(static_cast<double>(queued.bytes) / kMostQueuedBytes,
+                                                static_cast<double>(queued.calls.size()) / kMostQueuedCalls));
 }
 
 Napi::Value Clock(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), Milliseconds(Now())); }
@@ -216,6 +236,7 @@ void ExportActivity(Napi::Env env, Napi::Object exports) {
   functions["detach"] = Napi::Function::New<Detach>(env);
   functions["release"] = Napi::Function::New<ReleaseClaim>(env);
   functions["take"] = Napi::Function::New<Take>(env);
+  functions["fullness"] = Napi::Function::New<Fullness>(env);
   functions["clock"] = Napi::Function::New<Clock>(env);
   exports["activity"] = functions;
 }

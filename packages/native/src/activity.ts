@@ -131,6 +131,11 @@ export class ActivityCollector {
     }
   }
 
+  /** How much is waiting to be taken, from 0 to 1, at which more is dropped. */
+  get fullness(): number {
+    return this.#closed ? 0 : addon().activity.fullness();
+  }
+
   /** Takes what has arrived. Once 64 MiB of records are waiting, more are dropped and counted. */
   take(): ActivityBatch {
     this.#checkOpen();
@@ -163,7 +168,7 @@ export class ActivityCollector {
 
   /**
    * Closes it, and takes CUPTI out of the driver, where it slows each launch even while it records nothing. All the
-   * recorded work must have ended. Before CUDA 12.6 this only closes.
+   * recorded work must have ended, and it blocks while other threads keep the GPU busy. Before CUDA 12.6 this only closes.
    */
   detach(): void {
     this.#checkOpen();

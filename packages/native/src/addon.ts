@@ -125,6 +125,8 @@ export interface ActivityQueue {
   release(): void;
   /** The records' bytes, a 32-bit offset for each record, and six doubles for each call. */
   take(): { records: ArrayBuffer; offsets: ArrayBuffer; calls: ArrayBuffer; dropped: number };
+  /** From 0 to 1, at which more is dropped. */
+  fullness(): number;
   /** The clock of the calls' times, in milliseconds. */
   clock(): number;
 }

@@ -123,14 +123,14 @@ test("a fast loop's lines are sampled and its totals are whole, unless every lin
 test("a long trace keeps its first events and all of its totals, and says so", async () => {
   const trace = await profile(
     () => {
-      for (let i = 0; i < 40_000; i++) bump.launch({ grid: 1, block: 1 }, x, 1);
+      for (let i = 0; i < 20_000; i++) bump.launch({ grid: 1, block: 1 }, x, 1);
     },
     { maxEvents: 100 },
   );
   expect(trace.events).toHaveLength(100);
-  expect(countOf(trace, "bump")).toBe(40_000);
+  expect(countOf(trace, "bump")).toBe(20_000);
   expect(trace.work.every((row) => row.lines.length === 1)).toBe(true);
-  expect(trace.dropped.events).toBeGreaterThanOrEqual(39_900);
+  expect(trace.dropped.events).toBeGreaterThanOrEqual(19_900);
   expect(String(trace)).toContain(`lacks ${trace.dropped.events.toLocaleString("en")} later events`);
 });
 

@@ -73,6 +73,20 @@ describeWith(standInNeeds, "on a stand-in for CUPTI", () => {
     expect(Math.min(kept, dropped)).toBeGreaterThan(100_000);
   });
 
+  test("a loop of large graphs that never yields loses no record", async () => {
+    const source = `
+      import { channel } from "node:diagnostics_channel";
+      const recorder = start();
+      for (let i = 0; i < 20; i++) {
+        const startedAt = performance.now();
+        launch(20_000, 1);
+        channel("cuda-node:submit").publish({ kind: "graph", name: "graph", device: { index: 1 }, startedAt });
+      }
+      const { work, dropped } = recorder.finish();
+      print([work.reduce((sum, { count }) => sum + count, 0), dropped.work]);`;
+    expect(await run(source)).toEqual([400_000, 0]);
+  });
+
   test("a kernel that has not ended, and the records that CUPTI lost, count as dropped", async () => {
     const source = `const recorder = start(); launch(3, 1); launch(2, 0); process.env.LOST = 4; print(counts(recorder.finish()));`;
     expect(await run(source)).toEqual([3, 6]);

@@ -7,7 +7,7 @@ export interface Launch {
   request: Request | undefined;
 }
 
-const MOST_SUBMISSIONS = 1 << 14;
+const MOST_SUBMISSIONS = 1 << 17;
 /** Nothing says when a call's last record has come, so it is kept while this many more are. A driver queues far fewer. */
 const GENERATION = 1 << 16;
 

@@ -30,8 +30,9 @@ export interface Settings {
 }
 
 const DEFAULT_MAX_EVENTS = 200_000;
-/** A loop that never yields has its records read whenever the list of submissions is full. */
-const DRAIN_MS = 250;
+/** Reading records holds the program up, so they wait until there are many. That is checked at these intervals. */
+const CHECK_MS = 50;
+const CHECK_SUBMISSIONS = 64;
 
 /** On the global object, since a loader such as tsx may evaluate this package twice. */
 const ACTIVE: unique symbol = Symbol.for("cuda-node.profiler.recorder");
@@ -53,6 +54,7 @@ export class Recorder {
   #wait: { readonly line: string | undefined } | undefined;
   /** A failure inside one of core's calls or a timer, which must not be thrown there. */
   #failure: { readonly error: unknown } | undefined;
+  #submissions = 0;
   #isClosed = false;
 
   readonly #listeners: Record<string, (message: never) => void> = {
@@ -84,7 +86,7 @@ export class Recorder {
     this.#summary = new Summary(maxEvents);
     for (const [index, device] of devices.entries()) this.#summary.addDevice(device, held[index]);
     for (const [name, listener] of Object.entries(this.#listeners)) subscribe(name, listener as () => void);
-    this.#timer = setInterval(() => this.#drainQuietly(), DRAIN_MS).unref();
+    this.#timer = setInterval(() => this.#drainIfCrowded(), CHECK_MS).unref();
     shared[ACTIVE] = this;
   }
 
@@ -163,7 +165,9 @@ export class Recorder {
     const byteLength = this.#resumption?.byteLength;
     const request = { kind, name, line, range, byteLength, followsWait: wait !== undefined };
     this.#launches.submit(request, startedAt, end);
-    if (this.#launches.isFull) this.#drainQuietly();
+    // One launch of a graph may have thousands of records.
+    if (++this.#submissions % CHECK_SUBMISSIONS === 0 || kind === "graph" || this.#launches.isFull)
+      this.#drainIfCrowded();
   }
 
   #waited({ startedAt, pending }: Wait): void {
@@ -178,7 +182,8 @@ export class Recorder {
     else pending.then(noteNow, noteNow);
   }
 
-  #drainQuietly(): void {
+  #drainIfCrowded(): void {
+    if (!this.#launches.isFull && !this.#sources.some((source) => source.isCrowded)) return;
     try {
       if (this.#failure === undefined) this.#drain(false);
     } catch (error) {

@@ -40,6 +40,7 @@ export class CuptiSource implements Source {
   readonly #kernelNames = new Map<number, string>();
   readonly #startedAt = performance.now();
   #isQuiet = false;
+  #isShared = false;
 
   constructor(load: Loader) {
     const cupti = load<typeof Cupti>("cupti");
@@ -58,6 +59,10 @@ export class CuptiSource implements Source {
     this.#collector = new ActivityCollector(cupti, { kinds: [...this.#layouts.keys()], calls: QUEUES_WORK });
   }
 
+  get isCrowded(): boolean {
+    return this.#collector.fullness >= 0.5;
+  }
+
   take(isLast: boolean): Batch {
     const collector = this.#collector;
     let { records, offsets, calls, dropped } = isLast ? collector.finish() : collector.take();
@@ -73,12 +78,13 @@ export class CuptiSource implements Source {
       if (duration >= 0) activities.push(this.#decode(records, at, layout, start, duration));
       else dropped++;
     }
-    this.#isQuiet = isLast && dropped === 0;
+    this.#isShared ||= calls.some(({ thread }) => thread !== 0);
+    this.#isQuiet = isLast && dropped === 0 && !this.#isShared;
     return { calls, activities, dropped };
   }
 
   close(mayDetach: boolean): void {
-    // A kernel that is still being traced writes to CUPTI's memory.
+    // A kernel that is still being traced writes to CUPTI's memory, and another thread's work can hold up detaching.
     if (mayDetach && this.#isQuiet) this.#collector.detach();
     else this.#collector.close();
   }

@@ -16,6 +16,7 @@ interface Report {
   onEnd?: (start: number, duration: number) => void;
 }
 
+const MOST_WAITING = 1 << 14;
 const CHANNEL = "cuda-node:emulate";
 /** The emulator's times do not tell what a GPU would find tiny, but so few threads could not fill one. */
 const FEW_THREADS = 4096;
@@ -32,6 +33,10 @@ export class EmulatorSource implements Source {
 
   constructor() {
     subscribe(CHANNEL, this.#hear);
+  }
+
+  get isCrowded(): boolean {
+    return this.#calls.length >= MOST_WAITING;
   }
 
   take(isLast: boolean): Batch {

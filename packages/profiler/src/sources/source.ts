@@ -34,6 +34,8 @@ export interface Batch {
 }
 
 export interface Source {
+  /** Whether so much is waiting that it must be taken soon. */
+  readonly isCrowded: boolean;
   /** What has happened since the last batch. The last one counts unfinished work as dropped. */
   take(isLast: boolean): Batch;
   /** `mayDetach` is false when the process is ending, and has no more launches to slow. */
