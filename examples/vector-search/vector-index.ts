@@ -12,6 +12,8 @@ interface Lane {
   readonly stream: Stream;
   readonly query: DeviceBuffer<"f32">;
   readonly all: DeviceBuffer<typeof Match>;
+  /** What the two passes pick, for each `k` that has been asked for. */
+  readonly lists: Map<number, DeviceBuffer<typeof Match>[]>;
 }
 
 export function lengthOf(vector: Float32Array | readonly number[]): number {
@@ -50,29 +52,34 @@ export class VectorIndex {
       stream: gpu.createStream(),
       query: gpu.alloc("f32", width),
       all: gpu.alloc(Match, vectors.length / width),
+      lists: new Map(),
     }));
   }
 
   /** The `k` nearest vectors, best first. */
   async search(vector: readonly number[], k: number, signal?: AbortSignal): Promise<Match[]> {
-    const { stream, query, all } = this.#lanes[this.#turn++ % STREAMS];
+    const { stream, query, all, lists } = this.#lanes[this.#turn++ % STREAMS];
     const rows = all.length;
     const chunks = Math.ceil(rows / CHUNK);
     const { score, shortlist } = this.#module.kernels;
 
-    // The kernels write all of these, so they need no clearing. An abort closes them while the kernels may
-    // still run, and core frees them afterwards.
-    using picks = this.#gpu.allocUnsafe(Match, chunks * k, { stream });
-    using best = this.#gpu.allocUnsafe(Match, k, { stream });
+    const [picks, best] = lists.get(k) ?? [chunks * k, k].map((length) => this.#gpu.alloc(Match, length));
+    if (!lists.has(k)) lists.set(k, [picks, best]);
     query.write(normalise(vector), { stream });
     score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, all);
     shortlist.launch({ grid: chunks, block: 32, stream }, all, rows, CHUNK, k, picks);
     shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, picks.length, k, best);
+    // It gives this search's matches, even if the next one has been queued by then.
     return [...(await best.read({ stream, signal }))].filter(({ id }) => id >= 0);
   }
 
   [Symbol.dispose](): void {
-    const lanes = this.#lanes.flatMap(({ stream, query, all }) => [query, all, stream]);
+    const lanes = this.#lanes.flatMap(({ stream, query, all, lists }) => [
+      query,
+      all,
+      ...[...lists.values()].flat(),
+      stream,
+    ]);
     for (const resource of [...lanes, this.#vectors, this.#module]) resource.close();
   }
 }

@@ -8,13 +8,11 @@ test("no copy asks for more threads than cores, or for transfers that a block ca
   const size = fc.integer({ min: 0, max: 40 }).chain((power) => fc.integer({ min: 1, max: 2 ** power }));
   fc.assert(
     fc.property(
-      fc.boolean(),
       size,
       size,
       fc.integer({ min: 1, max: 64 }),
-      (toDevice, bytes, before, cores) => {
+      (bytes, before, cores) => {
         const { threads, pieceBytes, piecesPerTransfer, blocks } = splitOf(
-          toDevice,
           bytes,
           before + bytes,
           cores,
@@ -29,10 +27,10 @@ test("no copy asks for more threads than cores, or for transfers that a block ca
 });
 
 test("a large copy is left to the driver only when there is one core", () => {
-  const staged = [1, 2, 12].map((cores) => splitOf(true, 256 * MIB, 256 * MIB, cores).pieceBytes > 0);
+  const staged = [1, 2, 12].map((cores) => splitOf(256 * MIB, 256 * MIB, cores).pieceBytes > 0);
   expect(staged).toEqual([false, true, true]);
 });
 
 test("a short copy wakes no thread, unless it is one of a long run", () => {
-  expect([MIB, 8 * MIB].map((run) => splitOf(false, MIB, run, 16).threads > 1)).toEqual([false, true]);
+  expect([MIB, 8 * MIB].map((run) => splitOf(MIB, run, 16).threads > 1)).toEqual([false, true]);
 });

@@ -107,8 +107,6 @@ class StagedCopy {
       transfer_ends_[started_ % events_.size()] = end;
       Transfer(SlotOf(sent_), device_ + BytesBefore(sent_), BytesBefore(end) - BytesBefore(sent_));
       sent_ = end;
-      // With one thread, its copying is what takes the time, and there may be some to start on.
-      if (threads_ == 1 && started_ - ended_ > 1) return;
     }
   }
 

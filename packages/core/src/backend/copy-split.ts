@@ -6,7 +6,8 @@ const MIB = 1024 * KIB;
 
 export const BLOCK_BYTES = 4 * MIB;
 export const MOST_BLOCKS = 8;
-const MOST_THREADS = 8;
+const MOST_THREADS = 12;
+const MOST_THREADS_IF_SHORT = 8;
 const BYTES_PER_THREAD = 128 * KIB;
 /** Waking helpers takes as long as copying a megabyte. They then stay awake for copies that follow at once. */
 const HELPED_FROM = 4 * MIB;
@@ -19,12 +20,12 @@ export type Split = Pick<CopyPlan, "threads" | "pieceBytes" | "piecesPerTransfer
 };
 
 /** `run` is its bytes and those of the copies that came straight before it. */
-export function splitOf(toDevice: boolean, bytes: number, run: number, cores: number): Split {
-  const threads = run < HELPED_FROM ? 1 : Math.min(Math.ceil(bytes / BYTES_PER_THREAD), MOST_THREADS, cores);
+export function splitOf(bytes: number, run: number, cores: number): Split {
+  const isLong = bytes > LONG_FROM;
+  const most = Math.min(isLong ? MOST_THREADS : MOST_THREADS_IF_SHORT, cores);
+  const threads = run < HELPED_FROM ? 1 : Math.min(Math.ceil(bytes / BYTES_PER_THREAD), most);
   // Alone, a thread is no faster than the driver's own staging.
-  if (threads === 1 && bytes >= HELPED_FROM)
-    return { threads, pieceBytes: 0, piecesPerTransfer: 0, blocks: 0 };
+  if (threads === 1) return { threads, pieceBytes: 0, piecesPerTransfer: 0, blocks: 0 };
   const blocks = Math.min(Math.ceil(bytes / BLOCK_BYTES), MOST_BLOCKS);
-  if (bytes <= LONG_FROM) return { threads, pieceBytes: 32 * KIB, piecesPerTransfer: 16, blocks };
-  return { threads, pieceBytes: 128 * KIB, piecesPerTransfer: toDevice ? 32 : 16, blocks };
+  return { threads, pieceBytes: (isLong ? 64 : 32) * KIB, piecesPerTransfer: isLong ? 32 : 16, blocks };
 }

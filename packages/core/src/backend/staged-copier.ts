@@ -9,6 +9,8 @@ const BYTES_PER_NEW_BLOCK = 32 << 20;
 const EVENTS = 8;
 /** A little less than the addon's helpers stay awake for. */
 const RUN_GAP_MS = 0.15;
+/** A run of new arrays is interrupted by the garbage collector, which does not end it. */
+const PAUSE_MS = 10;
 
 /** Copies ordinary arrays through pinned memory on several threads, which the driver does on one. */
 export class StagedCopier implements Copier {
@@ -21,6 +23,7 @@ export class StagedCopier implements Copier {
   readonly #cores = builtin("node:os").availableParallelism();
   #blocks = new BigUint64Array(0);
   #run = 0;
+  #hasPaused = false;
   #lastEnd = 0;
 
   constructor(driver: Bindings13, context: ContextHandle, stream: StreamHandle, custody: Custody) {
@@ -49,8 +52,7 @@ export class StagedCopier implements Copier {
 
   #copy(toDevice: boolean, address: bigint, view: ArrayBufferView): void {
     const bytes = view.byteLength;
-    this.#run = bytes + (performance.now() - this.#lastEnd < RUN_GAP_MS ? this.#run : 0);
-    const split = splitOf(toDevice, bytes, this.#run, this.#cores);
+    const split = splitOf(bytes, this.#extendRun(bytes), this.#cores);
     const most = this.#blocks.length + Math.ceil(bytes / BYTES_PER_NEW_BLOCK);
     const blocks = Math.min(split.blocks, most);
     while (this.#blocks.length < blocks) this.#addBlock();
@@ -67,6 +69,14 @@ export class StagedCopier implements Copier {
     const status = addon().copyStaged(plan, toDevice, address, view);
     this.#lastEnd = performance.now();
     if (status !== 0) throw statusError(this.#driver, status, "A staged copy");
+  }
+
+  #extendRun(bytes: number): number {
+    const gap = performance.now() - this.#lastEnd;
+    const goesOn = gap < (this.#hasPaused ? RUN_GAP_MS : PAUSE_MS);
+    this.#hasPaused = gap >= RUN_GAP_MS;
+    this.#run = bytes + (goesOn ? this.#run : 0);
+    return this.#run;
   }
 
   #addBlock(): void {

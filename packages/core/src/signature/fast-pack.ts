@@ -22,6 +22,8 @@ export interface Packing {
 /** V8 does not optimise very long functions, and inlines only so much into one. */
 const RUNS_PER_FUNCTION = 16;
 const MOST_USUAL_RUNS = 64;
+/** The driver pushes our code out of the cache, so one copy of it in a loop is quicker than several in line. */
+const POINTER_LOOP_FROM = 4;
 /** From this many parameters of one type in a row, a loop is optimised sooner and stays in the cache. */
 const LOOP_FROM = 24;
 
@@ -126,10 +128,10 @@ function generate<T>(
   runs: readonly Run[],
   parameters: string,
   body: string,
-  given?: unknown,
+  given = {},
 ): T | undefined {
   const source = `"use strict";
-    const [packer, REGION, given] = arguments;
+    const [packer, REGION, { ${Object.keys(given).join(", ")} }] = arguments;
     const { context, slots, reads, writes, bytes } = packer;
     const [words, floats, doubles] = [Int32Array, Float32Array, Float64Array].map((View) => new View(bytes.buffer));
     ${runs.map(({ first }) => `const layout${first} = slots[${first}].layout;`).join("\n")}
@@ -172,19 +174,27 @@ export function usualPackFor<Place>(
   takeBuffer: TakeBuffer<Place>,
 ): UsualPack<Place> | undefined {
   const { slots } = packer;
-  const runs = runsOf(slots);
-  if (runs.length > MOST_USUAL_RUNS) return undefined;
   if (slots.some(({ layout, lengthsAt }) => lengthsAt.length > 0 || !shortcut(layout, "", "")))
     return undefined;
-  const steps = runs.map((run) =>
-    forEachOf(slots[run.first], run, (index, place, pointer) => {
-      const { layout } = slots[run.first];
-      if (layout instanceof PointerLayout)
-        return `if (!given(values[${index}], ${pointer}, words, ${place} >> 2, place)) return false;`;
-      const [test, store] = shortcut(layout, place, pointer) as string[];
+  const runs = runsOf(slots).filter(({ first }) => !(slots[first].layout instanceof PointerLayout));
+  if (runs.length > MOST_USUAL_RUNS) return undefined;
+  const numbers = runs.map((run) =>
+    forEachOf(slots[run.first], run, (index, place) => {
+      const [test, store] = shortcut(slots[run.first].layout, place, "") as string[];
       return `value = values[${index}]; if (${test}) { ${store} } else return false;`;
     }),
   );
-  const body = `if (values.length !== ${slots.length}) return false; ${steps.join("\n")} return true;`;
-  return generate(packer, runs, "place, ...values", body, takeBuffer);
+  const pointers = slots.flatMap(({ layout, offset }, index) =>
+    layout instanceof PointerLayout ? { layout, index, word: offset >> 2 } : [],
+  );
+  const take = (index: string | number, pointer: string, word: string | number): string =>
+    `if (!takeBuffer(values[${index}], ${pointer}.layout, words, ${word}, place)) return false;`;
+  const buffers =
+    pointers.length < POINTER_LOOP_FROM
+      ? pointers.map(({ index, word }, i) => take(index, `pointers[${i}]`, word))
+      : [
+          `for (let i = 0; i < ${pointers.length}; i++) { value = pointers[i]; ${take("value.index", "value", "value.word")} }`,
+        ];
+  const body = `if (values.length !== ${slots.length}) return false; ${[...numbers, ...buffers].join("\n")} return true;`;
+  return generate(packer, [], "place, ...values", body, { takeBuffer, pointers });
 }

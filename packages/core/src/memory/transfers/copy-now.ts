@@ -35,14 +35,15 @@ const probeEndsOf = perContext((context) => {
 export function copyNow(direction: Direction, place: Place, address: bigint, view: ArrayBufferView): void {
   const { context } = place.resource;
   const { services } = context.port;
+  if (place.kind === "pinned") {
+    context.throwIfLost();
+    services[direction === "toDevice" ? "writeHost" : "readHost"](address, view);
+    return;
+  }
   const startedAt = timeIfHeard();
-  context.run(() => {
-    if (place.kind !== "pinned") channelOf(context).copier[direction](address, view);
-    else if (direction === "toDevice") services.writeHost(address, view);
-    else services.readHost(address, view);
-  });
-  if (place.kind !== "pinned")
-    announce(labelOf("copy", view.byteLength), channelOf(context).timeline, startedAt);
+  const { copier, timeline } = channelOf(context);
+  context.run(() => copier[direction](address, view));
+  announce(labelOf("copy", view.byteLength), timeline, startedAt);
 }
 
 /**

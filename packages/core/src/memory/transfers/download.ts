@@ -57,7 +57,7 @@ export class Download implements PendingRead {
   }
 
   async finish(signal: AbortSignal | undefined): Promise<void> {
-    const slicer = new Slicer();
+    let slicer: Slicer | undefined;
     try {
       while (this.remaining > 0) {
         const waiting = waitFor(this.timeline, this.position, signal);
@@ -69,8 +69,11 @@ export class Download implements PendingRead {
         if (this.failure !== undefined) throw this.failure;
         // The rest may have been set aside during the wait, by a copy that has yet to run.
         if (this.timeline.completed < this.position) continue;
-        if (this.#into.canShrink) this.#copy(this.remaining);
-        else slicer.next(this.remaining, (bytes) => this.#copy(bytes));
+        if (this.remaining <= UNSLICED || this.#into.canShrink) this.#copy(this.remaining);
+        else {
+          slicer ??= new Slicer();
+          slicer.next(this.remaining, (bytes) => this.#copy(bytes));
+        }
       }
     } finally {
       this.#release();
