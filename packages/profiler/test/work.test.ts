@@ -134,6 +134,19 @@ test("a long trace keeps its first events and all of its totals, and says so", a
   expect(String(trace)).toContain(`lacks ${trace.dropped.events.toLocaleString("en")} later events`);
 });
 
+test("a timeline that is cut short has the GPU's first events as well as the host's", async () => {
+  const loop = async () => {
+    for (let i = 0; i < 50; i++) {
+      gpu.alloc("u8", 8).close();
+      bump.launch({ grid: i + 1, block: 1 }, x, 1);
+      await gpu.stream.synchronize();
+    }
+  };
+  const grids = kernelsOf(await profile(loop, { maxEvents: 40 })).map(({ grid }) => grid[0]);
+  expect(grids.slice(0, 5)).toEqual([1, 2, 3, 4, 5]);
+  expect(grids.length).toBeLessThan(20);
+});
+
 test("a second profile has nothing of the first, or of the work between them", async () => {
   for (let round = 1; round <= 4; round++) {
     bump.launch({ threads: 64 }, x, 64);

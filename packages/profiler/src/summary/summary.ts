@@ -1,12 +1,13 @@
 // Adds up what happened as it comes, so that the totals are whole however little of the timeline is kept.
 import type { Device } from "@cuda-node/core";
 import type { Activity, Call } from "../sources/source.ts";
-import type { DeviceRow, Findings, HostCall, HostEvent, TraceEvent, WorkEvent } from "../types.ts";
+import type { DeviceRow, Findings, HostCall, HostEvent, WorkEvent } from "../types.ts";
 import { BusyTime, type Pause } from "./busy.ts";
 import { findCulprits } from "./culprits.ts";
 import type { RangeTotals, Request } from "./request.ts";
 import { Rows } from "./rows.ts";
 import { LineCount, Tally } from "./tally.ts";
+import { Timeline } from "./timeline.ts";
 
 interface Usage {
   /** Unknown if only other threads or addons used it. */
@@ -24,8 +25,7 @@ export class Summary {
   readonly waits = new LineCount();
   droppedWork = 0;
   readonly #startedAt = performance.now();
-  readonly #maxEvents: number;
-  readonly #events: TraceEvent[] = [];
+  readonly #timeline: Timeline;
   readonly #rows = new Rows();
   readonly #compiles = new Tally(
     (name) => new Tally((line) => ({ name, line, count: 0, cached: 0, time: 0 })),
@@ -33,10 +33,9 @@ export class Summary {
   readonly #tinyLaunches = new LineCount();
   readonly #usages: Usage[] = [];
   #lastCall: { readonly call: Call; readonly shown: HostCall } | undefined;
-  #droppedEvents = 0;
 
   constructor(maxEvents: number) {
-    this.#maxEvents = maxEvents;
+    this.#timeline = new Timeline(maxEvents);
   }
 
   /** `memory` is what its buffers hold already. */
@@ -67,7 +66,7 @@ export class Summary {
       range: request?.range?.name,
       call: call && this.#show(call, request),
     };
-    this.#keep(event);
+    this.#timeline.add(event);
     this.#rows.add(event, request === undefined ? "" : request.line);
     if (request?.range !== undefined) for (const totals of request.range.totals) totals.gpuTime += duration;
     const isTiny = activity.isTiny && request?.kind !== "graph";
@@ -79,7 +78,13 @@ export class Summary {
 
   addSpan(kind: HostEvent["kind"], name: string, line: string | undefined, start: number, end: number): void {
     const from = Math.max(start, this.#startedAt);
-    this.#keep({ kind, name, line: line || undefined, start: from - this.#startedAt, duration: end - from });
+    this.#timeline.add({
+      kind,
+      name,
+      line: line || undefined,
+      start: from - this.#startedAt,
+      duration: end - from,
+    });
   }
 
   addCompile(name: string, line: string, cached: boolean, duration: number): void {
@@ -98,7 +103,7 @@ export class Summary {
     usage.memory += change;
     usage.peakMemory = Math.max(usage.peakMemory, usage.memory);
     const start = performance.now() - this.#startedAt;
-    this.#keep({ kind: "memory", start, device: device.index, byteLength: usage.memory });
+    this.#timeline.add({ kind: "memory", start, device: device.index, byteLength: usage.memory });
   }
 
   finish(endedAt: number): Findings {
@@ -131,8 +136,8 @@ export class Summary {
         tinyLaunches: this.#tinyLaunches,
         compiles,
       }),
-      events: this.#events.splice(0).sort((a, b) => a.start - b.start),
-      dropped: { events: this.#droppedEvents, work: this.droppedWork },
+      events: this.#timeline.list().splice(0),
+      dropped: { events: this.#timeline.dropped, work: this.droppedWork },
     };
   }
 
@@ -157,10 +162,5 @@ export class Summary {
       };
     }
     return this.#lastCall.shown;
-  }
-
-  #keep(event: TraceEvent): void {
-    if (this.#events.length < this.#maxEvents) this.#events.push(event);
-    else this.#droppedEvents++;
   }
 }
