@@ -1,19 +1,23 @@
 // What a kernel's checks, memory and block-wide operations need.
 
 export const THREADS = {
-  // A thread reports its first failure as it ends. A call at each check would cost a dozen registers.
-  // Reading the status is cheaper than trying to set it, when millions of threads fail.
+  // A thread reports its first failure as it ends, since a call at each check would cost a dozen registers. A length has
+  // 44 bits, and shares a word with the message. Reading the status is cheaper than trying to set it, when millions fail.
   cn_checks: `
 struct cn_checks {
   cn_fault first;
-  int failed;
-  long long index, length;
-  __device__ bool fail(int message, long long a, long long b) {
-    if (!failed) failed = message + 1, index = a, length = b;
-    return false;
+  unsigned failed, length;
+  long long index;
+  __device__ bool pass(bool test, int message, long long a, long long b) {
+    const bool isFirst = !test && !failed;
+    failed = isFirst ? (message + 1) << 12 | b >> 32 : failed;
+    length = isFirst ? b : length;
+    index = isFirst ? a : index;
+    return test;
   }
   __device__ ~cn_checks() {
-    if (failed && *(volatile unsigned long long*)first.status == 0) cn_fault{first.status, first.message + failed - 1}.raise(index, length);
+    if (failed && *(volatile unsigned long long*)first.status == 0)
+      cn_fault{first.status, first.message + int(failed >> 12) - 1}.raise(index, (failed & 0xfffll) << 32 | length);
   }
 };`,
 

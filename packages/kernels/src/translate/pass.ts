@@ -230,6 +230,6 @@ export class Pass {
 
   /** Code that is true if `test` is, and otherwise fails the launch with a message and two integers. */
   check(test: string, message: string | number, a = "0", b = "0"): string {
-    return checkMark(this.checks.push({ test, report: `checks.fail(${message}, ${a}, ${b})` }) - 1);
+    return checkMark(this.checks.push({ test, report: `checks.pass(${test}, ${message}, ${a}, ${b})` }) - 1);
   }
 }

@@ -9,8 +9,7 @@ function withChecks(text: string, checks: readonly Check[], skipped: ReadonlySet
     .replace(/# && | && #/g, "")
     .replace(/^if \(#\) |(?<= = )# \? (.*) : [^;]*/, "$1")
     .replaceAll("#", "true")
-    .replace(/^if \((@\d+@)\)/, "if $1")
-    .replace(/@(\d+)@/g, (_, number) => `(${checks[number].test} || ${checks[number].report})`);
+    .replace(/@(\d+)@/g, (_, number) => checks[number].report);
 }
 
 export function render(lines: readonly Line[], checks: readonly Check[]): Rendered[] {
