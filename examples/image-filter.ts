@@ -4,37 +4,42 @@ import assert from "node:assert/strict";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pointer } from "cuda-node";
+import { kernel } from "cuda-node/kernels";
 import sharp from "sharp";
 import { chooseDevice } from "./choose-device.ts";
 
 const RADIUS = 3;
+const clamp = (value: number, size: number) => Math.min(Math.max(value, 0), size - 1);
 const [input, output = join(mkdtempSync(join(tmpdir(), "painted-")), "painted.png")] = process.argv.slice(2);
 const { gpu, emulated } = chooseDevice();
 
 // Each pixel takes the mean colour of the calmest of the four squares that have it as a corner.
-using module = await gpu.compile(`
-  __global__ void paint(const uchar4* in, uchar4* out, int width, int height, int radius) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+using paint = await kernel(
+  [pointer("u8x4", { const: true }), pointer("u8x4"), "i32", "i32"],
+  (t, from, to, width, height) => {
+    const { x, y } = t.index;
     if (x >= width || y >= height) return;
-
-    int count = (radius + 1) * (radius + 1), calmest = 0x7fffffff;
-    for (int square = 0; square < 4; square++) {
-      int left = x - square % 2 * radius, top = y - square / 2 * radius;
-      int r = 0, g = 0, b = 0, squares = 0;
-      for (int row = top; row <= top + radius; row++) {
-        for (int column = left; column <= left + radius; column++) {
-          uchar4 p = in[min(max(row, 0), height - 1) * width + min(max(column, 0), width - 1)];
-          r += p.x, g += p.y, b += p.z;
-          squares += p.x * p.x + p.y * p.y + p.z * p.z;
+    const count = (RADIUS + 1) ** 2;
+    let calmest = Number.POSITIVE_INFINITY;
+    for (let square = 0; square < 4; square++) {
+      const [left, top] = [x - (square & 1) * RADIUS, y - (square >> 1) * RADIUS];
+      let [r, g, b, squares] = [0, 0, 0, 0];
+      for (let row = top; row <= top + RADIUS; row++) {
+        for (let column = left; column <= left + RADIUS; column++) {
+          const p = from[clamp(row, height) * width + clamp(column, width)];
+          [r, g, b] = [r + p[0], g + p[1], b + p[2]];
+          squares += p[0] ** 2 + p[1] ** 2 + p[2] ** 2;
         }
       }
-      int spread = count * squares - r * r - g * g - b * b;
-      if (spread < calmest) {
-        calmest = spread;
-        out[y * width + x] = make_uchar4(r / count, g / count, b / count, in[y * width + x].w);
-      }
+      const spread = count * squares - r * r - g * g - b * b;
+      if (spread >= calmest) continue;
+      calmest = spread;
+      to[y * width + x] = [r / count, g / count, b / count, from[y * width + x][3]];
     }
-  }`);
+  },
+  { uses: () => ({ RADIUS, clamp }) },
+).load(gpu);
 
 const image = input === undefined ? noise(emulated ? 60 : 1500) : sharp(input).autoOrient();
 const { data, info } = await image.toColourspace("srgb").ensureAlpha().raw().toUint8Array();
@@ -42,7 +47,7 @@ const { width, height } = info;
 
 using pixels = gpu.from(data);
 using painted = gpu.alloc("u8x4", width * height);
-module.kernels.paint.launch({ threads: [width, height] }, pixels, painted, width, height, RADIUS);
+paint.launch({ threads: [width, height] }, pixels, painted, width, height);
 const encoder = sharp(await painted.read(), { raw: { width, height, channels: 4 } });
 // "wx" never replaces a file, least of all the input.
 writeFileSync(output, await encoder.png().toBuffer(), { flag: "wx" });
@@ -61,7 +66,6 @@ function noise(width: number) {
 }
 
 function paintOnCpu(x: number, y: number): number[] {
-  const clamp = (value: number, size: number) => Math.min(Math.max(value, 0), size - 1);
   const read = (x: number, y: number, channel: number) =>
     data[(clamp(y, height) * width + clamp(x, width)) * 4 + channel];
   const sum = (values: number[]) => values.reduce((a, b) => a + b);

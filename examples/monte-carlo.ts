@@ -1,45 +1,55 @@
 // Prices an Asian call, which pays on a share's average price, by simulating many paths of that price.
 // The geometric average has an exact answer, which checks the simulation. The arithmetic one has none.
 import assert from "node:assert/strict";
+import { pointer, struct } from "cuda-node";
+import { kernel, type Memory, type Thread } from "cuda-node/kernels";
 import { chooseDevice } from "./choose-device.ts";
 
+const Option = struct({
+  spot: "f32",
+  strike: "f32",
+  rate: "f32",
+  volatility: "f32",
+  years: "f32",
+  fixings: "i32",
+});
+
+/** Every draw is a hash of its own number, so a path needs no stored generator. */
+function normal(t: Thread, draw: bigint): number {
+  let bits = BigInt.asUintN(64, (draw + 1n) * 0x9e3779b97f4a7c15n);
+  bits = BigInt.asUintN(64, (bits ^ (bits >> 30n)) * 0xbf58476d1ce4e5b9n);
+  bits = BigInt.asUintN(64, (bits ^ (bits >> 27n)) * 0x94d049bb133111ebn);
+  bits ^= bits >> 31n;
+  const [u, v] = [t.f32((bits >> 40n) + 1n) / 2 ** 24, t.f32(bits & 0xffffffn) / 2 ** 24];
+  return Math.sqrt(-2 * Math.log(u)) * Math.cos(2 * Math.PI * v);
+}
+
+/** Adds up a value and its square, with one pair of atomics for each block. */
+function tally(t: Thread, sums: Memory<"f64">, value: number): void {
+  const [sum, squares] = t.reduce([t.f64(value), t.f64(value) ** 2]);
+  if (t.threadIdx.x > 0) return;
+  t.atomicAdd(sums, 0, sum);
+  t.atomicAdd(sums, 1, squares);
+}
+
 const { gpu, emulated } = chooseDevice();
-using module = await gpu.compile(`
-  struct Option { float spot, strike, rate, volatility, years; int fixings; };
-
-  // Every draw is a hash of its own number, so a path needs no stored generator.
-  __device__ float normal(unsigned long long draw) {
-    unsigned long long bits = (draw + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    bits ^= bits >> 31;
-    float u = ((bits >> 40) + 1) * 0x1p-24f, v = (bits & 0xffffff) * 0x1p-24f;
-    return sqrtf(-2 * logf(u)) * cospif(2 * v);
-  }
-
-  // Adds up a value and its square, with one pair of atomics for each warp.
-  __device__ void tally(double* sums, double value) {
-    double square = value * value;
-    for (int step = 16; step > 0; step /= 2) {
-      value += __shfl_down_sync(0xffffffff, value, step);
-      square += __shfl_down_sync(0xffffffff, square, step);
-    }
-    if (threadIdx.x % 32 == 0) atomicAdd(sums, value), atomicAdd(sums + 1, square);
-  }
-
-  __global__ void simulate(Option o, double* arithmetic, double* geometric) {
-    unsigned long long path = blockIdx.x * blockDim.x + threadIdx.x;
-    float dt = o.years / o.fixings, growth = 0, prices = 0, growths = 0;
-    for (int fixing = 0; fixing < o.fixings; fixing++) {
-      growth += (o.rate - o.volatility * o.volatility / 2) * dt;
-      growth += o.volatility * sqrtf(dt) * normal(path * o.fixings + fixing);
-      prices += o.spot * expf(growth);
+using simulate = await kernel(
+  [Option, pointer("f64"), pointer("f64")],
+  (t, { spot, strike, rate, volatility, years, fixings }, arithmetic, geometric) => {
+    const dt = years / fixings;
+    let [growth, prices, growths] = [0, 0, 0];
+    for (let fixing = 0; fixing < fixings; fixing++) {
+      growth += (rate - volatility ** 2 / 2) * dt;
+      growth += volatility * Math.sqrt(dt) * normal(t, BigInt(t.index.x) * BigInt(fixings) + BigInt(fixing));
+      prices += spot * Math.exp(growth);
       growths += growth;
     }
-    float discount = expf(-o.rate * o.years);
-    tally(arithmetic, discount * fmaxf(prices / o.fixings - o.strike, 0));
-    tally(geometric, discount * fmaxf(o.spot * expf(growths / o.fixings) - o.strike, 0));
-  }`);
+    const discount = Math.exp(-rate * years);
+    tally(t, arithmetic, discount * Math.max(prices / fixings - strike, 0));
+    tally(t, geometric, discount * Math.max(spot * Math.exp(growths / fixings) - strike, 0));
+  },
+  { uses: () => ({ normal, tally }) },
+).load(gpu);
 
 const option = { spot: 100, strike: 105, rate: 0.04, volatility: 0.3, years: 1, fixings: 12 };
 const paths = emulated ? 2 ** 13 : 2 ** 26;
@@ -47,7 +57,7 @@ const paths = emulated ? 2 ** 13 : 2 ** 26;
 using arithmeticSums = gpu.zeros("f64", 2);
 using geometricSums = gpu.zeros("f64", 2);
 const milliseconds = await gpu.stream.time(() => {
-  module.kernels.simulate.launch({ grid: paths / 256, block: 256 }, option, arithmeticSums, geometricSums);
+  simulate.launch({ grid: paths / 256, block: 256 }, option, arithmeticSums, geometricSums);
 });
 const arithmetic = estimate(await arithmeticSums.read());
 const geometric = estimate(await geometricSums.read());

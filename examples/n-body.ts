@@ -1,38 +1,36 @@
 // Bodies under gravity. Ten steps are captured once, and the graph is replayed for the whole run.
-import { configure, Device, isAvailable } from "cuda-node";
+import { pointer } from "cuda-node";
+import { kernel } from "cuda-node/kernels";
+import { chooseDevice } from "./choose-device.ts";
 
-if (!isAvailable()) {
-  console.log("No NVIDIA GPU was found, so this runs on the emulator.");
-  configure({ emulate: 1 });
-}
+const { gpu } = chooseDevice();
 
-const gpu = Device.get();
-using module = await gpu.compile(`
-  // A body is its position, with its mass in w.
-  __global__ void kick(const float4* bodies, float4* velocities, int n, float dt, float softening) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= n) return;
-    float4 own = bodies[i], velocity = velocities[i];
-    for (int j = 0; j < n; j++) {
-      float4 other = bodies[j];
-      float x = other.x - own.x, y = other.y - own.y, z = other.z - own.z;
-      float nearness = rsqrtf(x * x + y * y + z * z + softening);
-      float pull = dt * other.w * nearness * nearness * nearness;
-      velocity.x += pull * x;
-      velocity.y += pull * y;
-      velocity.z += pull * z;
+// A body is its position and then its mass.
+using kick = await kernel(
+  [pointer("f32x4", { const: true }), pointer("f32x4"), "f32", "f32"],
+  (t, bodies, velocities, dt, softening) => {
+    const i = t.index.x;
+    if (i >= bodies.length) return;
+    const [own, velocity] = [bodies[i], velocities[i]];
+    for (const other of bodies) {
+      const [x, y, z] = [other[0] - own[0], other[1] - own[1], other[2] - own[2]];
+      const nearness = t.rsqrt(x * x + y * y + z * z + softening);
+      const pull = dt * other[3] * nearness * nearness * nearness;
+      velocity[0] += pull * x;
+      velocity[1] += pull * y;
+      velocity[2] += pull * z;
     }
     velocities[i] = velocity;
-  }
+  },
+).load(gpu);
 
-  __global__ void drift(float4* bodies, const float4* velocities, int n, float dt) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= n) return;
-    bodies[i].x += dt * velocities[i].x;
-    bodies[i].y += dt * velocities[i].y;
-    bodies[i].z += dt * velocities[i].z;
-  }`);
-const { kick, drift } = module.kernels;
+using drift = await kernel(
+  [pointer("f32x4"), pointer("f32x4", { const: true }), "f32"],
+  (t, bodies, velocities, dt) => {
+    const i = t.index.x;
+    if (i < bodies.length) for (let axis = 0; axis < 3; axis++) bodies[i][axis] += dt * velocities[i][axis];
+  },
+).load(gpu);
 
 const [n, stepsInGraph, replays, dt, softening] = [128, 10, 5, 0.01, 0.05];
 const start = Float32Array.from({ length: 4 * n }, (_, i) => (i % 4 === 3 ? 1 / n : Math.sin(i * i)));
@@ -41,8 +39,8 @@ using velocities = gpu.zeros("f32", 4 * n);
 
 using steps = gpu.capture(() => {
   for (let step = 0; step < stepsInGraph; step++) {
-    kick.launch({ threads: n }, bodies, velocities, n, dt, softening);
-    drift.launch({ threads: n }, bodies, velocities, n, dt);
+    kick.launch({ threads: n }, bodies, velocities, dt, softening);
+    drift.launch({ threads: n }, bodies, velocities, dt);
   }
 });
 for (let replay = 0; replay < replays; replay++) steps.launch();

@@ -1,24 +1,22 @@
-// y = a·x + y over a million elements: compile a kernel, launch it, and await the result.
-import { configure, Device, isAvailable } from "cuda-node";
+// y = a·x + y over a million elements: write a kernel, launch it, and await the result.
+import { pointer } from "cuda-node";
+import { kernel } from "cuda-node/kernels";
+import { chooseDevice } from "./choose-device.ts";
 
-if (!isAvailable()) {
-  console.log("No NVIDIA GPU was found, so this runs on the emulator.");
-  configure({ emulate: 1 });
-}
+const saxpy = kernel(["f32", pointer("f32", { const: true }), pointer("f32")], (t, a, x, y) => {
+  const i = t.index.x;
+  if (i < y.length) y[i] = a * x[i] + y[i];
+});
 
-const gpu = Device.get();
-using module = await gpu.compile(`
-  __global__ void saxpy(float a, const float* x, float* y, int n) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) y[i] = a * x[i] + y[i];
-  }`);
+const { gpu } = chooseDevice();
+using ready = await saxpy.load(gpu);
 
 const n = 1_000_000;
 const hostX = Float32Array.from({ length: n }, Math.random);
 const hostY = Float32Array.from({ length: n }, Math.random);
 using x = gpu.from(hostX);
 using y = gpu.from(hostY);
-module.kernels.saxpy.launch({ threads: n }, 2, x, y, n);
+ready.launch({ threads: n }, 2, x, y);
 const result = await y.read();
 
 const wrong = hostX.findIndex((_, i) => result[i] !== Math.fround(2 * hostX[i] + hostY[i]));

@@ -7,6 +7,10 @@ import sharp from "sharp";
 import { expect, test } from "vitest";
 import { run } from "./run-example.ts";
 
+test.each(["saxpy", "saxpy-cpp"])("%s is right", async (name) => {
+  expect(await run(`${name}.ts`)).toContain("all 1,000,000 results are right");
+});
+
 test("Monte Carlo finds the Asian option's price", async () => {
   const [, price, error] = /Geometric: +(\S+) ± (\S+), exactly 5\.6826/.exec(await run("monte-carlo.ts"));
   expect(Math.abs(price - 5.6826)).toBeLessThan(4 * error);
@@ -53,9 +57,10 @@ test("the precompiled library runs with no toolkit installed", async () => {
 test("the precompiled library is what its source compiles to", () => {
   const path = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
   const fresh = join(scratchFolder(), "fresh.ts");
-  const args = ["compile", path("kernel-library/histogram.cu"), "--arch", "compute_75", "-o", fresh];
+  const args = ["compile", "kernel-library/histogram.ts", "--arch", "compute_75", "-o", fresh];
   execFileSync(process.execPath, [path("node_modules/cuda-node/dist/cli/main.js"), ...args], {
     env: { ...process.env, CUDA_NODE_MAJOR: "12" },
+    cwd: path(""),
     stdio: "pipe",
   });
   const code = (file) => readFileSync(file, "utf8").replace(/^\/\/.*\n/gm, "");

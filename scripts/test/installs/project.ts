@@ -20,7 +20,7 @@ export const tarballs: Need = {
 export const tarballOf = (folder: string) => join(release, tarballName(join(root, "packages", folder)));
 export const allTarballs = () => packageFolders().map((folder) => join(release, tarballName(folder)));
 
-export const openingSource = readFileSync(join(root, "examples/saxpy.ts"), "utf8");
+export const openingSource = readFileSync(join(root, "examples/saxpy-cpp.ts"), "utf8");
 
 /** The opening program as JavaScript that Node 20 can parse. */
 export const opening = transformSync(openingSource, { loader: "ts", target: "es2022" }).code;

@@ -140,7 +140,9 @@ export class Origin {
   get variable(): string | undefined {
     const line = Math.min(this.#lines?.[0] ?? 0, this.#file?.lines.length ?? 0);
     const before = this.#file?.lines.slice(Math.max(line - 12, 0), line).join("\n") ?? "";
-    return [...before.matchAll(/(?:(?:const|let|var) (\w+)[^=\n]*=\s*)?\bkernel\(/g)].at(-1)?.[1];
+    return [...before.matchAll(/(?:(?:const|let|var|using) (\w+)[^=\n]*=\s*(?:await )?)?\bkernel\(/g)].at(
+      -1,
+    )?.[1];
   }
 
   locate({ start, end }: AnyNode): Location | undefined {

@@ -91,11 +91,14 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 program
   .command("compile")
   .description("compile kernels to a typed module that runs with only the driver")
-  .argument("<files...>", "CUDA C++, PTX or NVVM IR; several are linked")
+  .argument(
+    "<files...>",
+    "modules that export kernels; or CUDA C++, PTX or NVVM IR, of which several are linked",
+  )
   .requiredOption("--arch <list>", "the architectures, such as sm_80,sm_90,compute_80", collect)
   .option(
     "-o, --output <file>",
-    "a .ts, .mts, .bin, .cubin, .ptx, .fatbin or .ltoir file (default: the source's name, .ts)",
+    "a .ts, .mts, .bin, .cubin, .ptx, .fatbin or .ltoir file (default: the source's name, .ts or .generated.ts)",
   )
   .addOption(majorOption("the CUDA major (default: the one that core would use)"))
   .on("option:major", pinMajor)
@@ -116,6 +119,10 @@ program
   .option("--import-from <package>", "what the module imports (default: cuda-node)")
   .option("-w, --watch", "compile again when a source or header changes")
   .action(async (files, options) => (await import("./compile.ts")).compileFiles(files, options));
+
+program
+  .command("compile-exports <request>", { hidden: true })
+  .action(async (request) => (await import("./compile-exports.ts")).answerRequest(request));
 
 program
   .command("profile")

@@ -2,14 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:fs";
 import { access, open } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { constants as os } from "node:os";
 import { dirname, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { isAvailable } from "@cuda-node/core";
 import { activeMajor } from "@cuda-node/core/extend";
-import { resolveWith } from "@cuda-node/native/internal";
 import { OPENING } from "@cuda-node/profiler/internal";
+import { loaderFor } from "../typescript-loader.ts";
 import { REQUEST, type Request } from "./request.ts";
 
 /** Before the program runs, since its run may be long. */
@@ -21,21 +19,6 @@ async function checkOutput(output: string): Promise<void> {
   const { buffer, bytesRead } = await file.read({ length: OPENING.length }).finally(() => file.close());
   if (bytesRead > 0 && buffer.toString("utf8", 0, bytesRead) !== OPENING)
     throw new Error(`${output} is not a trace. Remove it, or choose another name with -o.`);
-}
-
-/** A project that has tsx may use what Node's own stripping of types cannot run. */
-function loaderFor(script: string): string[] {
-  if (!/\.[cm]?tsx?$/.test(script)) return [];
-  const tsx = resolveWith(createRequire(resolve(script)), "tsx");
-  if (tsx !== undefined) return ["--import", pathToFileURL(tsx).href];
-  if (
-    (process.features as { typescript?: unknown }).typescript ||
-    /--(import|require|loader)/.test(process.env.NODE_OPTIONS ?? "")
-  )
-    return [];
-  throw new Error(
-    `Node ${process.versions.node} cannot run TypeScript by itself: npm install --save-dev tsx`,
-  );
 }
 
 export async function profileProgram(
