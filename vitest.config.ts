@@ -1,21 +1,25 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
 // A run that demands a GPU must fail without one, so it never falls back on the emulator.
 const onGpu = process.env.CUDA_NODE_TEST_GPU === "1" || spawnSync("nvidia-smi", ["-L"]).status === 0;
+
+const PLATFORMS = "packages/python-meta/test/platforms/*.test.ts";
 
 function project(
   name: string,
   folders: string,
   env: Record<string, string> = {},
+  more: string[] = [],
 ): TestProjectInlineConfiguration {
   return {
     // Node 20 cannot parse `using`.
     oxc: { target: "es2022" },
     test: {
       name,
-      include: [`${folders}/test/**/*.test.ts`],
+      include: [`${folders}/test/**/*.test.ts`, ...more],
+      exclude: [...configDefaults.exclude, ...(more.includes(PLATFORMS) ? [] : [PLATFORMS])],
       pool: "forks",
       execArgv: ["--expose-gc"],
       testTimeout: 60_000,
@@ -37,7 +41,7 @@ export default defineConfig({
     projects: [
       project(
         "packages",
-        "{packages/!(core|array|kernels|profiler),tools/!(array-witness|hardware-tests|outsider),benchmarks}",
+        "{packages/!(core|array|kernels|profiler),tools/!(array-witness|conformance|hardware-tests|outsider),benchmarks}",
       ),
       project("core-12", "packages/core", { ...device, CUDA_NODE_MAJOR: "12" }),
       project("core-13", "packages/core", { ...device, CUDA_NODE_MAJOR: "13" }),
@@ -50,7 +54,8 @@ export default defineConfig({
       project("hardware-12", "tools/hardware-tests", { CUDA_NODE_MAJOR: "12" }),
       project("hardware-13", "tools/hardware-tests", { CUDA_NODE_MAJOR: "13" }),
       project("examples", "examples", device),
-      project("repository", "scripts"),
+      // These need the network or the build tools, and no GPU, so a GPU bundle leaves them out.
+      project("repository", "{scripts,tools/conformance}", {}, [PLATFORMS]),
     ],
   },
 });

@@ -7,21 +7,12 @@ const MIB = 1 << 20;
 test("no copy asks for more threads than cores, or for transfers that a block cannot hold", () => {
   const size = fc.integer({ min: 0, max: 40 }).chain((power) => fc.integer({ min: 1, max: 2 ** power }));
   fc.assert(
-    fc.property(
-      size,
-      size,
-      fc.integer({ min: 1, max: 64 }),
-      (bytes, before, cores) => {
-        const { threads, pieceBytes, piecesPerTransfer, blocks } = splitOf(
-          bytes,
-          before + bytes,
-          cores,
-        );
-        expect(threads).toSatisfy((n) => Number.isInteger(n) && n >= 1 && n <= cores);
-        expect(pieceBytes * piecesPerTransfer).toBeLessThanOrEqual(BLOCK_BYTES);
-        expect(blocks).toSatisfy((n) => n <= MOST_BLOCKS && n > 0 === pieceBytes > 0);
-      },
-    ),
+    fc.property(size, size, fc.integer({ min: 1, max: 64 }), (bytes, before, cores) => {
+      const { threads, pieceBytes, piecesPerTransfer, blocks } = splitOf(bytes, before + bytes, cores);
+      expect(threads).toSatisfy((n) => Number.isInteger(n) && n >= 1 && n <= cores);
+      expect(pieceBytes * piecesPerTransfer).toBeLessThanOrEqual(BLOCK_BYTES);
+      expect(blocks).toSatisfy((n) => n <= MOST_BLOCKS && n > 0 === pieceBytes > 0);
+    }),
     { seed: 7, numRuns: 1000 },
   );
 });

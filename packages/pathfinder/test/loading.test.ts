@@ -66,10 +66,14 @@ describeWith(program("cc"), "loading", () => {
 
   test("a missing dependency is named", async () => {
     const machine = new Machine();
-    build(machine, "/elsewhere/libnppc.so.12");
-    build(machine, "/a/lib/libnpps.so.12", "", "/elsewhere/libnppc.so.12");
-    const message = await evaluate(machine, `try { load("npps"); } catch (error) { return error.message; }`);
-    expect(message).toMatch(/\/a\/lib\/libnpps.so.12: it did not load: .*it needs nppc/);
+    // The system's loader would find one of the toolkit's libraries on a machine that has it.
+    build(machine, "/elsewhere/libcutensor.so.2");
+    build(machine, "/a/lib/libcutensorMg.so.2", "", "/elsewhere/libcutensor.so.2");
+    const message = await evaluate(
+      machine,
+      `try { load("cutensorMg"); } catch (error) { return error.message; }`,
+    );
+    expect(message).toMatch(/\/a\/lib\/libcutensorMg.so.2: it did not load: .*it needs cutensor/);
   });
 
   test("what other code loaded comes first, and brings its installation's headers", async () => {

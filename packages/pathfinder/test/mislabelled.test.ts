@@ -63,12 +63,15 @@ describeWith(program("cc"), "a library under the name of another version", () =>
   });
 
   test("is not left for the system to load as a dependency", async () => {
-    const machine = new Machine().link("/a/lib/libnppc.so.13", "/old/libnppc.so.12");
-    build(machine, "/old/libnppc.so.12");
-    build(machine, "/a/lib/libnpps.so.13");
-    const message = await evaluate(machine, `try { load("npps"); } catch (error) { return error.message; }`);
+    const machine = new Machine().link("/a/lib/libcutensor.so.2", "/old/libcutensor.so.1");
+    build(machine, "/old/libcutensor.so.1");
+    build(machine, "/a/lib/libcutensorMg.so.2");
+    const message = await evaluate(
+      machine,
+      `try { load("cutensorMg"); } catch (error) { return error.message; }`,
+    );
     expect(message).toContain(
-      "/a/lib/libnpps.so.13: it did not load: /a/lib/libnppc.so.13 is the wrong version",
+      "/a/lib/libcutensorMg.so.2: it did not load: /a/lib/libcutensor.so.2 is the wrong version",
     );
   });
 

@@ -7,11 +7,11 @@ import { noteNamed } from "../queue/naming.ts";
 import { activeRecorder } from "../queue/recorder.ts";
 import type { Resource } from "../queue/resource.ts";
 import { StatusCell } from "../queue/status-cells.ts";
-import { hasDoubts, pageFor } from "../queue/status-pages.ts";
+import { hasDoubts, openPage, pageFor } from "../queue/status-pages.ts";
 import { takePositionAtOnce, type Used, useAtOnce } from "../queue/submit.ts";
 import { defaultTimelineOf, type Timeline } from "../queue/timeline.ts";
 import { isTimedByAll } from "../queue/timers.ts";
-import { announce, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
+import { announce, isWorkTimed, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
 import { type UsualPack, usualPackFor } from "../signature/fast-pack.ts";
 import { Packer } from "../signature/packer.ts";
 import type { Slot } from "../signature/slots.ts";
@@ -60,7 +60,8 @@ export class Launch {
     kernel.checkOpen();
     shape.read(config);
     if (shape.rare !== undefined || shape.isEmpty) return undefined;
-    if (kernel.context.fault !== undefined || isCapturing() || isWorkWatched()) return undefined;
+    if (kernel.context.fault !== undefined || isCapturing()) return undefined;
+    if (this.#status === undefined ? isWorkWatched() : isWorkTimed()) return undefined;
     const timeline = this.#timeline();
     timeline.submitted++;
     return timeline;
@@ -76,12 +77,39 @@ export class Launch {
     )
       return false;
     context.noteKernel(name);
-    return this.#launchOn(timeline);
+    return this.#status === undefined
+      ? this.#launchOn(timeline)
+      : this.#launchWithStatus(this.#status, timeline);
+  }
+
+  /** A new page may mark the timeline, at a position that this launch has yet to fill, so that is left to the full path. */
+  #launchWithStatus(status: Check & { readonly offset: number }, timeline: Timeline): boolean {
+    const { packer } = this;
+    const { resource, hasVariables } = this.kernel.module;
+    const page = openPage(timeline);
+    if (page === undefined) return false;
+    packer.writeAddress(status.offset, page.nextAddress);
+    if (!this.#launchOn(timeline)) return false;
+    const own = page.add(status);
+    own.position = timeline.submitted;
+    packer.use(resource, hasVariables);
+    passOn(
+      timeline,
+      packer.reads as Resource[],
+      packer.writes as Resource[],
+      packer.readCount,
+      packer.writeCount,
+      own,
+    );
+    packer.clear();
+    return true;
   }
 
   finishUnusual(...args: readonly unknown[]): void {
     const { kernel, shape } = this;
     try {
+      // The usual way may have listed some of the buffers.
+      this.packer.clear();
       this.#pack(args);
       const timeline = this.#timeline();
       if (shape.isEmpty) return;
@@ -189,7 +217,7 @@ export class Launch {
     const { kernel, shape } = this;
     if (this.#launcher === undefined) {
       this.#launcher = kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
-      if (this.#status === undefined) this.packUsual = usualPackFor(this.packer, takeBuffer) ?? isNotUsual;
+      this.packUsual = usualPackFor(this.packer, takeBuffer, this.#status !== undefined) ?? isNotUsual;
     }
     this.#launcher.configure(shape.grid, shape.block, shape.sharedMemory, timeline.handle);
     this.#configuredFor = timeline;

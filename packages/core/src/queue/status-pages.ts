@@ -108,6 +108,11 @@ function forget(page: Page): void {
   isWatching = hasAnyFailed || pending.size > 0;
 }
 
+/** The page that was used last, if it is the timeline's and has room for a doubt. */
+export function openPage(timeline: Timeline): Page | undefined {
+  return latest?.timeline === timeline && latest.doubts.length < STATUSES_PER_PAGE ? latest : undefined;
+}
+
 /** A page with room for `count` more doubts, which the caller adds at once. It may mark the device's timelines. */
 export function pageFor(timeline: Timeline, count: number): Page {
   if (latest?.timeline !== timeline) latest = newest.get(timeline);

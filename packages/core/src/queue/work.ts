@@ -39,7 +39,12 @@ export function labelOf(kind: "copy" | "fill", byteLength: number): Label {
 
 /** Whether work must be timed, published or have its doubts passed on. */
 export function isWorkWatched(): boolean {
-  return timers.length > 0 || hasDoubts() || submissions.isHeard;
+  return hasDoubts() || isWorkTimed();
+}
+
+/** The same, for work that passes doubts on by itself. */
+export function isWorkTimed(): boolean {
+  return timers.length > 0 || submissions.isHeard;
 }
 
 /** Like `submit`. */

@@ -35,6 +35,12 @@ interface Run {
 
 const INTEGER = 'typeof value === "number" && (value | 0) === value';
 
+/** Lists the buffer in `region` among what the launch reads or writes. */
+function listing(pointer: string): string {
+  return `if (${pointer}.writesAccepted) writes[packer.writeCount++] = region.resource;
+    else reads[packer.readCount++] = region.resource;`;
+}
+
 /** When a value can be stored as it is, and how. `offset` and `pointer` are the code for its place and layout. */
 function shortcut(
   layout: Layout,
@@ -48,8 +54,7 @@ function shortcut(
        region.layout === ${pointer}.accepted && ((address = region.addressLow) & ${layout.alignmentMask}) === 0 &&
        region.obstacle(context) === undefined`,
       `${low} = address; ${high} = region.addressHigh;
-       if (${pointer}.writesAccepted) writes[packer.writeCount++] = region.resource;
-       else reads[packer.readCount++] = region.resource;`,
+       ${listing(pointer)}`,
     ];
   }
   switch (layout.kind === "scalar" && layout.name) {
@@ -87,16 +92,19 @@ function forEachOf(
   return `for (let i = ${first}; i < ${first + count}; i++) { ${body} }`;
 }
 
-function codeFor(slot: ArgumentSlot, run: Run): string {
-  const { layout, lengthsAt } = slot;
+/** Stores the length of the buffer in `region` wherever the kernel takes it. */
+function lengthsCode({ layout, lengthsAt }: ArgumentSlot): string {
   const unit = (layout as PointerLayout).target?.size ?? "region.layout.size";
-  const lengths = lengthsAt.map(
-    (at) =>
-      `value = Math.floor(region.byteLength / ${unit}); words[${at >> 2}] = value; words[${(at >> 2) + 1}] = value / 2 ** 32;`,
-  );
+  const store = (at: number): string =>
+    `value = Math.floor(region.byteLength / ${unit}); words[${at >> 2}] = value; words[${(at >> 2) + 1}] = value / 2 ** 32;`;
+  return lengthsAt.map(store).join(" ");
+}
+
+function codeFor(slot: ArgumentSlot, run: Run): string {
+  const { layout } = slot;
   return forEachOf(slot, run, (index, place, pointer) => {
     const [test, store] = shortcut(layout, place, pointer) ?? ["false", ""];
-    return `value = values[${index}]; if (${test}) { ${store} ${lengths.join(" ")} } else packer.write(${index}, value);`;
+    return `value = values[${index}]; if (${test}) { ${store} ${lengthsCode(slot)} } else packer.write(${index}, value);`;
   });
 }
 
@@ -168,14 +176,17 @@ export type TakeBuffer<Place> = (
 /** Stores every argument, or gives `false` at one that it does not expect. It runs none of the user's code. */
 export type UsualPack<Place> = (place: Place, ...values: readonly unknown[]) => boolean;
 
-/** Nothing if a parameter has no usual values. The arguments come one by one, so the engine need make no array of them. */
+/**
+ * Nothing if a parameter has no usual values. The arguments come one by one, so the engine need make no array of them.
+ * With `lists`, it also fills in the packer's `reads` and `writes`.
+ */
 export function usualPackFor<Place>(
   packer: Packing,
   takeBuffer: TakeBuffer<Place>,
+  lists: boolean,
 ): UsualPack<Place> | undefined {
   const { slots } = packer;
-  if (slots.some(({ layout, lengthsAt }) => lengthsAt.length > 0 || !shortcut(layout, "", "")))
-    return undefined;
+  if (slots.some(({ layout }) => !shortcut(layout, "", ""))) return undefined;
   const runs = runsOf(slots).filter(({ first }) => !(slots[first].layout instanceof PointerLayout));
   if (runs.length > MOST_USUAL_RUNS) return undefined;
   const numbers = runs.map((run) =>
@@ -189,9 +200,16 @@ export function usualPackFor<Place>(
   );
   const take = (index: string | number, pointer: string, word: string | number): string =>
     `if (!takeBuffer(values[${index}], ${pointer}.layout, words, ${word}, place)) return false;`;
+  const isPlain = !lists && slots.every(({ lengthsAt }) => lengthsAt.length === 0);
+  const note = (index: number, pointer: string): string =>
+    isPlain
+      ? ""
+      : `region = values[${index}][REGION]; ${lengthsCode(slots[index])} ${lists ? listing(`${pointer}.layout`) : ""}`;
   const buffers =
-    pointers.length < POINTER_LOOP_FROM
-      ? pointers.map(({ index, word }, i) => take(index, `pointers[${i}]`, word))
+    pointers.length < POINTER_LOOP_FROM || !isPlain
+      ? pointers.map(
+          ({ index, word }, i) => take(index, `pointers[${i}]`, word) + note(index, `pointers[${i}]`),
+        )
       : [
           `for (let i = 0; i < ${pointers.length}; i++) { value = pointers[i]; ${take("value.index", "value", "value.word")} }`,
         ];

@@ -32,6 +32,18 @@ test("a status that is set rejects the read with its message, and the device sta
   expect([await outcomeOf(good), await outcomeOf(table)]).toEqual([20, 10]);
 });
 
+test("one failure among many launches in a row spoils what depends on it, and nothing else", async () => {
+  const [good, bad] = [ints(1), ints(7)];
+  const [early, spoiled, late, derived] = [ints(0), ints(0), ints(0), ints(0)];
+  for (let turn = 0; turn < 300; turn++) {
+    pick.launch(ONE, early, table, good);
+    pick.launch(ONE, spoiled, table, turn === 150 ? bad : good);
+    pick.launch(ONE, late, table.subarray(1), good);
+  }
+  pick.launch(ONE, derived, spoiled, ints(0));
+  expect(await Promise.all([early, spoiled, late, derived].map(outcomeOf))).toEqual([6000, PAST, 9000, PAST]);
+});
+
 test.each([9n, 2n ** 32n, 2n ** 64n - 1n])(
   "a status of %s, which has no message, is still a failure",
   async (number) => {

@@ -1,3 +1,5 @@
+import { version } from "@cuda-node/bindings-13/nvjitlink";
+import { describeWith } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import { firstArchitectureOf, formsOf } from "../../src/ptx/availability.ts";
 import { INSTRUCTIONS } from "../../src/translate/instructions/index.ts";
@@ -35,25 +37,33 @@ function refusedAt(statements: readonly string[], architecture: number): Map<str
   return new Map(own.map(([line, complaint]) => [statements[line - 2], complaint]));
 }
 
-test.for(ARCHITECTURES)(
-  "the forms that came with sm_%i suit both the assembler and the emulator",
-  (architecture) => {
-    const statements = statementsSince(architecture);
-    expect(statements.length).toBeGreaterThan(0);
-    expect([...refusedAt(statements, architecture)]).toEqual([]);
-    expect(load(moduleOf(statements, architecture)).kernels.get("k")).toMatchObject({ refusal: undefined });
-  },
-);
+const assembler = {
+  name: "the assembler of CUDA 13.4 or later",
+  required: Boolean(process.env.CI),
+  present: version().minor >= 4,
+};
 
-test.for(ARCHITECTURES.slice(1))(
-  "both refuse the forms of sm_%i in code for the architecture before",
-  (architecture) => {
-    const earlier = ARCHITECTURES[ARCHITECTURES.indexOf(architecture) - 1];
-    const statements = statementsSince(architecture);
-    const refused = refusedAt(statements, earlier);
-    expect(statements.filter((statement) => !refused.has(statement))).toEqual([]);
-    expect(() => load(moduleOf(statements, earlier))).toThrow(
-      `needs sm_${architecture} or later, and the code is for sm_${earlier}`,
-    );
-  },
-);
+describeWith(assembler, "beside the assembler", () => {
+  test.for(ARCHITECTURES)(
+    "the forms that came with sm_%i suit both the assembler and the emulator",
+    (architecture) => {
+      const statements = statementsSince(architecture);
+      expect(statements.length).toBeGreaterThan(0);
+      expect([...refusedAt(statements, architecture)]).toEqual([]);
+      expect(load(moduleOf(statements, architecture)).kernels.get("k")).toMatchObject({ refusal: undefined });
+    },
+  );
+
+  test.for(ARCHITECTURES.slice(1))(
+    "both refuse the forms of sm_%i in code for the architecture before",
+    (architecture) => {
+      const earlier = ARCHITECTURES[ARCHITECTURES.indexOf(architecture) - 1];
+      const statements = statementsSince(architecture);
+      const refused = refusedAt(statements, earlier);
+      expect(statements.filter((statement) => !refused.has(statement))).toEqual([]);
+      expect(() => load(moduleOf(statements, earlier))).toThrow(
+        `needs sm_${architecture} or later, and the code is for sm_${earlier}`,
+      );
+    },
+  );
+});
