@@ -32,6 +32,10 @@ test("an array's type flows through calls, and is checked at a launch", { timeou
       )
       .join("\n")}
     const elements: Float32Array = await x.read();
+    const list: number[] = await x.toArray({ ndim: 1 });
+    const rows: boolean[][] = x.gt(0).toArraySync({ ndim: 2 });
+    // @ts-expect-error
+    const unknownDepth: number[] = await x.toArray();
     const { k } = (await gpu.compile("__global__ void k(float* x, const float* y) {}")).kernels;
     k.launch({ threads: 1 }, x, x.mul(2));
     // @ts-expect-error

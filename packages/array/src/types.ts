@@ -64,7 +64,7 @@ export type {
   Parameter,
 } from "./functions/random/generator.ts";
 export type { ChoiceOptions } from "./functions/random/picking.ts";
-export type { Item, Nested, ReadArray } from "./functions/reading.ts";
+export type { Item, Lists, Nested, ReadArray, ToArrayOptions } from "./functions/reading.ts";
 export type { ArgOptions, ReduceOptions, SumOptions, VarianceOptions } from "./functions/reductions.ts";
 export type { RepeatOptions } from "./functions/repeat.ts";
 export type {

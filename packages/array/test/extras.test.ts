@@ -143,3 +143,11 @@ test("the least 16-bit integer is its own negative, for whatever is fused after 
   for (const x of negatives) expect(new Set(await x.sign().read())).toEqual(new Set([-1]));
   expect(new Set(await middle.negative().eq(middle).read())).toEqual(new Set([1]));
 });
+
+test("toArray checks the number of axes that its type promises", async () => {
+  const x = np.arange(4).reshape([1, 4]);
+  expect(await x.toArray({ ndim: 2 })).toEqual([[0, 1, 2, 3]]);
+  expect(x.get(0).toArraySync({ ndim: 1 })).toEqual([0, 1, 2, 3]);
+  await expect(x.toArray({ ndim: 1 })).rejects.toThrow("toArray: ndim is 1, but the array has the shape");
+  expect(() => x.toArraySync({ ndim: 3 })).toThrow(RangeError);
+});

@@ -1,6 +1,6 @@
 // Brings results to the host.
 import { type DeviceBuffer, decodeFloats, type HostArray, type WaitOptions } from "@cuda-node/core";
-import { checkOptions, checkSignal, onAbort } from "@cuda-node/core/extend";
+import { checkInteger, checkOptions, checkSignal, onAbort } from "@cuda-node/core/extend";
 import type { NumberType } from "@cuda-node/kernels/internal";
 import type { DType } from "../array/dtypes.ts";
 import { arrayOf, checkArray, type NDArray } from "../array/ndarray.ts";
@@ -24,6 +24,19 @@ export type Item<T extends DType> = T extends "bool"
 
 /** Lists within lists, as deep as an array has axes. */
 export type Nested<V> = V | Nested<V>[];
+
+/** Lists of `V` that are `N` deep, if `N` is known and at most 4. */
+export type Lists<V, N extends number> = number extends N
+  ? Nested<V>
+  : N extends 0 | 1 | 2 | 3 | 4
+    ? [V, V[], V[][], V[][][], V[][][][]][N]
+    : Nested<V>;
+
+/** The options of `toArray`. */
+export interface ToArrayOptions<N extends number = number> {
+  /** The number of axes that you expect. It is checked, and gives the result its static type. */
+  readonly ndim?: N;
+}
 
 const SIGNAL = ["signal"];
 
@@ -125,17 +138,32 @@ function nest(
   return along(0);
 }
 
-/** The elements in nested lists. */
-export async function toArray<T extends DType>(
+function checkAxes(subject: string, x: NDArray, ndim: number | undefined): void {
+  if (ndim === undefined) return;
+  checkInteger(`${subject}: ndim`, ndim, 0, Number.MAX_SAFE_INTEGER);
+  if (ndim !== x.ndim)
+    throw new RangeError(`${subject}: ndim is ${ndim}, but the array has the shape ${formatShape(x.shape)}.`);
+}
+
+/** The elements in nested lists. With `{ ndim: 1 }` the result is typed as a plain list, and so on. */
+export async function toArray<T extends DType, N extends number = number>(
   x: NDArray<T>,
-  options?: WaitOptions,
-): Promise<Nested<Item<T>>> {
-  return nest(x, "toArray", (await read(x, options)) as Float64Array) as Nested<Item<T>>;
+  options?: ToArrayOptions<N> & WaitOptions,
+): Promise<Lists<Item<T>, N>> {
+  checkOptions("toArray", options, ["ndim", "signal"]);
+  checkAxes("toArray", x, options?.ndim);
+  const elements = await read(x, { signal: options?.signal });
+  return nest(x, "toArray", elements as Float64Array) as Lists<Item<T>, N>;
 }
 
 /** Like `toArray`, but it blocks. */
-export function toArraySync<T extends DType>(x: NDArray<T>): Nested<Item<T>> {
-  return nest(x, "toArraySync", readSync(x) as Float64Array) as Nested<Item<T>>;
+export function toArraySync<T extends DType, N extends number = number>(
+  x: NDArray<T>,
+  options?: ToArrayOptions<N>,
+): Lists<Item<T>, N> {
+  checkOptions("toArraySync", options, ["ndim"]);
+  checkAxes("toArraySync", x, options?.ndim);
+  return nest(x, "toArraySync", readSync(x) as Float64Array) as Lists<Item<T>, N>;
 }
 
 function checkSingle<T extends DType>(subject: string, x: NDArray<T>): NDArray<T> {

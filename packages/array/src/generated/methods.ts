@@ -4,7 +4,7 @@ import { NDArray } from "../array/ndarray.ts";
 import type { ClipOptions } from "../functions.ts";
 import * as functions from "../functions.ts";
 import * as members from "../members.ts";
-import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, ElementOf, Floating, FoldOptions, Folded, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, MapOptions, MapTypes, Mapped, Mask, Nested, Operand, Operator, PadOptions, PadWidth, ProductOptions, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, ScanOptions, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TensordotOptions, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
+import type { ArgOptions, AsTypeOptions, Assignable, Axes, AxesOptions, AxisOptions, BincountOptions, CloseOptions, Common, ConvolveOptions, Counted, CreationOptions, CumulativeOptions, DType, DiagonalOptions, DiffOptions, Divided, ElementOf, Floating, FoldOptions, Folded, Fractions, Groups, Histogram, HistogramOptions, Index, IndexList, IsInOptions, Item, Lists, MapOptions, MapTypes, Mapped, Mask, Operand, Operator, PadOptions, PadWidth, ProductOptions, Promoted, QuantileMethod, QuantileOf, QuantileOptions, ReadArray, RealOf, ReduceOptions, RepeatOptions, Scalar, ScanOptions, SearchOptions, ShapeLike, SortOptions, SumOptions, Summed, TensordotOptions, ToArrayOptions, TopK, TopKOptions, Unique, VarianceOptions } from "../types.ts";
 
 declare module "../array/ndarray.ts" {
   interface ArrayMethods {
@@ -360,10 +360,10 @@ declare module "../array/ndarray.ts" {
     readSync<T extends DType>(this: NDArray<T>): ReadArray<T>;
     /** NumPy's `x[...] = value`: the last argument is the value. One of the indices may be a mask, and then the value may have an axis with an entry for each marked element. */
     set(this: NDArray, ...args: readonly [...indices: (Index | Mask)[], value: Assignable]): void;
-    /** The elements in nested lists. */
-    toArray<T extends DType>(this: NDArray<T>, options?: WaitOptions): Promise<Nested<Item<T>>>;
+    /** The elements in nested lists. With `{ ndim: 1 }` the result is typed as a plain list, and so on. */
+    toArray<T extends DType, N extends number = number>(this: NDArray<T>, options?: ToArrayOptions<N> & WaitOptions): Promise<Lists<Item<T>, N>>;
     /** Like `toArray`, but it blocks. */
-    toArraySync<T extends DType>(this: NDArray<T>): Nested<Item<T>>;
+    toArraySync<T extends DType, N extends number = number>(this: NDArray<T>, options?: ToArrayOptions<N>): Lists<Item<T>, N>;
     /** A copy on another device, or the array itself if it is there. */
     toDevice<T extends DType>(this: NDArray<T>, device: Device): NDArray<T>;
     /** The address of a `DLManagedTensorVersioned` over the array's memory, for another library, which must call its deleter. */
@@ -551,7 +551,7 @@ const methods = {
   readSync() { return (members.readSync as Method)(this); },
   set(...args: unknown[]) { return (members.set as Method)(this, ...args); },
   toArray(a: unknown) { return (members.toArray as Method)(this, a); },
-  toArraySync() { return (members.toArraySync as Method)(this); },
+  toArraySync(a: unknown) { return (members.toArraySync as Method)(this, a); },
   toDevice(a: unknown) { return (members.toDevice as Method)(this, a); },
   toDLPack(a: unknown) { return (members.toDLPack as Method)(this, a); },
   toSorted(a: unknown) { return (members.toSorted as Method)(this, a); },
