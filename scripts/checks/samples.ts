@@ -25,16 +25,21 @@ function samplesOf(markdown: string): string[] {
   );
 }
 
-/** Type-checks every `ts` block of some pages, given by name, as a module of its own. */
+/** Type-checks every `ts` block of some pages as a module. One that starts with `// name.ts` can be imported on its page. */
 export function sampleErrors(pages: Record<string, string>): string[] {
   // The samples exist only in memory, in a folder from which every package resolves by name.
   const samples = new Map(
-    Object.entries(pages)
-      .flatMap(([page, markdown]) => samplesOf(markdown).map((text) => ({ page, text })))
-      .map((sample, index) => [join(root, `scripts/sample-${index}.ts`).replaceAll("\\", "/"), sample]),
+    Object.entries(pages).flatMap(([page, markdown], number) =>
+      samplesOf(markdown).map((text, index) => {
+        const name = /^\s*\/\/ (\S+\.ts)\n/.exec(text)?.[1] ?? `sample-${index}.ts`;
+        return [join(root, `scripts/page-${number}`, name).replaceAll("\\", "/"), { page, text }] as const;
+      }),
+    ),
   );
   const host = ts.createCompilerHost(options);
   host.readFile = (path) => samples.get(path)?.text ?? ts.sys.readFile(path);
+  host.fileExists = (path) => samples.has(path) || ts.sys.fileExists(path);
+  host.directoryExists = (path) => /page-\d+$/.test(path) || ts.sys.directoryExists(path);
   const program = ts.createProgram([...samples.keys()], options, host);
   return ts.getPreEmitDiagnostics(program).map(({ file, start = 0, messageText }) => {
     const page = samples.get(file?.fileName ?? "")?.page ?? file?.fileName;
