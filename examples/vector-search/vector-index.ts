@@ -1,6 +1,7 @@
-import { type Device, type DeviceBuffer, type Module, type Stream, struct, type ValueOf } from "cuda-node";
+import type { Device, DeviceBuffer, Stream, ValueOf } from "cuda-node";
+import * as kernels from "./kernels.ts";
 
-const Match = struct({ id: "i32", score: "f32" });
+const { Match } = kernels;
 export type Match = ValueOf<typeof Match>;
 
 /** The rows that one warp picks its best from. A second pass picks from those picks. */
@@ -15,6 +16,9 @@ interface Lane {
   /** What the two passes pick, for each `k` that has been asked for. */
   readonly lists: Map<number, DeviceBuffer<typeof Match>[]>;
 }
+
+const loadKernels = (gpu: Device) => Promise.all([kernels.score.load(gpu), kernels.shortlist.load(gpu)]);
+type Kernels = Awaited<ReturnType<typeof loadKernels>>;
 
 export function lengthOf(vector: Float32Array | readonly number[]): number {
   let sum = 0;
@@ -33,19 +37,19 @@ export function normalise(vector: Float32Array | readonly number[]): Float32Arra
 export class VectorIndex {
   readonly width: number;
   readonly #gpu: Device;
-  readonly #module: Module;
+  readonly #kernels: Kernels;
   readonly #vectors: DeviceBuffer<"f32">;
   readonly #lanes: Lane[];
   #turn = 0;
 
   static async create(gpu: Device, vectors: Float32Array, width: number): Promise<VectorIndex> {
-    return new VectorIndex(gpu, await gpu.compile(new URL("search.cu", import.meta.url)), vectors, width);
+    return new VectorIndex(gpu, await loadKernels(gpu), vectors, width);
   }
 
-  private constructor(gpu: Device, module: Module, vectors: Float32Array, width: number) {
+  private constructor(gpu: Device, loaded: Kernels, vectors: Float32Array, width: number) {
     this.width = width;
     this.#gpu = gpu;
-    this.#module = module;
+    this.#kernels = loaded;
     this.#vectors = gpu.from(vectors);
     // Searches only read the vectors, so those on different streams overlap.
     this.#lanes = Array.from({ length: STREAMS }, () => ({
@@ -61,14 +65,14 @@ export class VectorIndex {
     const { stream, query, all, lists } = this.#lanes[this.#turn++ % STREAMS];
     const rows = all.length;
     const chunks = Math.ceil(rows / CHUNK);
-    const { score, shortlist } = this.#module.kernels;
+    const [score, shortlist] = this.#kernels;
 
     const [picks, best] = lists.get(k) ?? [chunks * k, k].map((length) => this.#gpu.alloc(Match, length));
     if (!lists.has(k)) lists.set(k, [picks, best]);
     query.write(normalise(vector), { stream });
-    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, rows, this.width, query, all);
-    shortlist.launch({ grid: chunks, block: 32, stream }, all, rows, CHUNK, k, picks);
-    shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, picks.length, k, best);
+    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, query, this.width, all);
+    shortlist.launch({ grid: chunks, block: 32, stream }, all, CHUNK, k, picks);
+    shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, k, best);
     // It gives this search's matches, even if the next one has been queued by then.
     return [...(await best.read({ stream, signal }))].filter(({ id }) => id >= 0);
   }
@@ -80,6 +84,6 @@ export class VectorIndex {
       ...[...lists.values()].flat(),
       stream,
     ]);
-    for (const resource of [...lanes, this.#vectors, this.#module]) resource.close();
+    for (const resource of [...lanes, this.#vectors, ...this.#kernels]) resource.close();
   }
 }

@@ -60,7 +60,7 @@ class Search:
 class VectorIndex:
     def __init__(self, vectors):
         names = ["score", "shortlist"]
-        self.module = cupy.RawModule(code=(EXAMPLE / "search.cu").read_text(), name_expressions=names)
+        self.module = cupy.RawModule(code=(HERE / "search.cu").read_text(), name_expressions=names)
         self.score, self.shortlist = map(self.module.get_function, names)
         self.vectors = cupy.asarray(vectors)
         self.streams = itertools.cycle([cupy.cuda.Stream(non_blocking=True) for _ in range(STREAMS)])

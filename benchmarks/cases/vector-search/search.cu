@@ -1,4 +1,4 @@
-// Both kernels give one warp to each piece of work, so that its 32 lanes read neighbouring memory.
+// CuPy's twins of the kernels in examples/vector-search/kernels.ts.
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr float TAKEN = -2; // Below any cosine.
 
