@@ -1,4 +1,4 @@
-// saxpy on the emulator, in a process of its own, against a plain JavaScript loop.
+// Kernels on the emulator, in a process of their own. saxpy is held against a plain JavaScript loop.
 
 import { type Case, type Cases, repeat } from "../../harness/case.ts";
 import { runScript } from "../../harness/new-process.ts";
@@ -6,12 +6,17 @@ import { ratio, type Target } from "../../harness/targets.ts";
 
 const MILLION = 1e6;
 
-function emulate(elements: number, threads: number): { seconds: number; growth: number } {
-  return runScript(new URL("child.js", import.meta.url), [String(elements), String(threads)]);
+function emulate(elements: number, threads: number, checks = true): { seconds: number; growth: number } {
+  return runScript(new URL("child.js", import.meta.url), [elements, threads, Number(checks)].map(String));
 }
 
-function emulated(elements: number, targets: Target[]): Case {
-  return { gpu: false, once: true, targets, core: () => () => emulate(elements, elements).seconds };
+function emulated(elements: number, targets: Target[], checks = true): Case {
+  return { gpu: false, once: true, targets, core: () => () => emulate(elements, elements, checks).seconds };
+}
+
+function varied(checks: "on" | "off"): Case {
+  const each = () => runScript<Record<string, number>>(new URL("workloads.js", import.meta.url), [checks]);
+  return { gpu: false, once: true, core: () => () => Object.values(each()).reduce((a, b) => a + b) };
 }
 
 function saxpy(a: number, x: Float32Array, y: Float32Array): void {
@@ -32,6 +37,9 @@ export default {
       return repeat(() => saxpy(2, x, y));
     },
   },
-  saxpy: emulated(MILLION, [ratio("core", "core", 50, "plain loop")]),
+  saxpy: emulated(MILLION, [ratio("core", "core", 100, "plain loop")]),
+  "saxpy without the checks": emulated(MILLION, [ratio("core", "core", 50, "plain loop")], false),
   "saxpy, ten times the size": emulated(10 * MILLION, [ratio("core", "core", 12, "saxpy"), flatMemory]),
+  "varied kernels": varied("on"),
+  "varied kernels without the checks": varied("off"),
 } satisfies Cases;

@@ -1,8 +1,8 @@
 // Runs saxpy on the emulator through core, and prints the seconds of one launch and the growth of the process.
 import { configure, Device } from "@cuda-node/core";
 
-const [elements, threads] = process.argv.slice(2).map(Number);
-configure({ emulate: 1 });
+const [elements, threads, checks] = process.argv.slice(2).map(Number);
+configure({ emulate: { checks: checks === 1 } });
 const gpu = Device.get();
 const module = await gpu.compile(`
   __global__ void saxpy(float a, const float* x, float* y, int n) {

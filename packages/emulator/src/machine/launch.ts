@@ -85,7 +85,13 @@ export class Launch implements Surroundings {
     this.block = options.block;
     this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
     this.watch =
-      kernel.checks && new LaunchWatch({ ...options, ...kernel.checks, writable: this.#writable() });
+      kernel.checks &&
+      new LaunchWatch({
+        grid: this.grid,
+        block: this.block,
+        accesses: kernel.checks.accesses,
+        writable: this.#writable(),
+      });
     this.#blocks = threads === 0 ? 0 : volume(options.grid);
     this.#maxResident = Math.min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_THREADS / threads);
   }
@@ -122,7 +128,7 @@ export class Launch implements Surroundings {
   }
 
   #writable(): Set<MemoryBlock | undefined> | undefined {
-    const offsets = this.kernel.checks?.writtenParameters;
+    const offsets = this.kernel.checks?.writtenParameters();
     if (!offsets) return undefined;
     const pointers = [...offsets].filter((offset) => offset + 8 <= this.parameters.byteLength);
     return new Set(pointers.map((offset) => this.memory.find(this.parameters.getBigUint64(offset, true))));
@@ -134,7 +140,7 @@ export class Launch implements Surroundings {
     const outcome = block.run(until, this.#yields);
     if (outcome === "ended") {
       if (this.#started < this.#blocks) block.start(this.#nextIndex());
-      else this.#resident.shift();
+      else this.#resident.shift()?.retire();
     } else if (outcome === "slow") {
       this.#resident.shift();
       if (this.#started < this.#blocks && this.#resident.length + 1 < this.#maxResident) this.#admit();

@@ -20,6 +20,12 @@ export const windows: Record<"shared" | "param", DataView> & { sharedBytes: numb
   param: NO_BYTES,
 };
 
+// These two never move, which lets V8 read them without any check.
+/** A copy of the parameters, for the reads that are known to be in bounds. */
+export const ownParameters = new DataView(new ArrayBuffer(2 ** 15));
+/** The index of the block, its size and the grid's size. */
+export const place = new Int32Array(new ArrayBuffer(36));
+
 const WINDOW_OWNERS = {
   shared: "the block's shared memory",
   local: "the thread's local memory",
@@ -30,12 +36,14 @@ let shown: Block | undefined;
 const warmSites = new Set<AccessSite>();
 
 export function showBlock(block: Block): void {
+  place.set(block.place);
   if (block === shown) return;
   forgetMemory();
   shown = block;
   windows.shared = block.shared;
   windows.sharedBytes = block.shared.byteLength;
   windows.param = block.launch.parameters;
+  new Uint8Array(ownParameters.buffer).set(new Uint8Array(windows.param.buffer, 0, windows.param.byteLength));
 }
 
 /** Makes every site look its memory up again, because it may be freed before the next access. */

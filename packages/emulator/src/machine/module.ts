@@ -40,7 +40,7 @@ export interface Kernel {
   readonly shared: Layout;
   /** @internal For the race checks, if they are on. */
   readonly checks:
-    | { readonly accesses: readonly Access[]; readonly writtenParameters: Code["writtenParameters"] }
+    | { readonly accesses: readonly Access[]; writtenParameters(): ReadonlySet<number> | undefined }
     | undefined;
 }
 
@@ -160,9 +160,10 @@ function describeKernel(module: PtxModule, routine: Routine, linkage: Linkage): 
   const bound = (required ?? tuning.get("maxntid"))?.reduce((a, b) => a * b, 1) ?? MAX_THREADS;
   const needsClusters = tuning.has("explicitcluster") || tuning.has("reqnctapercluster");
   const refusal = needsClusters ? "clusters" : reached.find((each) => each.refusal)?.refusal;
-  const writtenParameters = reached.every((each) => each.writtenParameters)
-    ? code.writtenParameters
-    : undefined;
+  const writtenParameters = () =>
+    reached.every((each) => each.executable().writtenParameters)
+      ? code.executable().writtenParameters
+      : undefined;
   return {
     name,
     module,

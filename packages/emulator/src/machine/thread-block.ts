@@ -6,7 +6,7 @@ import { POISON, RESERVED_SHARED, WARP_SIZE } from "./layout.ts";
 import { showBlock } from "./memory-access.ts";
 import { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Block, END, type Meeting, REST, Thread } from "./thread.ts";
+import { type Block, END, FIRST_ENTRY, type Meeting, REST, Thread } from "./thread.ts";
 import { Warp } from "./warp.ts";
 
 /** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
@@ -16,6 +16,9 @@ const BLOCK_TURN = 1_000_000;
 const BUSY_BLOCK_TURN = 200 * BLOCK_TURN;
 /** What switching to a thread costs, in instructions. */
 const SWITCH_COST = 10;
+
+/** Making its threads would be most of the work of a small launch, so each kernel keeps those of its last. */
+const spares = new WeakMap<Code, { readonly shape: Dim3; readonly threads: readonly Thread[] }>();
 
 /**
  * Runs the threads of one block after another in passes: each runs until it waits, ends or is out of fuel,
@@ -30,6 +33,8 @@ export class ThreadBlock implements Block {
   readonly place: Int32Array;
   /** The length of the kernel, which each thread is taken to run through once. */
   readonly #instructions: number;
+  readonly #isStraight: boolean;
+  readonly #code: Code;
   readonly #threads: readonly Thread[];
   readonly #warps: Warp[] = [];
   readonly #barriers: Barriers;
@@ -48,6 +53,7 @@ export class ThreadBlock implements Block {
     const { size, dynamicOffset } = launch.shared;
     this.launch = launch;
     this.place = Int32Array.of(0, 0, 0, ...block, ...launch.grid);
+    this.#isStraight = code.executable().isStraight;
     this.#instructions = code.routine.body?.length ?? 0;
     this.shared = new DataView(
       new ArrayBuffer(dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size),
@@ -57,8 +63,14 @@ export class ThreadBlock implements Block {
     this.#cleared = reserved === undefined ? [0, 0] : [reserved, reserved + RESERVED_SHARED.size];
     this.watch = launch.watch && new BlockWatch(launch.watch, threads, this.shared.byteLength, this.#cleared);
     this.#barriers = new Barriers(this.watch?.order);
-    this.#threads = Array.from({ length: threads }, (_, at) => new Thread(this, at, code));
-    for (let first = 0; first < this.#threads.length; first += WARP_SIZE) {
+    this.#code = code;
+    const spare = spares.get(code);
+    spares.delete(code);
+    this.#threads = spare?.shape.every((size, axis) => size === block[axis])
+      ? spare.threads
+      : Array.from({ length: threads }, (_, at) => new Thread(block, at, code));
+    for (const thread of this.#threads) thread.join(this);
+    for (let first = 0; first < threads && !this.#isStraight; first += WARP_SIZE) {
       this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE), this.watch?.order));
     }
   }
@@ -82,10 +94,16 @@ export class ThreadBlock implements Block {
     this.#newTurn();
     this.#barriers.reset();
     this.watch?.order.start(this.watch.launch.nextBlock());
-    for (const thread of this.#threads) thread.meeting = undefined;
+    if (!this.#isStraight) for (const thread of this.#threads) thread.meeting = undefined;
     if (this.shared.byteLength === 0) return;
     this.#charge(this.shared.byteLength >> 5);
     new Uint8Array(this.shared.buffer).fill(POISON).fill(0, ...this.#cleared);
+  }
+
+  /** Gives up its threads, once it has ended for the last time. */
+  retire(): void {
+    for (const thread of this.#threads) thread.join(undefined);
+    spares.set(this.#code, { shape: this.launch.block, threads: this.#threads });
   }
 
   /** The trap for a read of unwritten memory, if there was one. Its thread becomes the current one. */
@@ -98,7 +116,7 @@ export class ThreadBlock implements Block {
   /** Runs until the launch's clock reads `until`, the block has ended, or its turn is over. */
   run(until: number, yields?: () => boolean): "paused" | "ended" | "slow" {
     showBlock(this);
-    while (this.#finishPass(until)) {
+    while (this.#isStraight ? this.#runStraight(until) : this.#finishPass(until)) {
       // Once all the threads have had their turns, a write that races with such a read has most likely come.
       const unwritten = this.unwritten();
       if (unwritten) throw unwritten;
@@ -121,6 +139,24 @@ export class ThreadBlock implements Block {
   #newTurn(): void {
     this.#turnUsed = 0;
     this.polled = false;
+  }
+
+  /** Threads that cannot wait need none of the bookkeeping, which would take as long as a short kernel does. */
+  #runStraight(until: number): boolean {
+    const threads = this.#threads;
+    const { frame } = threads[0];
+    const { pieces } = frame;
+    const cost = this.#instructions + SWITCH_COST;
+    const end = Math.min(threads.length, this.#cursor + Math.ceil((until - this.launch.clock) / cost));
+    for (let at = this.#cursor; at < end; at++) {
+      this.#running = at;
+      frame.entry = FIRST_ENTRY;
+      while (pieces[frame.entry](threads[at], frame) === undefined);
+    }
+    this.#charge(cost * (end - this.#cursor));
+    this.#live -= end - this.#cursor;
+    this.#cursor = end % threads.length;
+    return end === threads.length;
   }
 
   #finishPass(until: number): boolean {

@@ -32,6 +32,10 @@ export interface Executable {
   /** What a new frame's registers are a copy of. */
   readonly ints: readonly number[];
   readonly floats: readonly number[];
+  /** Whether it never loops, calls or waits, so that a thread runs it in one go. */
+  readonly isStraight: boolean;
+  /** For the race checks: the offsets of the parameters that lead to all the global memory that it writes, if known. */
+  readonly writtenParameters: ReadonlySet<number> | undefined;
 }
 
 /** A routine, as a thread that calls it sees it. */
@@ -44,7 +48,7 @@ export interface Callee {
   stackBytes: number;
 }
 
-const FIRST_ENTRY = 1;
+export const FIRST_ENTRY = 1;
 
 /** One call of a routine by a thread. */
 export class Frame {
@@ -99,10 +103,10 @@ export interface Block {
 }
 
 export class Thread {
-  readonly block: Block;
-  readonly place: Int32Array;
+  /** Set by `join`. */
+  block!: Block;
   /** Only checked code, and code that has found a shadow, may use it: without the checks there is none. */
-  readonly watch: BlockWatch;
+  watch!: BlockWatch;
   /** Its number in the block. */
   readonly serial: number;
   readonly x: number;
@@ -134,11 +138,7 @@ export class Thread {
   copies: PendingCopy[] | undefined = undefined;
   copyGroups = 0;
 
-  constructor(block: Block, serial: number, kernel: Callee) {
-    const [width, height] = block.launch.block;
-    this.block = block;
-    this.place = block.place;
-    this.watch = block.watch as BlockWatch;
+  constructor([width, height]: Dim3, serial: number, kernel: Callee) {
     this.#kernel = kernel;
     this.#outermost = new Frame(kernel, 0, [], undefined);
     this.frame = this.#outermost;
@@ -149,6 +149,14 @@ export class Thread {
     this.z = Math.floor(serial / (width * height));
     this.lane = serial % WARP_SIZE;
     this.warp = Math.floor(serial / WARP_SIZE);
+  }
+
+  /** Gives it to a block. A spare thread has none, so that it keeps no launch alive. */
+  join(block: Block | undefined): void {
+    this.block = block as Block;
+    this.watch = block?.watch as BlockWatch;
+    this.meeting = undefined;
+    this.#stack = NO_STACK;
   }
 
   get stack(): DataView {

@@ -1,8 +1,16 @@
 // How generated code reaches memory, and tells the race checks of it.
-import { AccessSite, locate, WINDOW_WORDS, type WindowName, windows } from "../machine/memory-access.ts";
+import {
+  AccessSite,
+  locate,
+  ownParameters,
+  WINDOW_WORDS,
+  type WindowName,
+  windows,
+} from "../machine/memory-access.ts";
 import { noteRead, noteUpdate, noteWrite, Tag } from "../machine/races/accesses.ts";
 import type { Operand } from "../ptx/syntax.ts";
-import { type Js, js, type Words } from "./js.ts";
+import { SINGLE_NAN } from "./bit-casts.ts";
+import { type Js, js, lines, ZERO } from "./js.ts";
 import type { Op } from "./op.ts";
 import { annotated, type Register, type Value } from "./registers.ts";
 import { bitsIn } from "./types.ts";
@@ -60,9 +68,15 @@ export function newSite(
   const { survey, linkage } = op.builder;
   let tag = STRONG.test(op.instruction.opcode) ? Tag.STRONG : 0;
   if (!tag && verb === "read" && survey?.precedesAtomic(op.index, space)) tag = Tag.PEEK;
+  tag |= linkage.accesses.length << Tag.BITS;
   const site = new AccessSite({
-    ...{ verb, bytes, unit, offset, generic: space !== "global", location: op.location },
-    tag: tag | (linkage.accesses.length << Tag.BITS),
+    verb,
+    bytes,
+    unit,
+    offset,
+    tag,
+    generic: space !== "global",
+    location: op.location,
   });
   if (survey) linkage.accesses.push(site);
   return site;
@@ -95,7 +109,7 @@ export function access(
   const [site, all] = [builder.constant(made), builder.constant(windows)];
   const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
   if (start !== undefined && isInside && (start + offset) % bytes === 0) {
-    op.emit(js`o=${start + offset};v=${all}.param;`);
+    op.emit(js`o=${start + offset};v=${builder.constant(ownParameters)};`);
   } else if (inWindow) {
     const [view, size] = {
       shared: [js`${all}.shared`, js`${all}.sharedBytes`],
@@ -184,14 +198,24 @@ export class Access {
   }
 
   /** Stores values of one type, one after another. */
-  store(type: string, values: readonly Words[]): void {
+  store(type: string, values: readonly Value[]): void {
     const op = this.#op;
     const step = Math.min(4, bitsIn(type) / 8);
     const words = values.flat();
     const current = (at: number) => js`v.get${accessor(type)}(${past(step * at)},true)`;
     const olds = this.#checked ? words.map((_, at) => op.hold(current(at))) : [];
-    for (const [at, word] of words.entries())
-      op.emit(js`v.set${accessor(type)}(${past(step * at)},${word},true);`);
+    for (const [index, value] of values.entries()) {
+      const start = index * step * value.length;
+      const set = (word: Js, at: number) =>
+        js`v.set${accessor(type)}(${past(start + step * at)},${word},true);`;
+      const number = value.from?.[0]?.holdsFloat ? value.number?.() : undefined;
+      const whole = js`v.setFloat${bitsIn(type)}(${past(start)},${number ?? ZERO},true);`;
+      if (!number) op.emit(lines(value.map(set)));
+      else
+        op.emit(
+          value.length === 2 ? whole : js`if(${number}===${number})${whole}else ${set(js`${SINGLE_NAN}`, 0)}`,
+        );
+    }
     const changed = olds.map((old, at) => js`${old}^${current(at)}`);
     if (this.#checked)
       this.#note(noteWrite, 0, this.#bytes, js`(${changed.reduce((a, b) => js`${a}|${b}`)})!==0`);

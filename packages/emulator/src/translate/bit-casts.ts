@@ -12,9 +12,12 @@ export function numberOf(builder: Builder, value: Value): Js {
     : js`(${scratch}[0]=${value},${builder.constant(singles)}[0])`;
 }
 
-/** The word of a number rounded to a single. A GPU gives every NaN that it computes there the same bits. */
+/** A GPU gives every NaN that it computes in single precision these bits. */
+export const SINGLE_NAN = 0x7fffffff;
+
+/** The word of a number rounded to a single. */
 export function singleBits(builder: Builder, number: Js): Js {
-  return js`(${builder.constant(singles)}[0]=x=${number},x===x?${builder.constant(words)}[0]:2147483647)`;
+  return js`(${builder.constant(singles)}[0]=x=${number},x===x?${builder.constant(words)}[0]:${SINGLE_NAN})`;
 }
 
 export function doubleWord(builder: Builder, number: Js, at: number): Js {

@@ -9,9 +9,10 @@ export type Js = string & { readonly [trusted]: true };
 /** A list is joined with commas. */
 export function js(literals: TemplateStringsArray, ...parts: readonly (Js | number | readonly Js[])[]): Js {
   let text = literals[0];
-  parts.forEach((part, index) => {
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index];
     text += (typeof part === "number" && part < 0 ? `(${part})` : part) + literals[index + 1];
-  });
+  }
   return text as Js;
 }
 

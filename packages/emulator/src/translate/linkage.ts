@@ -10,8 +10,6 @@ export interface Code extends Callee {
   readonly routine: Routine;
   /** For a kernel, where the shared variables are. */
   layout: Layout | undefined;
-  /** The offsets of the parameters that lead to all the global memory that it writes, if that is known. */
-  writtenParameters: ReadonlySet<number> | undefined;
   /** The first thing in it that is not supported. */
   refusal: string | undefined;
   readonly shared: Set<Variable>;
@@ -48,9 +46,14 @@ export class Linkage {
     const code = this.#codes.get(routine) ?? {
       routine,
       location: this.locationOf({ line: routine.line, source: routine.body?.[0]?.source }),
-      executable: () => ({ pieces: [], ints: [], floats: [] }),
+      executable: () => ({
+        pieces: [],
+        ints: [],
+        floats: [],
+        isStraight: false,
+        writtenParameters: undefined,
+      }),
       layout: undefined,
-      writtenParameters: undefined,
       frameBytes: 0,
       stackBytes: 0,
       refusal: routine.body ? undefined : `calls to ${routine.name}, which the module does not define`,

@@ -1,21 +1,19 @@
 // Operands that are names but not ordinary registers.
 import { WORD } from "../machine/arithmetic/scratch.ts";
 import { RESERVED_SHARED } from "../machine/layout.ts";
+import { place } from "../machine/memory-access.ts";
 import type { Routine, Variable } from "../ptx/syntax.ts";
 import type { Builder } from "./builder.ts";
 import type { Words } from "./js.ts";
-import { type Js, js, ZERO } from "./js.ts";
+import { js, ZERO } from "./js.ts";
 import { Unsupported } from "./unsupported.ts";
 
 const CLOCK = [js`(t.block.clock|0)`, js`(t.block.clock/${WORD}|0)`];
 
 const SPECIAL_REGISTERS = new Map<string, Words>([
-  ...Object.entries({ x: js`t.x`, y: js`t.y`, z: js`t.z` }).flatMap(([axis, tid], at): [string, Js[]][] => [
-    [`%tid.${axis}`, [tid]],
-    [`%ctaid.${axis}`, [js`t.place[${at}]`]],
-    [`%ntid.${axis}`, [js`t.place[${3 + at}]`]],
-    [`%nctaid.${axis}`, [js`t.place[${6 + at}]`]],
-  ]),
+  ["%tid.x", [js`t.x`]],
+  ["%tid.y", [js`t.y`]],
+  ["%tid.z", [js`t.z`]],
   ["WARP_SZ", [js`32`]],
   ["%laneid", [js`t.lane`]],
   ["%warpid", [js`t.warp`]],
@@ -34,11 +32,14 @@ const SPECIAL_REGISTERS = new Map<string, Words>([
   ["%envreg2", [ZERO]],
 ]);
 
+const PLACE = ["%ctaid", "%ntid", "%nctaid"].flatMap((name) => [..."xyz"].map((axis) => `${name}.${axis}`));
+
 const OTHER_SPECIAL_REGISTER =
   /\.|^%(n?cluster|is_explicit|nwarpid|nsmid|gridid|clock_hi|pm\d|envreg|globaltimer|\w+_smem_|current_graph)/;
 
 export function specialRegister(builder: Builder, name: string): Words | undefined {
   if (name === "%reserved_smem_offset_1") return addressWords(builder, RESERVED_SHARED, 0);
+  if (PLACE.includes(name)) return [js`${builder.constant(place)}[${PLACE.indexOf(name)}]`];
   const words = SPECIAL_REGISTERS.get(name);
   if (words) return words;
   if (OTHER_SPECIAL_REGISTER.test(name)) throw new Unsupported(`the register ${name}`);

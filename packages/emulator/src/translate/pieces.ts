@@ -13,7 +13,10 @@ const PIECE_SIZE = 10_000;
 const STEP_SIZE = 25;
 
 /** `constants` has the values of the names `k0`, `k1` and so on. */
-export function assemble(steps: readonly Step[], constants: readonly unknown[]): Executable {
+export function assemble(
+  steps: readonly Step[],
+  constants: readonly unknown[],
+): Pick<Executable, "pieces" | "ints" | "floats"> {
   const spans = cut(steps);
   const ids = numberEntries(steps, spans);
   const live = spans.map((span) => liveness(steps, span));

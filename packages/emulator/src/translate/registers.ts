@@ -21,7 +21,7 @@ export class Register {
 
   constructor(bits: number, serial: number, index: number) {
     this.bits = bits;
-    this.words = Array.from({ length: Math.ceil(bits / 32) }, (_, at) => js`r${4 * serial + at}`);
+    this.words = [0, 1, 2, 3].slice(0, Math.ceil(bits / 32)).map((at) => js`r${4 * serial + at}`);
     this.first = index;
     this.last = index;
   }
@@ -56,5 +56,10 @@ export type Value = readonly Js[] & {
 };
 
 export function annotated(words: readonly Js[], known: Omit<Value, keyof Js[]>): Value {
-  return Object.assign([...words], known);
+  const value: Js[] & { -readonly [Key in keyof typeof known]: (typeof known)[Key] } = words.slice();
+  // Always in this order, so that all values have one shape.
+  value.number = known.number;
+  value.from = known.from;
+  value.isComputed = known.isComputed;
+  return value;
 }

@@ -20,27 +20,30 @@ export function translate(routine: Routine, linkage: Linkage): void {
   const builder = new Builder(routine, linkage);
   const { code } = builder;
   const ops = translateBody(builder);
-  const survey = linkage.checks ? new Survey(ops) : undefined;
-  code.writtenParameters = survey?.writtenParameters();
   if ([...routine.results, ...routine.parameters].some((each) => each.kind === "registers")) {
     code.refusal ??= `parameters in registers (${routine.name})`;
   }
   code.stackBytes = routine.isKernel ? 0 : builder.estimateStack();
-  let executable: Executable | undefined;
   code.executable = () => {
-    executable ??= generate(builder, survey);
+    const executable = generate(builder, linkage.checks ? new Survey(ops) : undefined);
+    code.executable = () => executable;
     return executable;
   };
 }
 
 function generate(builder: Builder, survey: Survey | undefined): Executable {
+  const writtenParameters = survey?.writtenParameters();
   builder.survey = survey;
   chooseFloats(builder.registers);
   builder.constants.clear();
   const steps: Step[] = [];
-  const starts = translateBody(builder).map((op) => steps.push(...op.steps) - op.steps.length);
+  const ops = translateBody(builder);
+  const starts = ops.map((op) => steps.push(...op.steps) - op.steps.length);
   for (const { exit } of steps) if (exit?.kind === "jump") exit.target = starts[exit.target];
-  return assemble(steps, [...builder.constants.keys()]);
+  const isStraight =
+    steps.every(({ exit }, at) => exit?.kind !== "pause" && (exit?.kind !== "jump" || exit.target > at)) &&
+    ops.every(({ name }) => name !== "call" && name !== "cp");
+  return { ...assemble(steps, [...builder.constants.keys()]), isStraight, writtenParameters };
 }
 
 function translateBody(builder: Builder): Op[] {

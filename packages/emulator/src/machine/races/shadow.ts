@@ -26,10 +26,14 @@ export interface Page {
 /** Cells that are no longer in use, by their shift. Clearing them is much quicker than making new ones. */
 const spares: Int32Array[][] = [[], [], [], [], []];
 let spareCells = 0;
+/** Likewise the empty tables of pages of the last launches. */
+let spareTables: (Page | undefined)[][] = [];
+const MOST_SPARE_TABLES = 8;
 
 /** The pages that one launch has in use, oldest first. */
 export class PageStore {
   readonly #pages: Page[] = [];
+  readonly #tables: (Page | undefined)[][] = [];
   readonly #most: number;
   #cells = 0;
 
@@ -37,8 +41,15 @@ export class PageStore {
     this.#most = forgets ? MOST_CELLS : Number.POSITIVE_INFINITY;
   }
 
+  newTable(length: number): (Page | undefined)[] {
+    const spare = spareTables.findIndex((table) => table.length === length);
+    const table = spare < 0 ? new Array(length).fill(undefined) : spareTables.splice(spare, 1)[0];
+    this.#tables.push(table);
+    return table;
+  }
+
   add(shadow: Shadow, index: number, shift: number): Page {
-    if (this.#cells >= this.#most) this.release(this.#pages.length >> 3);
+    if (this.#cells >= this.#most) this.#release(this.#pages.length >> 3);
     const page = { shift, cells: this.#take(shift), shadow, index };
     this.#pages.push(page);
     return page;
@@ -55,7 +66,12 @@ export class PageStore {
     page.cells = cells;
   }
 
-  release(count = this.#pages.length): void {
+  end(): void {
+    this.#release(this.#pages.length);
+    spareTables = [...this.#tables.splice(0), ...spareTables].slice(0, MOST_SPARE_TABLES);
+  }
+
+  #release(count: number): void {
     for (const page of this.#pages.splice(0, count)) {
       page.shadow.pages[page.index] = undefined;
       this.#give(page);
@@ -88,7 +104,7 @@ export class Shadow {
   readonly #store: PageStore;
 
   constructor(store: PageStore, size: number, isShared: boolean, describe: Shadow["describe"]) {
-    this.pages = new Array(Math.ceil(size / PAGE_BYTES)).fill(undefined);
+    this.pages = store.newTable(Math.ceil(size / PAGE_BYTES));
     this.isShared = isShared;
     this.describe = describe;
     this.#store = store;

@@ -62,8 +62,8 @@ export class LaunchWatch {
   }
 
   end(): void {
-    this.sharedPages.release();
-    this.#globalPages.release();
+    this.sharedPages.end();
+    this.#globalPages.end();
   }
 }
 

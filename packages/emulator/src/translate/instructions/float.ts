@@ -48,9 +48,12 @@ const fma: Compute = ({ op, type, mode, ftz }, ...sources) => {
   }
   const toOdd = op.call(float.addToOdd, js`${a}*${b}`, c, mode);
   if (type !== "f32" || mode !== Rounding.NEAREST || ftz) return toOdd;
-  // The product is exact. Rounding the sum twice can go wrong only if it lies midway between two singles.
+  // The product is exact. Rounding the sum twice can go wrong only if it is inexact, and comes to lie
+  // midway between two singles. Then `y` is a single.
   const round = op.builder.constant(Math.fround);
-  return js`(x=${a}*${b}+${c},y=x+x-${round}(x),x===y||${round}(y)!==y?x:${toOdd})`;
+  const product = op.hold(js`${a}*${b}`);
+  const isExact = js`x-${product}===${c}&&x-${c}===${product}`;
+  return js`(x=${product}+${c},y=x+x-${round}(x),${round}(y)!==y||${isExact}?x:${toOdd})`;
 };
 
 const divide: Compute = (context, a, b) =>
