@@ -27,7 +27,12 @@ const SEPARATOR = "\n-- result --\n";
 driver.init(0);
 const device = driver.deviceGet(0);
 driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(device));
-const loader = (major: Major) => perSource((source) => driver.moduleLoadData(toPtx(source, major)));
+const used = new Set<Major>();
+const loader = (major: Major) =>
+  perSource((source) => {
+    used.add(major);
+    return driver.moduleLoadData(toPtx(source, major));
+  });
 const modules = { 12: loader(12), 13: loader(13) };
 
 function run(subject: Case, major: Major): Result {
@@ -75,7 +80,7 @@ function recordTexture(subject: TextureCase): Recordings {
 }
 
 function describeMachine(): string {
-  const compilers = Object.values(NVRTC).map((nvrtc) => Object.values(nvrtc.version()).join("."));
+  const compilers = [...used].sort().map((major) => Object.values(NVRTC[major].version()).join("."));
   return `${driver.deviceGetName(device)}, driver ${driver.driverGetVersion()}, NVRTC ${compilers.join(" and ")}`;
 }
 

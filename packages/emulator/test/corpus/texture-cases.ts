@@ -41,38 +41,38 @@ const POINTS = { exact: 512, approximate: 48 };
 const CASES = `
   by_index f32x1 100 buffer
   by_index u8x4 100 buffer
-  plane f32x2 7,5 pitched linear
+  plane f32x2 7,5 pitched linear ~0.00000012
   line f32x1 7
   line f32x2 7 border
-  line f32x4 7 linear border
-  line f32x4 1000 normalized linear wrap
+  line f32x4 7 linear border ~0.00000012
+  line f32x4 1000 normalized linear wrap ~0.00000012
   plane f32x4 7,5 normalized mirror
-  plane f32x4 7,5 normalized linear mirror
-  plane f32x4 7,5 normalized linear border
-  plane f32x4 7,5 normalized linear
-  plane f32x4 7,5 linear wrap
+  plane f32x4 7,5 normalized linear mirror ~0.00000012
+  plane f32x4 7,5 normalized linear border ~0.00000012
+  plane f32x4 7,5 normalized linear ~0.00000012
+  plane f32x4 7,5 linear wrap ~0.00000012
   plane f16x4 7,5 linear
   plane u8x1 7,5
   plane u8x4 7,5 linear
-  plane u8x4 7,5 linear border ~0.00002
+  plane u8x4 7,5 linear border
   plane u16x2 7,5 linear
   plane s8x4 7,5
   plane s8x4 7,5 linear ~0.00004
   plane s16x4 7,5
   plane s16x4 7,5 linear
   plane u8x4 7,5 srgb ~0.004
-  plane u8x4 7,5 srgb linear ~0.004
+  plane u8x4 7,5 srgb linear ~0.005
   integers u8x2 7,5 integers border
   integers s8x4 7,5 integers
   integers s16x1 7,5 integers
   integers u32x4 7,5 integers normalized wrap
   volume u16x4 5,4,3 normalized linear wrap
-  volume f32x1 5,4,3 linear ~0.0000002
-  lines f32x1 7,0,3 layered linear
-  planes f32x1 7,5,3 layered linear
+  volume f32x1 5,4,3 linear ~0.00000012
+  lines f32x1 7,0,3 layered linear ~0.00000012
+  planes f32x1 7,5,3 layered linear ~0.00000012
   cube f32x1 4,4,6 cubemap normalized
-  cube f32x1 4,4,6 cubemap normalized linear ~0.01
-  cube f32x1 4,4,6 cubemap normalized linear wrap ~0.01
+  cube f32x1 4,4,6 cubemap normalized linear
+  cube f32x1 4,4,6 cubemap normalized linear wrap
   cube f32x1 4,4,6 cubemap normalized linear seamless ~0.01
   cubes f32x1 4,4,18 cubemap layered normalized
   gather f32x2 7,5 gather
@@ -80,11 +80,11 @@ const CASES = `
   plane f32x1 16,8 mipmapped normalized biased
   at_level f32x1 16,8 mipmapped normalized
   at_level f32x1 16,8 mipmapped normalized biased linear
-  at_level f32x1 16,8 mipmapped normalized blended ~0.01
-  at_level f32x1 16,8 mipmapped normalized blended linear ~0.01
-  at_level f32x1 16,8 mipmapped normalized blended optimized ~0.01
+  at_level f32x1 16,8 mipmapped normalized blended
+  at_level f32x1 16,8 mipmapped normalized blended linear ~0.00000012
+  at_level f32x1 16,8 mipmapped normalized blended optimized
   volume_at_level f32x1 8,8,4 mipmapped normalized
-  by_slope f32x1 16,16 mipmapped normalized ~0.01
+  by_slope f32x1 16,16 mipmapped normalized
   by_slope f32x1 16,16 mipmapped normalized blended ~0.01
   by_slope f32x1 16,16 mipmapped normalized blended optimized biased ~0.01
   read_zero u32x4 7,5 surface

@@ -41,12 +41,13 @@ const FORMATS: Readonly<Record<string, Format>> = {
 };
 /** The bits after the point that are kept of each term, once it is aligned with the largest. */
 const KEPT_BITS = 25;
+const MOST_ELEMENTS = 16 * 256;
 const NO_EXPONENT = -1000;
 
 /** A matrix, with the exponent that the hardware reads in each element. */
 class Matrix {
-  readonly values = new Float64Array(2048);
-  readonly exponents = new Int32Array(2048);
+  readonly values = new Float64Array(MOST_ELEMENTS);
+  readonly exponents = new Int32Array(MOST_ELEMENTS);
 
   /** Reads the fragment that starts at word `first` of what each thread has brought. */
   gather(threads: readonly Thread[], { type, bits, count, places }: Fragment, first: number): void {
@@ -98,22 +99,26 @@ function sumFloats({ a, b, d }: Product, row: number, column: number): number {
   const format = FORMATS[d.type];
   const addend = C.values[row * width + column];
   // Floats of 8 bits go through as halves, every other pair at a time, and the addend comes last.
-  const passes = a.bits === 8 ? 2 : 1;
-  let sum = passes === 1 ? addend : 0;
+  const inPairs = a.bits === 8;
+  // `wmma` takes `tf32` four at a time.
+  const passes = inPairs || (a.bits === 32 && width === 16) ? 2 : 1;
+  const skipped = inPairs ? 2 : 0;
+  let sum = inPairs ? 0 : addend;
   for (let pass = 0; pass < passes; pass++) {
-    const skipped = 2 * (passes - 1);
+    const first = inPairs ? 2 * pass : (pass * depth) / passes;
+    const end = inPairs ? depth : first + depth / passes;
     let largest = sum === 0 ? NO_EXPONENT : Math.max(exponentOf(sum), 1 - format.bias);
-    for (let k = 2 * pass; k < depth; k += 1 + (k & 1) * skipped)
+    for (let k = first; k < end; k += 1 + (k & 1) * skipped)
       largest = Math.max(largest, A.exponents[row * depth + k] + B.exponents[k * width + column]);
     const scale = powerOfTwo(KEPT_BITS - Math.max(-300, Math.min(largest, 300)));
     sum = Math.trunc(sum * scale);
-    for (let k = 2 * pass; k < depth; k += 1 + (k & 1) * skipped)
+    for (let k = first; k < end; k += 1 + (k & 1) * skipped)
       sum += Math.trunc(A.values[row * depth + k] * B.values[k * width + column] * scale);
     sum = sum / scale + 0;
     if (format === F16) sum = roundTo(F16, sum, Rounding.NEAREST);
     else sum = Math.abs(sum) >= 2 ** 128 ? sum * Number.POSITIVE_INFINITY : roundTo(F32, sum, Rounding.ZERO);
   }
-  return passes === 1 ? sum : roundTo(format, sum + addend, Rounding.NEAREST);
+  return inPairs ? roundTo(format, sum + addend, Rounding.NEAREST) : sum;
 }
 
 function sumExactly({ a, b, saturates, logic, mode }: Product, row: number, column: number): number {

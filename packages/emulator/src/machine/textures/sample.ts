@@ -48,7 +48,9 @@ export function sample(fetch: Fetch, thread: Thread, handle: number): void {
   const faces = fetch.isCube ? 6 : 1;
   let point = [...given.subarray(0, fetch.rank)].map((each) => each || 0);
   let slice = faces * clamp(given[Given.LAYER], 0, Math.floor(base.depth / faces) - 1);
-  if (fetch.isCube) {
+  // A line is the edge of a plane, so a blend takes half of what lies above it.
+  if (fetch.rank === 1) point.push(0);
+  else if (fetch.isCube) {
     const [face, ...place] = faceOf(point[0], point[1], point[2]);
     point = place.map((each) => each || 0);
     slice += face;
@@ -61,17 +63,18 @@ export function sample(fetch: Fetch, thread: Thread, handle: number): void {
   else {
     const { level, steps, step } = footprintOf(fetch, sampling, base, levels.length);
     const lower = Math.floor(sampling.blendsLevels ? level : level + 0.5);
-    const share = sampling.blendsLevels ? Math.floor((level - lower) * ONE) / ONE : 0;
+    const share = sampling.blendsLevels ? Math.floor((level - lower) * ONE) : 0;
     blends = sampling.filters || share > 0;
     for (let at = 0; at < steps; at++) {
       const moved = point.map((each, axis) => each + (step[axis] ?? 0) * ((at + 0.5) / steps - 0.5));
-      addPoint(lookAt(lower), moved, (1 - share) / steps, sum);
-      if (share > 0) addPoint(lookAt(lower + 1), moved, share / steps, sum);
+      addPoint(lookAt(lower), moved, ONE - share, 1 / steps, sum);
+      if (share > 0) addPoint(lookAt(lower + 1), moved, share, 1 / steps, sum);
     }
   }
+  const least = base.channel[0] === "s" ? -1 : Number.NEGATIVE_INFINITY;
   for (const [at, value] of sum.entries()) {
     if (sampling.asIntegers) fetched[at] = value;
-    else fetchedFloats[at] = blends ? rounded(value, base, sampling) : value;
+    else fetchedFloats[at] = Math.max(least, blends ? rounded(value, base, sampling) : value);
   }
 }
 
@@ -93,7 +96,7 @@ function footprintOf(fetch: Fetch, sampling: Sampling, base: Texels, levels: num
     const ratio = fetch.rank === 2 ? clamp(major / minor || 1, 1, sampling.anisotropy) : 1;
     level = Math.log2(major / ratio) + sampling.bias;
     if (sampling.filters && ratio > 1) [steps, step] = [Math.ceil(ratio), slopes[lengths.indexOf(major)]];
-  } else level += sampling.bias;
+  } else if (fetch.level === "level") level += sampling.bias;
   return { level: clamp(clamp(level || 0, ...sampling.levelRange), 0, levels - 1), steps, step };
 }
 
@@ -112,22 +115,28 @@ function scaled({ sampling, texels }: Look, point: readonly number[]): number[] 
 
 /** The first of the texels round a point, and the weight of the second along each axis. */
 function cornerOf(look: Look, point: readonly number[]): { first: number[]; weights: number[] } {
-  const fixed = scaled(look, point).map((each) => Math.floor((each - 0.5) * ONE + 0.5));
+  const { fetch, sampling, texels } = look;
+  const fixed = scaled(look, point).map((each, axis) => {
+    const exact = Math.floor((each - 0.5) * ONE + 0.5);
+    const isClamped = sampling.addressModes[axis] === "clamp" && !fetch.isCube && fetch.gathers === undefined;
+    return isClamped ? clamp(exact, 0, (sizeAlong(texels, axis) - 1) * ONE) : exact;
+  });
   const first = fixed.map((each) => Math.floor(each / ONE));
   return { first, weights: fixed.map((each, axis) => each - first[axis] * ONE) };
 }
 
-function addPoint(look: Look, point: readonly number[], weight: number, sum: number[]): void {
+/** The level has a `share` of the blend, in 256ths. */
+function addPoint(look: Look, point: readonly number[], share: number, weight: number, sum: number[]): void {
   if (!look.sampling.filters) {
-    addTexel(look, scaled(look, point).map(Math.floor), weight, sum);
+    addTexel(look, scaled(look, point).map(Math.floor), (weight * share) / ONE, sum);
     return;
   }
   const { first, weights } = cornerOf(look, point);
-  const [alongX, alongY = 0, alongZ = 0] = weights;
-  const part = (whole: number, share: number) => Math.floor((whole * share) / ONE + 0.5);
+  const [alongX, alongY, alongZ = 0] = weights;
+  const part = (whole: number, along: number) => Math.floor((whole * along) / ONE + 0.5);
   for (let corner = 0; corner < 1 << point.length; corner++) {
     // The weight is divided by z, by x and then by y, each time to the nearest 1/256.
-    let own = corner & 4 ? alongZ : ONE - alongZ;
+    let own = corner & 4 ? part(share, alongZ) : share - part(share, alongZ);
     own = corner & 1 ? part(own, alongX) : own - part(own, alongX);
     const upper = corner & 1 ? part(own, alongY) : own - part(own, ONE - alongY);
     own = corner & 2 ? upper : own - upper;
@@ -169,6 +178,17 @@ function addTexel(look: Look, indices: readonly number[], weight: number, sum: n
     inside(index, sizeAlong(texels, axis), modeOf(axis)),
   );
   if (fetch.isCube && sampling.seamless && (x !== indices[0] || y !== indices[1])) {
+    if (x !== indices[0] && y !== indices[1]) {
+      // Only three texels meet at a corner of the cube, and the fourth is their mean.
+      const [nearX, nearY] = indices.map((index) => clamp(index, 0, width - 1));
+      for (const each of [
+        [nearX, nearY],
+        [indices[0], nearY],
+        [nearX, indices[1]],
+      ])
+        addTexel(look, each, weight / 3, sum);
+      return;
+    }
     const [face, ...place] = overEdge([z % 6, (indices[0] + 0.5) / width, (indices[1] + 0.5) / width]);
     [x, y] = place.map((each) => clamp(Math.floor(each * width), 0, width - 1));
     z += face - (z % 6);
@@ -182,7 +202,7 @@ function addTexel(look: Look, indices: readonly number[], weight: number, sum: n
   const range = sampling.asIntegers ? undefined : RANGES[channel];
   for (let at = 0; at < channels; at++) {
     let value = READERS[channel](site.view, offset + (at * bytes) / channels);
-    if (range) value = Math.max(value / range, -1);
+    if (range) value /= range;
     if (sampling.srgb && channel === "u8" && at < 3) value = toLinearLight(value);
     // A lone texel keeps the sign of its zero.
     sum[at] = weight === 1 ? value : sum[at] + weight * value;
