@@ -70,6 +70,21 @@ test("a race is found when one buffer is given as both input and output", () => 
   expect(run(module, [pointer, pointer], { threads: 2 }).fault?.message).toContain("data race");
 });
 
+test("CUB's merge sort raises no alarm", () => {
+  const module = compile(`#include <cub/block/block_merge_sort.cuh>
+    __global__ void k(int* out) {
+      using Sort = cub::BlockMergeSort<int, 4, 2>;
+      __shared__ Sort::TempStorage storage;
+      int keys[2] = {7 - (int)threadIdx.x, 3 - (int)threadIdx.x};
+      Sort(storage).Sort(keys, [](int a, int b) { return a < b; });
+      ((int2*)out)[threadIdx.x] = {keys[0], keys[1]};
+    }`);
+  expect(run(module, [ints(8)], { threads: 4 })).toEqual({
+    fault: undefined,
+    values: [0, 1, 2, 3, 4, 5, 6, 7],
+  });
+});
+
 test("without the checks, no kernel faults for a race", () => {
   const module = load(compileKernels(13), false);
   for (const { name } of named(/^(shared|global)_/))

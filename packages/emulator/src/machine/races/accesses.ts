@@ -30,7 +30,7 @@ const IN_FLIGHT = 2 ** 31 - 1;
 
 export interface CheckedAccess extends Access {
   readonly tag: number;
-  /** A read is of unwritten memory if so many of its bytes in a row were never written. */
+  /** A read is of unwritten memory if so many of its bytes in a row were never written. With 0, none is. */
   readonly unit: number;
 }
 
@@ -156,6 +156,7 @@ function check(
 }
 
 function checkWritten(site: CheckedAccess, { watch, serial }: Accessor, offset: number, bytes: number): void {
+  if (site.unit === 0) return;
   const { cells, shift } = watch.shadow.pageFor(offset, bytes);
   const unit = Math.max(Math.min(site.unit, bytes), 1 << shift);
   for (let start = offset; start < offset + bytes; start += unit) {

@@ -3,7 +3,8 @@ import { F16, F32, Rounding, roundTo, unpack } from "../arithmetic/rounding.ts";
 import type { AccessSite } from "../memory-access.ts";
 import type { Thread } from "../thread.ts";
 import { faceOf, overEdge } from "./cube.ts";
-import { type AddressMode, clamp, objectAt, reachTexel, type Sampling, type Texels } from "./texture.ts";
+import { clamp, objectAt, reachTexel } from "./texels.ts";
+import type { AddressMode, Sampling, Texels } from "./texture.ts";
 
 /** One instruction. Its site reads a byte, since only the texture knows the size of a texel. */
 export interface Fetch {

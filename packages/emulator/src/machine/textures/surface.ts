@@ -1,7 +1,7 @@
 import { Status, Trap } from "../errors.ts";
 import type { AccessSite } from "../memory-access.ts";
 import type { Thread } from "../thread.ts";
-import { clamp, objectAt, reachTexel } from "./texture.ts";
+import { clamp, objectAt, reachTexel } from "./texels.ts";
 
 /** What an access outside a surface does. */
 export const Outside = { trap: 0, clamp: 1, zero: 2 } as const;

@@ -37,7 +37,10 @@ function loadOrStore(op: Op): void {
     (target) =>
       target && op.builder.survey?.readersOf(target).every(({ name }) => name === "st" || name === "mov"),
   );
-  access(op, 1, space, "read", count * bytes, isCopied ? count * bytes : bytes).noteLoad(targets);
+  // CUB's merges read one element past their runs, and then do not use it.
+  const file = op.builder.linkage.program.files.get(op.instruction.source?.file ?? -1);
+  const unit = /[\\/]cub[\\/].*merge/.test(file ?? "") ? 0 : isCopied ? count * bytes : bytes;
+  access(op, 1, space, "read", count * bytes, unit).noteLoad(targets);
   for (const [at, item] of items.entries()) op.write(item, type, load(type, at * bytes));
 }
 
