@@ -1,6 +1,6 @@
 // The static type of a kernel's first parameter.
 import type { ElementType, ValueOf } from "@cuda-node/core";
-import type { Memory, ReadonlyMemory, ReadonlyShaped, Shaped } from "./parameters.ts";
+import type { Indices, Memory, ReadonlyMemory, ReadonlyShaped, Shaped } from "./parameters.ts";
 
 /** A place or a size in three dimensions. */
 export interface Dim3 {
@@ -25,7 +25,11 @@ export interface Atomic {
   /** In flat memory. */
   <T>(memory: Memory<T>, index: number, value: ValueOf<T>): ValueOf<T>;
   /** In an array with a shape. */
-  <T, N extends number>(memory: Shaped<T, N>, indices: readonly number[], value: ValueOf<T>): ValueOf<T>;
+  <T, N extends number>(
+    memory: Shaped<T, N>,
+    indices: Readonly<Indices<NoInfer<N>>>,
+    value: ValueOf<T>,
+  ): ValueOf<T>;
 }
 
 /** Gives another lane's value, which may be a tuple or an object. `width` parts the warp, and `mask` lists the lanes that call it. */
@@ -101,19 +105,19 @@ export interface Thread extends Casts {
   /** Stores `value` if the element equals `expected`, and gives what it was. */
   atomicCompareExchange<T, N extends number>(
     memory: Memory<T> | Shaped<T, N>,
-    index: number | readonly number[],
+    index: number | Readonly<Indices<NoInfer<N>>>,
     expected: ValueOf<T>,
     value: ValueOf<T>,
   ): ValueOf<T>;
   /** Reads an element that other threads may be writing. */
   atomicLoad<T, N extends number>(
     memory: ReadonlyMemory<T> | ReadonlyShaped<T, N>,
-    index: number | readonly number[],
+    index: number | Readonly<Indices<NoInfer<N>>>,
   ): ValueOf<T>;
   /** Writes an element that other threads may be reading. */
   atomicStore<T, N extends number>(
     memory: Memory<T> | Shaped<T, N>,
-    index: number | readonly number[],
+    index: number | Readonly<Indices<NoInfer<N>>>,
     value: ValueOf<T>,
   ): void;
 
@@ -136,8 +140,12 @@ export interface Thread extends Casts {
 
   /** How many of the block's threads have a true test. It is a barrier too. */
   count(test: boolean): number;
+  /** How many of the block's tests are true. */
+  reduce(test: boolean): number;
   /** The block's values combined in order, for every thread. The operator must be associative, and by default adds. */
   reduce<V>(value: V, operator?: (a: Widened<V>, b: Widened<V>) => Widened<V>): Widened<V>;
+  /** How many tests are true up to this thread's. With `initial` it starts from that, and leaves this thread's out. */
+  scan(test: boolean, operator?: undefined, initial?: number): number;
   /** The values up to this thread's, combined in order. With `initial` it starts from that, and leaves this thread's out. */
   scan<V>(
     value: V,

@@ -1,7 +1,7 @@
 // Finds a function's lines in the user's file. Its own text may have lost its types, its spaces and its line breaks,
 // and few runtimes give a source map, so its names are matched in order against those of the file.
 import type { AnyNode } from "acorn";
-import { childrenOf, isCounter, type Parsed } from "./parse.ts";
+import { childrenOf, isCounter, keepsName, type Parsed } from "./parse.ts";
 import type { Declaration } from "./uses.ts";
 
 export interface Location {
@@ -14,6 +14,10 @@ export interface Location {
 const MOST_FILE_BYTES = 8 << 20;
 /** How many words of types and the like may lie between two of the function's names. */
 const MOST_GAP = 200;
+const MOST_RIVALS = 64;
+const MARKS =
+  /\b(?:if|for|while|switch|break|continue|try|throw|new|typeof|async)\b|\b[1-9][\w.]*|[-+*/%<&|^?!~[]/g;
+const KERNEL_CALL = /(?:(?:const|let|var|using) (\w+)[^=\n]*=\s*(?:await )?(?:\(0, )?(?:\w+\.)?)?\bkernel\)?\(/g;
 const TOKENS =
   /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\r\n?|\n|[\p{ID_Continue}$]+/gu;
 
@@ -53,24 +57,55 @@ class SourceFile {
     }
   }
 
-  /** The lines of the tightest run of words that has the stems in order, and of equals the nearest to a line. */
-  match(stems: readonly string[], near: number): number[] | undefined {
+  /** The runs of words that have the stems in order. */
+  #runsOf(stems: readonly string[]): number[][] {
     const lists = stems.map((stem) => this.places.get(stem) as number[]);
-    let best: { run: number[]; score: number } | undefined;
     let steps = 2_000_000;
-    for (const start of lists[0] ?? []) {
+    const runs = (lists[0] ?? []).map((start) => {
       const run = [start];
-      for (; run.length < lists.length && steps-- > 0; ) {
+      while (run.length < lists.length && steps-- > 0) {
         const last = run[run.length - 1];
         const next = lists[run.length][countUpTo(lists[run.length], last)];
         if (!(next - last <= MOST_GAP)) break;
         run.push(next);
       }
-      const score = (run[run.length - 1] - start) * 1e7 + Math.abs(this.lineOf[start] - near);
-      if (run.length === lists.length && !(best && best.score <= score)) best = { run, score };
-    }
-    return steps > 0 ? best?.run.map((place) => this.lineOf[place]) : undefined;
+      return run;
+    });
+    return steps > 0 ? runs.filter((run) => run.length === lists.length) : [];
   }
+
+  /**
+   * The line of each of a function's names. Of the tight runs it takes one that starts in the call, or else the one
+   * whose lines lack the least of the rest of its text.
+   */
+  match(stems: readonly string[], text: string, call: number): number[] | undefined {
+    const all = this.#runsOf(stems).map((run) => ({
+      lines: run.map((place) => this.lineOf[place]),
+      width: run[run.length - 1] - run[0],
+    }));
+    all.sort((a, b) => a.width - b.width || Math.abs(a.lines[0] - call) - Math.abs(b.lines[0] - call));
+    const tight = all.filter(({ width }) => width <= 2 * all[0].width + 8);
+    const squeezed = (code: string): string => code.replace(/[\s()]/g, "");
+    const [wanted, whole] = [marksIn(text), squeezed(text)];
+    const lacks = ({ lines }: (typeof all)[number]): number => {
+      const code = this.lines.slice(lines[0] - 1, lines.at(-1)).join("\n");
+      const own = new Set(marksIn(code));
+      const isInCall = lines[0] >= call && lines[0] <= call + 2;
+      const count = squeezed(code).includes(whole) ? -1 : wanted.filter((mark) => !own.has(mark)).length;
+      return (
+        count + (lines.at(-1) as number) - lines[0] - (isInCall ? 0.5 : 0) - (lines[0] === call ? 0.25 : 0)
+      );
+    };
+    const near = tight.filter(({ lines }) => Math.abs(lines[0] - call) <= 2).slice(0, MOST_RIVALS);
+    const rivals = [...near, ...tight.slice(0, MOST_RIVALS)].map((run) => ({ ...run, lacks: lacks(run) }));
+    return rivals.sort((a, b) => a.lacks - b.lacks)[0]?.lines;
+  }
+}
+
+/** The keywords, numbers and signs in some code, but for those that tools add. */
+function marksIn(text: string): string[] {
+  const found = text.replace(/cov_\w+\(\)[\w.[\]]*\+\+/g, "").match(MARKS) ?? [];
+  return [...new Set(found.map((mark) => (/^\d/.test(mark) ? `${Number(mark.replaceAll("_", ""))}` : mark)))];
 }
 
 /** How many of the sorted numbers are at most `value`. */
@@ -99,14 +134,21 @@ function readSource(path: string): SourceFile | undefined {
   }
 }
 
-function namesIn(root: AnyNode): { start: number; stem: string }[] {
+function namesIn(root: AnyNode, file: SourceFile): { start: number; stem: string }[] {
   const names: { start: number; stem: string }[] = [];
   for (const pending = [root]; pending.length > 0; ) {
     const node = pending.pop() as AnyNode;
     if (node.type === "Identifier") names.push({ start: node.start, stem: stemOf(node.name) });
     // A tool may have written `{ x }` out as `{ x: x2 }`.
     const isRepeated = node.type === "Property" && !node.computed && node.value.type !== "ObjectPattern";
-    if (!isCounter(node))
+    // An import may have become a field of a tool's own object, under the name that it has in its own file.
+    const isImport =
+      node.type === "MemberExpression" &&
+      node.object.type === "Identifier" &&
+      !file.places.has(stemOf(node.object.name));
+    const isRenaming =
+      node.type === "CallExpression" && keepsName(node) && node.arguments[0].type === "Identifier";
+    if (!isCounter(node) && !isImport && !isRenaming)
       for (const child of isRepeated ? [node.value] : childrenOf(node)) pending.push(child);
   }
   return names.sort((a, b) => a.start - b.start);
@@ -119,19 +161,20 @@ export class Origin {
   #lines: number[] | undefined;
   #file: SourceFile | undefined;
 
-  constructor({ node }: Parsed, { trace }: Declaration) {
+  constructor({ node, text }: Parsed, { trace }: Declaration) {
     const call = callOf(trace);
     this.call = call;
     const file = call && readSource(call.file);
     if (call === undefined || file === undefined) return;
     // Tools add names of their own, which the file lacks.
-    const all = namesIn(node as AnyNode);
+    const all = namesIn(node as AnyNode, file);
     const names = all.filter(({ stem }) => file.places.has(stem));
     if (names.length < 0.6 * all.length) return;
     this.#file = file;
     this.#starts = names.map(({ start }) => start);
     this.#lines = file.match(
       names.map(({ stem }) => stem),
+      text,
       call.line,
     );
   }
@@ -140,9 +183,7 @@ export class Origin {
   get variable(): string | undefined {
     const line = Math.min(this.#lines?.[0] ?? 0, this.#file?.lines.length ?? 0);
     const before = this.#file?.lines.slice(Math.max(line - 12, 0), line).join("\n") ?? "";
-    return [...before.matchAll(/(?:(?:const|let|var|using) (\w+)[^=\n]*=\s*(?:await )?)?\bkernel\(/g)].at(
-      -1,
-    )?.[1];
+    return [...before.matchAll(KERNEL_CALL)].at(-1)?.[1];
   }
 
   locate({ start, end }: AnyNode): Location | undefined {

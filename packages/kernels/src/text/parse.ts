@@ -64,6 +64,13 @@ export function isCounter(node: Acorn.AnyNode): boolean {
   return root.type === "CallExpression" && /^cov_/.test(pathOf(root.callee) ?? "");
 }
 
+/** Whether it looks like the call with which esbuild keeps an inner function's name: `__name(fn, "fn")`. */
+export function keepsName({ callee, arguments: list }: Acorn.CallExpression): boolean {
+  return (
+    callee.type === "Identifier" && list.length === 2 && typeof (list[1] as Acorn.Literal).value === "string"
+  );
+}
+
 export function childrenOf(node: Acorn.AnyNode): Acorn.AnyNode[] {
   return Object.values(node)
     .flat()

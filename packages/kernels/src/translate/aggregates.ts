@@ -44,6 +44,7 @@ export function entriesOf({ fields }: Aggregate): [string, Value][] {
 export function placesOf(pass: Pass, value: Value): Place[] {
   const tuple = asAggregate(pass, value);
   if (tuple?.shape !== "tuple") throw misfit("a tuple", value);
+  pass.step(tuple.fields.size);
   return [...tuple.fields.values()];
 }
 
@@ -118,6 +119,7 @@ export function zip(
 /** The value as it is now. An object stays the same object. */
 export function stabilise(pass: Pass, value: Value, hint?: string): Value {
   if (value.is === "scalar") return pass.stable(value, hint);
+  pass.step();
   if (value.is === "text") return { is: "text", parts: value.parts.map((part) => stabilise(pass, part)) };
   if (value.is !== "aggregate" || value.history !== undefined) return value;
   const entries = entriesOf(value);
@@ -131,7 +133,7 @@ export function inOrder(pass: Pass, steps: readonly (() => Value)[]): Value[] {
   let saved = 0;
   for (const step of steps) {
     const before = pass.assignments.length;
-    const [lines, value] = pass.capture(step);
+    const [lines, value] = pass.capture(step, true);
     if (pass.assignments.length > before)
       for (; saved < values.length; saved++) values[saved] = stabilise(pass, values[saved]);
     pass.emitAll(lines);

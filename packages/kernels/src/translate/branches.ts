@@ -31,7 +31,6 @@ export function branch(
 ): Value {
   if (given.constant !== undefined) return sides[given.constant ? 0 : 1]();
   const [before, assignments] = [pass.facts, pass.assignments.length];
-  pass.step((before?.size ?? 0) >> 3);
   const arms = sides.map((side, index) => {
     pass.facts = assuming(before, given.implies?.[1 - index]);
     const [lines, value] = pass.capture(side);

@@ -3,7 +3,7 @@ import { isBig } from "../operations/bigints.ts";
 import { not, truthOf } from "../operations/comparisons.ts";
 import { binary, operate, unary } from "../operations/operators.ts";
 import { GLOBALS } from "../operations/standard-library.ts";
-import { isCounter, keyOf, pathOf } from "../text/parse.ts";
+import { isCounter, keepsName, keyOf, pathOf } from "../text/parse.ts";
 import { Refusal } from "../text/refusal.ts";
 import { constant, fromHost } from "../values/scalars.ts";
 import {
@@ -261,8 +261,7 @@ function call(frame: Frame, node: Ast.CallExpression, use: Use): Value {
     callee.type === "Identifier" &&
     !isLocal(frame, callee.name) &&
     !frame.pass.site.owner.outer.has(callee.name);
-  // esbuild keeps the name of an inner function with a call such as __name(fn, "fn").
-  if (isFree && list.length === 2 && typeof (list[1] as Ast.Literal).value === "string") {
+  if (isFree && keepsName(node)) {
     const inner = evaluate(frame, list[0]);
     if (inner.is === "callable") return inner;
   }

@@ -70,7 +70,7 @@ export class Label {
 
   /** Notes that control can come here from the current point. */
   reach(facts = this.#pass.facts): void {
-    this.facts = meet(this.facts, facts && new Map(facts));
+    this.facts = meet(this.facts, facts);
   }
 
   /** Writes the label. C++ cannot jump past a declaration, so what precedes it must be in a block. */

@@ -1,7 +1,7 @@
 import { bare } from "../values/scalars.ts";
 import { grown, isRanged, isSameType, join, type ScalarType } from "../values/types.ts";
 import type { Form, Scalar } from "../values/value.ts";
-import { assuming, type Facts, UNSET } from "./facts.ts";
+import { assuming, UNSET } from "./facts.ts";
 import { type Frame, Label, type Target } from "./frame.ts";
 import { Hoister } from "./hoisting.ts";
 import { type Copied, type Line, STOP } from "./lines.ts";
@@ -90,20 +90,20 @@ function attempt(
 }
 
 /** Notes the ranges of what the loop assigns, as they are at its head. The result learns from the facts at the end of a turn. */
-function enter(pass: Pass, { assigned, carried }: Memo, late: Facts): () => void {
+function enter(pass: Pass, { assigned, carried }: Memo, late: Map<string, ScalarType>): () => void {
   pass.step(assigned.size);
   const heads = Array.from(assigned).flatMap((memo) => {
     const [name, type, later] = [memo.name, memo.type as ScalarType, carried.get(memo)];
     if (!late.has(name)) late.set(name, type);
-    const known = pass.facts?.get(name) ?? (late.get(name) as ScalarType);
-    if (known === UNSET || !isRanged(type)) return [];
+    if (pass.facts?.get(name) === UNSET || !isRanged(type)) return [];
+    const known = pass.rangeOf(name) ?? (late.get(name) as ScalarType);
     const head = later === undefined ? known : join(known, later);
     pass.facts?.set(name, head);
     return [{ memo, name, head }];
   });
   return () => {
     for (const { memo, name, head } of pass.facts ? heads : []) {
-      const now = (pass.facts?.get(name) ?? memo.type) as ScalarType;
+      const now = pass.rangeOf(name) ?? (memo.type as ScalarType);
       if (isSameType(head, join(head, now))) continue;
       const next = carried.has(memo) ? grown(head, now) : now;
       carried.set(memo, next);
@@ -118,10 +118,10 @@ export function translateLoop(frame: Frame, parts: LoopParts): void {
   const { pass } = frame;
   const [memo, entry] = [pass.here.child("loop"), pass.facts];
   // For variables that became such only inside the loop, and so have no facts at its entry.
-  const late: Facts = new Map();
+  const late = new Map<string, ScalarType>();
   pass.loopCount++;
   for (;;) {
-    const { lessons } = pass.progress;
+    const [{ lessons }, { size }] = [pass.progress, pass];
     const loop: OpenLoop = { memo, checks: [], inner: [], height: 0 };
     pass.facts = assuming(entry);
     const learn = enter(pass, memo, late);
@@ -129,7 +129,10 @@ export function translateLoop(frame: Frame, parts: LoopParts): void {
     const { line, end, checks } = attempt(frame, parts, loop);
     pass.loops.pop();
     learn();
-    if (pass.progress.lessons !== lessons) continue;
+    if (pass.progress.lessons !== lessons) {
+      pass.size = size;
+      continue;
+    }
     const outer = pass.loops.at(-1);
     if (outer !== undefined) {
       if (checks.length > 0) outer.inner.push({ line, checks });

@@ -131,7 +131,9 @@ export function checkedIndex(
     ...(converted.mayBeOdd ? ["The index is not a whole number of 64 bits"] : []),
   ];
   const first = pass.message(...texts);
-  const message = converted.mayBeOdd ? `${first} + (${index.code} == cn_no_index)` : first;
+  const message = converted.mayBeOdd
+    ? `${first} + (${index.code} == cn_no_index || ${index.code} == ~cn_no_index)`
+    : first;
   const number = pass.checks.length;
   const test = pass.check(
     `${integerOf(index, both)} < ${integerOf(length, both)}`,

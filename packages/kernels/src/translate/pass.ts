@@ -3,9 +3,9 @@ import type { Location } from "../text/origin.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { UserFunction } from "../text/user-function.ts";
 import { bare, named, narrowed, scalar } from "../values/scalars.ts";
-import { cppOf, integerCpp, type WholeType } from "../values/types.ts";
+import { cppOf, integerCpp, type ScalarType, type WholeType } from "../values/types.ts";
 import type { Bounds, Form, History, Scalar } from "../values/value.ts";
-import type { Facts } from "./facts.ts";
+import { Facts } from "./facts.ts";
 import { type Check, type Copied, checkMark, type Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
 
@@ -34,6 +34,11 @@ export interface OpenLoop {
   height: number;
 }
 
+/** Lines whose declarations can be seen only while they are being written. */
+export interface OpenBlock {
+  isOpen: boolean;
+}
+
 export interface Assignment {
   readonly memo: Memo;
   readonly value: Scalar;
@@ -57,12 +62,15 @@ export interface Progress {
   /** How many things have been learnt. */
   lessons: number;
   steps: number;
+  /** The largest that a pass has been. */
+  size: number;
   readonly helpers: Map<unknown, UserFunction>;
 }
 
 type Choice = NonNullable<Scalar["choice"]>;
 
-const MOST_STEPS = 600_000;
+const MOST_SIZE = 400_000;
+const MOST_TRIES = 20;
 const MOST_DEPTH = 400;
 
 /** One pass over a function, and the code that it has written so far. */
@@ -72,8 +80,11 @@ export class Pass {
   site: Site;
   /** The memo of the call that is being translated. */
   memo: Memo;
-  facts: Facts | undefined = new Map();
+  facts: Facts | undefined = new Facts();
+  /** The steps that it has taken, but for those of loops that were translated again. */
+  size = 0;
   lines: Line[] = [];
+  block: OpenBlock = { isOpen: true };
   /** Declarations for the start of the function. */
   readonly opening: Line[] = [];
   /** More of them, by their names, which are left out if the code has no use for them. */
@@ -126,8 +137,16 @@ export class Pass {
   }
 
   step(count = 1): void {
-    this.progress.steps += count;
-    if (this.progress.steps > MOST_STEPS)
+    const { progress } = this;
+    this.size += count;
+    progress.steps += count;
+    progress.size = Math.max(progress.size, this.size);
+    if (progress.steps > MOST_SIZE + MOST_TRIES * progress.size) {
+      throw new Refusal(
+        "The types of this function's variables take too long to settle. Start each from a value of its last type, such as t.f32(0) or t.f64(0).",
+      );
+    }
+    if (this.size > MOST_SIZE)
       throw new Refusal(
         "The function is too large once its helpers are written out. Call them from loops, or split it.",
       );
@@ -164,13 +183,15 @@ export class Pass {
     for (const line of lines) this.lines.push(line);
   }
 
-  /** Runs `write`, and gives the lines that it wrote instead of keeping them. */
-  capture<T>(write: () => T): [lines: Line[], result: T] {
-    const outer = this.lines;
+  /** Runs `write`, and gives the lines that it wrote instead of keeping them. They may go in a block, unless `isFlat`. */
+  capture<T>(write: () => T, isFlat = false): [lines: Line[], result: T] {
+    const { lines, block } = this;
     const own: Line[] = [];
     this.lines = own;
+    if (!isFlat) this.block = { isOpen: true };
     const result = write();
-    this.lines = outer;
+    if (!isFlat) this.block.isOpen = false;
+    [this.lines, this.block] = [lines, block];
     return [own, result];
   }
 
@@ -215,8 +236,13 @@ export class Pass {
 
   /** The value with what is known of it at this point. */
   refine(value: Scalar): Scalar {
-    const known = value.name === undefined ? undefined : this.facts?.get(value.name);
-    return typeof known === "object" ? narrowed(value, known) : value;
+    const known = value.name === undefined ? undefined : this.rangeOf(value.name);
+    return known === undefined ? value : narrowed(value, known);
+  }
+
+  rangeOf(name: string): ScalarType | undefined {
+    const fact = this.facts?.get(name);
+    return typeof fact === "object" ? fact : undefined;
   }
 
   /** The number of a message about the code that is being translated. It may have `{1}` and `{2}`. */

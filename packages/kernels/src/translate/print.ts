@@ -25,6 +25,7 @@ function formatOf(value: Scalar): [format: string, code: string] {
 export function print(pass: Pass, values: readonly Value[]): void {
   const codes: string[] = [];
   const show = (value: Value): string => {
+    pass.step();
     if (value.is === "text") return value.parts.map(show).join("");
     if (value.is === "scalar") {
       const [format, code] = formatOf(value);

@@ -62,7 +62,10 @@ export function translate<T>(
   settings: Settings,
   write: (pass: Pass, owner: UserFunction) => T,
 ): Translation<T> {
-  const [memo, progress] = [new Memo(), { lessons: 0, steps: 0, helpers: new Map() } satisfies Progress];
+  const [memo, progress] = [
+    new Memo(),
+    { lessons: 0, steps: 0, size: 0, helpers: new Map() } satisfies Progress,
+  ];
   let owner: UserFunction | undefined;
   for (;;) {
     const { lessons } = progress;

@@ -18,10 +18,10 @@ import {
   noteCopy,
   stabilise,
 } from "./aggregates.ts";
-import { UNSET } from "./facts.ts";
+import { SET, UNSET } from "./facts.ts";
 import type { Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
-import type { Pass } from "./pass.ts";
+import type { OpenBlock, Pass } from "./pass.ts";
 
 /** Makes room in a variable for values of a type, and gives its own. */
 export function admit(pass: Pass, memo: Memo, given: ScalarType): ScalarType {
@@ -79,7 +79,7 @@ export class Storage implements Place {
 
   write(given: Value): void {
     const [pass, memo] = [this.#pass, this.#memo];
-    pass.facts?.delete(this.#name);
+    pass.facts?.set(this.#name, SET);
     const whole = asAggregate(pass, stabilise(pass, given.is === "scalar" ? UNDEFINED : given));
     const old = memo.type || memo.layout || this.#only ? this.#sample() : undefined;
     const value = whole ?? given;
@@ -119,7 +119,7 @@ export class Storage implements Place {
     }
     const type = admit(pass, memo, value.type);
     pass.emit(`${declares ? `${cppOf(type)} ` : ""}${this.#name} = ${bare(codeAs(value, type))};`);
-    if (isRanged(type)) pass.facts?.set(this.#name, value.type);
+    pass.facts?.set(this.#name, isRanged(type) ? value.type : SET);
     pass.assignments.push({ memo, value, line: pass.lines.at(-1) as Line });
     for (const { memo: loop } of pass.loops) {
       if (!loop.assigned.has(memo)) pass.learn();
@@ -128,42 +128,60 @@ export class Storage implements Place {
   }
 }
 
-/** A variable or a field. Until a pass sees it assigned it is only a name for its first value, which may be a constant. */
+/**
+ * A variable or a field. Until a pass sees it assigned it is only a name for its first value, which may be a constant.
+ * That value may come after the declaration, as a minifier writes a helper's parameters.
+ */
 export class Variable implements Place {
   readonly #pass: Pass;
   readonly #memo: Memo;
   readonly #hint: string;
+  readonly #loops: number;
   #value: Value = UNDEFINED;
   #storage: Storage | undefined;
+  /** The assignment that gave its first value, and the block that this is in. */
+  #first: { readonly site: Memo; readonly block: OpenBlock } | undefined;
+  #wasRead = false;
 
   constructor(pass: Pass, memo: Memo, hint: string, initial: Value = UNDEFINED) {
     this.#pass = pass;
     this.#memo = memo;
     this.#hint = hint;
+    this.#loops = pass.loops.length;
     if (memo.isAssigned) this.#store(initial);
     else this.#value = stabilise(pass, initial, hint);
   }
 
   read(): Value {
+    if (this.#first === undefined) this.#wasRead = true;
+    else if (!this.#first.block.isOpen || this.#pass.facts?.get(this) !== SET) this.#vary();
     return this.#storage?.read() ?? this.#value;
   }
 
   write(value: Value): void {
-    if (this.#storage === undefined) {
-      this.#memo.isAssigned = true;
-      this.#pass.learn();
-      this.#store(this.#value);
+    const pass = this.#pass;
+    const isFirst = this.#first ? this.#first.site === pass.here : isUndefined(this.#value);
+    // A read earlier in a loop would see this value at the next turn.
+    const isSeenEarlier = this.#wasRead && pass.loops.length > this.#loops;
+    if (this.#storage !== undefined || !isFirst || isSeenEarlier) {
+      this.#vary().write(value);
+      return;
     }
-    this.#storage?.write(value);
+    this.#value = stabilise(pass, value, this.#hint);
+    this.#first = { site: pass.here, block: pass.block };
+    pass.facts?.set(this, SET);
   }
 
-  #store(initial: Value): void {
-    this.#storage = new Storage(
-      this.#pass,
-      this.#memo,
-      this.#hint,
-      isUndefined(initial) ? undefined : initial,
-    );
+  #vary(): Storage {
+    if (this.#storage !== undefined) return this.#storage;
+    this.#memo.isAssigned = true;
+    this.#pass.learn();
+    return this.#store(this.#value);
+  }
+
+  #store(initial: Value): Storage {
+    this.#storage = new Storage(this.#pass, this.#memo, this.#hint, isUndefined(initial) ? undefined : initial);
+    return this.#storage;
   }
 }
 
@@ -177,6 +195,7 @@ export function create(
 ): Aggregate {
   const fields = new Map<string, Place>();
   for (const [key, initial] of entries) {
+    pass.step();
     const field = new Variable(pass, memo.child(`field ${key}`), `${key}`, initial);
     const write = (value: Value): void => {
       memo.isChanged = true;

@@ -1,5 +1,6 @@
 import { type Device, pointer, typeInfo } from "@cuda-node/core";
 import { compileKernels, kernel } from "../../src/index.ts";
+import { cast, checked, Failure, memoryOf, thread } from "../reference.ts";
 import {
   BIGINTS,
   Dice,
@@ -11,7 +12,6 @@ import {
   program,
   SCALARS,
 } from "./programs.ts";
-import { cast, checked, Failure, memoryOf, thread } from "./reference.ts";
 
 // All the memories lie in one buffer, with gaps in which a stray write would show.
 const GAP = 64;
@@ -102,9 +102,16 @@ function tried(gpu: Device, ready, reference, dice: Dice, tally) {
 }
 
 /** Compiles the seeds' functions as one module, and gives a report of each that differs from JavaScript. */
-export async function compare(gpu: Device, seeds: number[], launches: number, tally) {
+export async function compare(
+  gpu: Device,
+  seeds: number[],
+  launches: number,
+  tally,
+  rewrite = (text) => text,
+) {
   const programs = seeds.flatMap((seed) => {
     const texts = program(seed);
+    texts.kernel = rewrite(texts.kernel);
     const definition = kernel(SIGNATURE, new Function(`return ${texts.kernel}`)());
     try {
       void definition.source;

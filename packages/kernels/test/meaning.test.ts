@@ -1,0 +1,80 @@
+// Programs that the random ones seldom or never reach. Each is compared with itself as plain JavaScript.
+import { pointer } from "@cuda-node/core";
+import { expect, test } from "vitest";
+import { kernel } from "../src/index.ts";
+import { Failure, memoryOf, thread } from "./reference.ts";
+import { fromText, gpu, range } from "./support.ts";
+
+const PROGRAMS = {
+  "a loop's test sees the counter at its end": "for (let i = 0; x[i] < 99 && i < n; i++) out[0] += 1;",
+  "a loop's update sees the counter at its end": "for (let i = 0; i < n; i++, out[0] += x[i]);",
+  "a loop starts under a condition": "let i = -1; for (n > 3 && (i = 0); i < 3; i++) out[0] += x[i];",
+  "a variable grows after the loop that assigns it":
+    "let k = 0; for (const v of x) if (v > n) k = 5; k += 1; out[k] = 1;",
+  "a loop indexes a tuple": "const w = [3, 4, 5]; for (let i = 0; i < n; i++) out[0] += w[i];",
+  "nested loops with copies have labels":
+    "for (let i = 0; i < n; i++) { const m = x[i] & 3; for (let j = 0; j < m; j++) { if (x[j + m] & 1) continue; out[j] += 1; } }",
+  "a spread is taken before a later argument changes it":
+    "const p = [n, 1], o = { a: n, b: 1 }; out[0] = Math.max(...p, (p[1] = 50, 0)); out[1] = { ...o, c: o.b++ }.b;",
+  "destructuring reads each item as it comes to it":
+    "const p = [n, 20]; [p[1], p[0]] = p; out[0] = p[0]; out[1] = p[1];",
+  "a method keeps the memory that it was taken from": "let m = x; out[0] = m.subarray((m = out, 1))[2];",
+  "a helper returns local memory early":
+    "const make = (t, v) => { const a = t.local('i32', 4); a[v & 3] = v; if (v > 2) return a; a[0] = 9; return a; };" +
+    "const a = make(t, n), b = make(t, n + 1); for (let i = 0; i < 4; i++) out[i] = a[i] * 100 + b[i];",
+  "local memory is zeroed at each turn":
+    "for (let i = 0; i < 3; i++) { const a = t.local('i32', 4); a[n & 3] += i; out[i] = a[n & 3]; }",
+  "a choice does not divide where it is not chosen":
+    "const d = n & 7, v = d !== 0 ? 100 % d + 16777217 : t.f32(n); out[0] = v; out[1] = d === 0;",
+  "a choice is tested before it is rounded":
+    "const v = n > 2 ? 1e-60 : t.f32(0); out[0] = Boolean(v); out[1] = Number.isInteger(v);",
+  "bigints past 128 bits keep their low bits":
+    "const a = BigInt(n & 3) + 1n; out[0] = Number(BigInt.asIntN(8, ((a << 200n) + 5n - (1n << 200n)) & 0xffn));",
+  "a loose comparison of constants leaves out dead code":
+    "const N = 3; if (N != 3) out[0] = [1][4]; out[1] = N == 3n;",
+  "a switch falls through, with its default in the middle":
+    "switch (n) { case 1: out[0] = 1; default: out[1] = 1; case 3: { out[2] = 1; break; } case 8: const k = n * 2; out[3] = k; }",
+  "patterns have defaults, holes and rests":
+    "const f = (a, b = a + 1, ...c) => a + b + c.length, [p, , q = 7, ...r] = [n, 0], { u, v = 2, ...w } = { u: 1, z: n };" +
+    "out[0] = f(p) + f(1, 2, 3, 4) + q + r.length + u + v + w.z + (w.y?.z ?? 5);",
+  "a helper changes its caller's object, and takes a function":
+    "const twice = (f, o) => { f(o); f(o); }, o = { at: [n, 1] }; twice((p) => { p.at[1] += p.at[0]++; }, o); out[0] = o.at[0]; out[1] = o.at[1];",
+  "a first value may follow the declaration, as a minifier writes it":
+    "var size, p; n > 0 && (size = 4, p = { a: t.local('i32', size), b: n }, p.b++, out[0] = p.b + p.a.length);",
+  "a first value outlasts the block that gives it":
+    "let a, b, c; do { a = n * 2; } while (n > 99); if (n > 0) b = n + 1; else return; found: { c = a + b; if (c > 9) break found; out[1] = 1; } out[0] = a + b + c;",
+  "a missing argument is filled in": "const f = (a, b) => { b ??= a + 1; return a * b; }; out[0] = f(n) + f(n, 2);",
+  "memories swap":
+    "let [a, b] = [x, out]; for (let i = 0; i < n; i++) { b[i & 3] = a[i & 3] + 1; [a, b] = [b, a]; }",
+};
+
+test.for(Object.entries(PROGRAMS))("%s", async ([, body]) => {
+  const fn = fromText(`(t, x, out, n) => { ${body} }`);
+  // Plain JavaScript does not check a tuple.
+  const reference = fromText(`${fn}`.replace("w[i]", "w[x.subarray(0, 3)[i], i]"));
+  using ready = await kernel([pointer("i32"), pointer("i32"), "i32"], fn).load(gpu);
+  for (const n of [-1, 0, 1, 3, 7, 8, 9]) {
+    const given = [range(8, (i) => 3 * i), range(8, () => 0)].map((values) => Int32Array.from(values));
+    using x = gpu.from(given[0]);
+    using out = gpu.from(given[1]);
+    ready.launch({ threads: 1 }, x, out, n);
+    try {
+      reference(thread, ...given.map(({ buffer }) => memoryOf("i32", 8, buffer)), n);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      await expect(out.read(), `n = ${n}`).rejects.toThrow(error.message);
+      continue;
+    }
+    expect([await x.read(), await out.read()], `n = ${n}`).toEqual(given);
+  }
+});
+
+test("a counter stays in 32 bits where its ranges allow", () => {
+  const { source } = kernel([pointer("i32"), "i32"], (_, x, n) => {
+    let last = 0;
+    for (let i = 0; i < n; i++) last = i & 255;
+    last += 1;
+    x[0] = last;
+  });
+  expect(source).toMatch(/ (int|unsigned) last_ = 0u?;\s+int i_ = 0;/);
+});
