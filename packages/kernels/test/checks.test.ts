@@ -58,18 +58,62 @@ test.for([
 
 describe("a launch fails for", () => {
   test.for([
-    ["shared memory", (t, x) => { t.shared("i32", 4)[x[0]] = 1; }, "4 is outside a length of 4"],
-    ["dynamic shared memory", (t, x) => { t.shared("i32")[x[0] - 1] = 1; }, "3 is outside a length of 3"],
+    [
+      "shared memory",
+      (t, x) => {
+        t.shared("i32", 4)[x[0]] = 1;
+      },
+      "4 is outside a length of 4",
+    ],
+    [
+      "dynamic shared memory",
+      (t, x) => {
+        t.shared("i32")[x[0] - 1] = 1;
+      },
+      "3 is outside a length of 3",
+    ],
     ["a row's end", (t, x) => t.local("i32", [3, 4]).set(0, x[0], 1), "4 is outside axis 1, whose size is 4"],
-    ["a tuple", (_, x) => { x[1] = [1, 2][x[0]]; }, "4 is outside a length of 2"],
-    ["a vector", (t, x) => { t.local("f32x4", 2)[0][x[0]] = 1; }, "4 is outside a length of 4"],
-    ["a subarray", (_, x) => { x.subarray(0, 1)[1] = 1; }, "1 is outside a length of 1"],
+    [
+      "a tuple",
+      (_, x) => {
+        x[1] = [1, 2][x[0]];
+      },
+      "4 is outside a length of 2",
+    ],
+    [
+      "a vector",
+      (t, x) => {
+        t.local("f32x4", 2)[0][x[0]] = 1;
+      },
+      "4 is outside a length of 4",
+    ],
+    [
+      "a subarray",
+      (_, x) => {
+        x.subarray(0, 1)[1] = 1;
+      },
+      "1 is outside a length of 1",
+    ],
     ["an atomic", (t, x) => void t.atomicAdd(x, x[0], 1), "4 is outside a length of 2"],
-    ["a bigint's division", (_, x) => { x[1] = Number(1n / BigInt(x[1])); }, "divided by zero"],
-    ["a bigint's fraction", (_, x) => { x[1] = Number(BigInt(x[0] / 8)); }, "needs a whole number"],
+    [
+      "a bigint's division",
+      (_, x) => {
+        x[1] = Number(1n / BigInt(x[1]));
+      },
+      "divided by zero",
+    ],
+    [
+      "a bigint's fraction",
+      (_, x) => {
+        x[1] = Number(BigInt(x[0] / 8));
+      },
+      "needs a whole number",
+    ],
     [
       "a negative shift, whose result still indexes safely",
-      (t, x) => { x[1] = t.local("i32", 8)[Number(8n >> BigInt(-(x[0] & 7) | 1)) * 2 ** 28]; },
+      (t, x) => {
+        x[1] = t.local("i32", 8)[Number(8n >> BigInt(-(x[0] & 7) | 1)) * 2 ** 28];
+      },
       "shifted by a negative count",
     ],
     [
@@ -115,7 +159,9 @@ test("one of many failing threads is reported, with its own index", async () => 
 });
 
 describe("checks: false", () => {
-  const fill = (t, x) => { x[t.index.x] = 7; };
+  const fill = (t, x) => {
+    x[t.index.x] = 7;
+  };
 
   test("takes a bare address, which a checked kernel refuses", async () => {
     using x = gpu.zeros("i32", 2);
@@ -131,13 +177,22 @@ describe("checks: false", () => {
       ["i32", [0, 0]],
       ["i32", [0, 0, 0]],
     ];
-    const got = await run(1, memories, (_, x, y) => { x[1] = y.length; }, { checks: false });
+    const got = await run(
+      1,
+      memories,
+      (_, x, y) => {
+        x[1] = y.length;
+      },
+      { checks: false },
+    );
     expect(got[0]).toEqual([0, 3]);
   });
 });
 
 test("a thread's index goes past 2^32 without wrapping", async () => {
-  const { source } = kernel([pointer("f64")], (t, x) => { x[0] = t.index.x; });
+  const { source } = kernel([pointer("f64")], (t, x) => {
+    x[0] = t.index.x;
+  });
   expect(source).toMatch(/long long index_x = .*\(long long\)/);
 });
 

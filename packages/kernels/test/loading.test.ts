@@ -58,9 +58,15 @@ test("the cache has a second load, unless a constant has changed", async () => {
   subscribe("cuda-node:compile", note);
   onTestFinished(() => void unsubscribe("cuda-node:compile", note));
   const settings = { value: Math.random() };
-  const put = kernel([pointer("f64")], (_, x) => { x[0] = settings.value; }, {
-    uses: () => ({ settings }),
-  });
+  const put = kernel(
+    [pointer("f64")],
+    (_, x) => {
+      x[0] = settings.value;
+    },
+    {
+      uses: () => ({ settings }),
+    },
+  );
   using x = gpu.zeros("f64", 1);
   for (const change of [0, 0, 1]) {
     settings.value += change;

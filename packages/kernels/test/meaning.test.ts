@@ -43,7 +43,8 @@ const PROGRAMS = {
     "var size, p; n > 0 && (size = 4, p = { a: t.local('i32', size), b: n }, p.b++, out[0] = p.b + p.a.length);",
   "a first value outlasts the block that gives it":
     "let a, b, c; do { a = n * 2; } while (n > 99); if (n > 0) b = n + 1; else return; found: { c = a + b; if (c > 9) break found; out[1] = 1; } out[0] = a + b + c;",
-  "a missing argument is filled in": "const f = (a, b) => { b ??= a + 1; return a * b; }; out[0] = f(n) + f(n, 2);",
+  "a missing argument is filled in":
+    "const f = (a, b) => { b ??= a + 1; return a * b; }; out[0] = f(n) + f(n, 2);",
   "memories swap":
     "let [a, b] = [x, out]; for (let i = 0; i < n; i++) { b[i & 3] = a[i & 3] + 1; [a, b] = [b, a]; }",
 };

@@ -17,7 +17,8 @@ const MOST_GAP = 200;
 const MOST_RIVALS = 64;
 const MARKS =
   /\b(?:if|for|while|switch|break|continue|try|throw|new|typeof|async)\b|\b[1-9][\w.]*|[-+*/%<&|^?!~[]/g;
-const KERNEL_CALL = /(?:(?:const|let|var|using) (\w+)[^=\n]*=\s*(?:await )?(?:\(0, )?(?:\w+\.)?)?\bkernel\)?\(/g;
+const KERNEL_CALL =
+  /(?:(?:const|let|var|using) (\w+)[^=\n]*=\s*(?:await )?(?:\(0, )?(?:\w+\.)?)?\bkernel\)?\(/g;
 const TOKENS =
   /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\r\n?|\n|[\p{ID_Continue}$]+/gu;
 
@@ -134,18 +135,16 @@ function readSource(path: string): SourceFile | undefined {
   }
 }
 
-function namesIn(root: AnyNode, file: SourceFile): { start: number; stem: string }[] {
+/** The names in order, but for the fields of objects that are not the user's own. */
+function namesIn(root: AnyNode, isOwn: (name: string) => boolean): { start: number; stem: string }[] {
   const names: { start: number; stem: string }[] = [];
   for (const pending = [root]; pending.length > 0; ) {
     const node = pending.pop() as AnyNode;
     if (node.type === "Identifier") names.push({ start: node.start, stem: stemOf(node.name) });
     // A tool may have written `{ x }` out as `{ x: x2 }`.
     const isRepeated = node.type === "Property" && !node.computed && node.value.type !== "ObjectPattern";
-    // An import may have become a field of a tool's own object, under the name that it has in its own file.
     const isImport =
-      node.type === "MemberExpression" &&
-      node.object.type === "Identifier" &&
-      !file.places.has(stemOf(node.object.name));
+      node.type === "MemberExpression" && node.object.type === "Identifier" && !isOwn(node.object.name);
     const isRenaming =
       node.type === "CallExpression" && keepsName(node) && node.arguments[0].type === "Identifier";
     if (!isCounter(node) && !isImport && !isRenaming)
@@ -166,17 +165,19 @@ export class Origin {
     this.call = call;
     const file = call && readSource(call.file);
     if (call === undefined || file === undefined) return;
-    // Tools add names of their own, which the file lacks.
-    const all = namesIn(node as AnyNode, file);
-    const names = all.filter(({ stem }) => file.places.has(stem));
-    if (names.length < 0.6 * all.length) return;
     this.#file = file;
-    this.#starts = names.map(({ start }) => start);
-    this.#lines = file.match(
-      names.map(({ stem }) => stem),
-      text,
-      call.line,
-    );
+    const isInFile = (name: string): boolean => file.places.has(stemOf(name));
+    // An import may have become a field of a tool's own object, under a name that the file has only where it imports it.
+    for (const isOwn of [() => true, isInFile]) {
+      // Tools add names of their own, which the file lacks.
+      const all = namesIn(node as AnyNode, isOwn);
+      const names = all.filter(({ stem }) => isInFile(stem));
+      if (names.length < 0.6 * all.length) continue;
+      const stems = names.map(({ stem }) => stem);
+      this.#starts = names.map(({ start }) => start);
+      this.#lines = file.match(stems, text, call.line);
+      if (this.#lines !== undefined) return;
+    }
   }
 
   /** The name of the constant that the call's result is given to. */

@@ -180,7 +180,12 @@ export class Variable implements Place {
   }
 
   #store(initial: Value): Storage {
-    this.#storage = new Storage(this.#pass, this.#memo, this.#hint, isUndefined(initial) ? undefined : initial);
+    this.#storage = new Storage(
+      this.#pass,
+      this.#memo,
+      this.#hint,
+      isUndefined(initial) ? undefined : initial,
+    );
     return this.#storage;
   }
 }

@@ -111,9 +111,15 @@ const stray = kernel(
   { uses: () => ({ TAPS, halve, OFFSET }) },
 );
 
-const peeking = kernel(signature, (t, x, out) => { out[t.index.x] = peek(x, t.index.x); }, {
-  uses: () => ({ peek }),
-});
+const peeking = kernel(
+  signature,
+  (t, x, out) => {
+    out[t.index.x] = peek(x, t.index.x);
+  },
+  {
+    uses: () => ({ peek }),
+  },
+);
 
 const refused = kernel(signature, (t, x, out) => {
   type Index = number;
