@@ -270,6 +270,9 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
+      yauzl:
+        specifier: ^3.4.0
+        version: 3.4.0
     devDependencies:
       '@cuda-node/testing':
         specifier: workspace:*

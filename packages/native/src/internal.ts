@@ -8,3 +8,6 @@ export * from "./errors.ts";
 export { externalBuffer } from "./external-buffer.ts";
 export { declaredPtxVersion, firstCudaForPtx, isKnownPtx } from "./ptx-versions.ts";
 export { requireAt, resolveWith } from "./require-at.ts";
+
+// Node 20 adds this symbol to its main realm only, so Jest 29's lacks it, and no class of ours would be disposable.
+(Symbol as { dispose?: symbol }).dispose ??= Symbol.for("nodejs.dispose");

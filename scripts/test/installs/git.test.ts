@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { describeWith } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import { root } from "../../lib/workspace.ts";
-import { projectWith, RIGHT, tarballs } from "./project.ts";
+import { projectWith, RIGHT, TOUR_RIGHT, tarballs } from "./project.ts";
 
 // This builds everything again, so it runs only beside the other tests of a release.
 describeWith(tarballs, "the last commit, installed from a git URL", () => {
@@ -10,6 +10,10 @@ describeWith(tarballs, "the last commit, installed from a git URL", () => {
 
   test("runs the opening program", async () => {
     expect(await project.run(process.execPath, "saxpy.js")).toEqual(RIGHT);
+  });
+
+  test("runs arrays, kernels and the profiler", async () => {
+    expect(await project.run(process.execPath, "tour.js")).toEqual(TOUR_RIGHT);
   });
 
   test("has the subpaths", async () => {

@@ -6,7 +6,14 @@ const { pathToFileURL } = require("node:url");
 
 const SOURCE = "__global__ void twice(float* x, int n) { if (threadIdx.x < n) x[threadIdx.x] *= 2; }";
 
-module.exports = ({ CompileError, compile, CudaError, Device, link }, { reset }, nvrtc) => {
+module.exports = (
+  { CompileError, compile, CudaError, Device, link, pointer },
+  { reset },
+  nvrtc,
+  np,
+  { kernel },
+  { profile },
+) => {
   test("a kernel's result is an array of this realm", async () => {
     const gpu = Device.get();
     const x = gpu.from(new Float32Array([1, 2, 3]));
@@ -53,14 +60,46 @@ module.exports = ({ CompileError, compile, CudaError, Device, link }, { reset },
     expect(() => nvrtc.getPTX(0n)).toThrow(Error);
   });
 
+  test("`using` can close a buffer, and work can be timed", async () => {
+    const gpu = Device.get();
+    const x = gpu.zeros("u8", 1);
+    expect(await gpu.stream.time(() => x.fill(1))).toBeGreaterThanOrEqual(0);
+    x[Symbol.dispose]();
+    expect([typeof Symbol.dispose, x.closed]).toEqual(["symbol", true]);
+  });
+
   test("code is linked", async () => {
     const object = await compile(SOURCE, { arch: "compute_75", output: "ltoir" });
     expect((await link([object], { arch: "sm_75" })).kernels).toMatchObject([{ name: "twice" }]);
+  });
+
+  test("arrays come back in this realm's classes, from files and transforms too", async () => {
+    const x = np.asarray(structuredClone(new Float32Array([1, 2, 3, 4])));
+    const loaded = await np.load(await np.saveBytes({ x }, { format: "npz", compress: true }));
+    expect(await loaded.x.mul(2).read()).toStrictEqual(new Float32Array([2, 4, 6, 8]));
+    expect(await np.fft.rfft(x).real().toArray()).toStrictEqual([10, -2, -2]);
+    expect(() => np.fft.rfft(x, { n: -1 })).toThrow(RangeError);
+    expect(await np.asarray(structuredClone([[1], [2]])).toArray()).toStrictEqual([[1], [2]]);
+  });
+
+  test("a kernel in JavaScript runs, and is profiled", async () => {
+    const root = kernel([pointer("f32")], (t, x) => {
+      x[t.index.x] = Math.sqrt(x[t.index.x]);
+    });
+    const ready = await root.load(Device.get());
+    const x = Device.get().from(new Float32Array([9]));
+    const trace = await profile(() => ready.launch({ threads: 1 }, x));
+    expect(await x.read()).toEqual(new Float32Array([3]));
+    expect(trace.work).toMatchObject([{ kind: "kernel", count: 1 }]);
   });
 
   test("reset reaches core's emulator", () => {
     const before = Device.get();
     reset();
     expect(() => before.zeros("u8", 1)).toThrow(expect.objectContaining({ code: "ERR_DEVICE_RESET" }));
+  });
+
+  test("arrays work after a reset", async () => {
+    expect(await np.ones(3).sum().item()).toBe(3);
   });
 };

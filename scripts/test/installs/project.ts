@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -28,6 +28,18 @@ export const opening = transformSync(openingSource, { loader: "ts", target: "es2
 /** What the opening program prints when it has run on the emulator. */
 export const RIGHT = { stdout: expect.stringContaining("all 1,000,000 results are right"), stderr: "" };
 
+/** What tour.js prints. */
+export const TOUR_RIGHT = {
+  stdout: `${JSON.stringify({
+    shifted: [1, 12, 23, 34],
+    mapped: [-1, -12, 23, 34],
+    spectrum: [70, -22, -22],
+    profiled: true,
+    kept: ["k"],
+  })}\n`,
+  stderr: "",
+};
+
 /** The `node_modules` folder that holds a tool from npm. */
 export function fromNpm(name: string, version: string): string {
   const request = `${name}@${version}`;
@@ -49,6 +61,11 @@ export interface Project {
 
 /** A project outside the checkout, in which `npm install <args>` runs before the current suite. */
 export function projectWith(args: () => string[]): Project {
+  return projectAfter((project) => project.run("npm", "install", "--no-audit", "--no-fund", ...args()));
+}
+
+/** A project outside the checkout, which `install` sets up before the current suite. */
+export function projectAfter(install: (project: Project) => Promise<unknown>): Project {
   // What `npm test` and pnpm's shims put in the environment would lead back into the checkout.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(NODE_PATH|npm_config_local_prefix)$/.test(name),
@@ -77,7 +94,8 @@ export function projectWith(args: () => string[]): Project {
     writeFileSync(join(project.folder, "package.json"), '{ "private": true, "type": "module" }');
     writeFileSync(join(project.folder, "saxpy.js"), opening);
     writeFileSync(join(project.folder, "saxpy.ts"), openingSource);
-    await project.run("npm", "install", "--no-audit", "--no-fund", ...args());
+    cpSync(new URL("tour.js", import.meta.url), join(project.folder, "tour.js"));
+    await install(project);
   }, SLOW);
   afterAll(() => rmSync(project.folder, { recursive: true, force: true }));
   return project;

@@ -5,11 +5,12 @@ import { promisify } from "node:util";
 import { describeWith, scratchFolder } from "@cuda-node/testing";
 import { buildSync } from "esbuild";
 import { describe, expect, test, vi } from "vitest";
-import { allTarballs, fromNpm, opening, projectWith, RIGHT, SLOW, tarballs } from "./project.ts";
+import { allTarballs, fromNpm, opening, projectWith, RIGHT, SLOW, TOUR_RIGHT, tarballs } from "./project.ts";
 
 vi.setConfig({ testTimeout: SLOW });
 
-const MODULES = ["cuda-node", "cuda-node/emulator", "cuda-node/bindings-13/nvrtc"];
+const SUBPATHS = ["", "/emulator", "/bindings-13/nvrtc", "/array", "/kernels", "/profiler"];
+const MODULES = SUBPATHS.map((subpath) => `cuda-node${subpath}`);
 
 const JEST_FILES = {
   cjs: `require("./jest-suite.cjs")(${MODULES.map((name) => `require("${name}")`)});`,
@@ -47,22 +48,43 @@ describeWith(tarballs, "cuda-node, installed from its tarballs", () => {
     });
   });
 
-  test.each(["cjs", "mjs"])("runs from a webpack build (.%s) that was moved", async (kind) => {
-    const webpack = createRequire(import.meta.url)(join(fromNpm("webpack", "5"), "webpack"));
-    const module = kind === "mjs";
-    const elsewhere = scratchFolder();
-    const stats = await promisify(webpack)({
+  async function webpack(entry: string, filename: string, minimize: boolean): Promise<string> {
+    const module = filename.endsWith(".mjs");
+    const stats = await promisify(createRequire(import.meta.url)(join(fromNpm("webpack", "5"), "webpack")))({
       mode: "production",
-      optimization: { minimize: false },
+      optimization: { minimize },
       context: project.folder,
       target: "node20",
-      entry: write("wrapped.js", wrapped),
+      entry,
       experiments: { outputModule: module },
-      output: { path: join(project.folder, "out"), filename: `webpack.${kind}`, module },
+      output: { path: join(project.folder, "out"), filename, module },
     });
     expect(stats.toString("errors-warnings")).not.toMatch(/warning|error/i);
+    return join(project.folder, "out", filename);
+  }
+
+  test.each(["cjs", "mjs"])(
+    "runs arrays, kernels and the profiler from a webpack build (.%s)",
+    async (kind) => {
+      const bundle = await webpack("./tour.js", `tour.${kind}`, kind === "mjs");
+      expect(await project.run(process.execPath, bundle)).toEqual(TOUR_RIGHT);
+    },
+  );
+
+  test.each(["esm", "cjs"] as const)("runs them from a minified esbuild bundle (%s)", async (format) => {
+    const bundle = esbuild(
+      join(project.folder, "tour.js"),
+      format === "cjs" ? "small.cjs" : "small.js",
+      format,
+    );
+    expect(await project.run(process.execPath, bundle)).toEqual(TOUR_RIGHT);
+  });
+
+  test.each(["cjs", "mjs"])("runs from a webpack build (.%s) that was moved", async (kind) => {
+    const elsewhere = scratchFolder();
+    const built = await webpack(write("wrapped.js", wrapped), `webpack.${kind}`, false);
     const bundle = join(elsewhere, `webpack.${kind}`);
-    renameSync(join(project.folder, `out/webpack.${kind}`), bundle);
+    renameSync(built, bundle);
     expect(readFileSync(bundle, "utf8")).not.toContain(basename(project.folder).split(" ").at(-1));
 
     await expect(project.run(process.execPath, bundle)).rejects.toThrow("bindings-13 is not installed");

@@ -11,6 +11,7 @@ import {
   projectWith,
   RIGHT,
   SLOW,
+  TOUR_RIGHT,
   tarballs,
 } from "./project.ts";
 
@@ -33,6 +34,14 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
     for (const { name, version } of packageFolders().map(readManifest)) {
       const changelog = readFileSync(join(project.folder, "node_modules", name, "CHANGELOG.md"), "utf8");
       expect(changelog).toContain(`\n## ${version}\n`);
+    }
+  });
+
+  test("has a README in each package", () => {
+    for (const { name } of packageFolders().map(readManifest)) {
+      expect(readFileSync(join(project.folder, "node_modules", name, "README.md"), "utf8")).toContain(
+        `# ${name}\n`,
+      );
     }
   });
 
@@ -61,11 +70,11 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
   test("runs it under tsx", async () => {
     const tsx = join(root, "node_modules/tsx/dist/cli.mjs");
     expect(await project.run(process.execPath, tsx, "saxpy.ts")).toEqual(RIGHT);
-    await expectMemoryToComeBack(runtime("bun", "1.5"));
   });
 
   test("type-checks it, and its own declarations", { timeout: SLOW }, async () => {
-    expect(await project.typeCheck("saxpy.ts", openingSource)).toBe("");
+    const subpaths = ["array", "kernels", "profiler"].map((name) => `import "cuda-node/${name}";`);
+    expect(await project.typeCheck("typed.ts", [...subpaths, openingSource].join("\n"))).toBe("");
   });
 
   test("has the command", async () => {
@@ -94,6 +103,7 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
         const node = join(fetchedConda(`node-${major}`, [`nodejs=${major}`]), "bin/node");
         expect((await project.run(node, "--version")).stdout).toMatch(`v${major}.`);
         expect(await project.run(node, "saxpy.js")).toEqual(RIGHT);
+        expect(await project.run(node, "tour.js")).toEqual(TOUR_RIGHT);
         await expectMemoryToComeBack(node);
       },
     );
@@ -101,6 +111,16 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
 
   test("Bun runs the opening program, and loops that close nothing", { timeout: SLOW }, async () => {
     expect(await project.run(runtime("bun", "1.5"), "saxpy.ts")).toEqual(RIGHT);
+    await expectMemoryToComeBack(runtime("bun", "1.5"));
+  });
+
+  test.each([
+    ["Node", () => [process.execPath]],
+    ["Bun", () => [runtime("bun", "1.5")]],
+    ["Deno", () => [runtime("deno", "2.9"), "run", "--allow-all"]],
+  ])("%s runs arrays, kernels and the profiler", { timeout: SLOW }, async (_, command) => {
+    const [runner, ...flags] = command();
+    expect(await project.run(runner, ...flags, "tour.js")).toEqual(TOUR_RIGHT);
   });
 
   test("Deno runs the opening program, and loops that close nothing", { timeout: SLOW }, async () => {

@@ -1,5 +1,5 @@
 // Reads the members of a zip archive. yauzl finds them, and the chunks and their checks are ours.
-import { describe } from "@cuda-node/core/extend";
+import { describe, requireFrom } from "@cuda-node/core/extend";
 import type { Entry } from "yauzl";
 import { BadFile, type Chunks } from "./contents.ts";
 import type { NpyBytes } from "./npy.ts";
@@ -54,7 +54,9 @@ async function readDirectory(yauzl: typeof import("yauzl"), source: Source): Pro
 
 /** The members in the order of their data. */
 export async function listMembers(source: Source): Promise<Member[]> {
-  const members = await readDirectory(await import("yauzl"), source).catch((error: Error) => {
+  // A bundler would take in an import, and esbuild's ES modules cannot run yauzl's calls of `require`.
+  const yauzl = requireFrom<typeof import("yauzl")>(import.meta.filename, "yauzl");
+  const members = await readDirectory(yauzl, source).catch((error: Error) => {
     if (error instanceof BadFile || "syscall" in error) throw error;
     throw new BadFile(`its zip archive is damaged: ${error.message.replace(/[^.?]$/, "$&.")}`);
   });

@@ -51,7 +51,7 @@ export class MemoryBlock {
   }
 }
 
-type Extent = Pick<MemoryBlock, "base" | "size" | "name">;
+type Extent = Pick<MemoryBlock, "size" | "name"> & { readonly base: number };
 
 /** The memory of all devices. An address is never used twice, so a stale pointer always faults. */
 export class AddressSpace {

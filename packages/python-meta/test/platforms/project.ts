@@ -8,6 +8,8 @@ import { afterAll } from "vitest";
 
 const packages = fileURLToPath(new URL("../../..", import.meta.url));
 
+const manifestOf = (folder: string) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
 /** A folder for the current suite, whose name has a space and an accent. */
 export function projectFolder(): string {
   const folder = join(realpathSync(tmpdir()), `mön projet ${randomUUID()}`);
@@ -20,13 +22,21 @@ export function installProject(folder: string, target: string): void {
   execFileSync(process.execPath, [join(packages, "native/scripts/cross-build-addon.js"), target]);
   const copy = (from: string, to: string) =>
     cpSync(from, join(folder, to), { recursive: true, dereference: true });
-  for (const source of readdirSync(packages).map((name) => join(packages, name))) {
-    const { name, dependencies = {} } = JSON.parse(readFileSync(join(source, "package.json"), "utf8"));
-    for (const file of ["package.json", "dist"]) copy(join(source, file), join("node_modules", name, file));
-    for (const other of Object.keys(dependencies).filter((each) => !each.startsWith("@cuda-node/"))) {
-      copy(realpathSync(join(source, "node_modules", other)), join("node_modules", other));
+  const copyDependencies = (source: string, modules: string) => {
+    const names = Object.keys(manifestOf(source).dependencies ?? {});
+    for (const name of names.filter((each) => !each.startsWith("@cuda-node/"))) {
+      const other = realpathSync(join(modules, name));
+      copy(other, join("node_modules", name));
+      // pnpm keeps a package's dependencies beside it.
+      copyDependencies(other, join(other, ".."));
     }
+  };
+  for (const source of readdirSync(packages).map((name) => join(packages, name))) {
+    const { name } = manifestOf(source);
+    for (const file of ["package.json", "dist"]) copy(join(source, file), join("node_modules", name, file));
+    copyDependencies(source, join(source, "node_modules"));
   }
   copy(join(packages, "native/prebuilds", target), join("node_modules/@cuda-node/native/prebuilds", target));
   copy(fileURLToPath(new URL("guest", import.meta.url)), ".");
+  copy(join(packages, "../scripts/test/installs/tour.js"), "tour.mjs");
 }

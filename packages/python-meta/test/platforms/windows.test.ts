@@ -101,6 +101,16 @@ describeWith(needs, "Windows Node under Wine", () => {
     expect(node(["core.mjs"], { TEMP: onWindows(project) })).toEqual([1.5, 3, 4.5]);
   });
 
+  test("arrays, kernels in JavaScript and the profiler run on the emulator", () => {
+    expect(node(["tour.mjs"], { CUDA_NODE_EMULATE: "1" })).toEqual({
+      shifted: [1, 12, 23, 34],
+      mapped: [-1, -12, 23, 34],
+      spectrum: [70, -22, -22],
+      profiled: true,
+      kept: ["k"],
+    });
+  });
+
   test("doctor misses the driver, gives Windows' advice, and runs its kernel", () => {
     const report = node(["node_modules/cuda-node/dist/cli/main.js", "doctor", "--json"], {
       CUDA_NODE_EMULATE: "1",
