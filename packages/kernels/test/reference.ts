@@ -64,17 +64,22 @@ export function memoryOf(type, length, bytes = new ArrayBuffer(8 * length), offs
   return memoryOver(type, new ARRAYS[type](bytes, offset, length));
 }
 
-function local(type, size) {
-  if (typeof size === "number") return memoryOf(type, size);
-  const memory = memoryOf(type, size[0] * size[1]);
-  const at = (...indices) => {
-    const [i, j] = indices.map((index, axis) =>
-      placeOf(index, size[axis], `axis ${axis}, whose size is ${size[axis]}`),
+/** Memory as an array with two axes. */
+export function gridOf(memory, shape, strides = [shape[1], 1]) {
+  const at = (...indices) =>
+    indices.reduce(
+      (sum, index, axis) =>
+        sum + strides[axis] * placeOf(index, shape[axis], `axis ${axis}, whose size is ${shape[axis]}`),
+      0,
     );
-    return i * size[1] + j;
-  };
   return { get: (i, j) => memory[at(i, j)], set: (i, j, value) => (memory[at(i, j)] = value) };
 }
+
+const atomic = (update) => (memory, index, value) => {
+  const old = memory[index];
+  memory[index] = update(old, value);
+  return old;
+};
 
 export function cast(type, given) {
   const memory = memoryOf(type, 1);
@@ -88,6 +93,16 @@ export function cast(type, given) {
 
 export const thread = {
   ...Object.fromEntries(Object.keys(ARRAYS).map((type) => [type, (value) => cast(type, value)])),
-  local,
+  local: (type, size) =>
+    size.length ? gridOf(memoryOf(type, size[0] * size[1]), size) : memoryOf(type, size),
+  index: { x: 0, y: 0 },
+  threadIdx: { x: 0, y: 0 },
+  blockDim: { x: 1, y: 1 },
+  gridSize: { x: 1, y: 1 },
+  atomicAdd: atomic((a, b) => a + b),
+  atomicSub: atomic((a, b) => a - b),
+  atomicMax: atomic(Math.max),
+  atomicXor: atomic((a, b) => a ^ b),
+  atomicExchange: atomic((_, b) => b),
   popCount: (value) => (value >>> 0).toString(2).replaceAll("0", "").length,
 };

@@ -94,6 +94,8 @@ function enter(pass: Pass, { assigned, carried }: Memo, late: Map<string, Scalar
   pass.step(assigned.size);
   const heads = Array.from(assigned).flatMap((memo) => {
     const [name, type, later] = [memo.name, memo.type as ScalarType, carried.get(memo)];
+    // One that the loop declares may still have its name from an earlier pass, which is now another's.
+    if (pass.mutableNames.get(name) !== memo) return [];
     if (!late.has(name)) late.set(name, type);
     if (pass.facts?.get(name) === UNSET || !isRanged(type)) return [];
     const known = pass.rangeOf(name) ?? (late.get(name) as ScalarType);

@@ -108,7 +108,7 @@ export class Pass {
   loopCount = 0;
   /** Each name's place among them all. */
   readonly names = new Map<string, number>();
-  readonly mutableNames = new Set<string>();
+  readonly mutableNames = new Map<string, Memo>();
   #depth = 0;
   readonly #counts = new Map<string, number>();
 

@@ -50,7 +50,7 @@ export class Storage implements Place {
     this.#hint = hint;
     this.#loops = pass.loops.length;
     this.#name = memo.name = pass.name(hint);
-    pass.mutableNames.add(this.#name);
+    pass.mutableNames.set(this.#name, memo);
     if (initial?.is === "scalar") {
       this.#writeScalar(initial, true);
       return;

@@ -1,6 +1,6 @@
-import { type Device, pointer, typeInfo } from "@cuda-node/core";
-import { compileKernels, kernel } from "../../src/index.ts";
-import { cast, checked, Failure, memoryOf, thread } from "../reference.ts";
+import { type Device, pointer, StridedView, typeInfo } from "@cuda-node/core";
+import { compileKernels, kernel, ndarray } from "../../src/index.ts";
+import { cast, checked, Failure, gridOf, memoryOf, thread } from "../reference.ts";
 import {
   BIGINTS,
   Dice,
@@ -25,7 +25,13 @@ const PARTS = [
   size += typeInfo(type).size * length + GAP;
   return { name, type, length, start, end: size - GAP };
 });
-const SIGNATURE = [...PARTS.map(({ type }) => pointer(type)), ...Object.values(SCALARS), "u8"];
+const UNDER_GRID = PARTS.findIndex(({ name }) => name === "m_i32");
+const SIGNATURE = [
+  ...PARTS.map(({ type }) => pointer(type)),
+  ndarray("i32", 2),
+  ...Object.values(SCALARS),
+  "u8",
+];
 
 function sample(dice, type) {
   if (type === "bool") return dice.below(2) === 1;
@@ -70,25 +76,31 @@ function differences(got, wanted) {
   ]);
 }
 
+const hasChecks = (seed) => seed % 8 !== 7;
+
 /** What is wrong with one launch. */
-function tried(gpu: Device, ready, reference, dice: Dice, tally) {
+function tried(gpu: Device, ready, reference, checks: boolean, dice: Dice, tally) {
   const input = dice.pick(INPUTS);
   const scalars = [...Object.values(SCALARS).map((type) => sample(dice, type)), 0];
   const wanted = input.slice();
   let failure: string | undefined;
   try {
-    reference(thread, ...memoriesIn(wanted), ...scalars);
+    const memories = memoriesIn(wanted);
+    reference(thread, ...memories, gridOf(memories[UNDER_GRID], [2, 4], [1, 2]), ...scalars);
   } catch (error) {
     if (!(error instanceof Failure) && !/Division by zero/.test(error.message)) throw error;
     failure = error instanceof Failure ? error.message : "A bigint is divided by zero";
   }
+  if (failure && !checks) return undefined;
   tally[failure ? "failing" : "passing"]++;
   using buffer = gpu.from(input);
   let wrong: string[];
   try {
+    const parts = PARTS.map(({ type, start, end }) => buffer.subarray(start, end).as(type));
     ready.launch(
       { threads: 1 },
-      ...PARTS.map(({ type, start, end }) => buffer.subarray(start, end).as(type)),
+      ...parts,
+      new StridedView(parts[UNDER_GRID], [2, 4], { strides: [1, 2] }),
       ...scalars,
     );
     const got = buffer.readSync({ into: new Uint8Array(size) });
@@ -112,7 +124,9 @@ export async function compare(
   const programs = seeds.flatMap((seed) => {
     const texts = program(seed);
     texts.kernel = rewrite(texts.kernel);
-    const definition = kernel(SIGNATURE, new Function(`return ${texts.kernel}`)());
+    const definition = kernel(SIGNATURE, new Function(`return ${texts.kernel}`)(), {
+      checks: hasChecks(seed),
+    });
     try {
       void definition.source;
     } catch (error) {
@@ -130,7 +144,7 @@ export async function compare(
     const [dice, fn] = [new Dice(~seed), new Function("checked", `return ${reference}`)(checked)];
     tally.functions++;
     for (let launch = 0; launch < launches; launch++) {
-      const wrong = tried(gpu, module.kernel(`seed${seed}`), fn, dice, tally);
+      const wrong = tried(gpu, module.kernel(`seed${seed}`), fn, hasChecks(seed), dice, tally);
       if (wrong !== undefined) return [`Seed ${seed}: ${wrong}\n${text}`];
     }
     return [];

@@ -22,7 +22,7 @@ export const MEMORIES = {
   f64: "f64",
 } as const;
 
-/** The parameters, after a memory `m_<type>` of each type and the two logs, `numbers` and `bigints`. */
+/** The parameters, after a memory `m_<type>` of each type the logs `numbers` and `bigints`, and `grid`, a transposed view of `m_i32`. */
 export const SCALARS = {
   a: "i32",
   b: "i32",
@@ -74,7 +74,16 @@ export class Dice {
 
 interface Name {
   readonly text: string;
-  readonly role: "value" | "variable" | "counter" | "memory" | "grid" | "tuple" | "object" | "helper";
+  readonly role:
+    | "value"
+    | "variable"
+    | "counter"
+    | "memory"
+    | "cursor"
+    | "grid"
+    | "tuple"
+    | "object"
+    | "helper";
   readonly kind: Kind;
   readonly parameters?: readonly Kind[];
 }
@@ -98,6 +107,7 @@ class Writer {
     this.#care = dice.pick([3, 8, 1000]);
     for (const [text, type] of Object.entries(SCALARS))
       this.#names.push({ text, role: "variable", kind: MEMORIES[type] });
+    this.#names.push({ text: "grid", role: "grid", kind: "num" });
     for (const [type, kind] of Object.entries(MEMORIES))
       this.#names.push({ text: `m_${type}`, role: "memory", kind });
   }
@@ -235,6 +245,12 @@ class Writer {
       () =>
         `t.${dice.pick(["i8", "u8", "i16", "u16", "i32", "u32"])}(${this.of(dice.pick(KINDS), depth - 1)})`,
       () => `t.popCount(${n()})`,
+      () => `t.${dice.pick(["index", "threadIdx", "blockDim", "gridSize"])}.${dice.pick(["x", "y"])}`,
+      () => {
+        const type = dice.pick(["u8", "i16", "i32", "u32"]);
+        const name = dice.pick(["Add", "Sub", "Max", "Xor", "Exchange"]);
+        return this.#result ? n() : `t.atomic${name}(m_${type}, ${this.#index(depth)}, t.${type}(${n()}))`;
+      },
       () => `Number(${this.of(dice.pick(["big", "bool"]), depth - 1)})`,
       () => `(t.i8(${n()}) ** ${dice.below(7)})`,
       () => `${this.#find(undefined, "memory")?.text}.length`,
@@ -392,6 +408,11 @@ class Writer {
       using("memory", (text) =>
         kind === "num" ? `${text}[${this.#index(depth)}] ${dice.pick(signs)}= ${value()}` : logged(),
       ),
+      using(
+        "cursor",
+        (text) =>
+          `${text} = ${text}.subarray(${dice.below(2)}), ${this.#log("num", `${text}[${this.#index(depth)}]`)}`,
+      ),
       using("grid", (text) => `${text}.set(${this.#index(depth, 2)}, ${this.#index(depth, 4)}, ${stored()})`),
       using("variable", (text) => `[${text}, ${this.#find(kind, "variable")?.text}] = [${value()}, ${text}]`),
       using("tuple", (text) => `[${this.#find(kind, "variable")?.text ?? ""}, ${text}[0]] = ${text}`),
@@ -432,6 +453,13 @@ class Writer {
           (x, y) => `[${x}, ${y}]`,
         ),
       () => pattern(`{ y: ${value()}, x: ${value()} }`, (x, y) => `{ x: ${x}, y: ${y} }`),
+      () => {
+        const [name, test, values] = [this.#fresh(), this.of("bool", 2), [value(), value()]];
+        this.#declare("variable", kind, name);
+        const first = `${name} = ${values[0]};`;
+        return `let ${name}; ${dice.pick([first, `if (${test}) ${first} else ${name} = ${values[1]};`])}`;
+      },
+      () => named("let", this.#result ? 't.local("i32", 8)' : "m_i32", "cursor", "num"),
       () => named("const", `t.local("${type}", ${LENGTH})`, "memory", MEMORIES[type]),
       () => named("const", `t.local("${type}", [2, 4])`, "grid", MEMORIES[type]),
       () => {
@@ -522,6 +550,23 @@ class Writer {
     return `switch (${value}) {\n${cases.join("\n")}\n}`;
   }
 
+  /** An access whose check may be left out on the strength of a test, which may be off by one. */
+  #guarded(): string {
+    const dice = this.#dice;
+    const [name, memory] = [this.#find("num", "variable", "value", "counter")?.text, this.#fresh()];
+    const low = dice.pick([
+      `${name} >= 0`,
+      `${name} > -2`,
+      `!(${name} < 0)`,
+      `0 < ${name}`,
+      `${name} !== -1`,
+    ]);
+    const high = dice.pick([`${name} < 4`, `${name} <= 4`, `!(${name} > 3)`, `${name} === 3`]);
+    const between = dice.below(3) ? "" : `(${this.#effect(1)}, true) && `;
+    const index = dice.pick([name, `${name} - 1`, `3 - ${name}`, `${name} % 4`, `${name} >> 1`]);
+    return `const ${memory} = t.local("i8", 4); if (${low} && ${between}${high}) ${this.#log("num", `${memory}[${index}]++`)};`;
+  }
+
   #jump(): string {
     const leave = () => `return${this.#result ? ` ${this.of(this.#result, 2)}` : ""}`;
     return this.#jumps.length > 0 && this.#dice.below(6) ? this.#dice.pick(this.#jumps) : leave();
@@ -538,6 +583,8 @@ class Writer {
       () => `if (${this.of("bool", 2)}) ${this.#jump()};`,
       5,
       () => this.#loop(depth),
+      2,
+      () => this.#guarded(),
       () => this.#switch(depth),
       () => {
         const label = this.#fresh();
@@ -587,6 +634,7 @@ export function program(seed: number): { kernel: string; reference: string } {
     ...Object.keys(MEMORIES).map((type) => `m_${type}`),
     "numbers",
     "bigints",
+    "grid",
     ...Object.keys(SCALARS),
     "zero",
   ];
