@@ -151,3 +151,7 @@ test("toArray checks the number of axes that its type promises", async () => {
   await expect(x.toArray({ ndim: 1 })).rejects.toThrow("toArray: ndim is 1, but the array has the shape");
   expect(() => x.toArraySync({ ndim: 3 })).toThrow(RangeError);
 });
+
+test("JSON.stringify says how to get an array's values", () => {
+  expect(() => JSON.stringify({ x: np.ones(2) })).toThrow("await a.toArray()");
+});

@@ -164,6 +164,11 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
     );
   }
 
+  /** The values are on the GPU, so `JSON.stringify` throws. */
+  toJSON(): never {
+    throw new TypeError("An array cannot be written as JSON. Pass the result of await a.toArray().");
+  }
+
   /** @internal */
   get view(): View {
     return viewOf(this.shape, this.#strides ?? denseStrides(this.shape), this.offset);
