@@ -165,6 +165,6 @@ export interface Thread extends Casts {
   lgamma(x: number): number;
   /** How many of a number's 32 bits are set. */
   popCount(x: number): number;
-  /** Prints a line, as `console.log` does, once the kernel has been waited for. */
+  /** Prints a line, with spaces between the values, once the kernel has been waited for. */
   print(...values: unknown[]): void;
 }

@@ -208,12 +208,14 @@ describe("an ndarray", () => {
     );
   });
 
-  test("refuses another number of axes or another type", async () => {
+  test("refuses another number of axes, another type, and a size that no memory has", async () => {
     using ready = await copy.load(gpu);
     using x = gpu.zeros("i32", 8);
     const cube = new StridedView(x, [2, 2, 2]);
     expect(() => ready.launch({ threads: 1 }, cube, cube)).toThrow(/i16/);
     expect(() => ready.launch({ threads: 1 }, new StridedView(x.as("i16"), [4, 4]), cube)).toThrow(/3 axes/);
+    const huge = new StridedView(x.as("i16"), [1, 1, 2 ** 44], { strides: [0, 0, 0] });
+    expect(() => ready.launch({ threads: 1 }, huge, cube)).toThrow("fewer than 2^44 elements");
   });
 
   test("of one axis takes a buffer, and one of structs gives objects", async () => {

@@ -48,6 +48,9 @@ export class StridedLayout implements Layout {
       (end > start && (offset + start < 0 || (offset + end) * size > region.byteLength))
     )
       throw new Mismatch("an array that lies inside its buffer", "one that does not", RangeError);
+    // A broadcast could have any size, and generated code takes this bound for granted.
+    if (shape.reduce((all, side) => all * (side || 1), 1) >= 2 ** 44)
+      throw new Mismatch("an array of fewer than 2^44 elements", `the shape [${shape.join(", ")}]`, RangeError);
     if (!pointer.isConst && end > start && !isDistinct(shape, strides))
       throw new Mismatch(
         "an array that can be written",

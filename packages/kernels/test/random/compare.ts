@@ -1,17 +1,9 @@
 import { type Device, pointer, StridedView, typeInfo } from "@cuda-node/core";
 import { compileKernels, kernel, ndarray } from "../../src/index.ts";
 import { cast, checked, Failure, gridOf, memoryOf, thread } from "../reference.ts";
-import {
-  BIGINTS,
-  Dice,
-  FRACTIONS,
-  LENGTH,
-  LOG_LENGTH,
-  MEMORIES,
-  NUMBERS,
-  program,
-  SCALARS,
-} from "./programs.ts";
+import { Dice } from "./dice.ts";
+import { program } from "./programs.ts";
+import { BIGINTS, FRACTIONS, LENGTH, LOG_LENGTH, MEMORIES, NUMBERS, SCALARS } from "./values.ts";
 
 // All the memories lie in one buffer, with gaps in which a stray write would show.
 const GAP = 64;
