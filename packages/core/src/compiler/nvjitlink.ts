@@ -66,6 +66,16 @@ function* run(inputs: readonly LinkInput[], { kind, arch }: Output, flags: reado
   hasCache ??= yield* accepts("-arch=sm_80", "-no-cache");
   const stop = { cubin: [], ptx: ["-ptx"], ltoir: flags.includes(INCREMENTAL) ? [] : [INCREMENTAL] }[kind];
   const options = [`-arch=${realOf(arch)}`, ...(hasCache ? ["-no-cache"] : []), ...stop, ...flags];
+  // Earlier ones take both options, and optimise the part as if it were the whole program.
+  if (
+    options.includes(INCREMENTAL) &&
+    options.includes("-lto") &&
+    activeMajor() === 13 &&
+    (yield* minorVersion()) < 2
+  )
+    throw new UnsupportedError(
+      "An incremental link of LTO-IR needs a recent nvJitLink of CUDA 13: 13.2 or later.",
+    );
   let handle: Nvjitlink.nvJitLinkHandle;
   try {
     handle = nvjitlink.create(options);

@@ -13,6 +13,8 @@ const SOURCES = [
 const objectsFor = (options) => Promise.all(SOURCES.map((source) => compile(source, options)));
 const { major, minor } = (await runAwaited(tool("nvjitlink"))).version();
 const isAble = major >= 13;
+const hasLto = major * 100 + minor >= 1302;
+const KINDS = [{ relocatable: true }, ...(hasLto ? [{ output: "ltoir" }] : [])];
 
 async function resultOf(code) {
   using module = await Device.get().load(code);
@@ -21,12 +23,15 @@ async function resultOf(code) {
   return (await x.read())[0];
 }
 
-test.runIf(!isAble)("an incremental link names the linker that it needs", async () => {
-  const objects = await objectsFor({ arch: "sm_80", relocatable: true });
+test.runIf(!hasLto)("an incremental link names the linker that it needs", async () => {
+  const objects = await objectsFor({
+    arch: "sm_80",
+    ...(isAble ? { output: "ltoir" } : { relocatable: true }),
+  });
   await expect(link(objects, { relocatable: true })).rejects.toThrow("needs a recent nvJitLink of CUDA 13");
 });
 
-test.runIf(isAble).each([{ relocatable: true }, { output: "ltoir" }])(
+test.runIf(isAble).each(KINDS)(
   "an incremental link of %j leaves functions for a later one, and keeps the signatures",
   async (options) => {
     const [first, second, third] = await objectsFor({ arch: "sm_80", ...options });
@@ -40,24 +45,18 @@ test.runIf(isAble).each([{ relocatable: true }, { output: "ltoir" }])(
   },
 );
 
-test.runIf(isAble && minor >= 3)(
-  "one to LTO-IR runs once it is complete, and one to PTX is refused",
-  async () => {
-    const [first, second, third] = await objectsFor({ output: "ltoir" });
-    const partial = await link([first, second], { relocatable: true, output: "ltoir" });
-    expect(await resultOf(await link([partial, third]))).toBe(20);
-    await expect(link([first], { relocatable: true, output: "ptx" })).rejects.toThrow('{ output: "ltoir" }');
-  },
-);
+test.runIf(hasLto)("one to LTO-IR runs once it is complete, and one to PTX is refused", async () => {
+  const [first, second, third] = await objectsFor({ output: "ltoir" });
+  const partial = await link([first, second], { relocatable: true, output: "ltoir" });
+  expect(await resultOf(await link([partial, third]))).toBe(20);
+  await expect(link([first], { relocatable: true, output: "ptx" })).rejects.toThrow('{ output: "ltoir" }');
+});
 
 describeWith(realGpu, "on a GPU", () => {
-  test.runIf(isAble).each([{ relocatable: true }, { output: "ltoir" }])(
-    "%j that was linked in steps runs",
-    async (options) => {
-      const [first, ...rest] = await objectsFor(options);
-      let partial = first;
-      for (const object of rest) partial = await link([partial, object], { relocatable: true });
-      expect(await resultOf(partial)).toBe(20);
-    },
-  );
+  test.runIf(isAble).each(KINDS)("%j that was linked in steps runs", async (options) => {
+    const [first, ...rest] = await objectsFor(options);
+    let partial = first;
+    for (const object of rest) partial = await link([partial, object], { relocatable: true });
+    expect(await resultOf(partial)).toBe(20);
+  });
 });
