@@ -6,7 +6,7 @@ import { Failure, memoryOf, thread } from "./reference.ts";
 import { fromText, gpu, range } from "./support.ts";
 
 const PROGRAMS = {
-  "a loop's test sees the counter at its end": "for (let i = 0; x[i] < 99 && i < n; i++) out[0] += 1;",
+  "a loop's test sees the counter at its end": "for (let i = 0; x[i] / 2 < 99 && i < n; i++) out[0] += 1;",
   "a loop's update sees the counter at its end": "for (let i = 0; i < n; i++, out[0] += x[i]);",
   "a loop starts under a condition": "let i = -1; for (n > 3 && (i = 0); i < 3; i++) out[0] += x[i];",
   "a variable grows after the loop that assigns it":

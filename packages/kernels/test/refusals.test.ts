@@ -1,4 +1,4 @@
-// biome-ignore-all lint/suspicious: these functions are wrong on purpose.
+// biome-ignore-all lint: these functions are wrong on purpose.
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { pointer, struct } from "@cuda-node/core";
@@ -44,6 +44,8 @@ const REFUSALS = [
   [(_, x, n) => void (x[0] = n + 1n), "n + 1n", "Number(x)"],
   [(_, x, n) => void (x[0] = n > 0 ? 1 : 1n), "n > 0 ? 1 : 1n", "Convert one"],
   [(_, x, n) => void (x[0] = Number((BigInt(n) << 200n) / 3n)), "(BigInt(n) << 200n) / 3n", "BigInt.asUintN(64, x)"],
+  [(_, x, n) => { x[0] = (function f(v) { return v && f(v - 1); })(n); }, "f(v - 1)", "Write a loop"],
+  [function (_, x) { x[0] = arguments[2]; }, "arguments", "a rest parameter"],
   [(_, x, n) => { let v; if (n) v = 1; x[0] = v; }, "v", "Give it one where it is declared"],
   [(_, x, n) => { let last; for (const v of x) { x[n] = last ?? 0; last = v; } }, "last", "Give it one where it is declared"],
   [(_, x, n) => { const p = [1, 2]; p[n] = x[0]; }, "p[n] = x[0]", "t.local(type, length)"],

@@ -80,6 +80,10 @@ function translateBody(pass: Pass, { owner, node, scope }: Body, args: readonly 
     callHost: (fn, list, isWanted) => hostFunction(pass, fn).call(list, isWanted),
   };
   const translate = (): void => {
+    if (node.type === "FunctionExpression" && node.id) {
+      declare(frame, node.id, frame.inner(node), true);
+      frame.scope = new Scope(frame.scope);
+    }
     destructureList(
       frame,
       node.params,

@@ -98,10 +98,16 @@ export function toRegister(type: NumberType, value: Value): string {
     const code = cast(integerOf(integer, "int"), "int", type.value);
     return fits(integer.type, rangeOf(type)) ? code : wrapped(type, code);
   }
+  return type.isSmallFloat
+    ? rounded(type, beforeRounding(value))
+    : codeAs(asNumber(value), typeOfElement(type));
+}
+
+/** A `float` that rounds to a small float as the value itself would. */
+function beforeRounding(value: Value): string {
   const number = asNumber(value);
-  if (!type.isSmallFloat) return codeAs(number, typeOfElement(type));
   const isSingle = precisionOf(number.type) === "f32" && number.choice === undefined;
-  return rounded(type, isSingle ? number.code : `cn_round_to_odd(${codeAs(number, float("plain"))})`);
+  return isSingle ? number.code : `cn_round_to_odd(${codeAs(number, float("plain"))})`;
 }
 
 /** The value of the element that `code` names. `build` makes each tuple or object of it. */
@@ -127,12 +133,12 @@ export function readElement(
 export function writeElement(pass: Pass, type: FieldType, value: Value): string {
   pass.step();
   const number = numberTypeOf(type);
-  if (number !== undefined)
-    return cast(
-      stored(number, toRegister(number, value)),
-      number.isSmallFloat ? number.element : number.value,
-      number.element,
-    );
+  if (number?.isSmallFloat) {
+    const bits = stored(number, beforeRounding(value));
+    // The assemblers of CUDA 12.9 and 13.0 store a half's low byte, as a packed struct needs, by converting its value.
+    return number.size === 2 ? `(${number.element})cn_wrap_16(${bits})` : bits;
+  }
+  if (number !== undefined) return cast(toRegister(number, value), number.value, number.element);
   const [given, members] = [asAggregate(pass, value), membersOf(type)];
   const isList = itemsOfType(type) !== undefined;
   const wanted = isList

@@ -47,6 +47,7 @@ function isLocal({ scope }: Frame, path: string): boolean {
 
 function freeName({ pass }: Frame, name: string): Refusal {
   const { owner, caller } = pass.site;
+  if (name === "arguments") return new Refusal("A kernel has no `arguments`. Write a rest parameter.");
   if (name === "console") return new Refusal("A kernel has no console. Write t.print(...).");
   if (/^(\w+Array|Array|Map|Set)$/.test(name))
     return new Refusal(

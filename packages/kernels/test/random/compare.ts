@@ -71,7 +71,7 @@ function differences(got, wanted) {
 const hasChecks = (seed) => seed % 8 !== 7;
 
 /** What is wrong with one launch. */
-function tried(gpu: Device, ready, reference, checks: boolean, dice: Dice, tally) {
+async function tried(gpu: Device, ready, reference, checks: boolean, dice: Dice, tally) {
   const input = dice.pick(INPUTS);
   const scalars = [...Object.values(SCALARS).map((type) => sample(dice, type)), 0];
   const wanted = input.slice();
@@ -95,7 +95,7 @@ function tried(gpu: Device, ready, reference, checks: boolean, dice: Dice, tally
       new StridedView(parts[UNDER_GRID], [2, 4], { strides: [1, 2] }),
       ...scalars,
     );
-    const got = buffer.readSync({ into: new Uint8Array(size) });
+    const got = await buffer.read({ into: new Uint8Array(size) });
     wrong = failure ? [`no error, and not "${failure}"`] : differences(got, wanted);
   } catch (error) {
     wrong = failure && error.message.includes(failure) ? [] : [`"${error.message}", and not "${failure}"`];
@@ -132,13 +132,16 @@ export async function compare(
   });
   const kernels = Object.fromEntries(programs.map(({ seed, definition }) => [`seed${seed}`, definition]));
   using module = await gpu.load(await compileKernels(kernels, { cache: false }));
-  return programs.flatMap(({ seed, kernel: text, reference }) => {
+  // All the launches are queued before any is waited for.
+  const reports = programs.map(async ({ seed, kernel: text, reference }) => {
     const [dice, fn] = [new Dice(~seed), new Function("checked", `return ${reference}`)(checked)];
+    const ready = module.kernel(`seed${seed}`);
     tally.functions++;
-    for (let launch = 0; launch < launches; launch++) {
-      const wrong = tried(gpu, module.kernel(`seed${seed}`), fn, hasChecks(seed), dice, tally);
-      if (wrong !== undefined) return [`Seed ${seed}: ${wrong}\n${text}`];
-    }
-    return [];
+    const outcomes = Array.from({ length: launches }, () =>
+      tried(gpu, ready, fn, hasChecks(seed), dice, tally),
+    );
+    const wrong = (await Promise.all(outcomes)).find((outcome) => outcome !== undefined);
+    return wrong === undefined ? [] : [`Seed ${seed}: ${wrong}\n${text}`];
   });
+  return (await Promise.all(reports)).flat();
 }
