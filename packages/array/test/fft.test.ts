@@ -1,5 +1,5 @@
 import { Device } from "@cuda-node/core";
-import { describeWith, gpu } from "@cuda-node/testing";
+import { describeWith, gpu, unsanitized } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import * as np from "../src/index.ts";
 import { expectNear, noise, pairs } from "./linalg/support.ts";
@@ -178,4 +178,13 @@ describeWith(gpu, "at scale", () => {
     const sums = Array.from({ length: 140 }, (_, i) => fft.fft(np.ones([i + 1, 6], { dtype: "c64" })));
     for (const sum of sums) expect((await sum.read()).at(-12)).toBeCloseTo(6, 4);
   }, 120_000);
+});
+
+describeWith([gpu, unsanitized], "past 2^31 elements", () => {
+  test("the last signal is transformed too", async () => {
+    const rows = 2 ** 19 + 3;
+    using x = np.arange(rows, { dtype: "f32" }).expandDims(1).broadcastTo([rows, 4096]);
+    using y = fft.rfft(x);
+    expect(await y.get(-1, ":2").abs().toArray()).toEqual([(rows - 1) * 4096, 0]);
+  });
 });
