@@ -52,6 +52,18 @@ test("stored inputs are not copied, and a copy leaves its source alone", async (
   expect(await flat(x)).toEqual([1, 2, 3, 4]);
 });
 
+test("a call that waits still writes to its result, though that is written before the call ends", async () => {
+  const x = np.asarray([0, 0, 0]).cos();
+  const y = withLibrary(x.engine, "late", (call) => {
+    const place = copiedPlace(call, x);
+    call.enqueue([], [place], (stream) => driver.memsetD8Async(place.plus(1).address, 0, 8, stream));
+    const result = arrayAt(call, place, [3]);
+    result.set([2], 7);
+    return result;
+  });
+  expect(await flat(y)).toEqual([1, 0, 7]);
+});
+
 test("a call that fails while it waits rejects what depends on it, and nothing else", async () => {
   const x = np.asarray([1, 4]).sqrt();
   const failed = copied(x, () => () => {

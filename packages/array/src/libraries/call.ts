@@ -16,10 +16,10 @@ export class Place {
   /** What stands for it among a kernel's arguments, less the offset. */
   readonly block: Block;
 
-  constructor(node: Node<"stored">, offset = 0) {
+  constructor(node: Node<"stored">, offset = 0, block = node.detail) {
     this.node = node;
     this.offset = offset;
-    this.block = node.detail;
+    this.block = block;
   }
 
   /** Only for use inside an `enqueue` that names the place. Anywhere else it would export the memory. */
@@ -28,9 +28,9 @@ export class Place {
     return this.offset === 0 ? address : address + BigInt(this.offset * this.node.type.size);
   }
 
-  /** The place so many elements further on. */
+  /** The place so many elements further on. It keeps the block, since a write may have given the node another. */
   plus(count: number): Place {
-    return new Place(this.node, this.offset + count);
+    return new Place(this.node, this.offset + count, this.block);
   }
 }
 

@@ -54,26 +54,30 @@ export function hasZeroOnDiagonal(a: NDArray): NDArray {
 export function luOf(subject: string, a: NDArray): Lu {
   const { outer, count, m, n } = stackOf(a);
   const steps = [...outer, Math.min(m, n)];
-  return withLibrary(a.engine, subject, (call) => {
-    if (isForBlocks(a)) {
+  if (isForBlocks(a))
+    return withLibrary(a.engine, subject, (call) => {
       const { lu, pivots, info } = factorLu(call, densePlace(call, a), count, m, n);
       return {
         lu: arrayAt(call, lu, a.shape),
         pivots: arrayAt(call, pivots, steps),
         info: arrayAt(call, info, outer),
       };
-    }
+    });
+  const [pivots, lu] = withLibrary(a.engine, subject, (call) => {
     const solver = new Solver(call, a.elementType, count, m, n);
     const factors = copiedPlace(call, a.mT);
-    const pivots = arrayAt(call, solver.lu(factors), steps);
-    const lu = byColumns(call, factors, outer, m, n);
-    // cuSOLVER can leave zeros where a pivot is NaN, which would pass for a singular matrix.
-    const hasNaN = logicalOr(any(isnan(a), { axis: [-2, -1] }), any(isnan(lu.mT), { axis: [-2, -1] }));
-    launch(hasNaN);
-    using values = diagonal(lu);
-    set(values, "...", where(expandDims(hasNaN, -1), Number.NaN, values));
-    return { lu, pivots, info: hasZeroOnDiagonal(lu) };
+    return [arrayAt(call, solver.lu(factors), steps), byColumns(call, factors, outer, m, n)];
   });
+  // cuSOLVER can leave zeros where a pivot is NaN, which would pass for a singular matrix.
+  const [given, made] = [a, lu.mT].map((x) => {
+    using marks = isnan(x);
+    return any(marks, { axis: [-2, -1] });
+  });
+  const hasNaN = logicalOr(given, made);
+  launch(hasNaN);
+  using values = diagonal(lu);
+  set(values, "...", where(expandDims(hasNaN, -1), Number.NaN, values));
+  return { lu, pivots, info: hasZeroOnDiagonal(lu) };
 }
 
 /** The row of the matrix that each row of its factors stands for. */
