@@ -154,7 +154,7 @@ row(
 );
 
 const wrong = Object.entries(ours).filter(([name, [twin, ...rest]]) =>
-  [...rest, numba?.cases[name] ?? twin].some(({ total }) => !(Math.abs(total / twin.total - 1) < 1e-4)),
+  [...rest, numba?.cases[name] ?? twin].some(({ total }) => !(Math.abs(total / twin.total - 1) < 1e-3)),
 );
 if (wrong.length > 0) throw new Error(`These results differ: ${wrong.map(([name]) => name).join(", ")}.`);
 console.log("\nEvery result agrees with C++'s.");

@@ -9,7 +9,7 @@ const toolkit = join(root, ".cache/home/cuda-12");
 /** Each archive's files. Together they would pass the size that one upload may have. */
 const CONTENTS = {
   "cuda-12":
-    /\/include\/|\.dist-info\/METADATA$|\/(libnvrtc(-builtins)?|libcudart|libnvfatbin|libcufile)\.so|libcudadevrt\.a$|\.bc$/,
+    /\/include\/|\.dist-info\/METADATA$|\/(libnvrtc(-builtins)?|libcudart|libnvfatbin|libcufile)\.so|lib(cudadevrt|cudart_static)\.a$|\.bc$/,
   "cuda-12-nvjitlink": /\/libnvJitLink\.so/,
 };
 

@@ -17,8 +17,10 @@ import type { AnyFunction } from "./text/parse.ts";
 import { Refusal } from "./text/refusal.ts";
 import type { UserFunction } from "./text/user-function.ts";
 import type { Declaration } from "./text/uses.ts";
+import { assumptionsFor, eitherBody } from "./translate/assumptions.ts";
 import { invoke } from "./translate/calls.ts";
 import { elementCpp, readElement } from "./translate/elements.ts";
+import { assuming } from "./translate/facts.ts";
 import { textOfLines } from "./translate/lines.ts";
 import { addressOf, flatMemory, shapedMemory } from "./translate/memory.ts";
 import type { Pass, Settings } from "./translate/pass.ts";
@@ -97,7 +99,7 @@ export function translateKernel(parts: KernelParts): KernelText {
   const { fn, signature, checks } = parts;
   const subject = (owner: UserFunction | undefined): string =>
     allowedName(parts.name ?? (owner?.origin.variable || fn.name || "kernel"));
-  const { pass, owner, body, result } = translate(subject, fn, parts.declaration, parts, (pass, owner) => {
+  const write = (pass: Pass, owner: UserFunction): Parameter[] => {
     const { node } = owner.parsed;
     const wanted =
       node.params.filter(({ type }) => type !== "RestElement" && type !== "AssignmentPattern").length - 1;
@@ -112,7 +114,24 @@ export function translateKernel(parts: KernelParts): KernelText {
     });
     invoke(pass, { owner, node }, [threadOf(pass), ...args], "exits");
     return parameters;
-  });
+  };
+  const general = translate(subject, fn, parts.declaration, parts, write);
+  const { owner, result } = general;
+  let { pass, body } = general;
+  const names = result.map(({ declaration }) => declaration.replace(/.* /, ""));
+  // Each copy would have shared memory of its own.
+  const assumptions =
+    pass.allocated.shared.size > 0
+      ? undefined
+      : assumptionsFor(textOfLines(body, false), pass.divisors, names);
+  if (assumptions !== undefined) {
+    const usual = translate(subject, fn, parts.declaration, parts, (own) => {
+      own.facts = assuming(own.facts, assumptions.bounds);
+      for (const message of general.pass.messages) own.messages.push(message);
+      return write(own, own.site.owner);
+    });
+    [pass, body] = [usual.pass, eitherBody(assumptions, usual.body, body)];
+  }
   const words = new Set(textOfLines(body, false).match(/\w+/g));
   const parameters = result.filter(({ length }) => checks || length === undefined || words.has(length));
   const lines = [...body];
@@ -128,7 +147,7 @@ export function translateKernel(parts: KernelParts): KernelText {
     signature: parameters.map(({ type }, at) =>
       typeof type === "object" && "index" in type ? { ...type, index: at - 1 } : type,
     ),
-    library: pass.library,
+    library: { ...general.pass.library, ...pass.library },
     code: (located) => `${head} {\n${textOfLines(lines, located)}}`,
   };
 }

@@ -45,13 +45,10 @@ template <class I> __device__ cn_whole<I> cn_times(cn_whole<I> a, cn_whole<I> b)
   return {a.value * b.value, odd, (a.value == 0 || b.value == 0) && a.isNegative() != b.isNegative()};
 }`,
 
-  // An index that wraps around is below twice the size, and needs no division.
   cn_rest: `
 template <class I> __device__ cn_whole<I> cn_rest(cn_whole<I> a, cn_whole<I> b) {
   const bool isLost = a.odd != 0 || b.odd != b.odd || (b.odd == 0 && b.value == 0);
-  const I less = a.value < b.value ? a.value : I(0ull + a.value - b.value);
-  const bool isNear = (a.value | b.value) >= 0 && less < b.value;
-  const I rest = b.odd != 0 ? a.value : __builtin_expect(isNear, 1) ? less : a.value % (b.value == 0 || b.value == -1 ? 1 : b.value);
+  const I rest = b.odd != 0 ? a.value : a.value % (b.value == 0 || b.value == -1 ? 1 : b.value);
   return {rest, isLost ? __uint_as_float(0x7fc00000) : 0, rest == 0 && a.isNegative()};
 }`,
 

@@ -8,7 +8,13 @@ struct cn_checks {
   cn_fault first;
   unsigned failed, length;
   long long index;
-  __device__ bool pass(bool test, int message, long long a, long long b) {
+  // If it saw the widening, the compiler would keep a 64-bit copy of each index in a loop.
+  __device__ bool pass(bool test, int message, int a, long long b) {
+    long long wide;
+    asm("cvt.s64.s32 %0, %1;" : "=l"(wide) : "r"(a));
+    return pass(test, message, wide, b);
+  }
+  template <class I> __device__ bool pass(bool test, int message, I a, long long b) {
     const bool isFirst = !test && !failed;
     failed = isFirst ? (message + 1) << 12 | b >> 32 : failed;
     length = isFirst ? b : length;

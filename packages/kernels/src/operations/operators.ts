@@ -103,6 +103,7 @@ export function power(pass: Pass, left: Value, right: Value): Scalar {
 
 function onNumbers(pass: Pass, sign: BinaryOperator, a: Typed<NumberKind>, b: Typed<NumberKind>): Scalar {
   const wholes = isWholeValue(a) && isWholeValue(b) ? ([a, b] as const) : undefined;
+  if (wholes && b.form && (sign === "%" || sign === "/")) pass.divisors.push(b.form);
   switch (sign) {
     case "&":
     case "|":

@@ -98,6 +98,8 @@ export class Pass {
   readonly library: Record<string, string> = {};
   readonly messages: string[] = [];
   readonly checks: Check[] = [];
+  /** What whole numbers have been divided by. */
+  readonly divisors: Form[] = [];
   readonly loops: OpenLoop[] = [];
   /** Every assignment so far. */
   readonly assignments: Assignment[] = [];

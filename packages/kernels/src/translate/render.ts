@@ -63,7 +63,7 @@ function withoutSpares(lines: readonly Rendered[]): Rendered[] {
 }
 
 /** Gives a copy's labels names of their own. */
-function relabel(out: Rendered[], first: number): void {
+export function relabel(out: Rendered[], first: number): void {
   const labels = new Set(out.slice(first).flatMap(({ text }) => /^(\w+):;$/.exec(text)?.[1] ?? []));
   const renamed = (name: string): string => (labels.has(name) ? `${name}fast${first}` : name);
   for (let at = first; at < out.length; at++) {
