@@ -1,10 +1,12 @@
 #include "environment.h"
+#include "signals.h"
 
 namespace {
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   using namespace cuda_node;
   PinAddon();
+  KeepSignalsFatal();
   env.SetInstanceData(new Environment);
   ExportLibraries(env, exports);
   ExportCalls(env, exports);

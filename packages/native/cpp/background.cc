@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "environment.h"
+#include "signals.h"
 #include "threads.h"
 
 namespace cuda_node {
@@ -85,6 +86,7 @@ std::future<void> Start(Napi::Value call_id, bool drain, Place place, std::share
 
   const auto run = [=] {
     const int32_t status = work(*gate);
+    if (drain) KeepSignalsFatal();
     ended->set_value();
     if (drain) gate->EndDrainedCall();
     gate->Post([=](Napi::Env env, Napi::Object listener) {

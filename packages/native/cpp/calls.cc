@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "environment.h"
+#include "signals.h"
 #include "threads.h"
 
 namespace cuda_node {
@@ -24,8 +25,10 @@ napi_value RunElsewhere(napi_env env, const BoundCall& call) {
   const auto ended = std::make_shared<std::promise<int32_t>>();
   auto end = ended->get_future();
   const auto run = [=] {
-    const int32_t status = has_context ? call.set_context(context) : 0;
-    ended->set_value(status != 0 ? status : call.invoke(call.target, call.frame.data));
+    int32_t status = has_context ? call.set_context(context) : 0;
+    if (status == 0) status = call.invoke(call.target, call.frame.data);
+    KeepSignalsFatal();
+    ended->set_value(status);
   };
   napi_value status = nullptr;
   if (kOnStrand ? Environment::Of(env).strand->Run(run) : RunOnThread(run, Stack::kDeep))
