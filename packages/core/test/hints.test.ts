@@ -21,7 +21,8 @@ test.each([0n, 1n, 2n])("batches and hints work on the driver's own stream %i", 
 
 test("a batch of prefetches moves each buffer to its own place, and a discard keeps the order", async () => {
   const gpu = Device.get();
-  const [x, y, empty] = [1 << 16, 1 << 16, 0].map((length) => gpu.allocManaged("i32", length));
+  // Smaller buffers can share a page, which has one last prefetch.
+  const [x, y, empty] = [1 << 20, 1 << 20, 0].map((length) => gpu.allocManaged("i32", length));
   const places = () => [x, y].map((buffer) => buffer.advice().lastPrefetchLocation);
   x.fill(1);
   gpu.prefetchBatch([
@@ -76,6 +77,12 @@ test("a source that may be read at any time is still read after its own writes",
   idle.fill(4);
   release();
   expect([...(await to.read()), ...(await other.read())]).toEqual([2, 3]);
+});
+
+test("a preferred NUMA node reads back as the host", () => {
+  using x = Device.get().allocManaged("i32", 1 << 20);
+  x.advise({ preferredLocation: { numaNode: 0 } });
+  expect(x.advice().preferredLocation).toBe("host");
 });
 
 test("a discard can be captured", async () => {
