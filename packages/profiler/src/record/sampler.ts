@@ -1,7 +1,7 @@
 import { callingLine } from "./stack.ts";
 
 /** Reading the stack costs several launches, so a fast loop gets one reading in this time. */
-const MS_PER_READING = 0.25;
+const MS_PER_READING = 1;
 /** The readings that can be saved up, so that a short program has every line. */
 const MOST_SAVED = 256;
 /** Each name gets this many whatever they cost, so that no row lacks a line. */

@@ -9,8 +9,8 @@ const MOST_PLACES = 1 << 14;
 /** In a checkout or a linked install, the project's packages are not under node_modules. */
 const packages = /^(.*[\\/])profiler[\\/]dist[\\/][^\\/]+$/.exec(import.meta.filename)?.[1];
 
-/** For each script and position, its line, or "" if it is not the user's. */
-const places = new Map<string, Map<number, string>>();
+/** For each script and position, its line, or "" if it is not the user's. A library's script has `null`. */
+const places = new Map<string, Map<number, string> | null>();
 let placeCount = 0;
 
 function isLibrary(path: string): boolean {
@@ -22,11 +22,14 @@ function isLibrary(path: string): boolean {
   );
 }
 
+function pathOf(place: string): string {
+  return place.startsWith("file://") ? fileURLToPath(place) : place;
+}
+
 function lineOf(frame: string): string {
   const found = /^\s*at (?:async )?(?:.*? \((.+):(\d+):\d+\)|(.+):(\d+):\d+)$/.exec(frame);
   if (found === null) return "";
-  const place = found[1] ?? found[3];
-  const path = place.startsWith("file://") ? fileURLToPath(place) : place;
+  const path = pathOf(found[1] ?? found[3]);
   if (isLibrary(path) || path.startsWith("eval at ")) return "";
   const near = isAbsolute(path) ? relative(".", path) : path;
   return `${near.startsWith("..") ? path : near}:${found[2] ?? found[4]}`;
@@ -59,14 +62,19 @@ export function callingLine(): string {
   for (let i = 0; i < sites.length; i++) {
     const script = sites[i].getFileName();
     if (!script) continue;
-    const known = places.get(script) ?? new Map<number, string>();
+    if (!places.has(script)) {
+      places.set(script, isLibrary(pathOf(script)) ? null : new Map());
+      placeCount++;
+    }
+    const known = places.get(script);
+    if (!known) continue;
     const position = (sites[i].getColumnNumber() ?? 0) * 2 ** 20 + (sites[i].getLineNumber() ?? 0);
     let line = known.get(position);
     if (line === undefined) {
       // Only the text of a stack has been through the source maps of tsx, vitest or Node itself.
       frames ??= String(capture(callingLine, Error.prepareStackTrace)).split("\n").slice(1);
       line = lineOf(frames[i] ?? "");
-      places.set(script, known.set(position, line));
+      known.set(position, line);
       placeCount++;
     }
     if (line !== "") return line;
