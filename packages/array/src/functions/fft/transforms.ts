@@ -6,7 +6,7 @@ import { apply, cast } from "../../array/operands.ts";
 import { checkAxes, checkAxis, checkIntegers, checkSize } from "../../array/shapes.ts";
 import { product } from "../../graph/view.ts";
 import { filled } from "../creation.ts";
-import { conj, multiply } from "../elementwise.ts";
+import { conj } from "../elementwise.ts";
 import { pad } from "../padding.ts";
 import { sliceAlong } from "../views.ts";
 import { transformed } from "./passes.ts";
@@ -93,10 +93,15 @@ function transform(
   const isBackwards = real === undefined ? isInverse : real === "output";
   const isOpposed = isBackwards !== isInverse;
   const signal = isOpposed && isBackwards ? conj(input) : input;
+  const isScaled = scaling !== (isInverse ? "forward" : "backward");
+  const factor = product(sizes) ** (scaling === "ortho" ? -0.5 : -1);
+  // The input for a real result is copied anyway, and the scaling fuses into that.
+  if (real === "output")
+    return transformed(subject, isScaled ? scaledBy(signal, factor) : signal, axes, true, sizes[last]);
   const raw = transformed(subject, signal, axes, isBackwards, real && sizes[last]);
-  const result = isOpposed && !isBackwards ? conj(raw) : raw;
-  if (scaling === (isInverse ? "forward" : "backward")) return result;
-  const scaled = scaledBy(result, product(sizes) ** (scaling === "ortho" ? -0.5 : -1));
+  const result = isOpposed ? conj(raw) : raw;
+  if (!isScaled) return result;
+  const scaled = scaledBy(result, factor);
   raw.close();
   return scaled;
 }
@@ -106,7 +111,6 @@ const scalings: ScalarFunction[] = [];
 /** A product of complex numbers would make NaN of an infinity's other part. */
 function scaledBy(x: NDArray, factor: number): NDArray {
   const type = x.elementType;
-  if (type.kind !== "complex") return multiply(x, factor);
   scalings[type.id] ??= defineFunction("scale", type, `${type.value}{$0.re * $1, $0.im * $1}`, { cost: 2 });
   return apply("fft", scalings[type.id], [type, TYPES[type.real]], [x, factor]);
 }
