@@ -72,6 +72,7 @@ describe("a launch fails for", () => {
       },
       "3 is outside a length of 3",
     ],
+    ["a wide bigint", (_, x) => x[BigInt(x[1]) * 2n ** 80n - 3n], "-3 is outside a length of 2"],
     ["a row's end", (t, x) => t.local("i32", [3, 4]).set(0, x[0], 1), "4 is outside axis 1, whose size is 4"],
     [
       "a tuple",

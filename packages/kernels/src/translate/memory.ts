@@ -82,10 +82,9 @@ function integerIndex(pass: Pass, given: Value): { index: Whole; mayBeOdd: boole
   const any = whole(span(-(1n << 63n), (1n << 63n) - 1n));
   if (isBig(given)) {
     const { code } = pass.stable(given);
-    const clamped =
-      commonCpp(given.type) === "long long"
-        ? code
-        : `(${code} >> 63 == 0 ? (long long)${code} : cn_no_index)`;
+    const cpp = commonCpp(given.type);
+    const fitsIndex = cpp === "__int128" ? `${code} == (long long)${code}` : `${code} >> 63 == 0`;
+    const clamped = cpp === "long long" ? code : `(${fitsIndex} ? (long long)${code} : cn_no_index)`;
     return { index: scalar(any, clamped), mayBeOdd: clamped !== code };
   }
   if (given.is !== "scalar" || given.type.kind === "bool") throw misfit("a number as its index", given);

@@ -75,7 +75,7 @@ function typeOfConstant(value: number | bigint | boolean): ScalarType {
   const isWhole = Number.isInteger(value);
   return isWhole && !Object.is(value, -0) && fits(span(BigInt(value)), SAFE)
     ? whole(span(BigInt(value)))
-    : float("plain", isWhole || !Number.isFinite(value));
+    : float("plain", isWhole);
 }
 
 export function constant(value: number | bigint | boolean): Scalar {
