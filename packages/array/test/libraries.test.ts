@@ -1,6 +1,7 @@
 // The way from arrays to a library. The driver's own copy stands for one, so that it runs on the emulator too.
 import { configure, Device, OutOfMemoryError } from "@cuda-node/core";
 import { loadBindings } from "@cuda-node/core/extend";
+import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
 import { arrayAt, copiedPlace, densePlace, stridedPlace } from "../src/array/places.ts";
 import * as np from "../src/index.ts";
@@ -105,4 +106,53 @@ test("memory pressure releases a plan, unless a graph still uses it", async () =
   expect(await flat(results[0])).toEqual([5, 2]);
   graph.close();
   await vi.waitFor(() => expect(released).toEqual(["idle", "captured"]));
+});
+
+test("a library that lacks memory for a plan is given that of forgotten arrays and idle plans", async () => {
+  const x = np.asarray([1, 2]);
+  const released = [];
+  await copied(x, plan("unused", 0, released)).read();
+  await np.evaluate(np.ones(2 ** 20).cumulativeSum());
+  const before = gpu.pool.statistics().used;
+  const lack = Object.assign(new Error("no room"), { code: "CUFFT_ALLOC_FAILED" });
+  const needing = (key, hasRoom) => (call) =>
+    void call.cached(key, () => {
+      if (!hasRoom()) throw lack;
+      return { handle: key, bytes: 0, release() {} };
+    });
+  const hasRoom = () => released.length > 0 && gpu.pool.statistics().used < before;
+  expect(await flat(copied(x, needing("large", hasRoom)))).toEqual([1, 2]);
+  expect(() =>
+    copied(
+      x,
+      needing("too large", () => false),
+    ),
+  ).toThrow(lack);
+});
+
+describeWith(realGpu, "a worker", () => {
+  test("takes its plans with it when it is terminated", async () => {
+    const inWorker = `(async () => {
+      const np = await import("@cuda-node/array");
+      await np.evaluate((globalThis.kept = np.fft.fft(np.ones(1000))));
+      require("node:worker_threads").parentPort.postMessage(0);
+      setInterval(() => {}, 1000);
+    })()`;
+    // Plans are numbered across the process, and cuFFT knows which are alive.
+    const { stdout, stderr } = await runNode(`
+      const { Worker } = await import("node:worker_threads");
+      const { once } = await import("node:events");
+      const { Device } = await import("@cuda-node/core");
+      const { loadBindings, withContext } = await import("@cuda-node/core/extend");
+      const cufft = loadBindings("cufft");
+      const isAlive = (plan) => { try { cufft.getSize(plan); return true; } catch { return false; } };
+      const alive = () => withContext(Device.get(), () => [0, 1, 2, 3].filter(isAlive).length);
+      const worker = new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [] });
+      await once(worker, "message");
+      console.log(alive());
+      await worker.terminate();
+      for (let i = 0; i < 200 && alive() > 0; i++) await new Promise((resolve) => setTimeout(resolve, 20));
+      console.log(alive());`);
+    expect(stdout + stderr).toBe("1\n0\n");
+  });
 });

@@ -22,7 +22,13 @@ export {
   checkOptions,
   checkString,
 } from "./checks/options.ts";
-export { checkStream, isSameType, withContext } from "./device/for-libraries.ts";
+export {
+  checkStream,
+  destroyAfterWorker,
+  isSameType,
+  withContext,
+  withRoom,
+} from "./device/for-libraries.ts";
 export { holdMemory } from "./memory/interop/hold.ts";
 export { isCapturing, outsideCapture } from "./queue/capturing.ts";
 export type { Deferral, Resumption } from "./queue/deferral.ts";

@@ -155,6 +155,26 @@ describeWith(realGpu, "between threads", () => {
       `${2 ** 30}\n0\n`,
     ));
 
+  test("another library's destructor runs after a worker, unless it was called off", () =>
+    expectOutput(
+      `const { pointerGetAttributes, CUpointer_attribute } = await import("@cuda-node/bindings-13/driver");
+       const holder = ${worker(`
+         const { destroyAfterWorker, loadBindings, withContext } = await import("@cuda-node/core/extend");
+         const driver = loadBindings("driver");
+         const addresses = [0, 1].map(() => withContext(gpu, () => driver.memAlloc(4 << 20)));
+         addresses.map((address) => destroyAfterWorker(gpu, driver.functionAddress("memFree"), address))[1]();
+         parentPort.postMessage(addresses);
+         setInterval(() => {}, 1000);`)};
+       const [addresses] = await once(holder, "message");
+       gpu.stream.synchronizeSync();
+       const mapped = () => addresses.map((address) => Number(pointerGetAttributes([CUpointer_attribute.MAPPED], address)[0])).join();
+       console.log(mapped());
+       await holder.terminate();
+       for (let i = 0; i < 200 && mapped() === "1,1"; i++) await new Promise((resolve) => setTimeout(resolve, 20));
+       console.log(mapped());`,
+      "1,1\n0,1\n",
+    ));
+
   test("a worker's growable buffer is unmapped after it", () =>
     expectOutput(
       `const { pointerGetAttributes, CUpointer_attribute } = await import("@cuda-node/bindings-13/driver");

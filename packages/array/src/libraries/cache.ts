@@ -1,6 +1,6 @@
 // The libraries' handles, plans and workspaces. An engine has one device and one stream, and so has its cache.
-import type { Adopted } from "@cuda-node/core";
-import { outsideCapture, withContext } from "@cuda-node/core/extend";
+import type { Adopted, Device } from "@cuda-node/core";
+import { destroyAfterWorker, outsideCapture, withRoom } from "@cuda-node/core/extend";
 import type { Engine } from "../record/engine.ts";
 
 const MOST_ENTRIES = 128;
@@ -14,6 +14,21 @@ export interface Made<Handle> {
   readonly bytes: number;
   /** Runs once the work and the graphs that used it are done. */
   readonly release: (handle: Handle) => void;
+  /** The C function that does the same, and its argument. A worker that has ended runs no `release`. */
+  readonly destructor?: readonly [address: bigint, handle: bigint];
+}
+
+/** The libraries have no one status for a lack of memory. */
+function mayLackMemory(error: unknown): boolean {
+  return /_(ALLOC_FAILED|INTERNAL_ERROR|NOT_INITIALIZED)$/.test((error as { code?: string }).code ?? "");
+}
+
+function releaser<Handle>(gpu: Device, { release, destructor }: Made<Handle>): Made<Handle>["release"] {
+  const cancel = destructor && destroyAfterWorker(gpu, ...destructor);
+  return (handle) => {
+    cancel?.();
+    release(handle);
+  };
 }
 
 export interface Entry<Handle = unknown> {
@@ -45,8 +60,9 @@ export class LibraryCache {
 
   #add<Handle>(key: string, make: () => Made<Handle>): Entry<Handle> {
     const { gpu } = this.#engine;
-    const { handle, bytes, release } = outsideCapture(() => withContext(gpu, make));
-    const entry = { adopted: gpu.adopt(handle, release), bytes, users: 0, usedAt: 0 };
+    const made = withRoom(gpu, make, mayLackMemory);
+    const { handle, bytes } = made;
+    const entry = { adopted: gpu.adopt(handle, releaser(gpu, made)), bytes, users: 0, usedAt: 0 };
     // A graph may use it on another stream, which must then wait for the last owner of its memory.
     outsideCapture(() => gpu.stream.enqueue({ name: key, writes: [entry.adopted] }, () => {}));
     this.#trim(MOST_ENTRIES - 1, gpu.properties.totalMemory * MOST_SHARE - bytes);

@@ -1,6 +1,6 @@
 import type * as Cublas from "@cuda-node/bindings-13/cublas";
 import type { LibraryCall, Place } from "./call.ts";
-import { loadLibrary } from "./load.ts";
+import { handleOf, loadLibrary } from "./load.ts";
 import { checkElements, scalarOf } from "./types.ts";
 
 const TRSM = { f32: "strsm", f64: "dtrsm", c64: "ctrsm", c128: "ztrsm" } as const;
@@ -15,7 +15,7 @@ export function solveWithTriangles(
 ): void {
   const lib = loadLibrary<typeof Cublas>(call, "cublas");
   checkElements(call, "cuBLAS", n, Math.max(n, columns));
-  const handle = call.cached("cublas", () => ({ handle: lib.create(), bytes: 0, release: lib.destroy }));
+  const handle = handleOf(call, "cublas", lib);
   const workspace = call.workspace();
   const { type } = a.node;
   const one = scalarOf(type, 1) as number;

@@ -8,7 +8,7 @@ import type { Node, Product } from "../graph/node.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode } from "../record/nodes.ts";
 import { type LibraryCall, Place, withLibrary, workspaceBytes } from "./call.ts";
-import { loadLibrary } from "./load.ts";
+import { handleOf, loadLibrary } from "./load.ts";
 import { dataTypeOf, scalarOf } from "./types.ts";
 
 type Lt = typeof CublasLt;
@@ -37,10 +37,6 @@ interface Plan extends Descriptors {
 const plansByEngine = new WeakMap<Engine, Map<string, Plan | null>>();
 /** A product that has yet to run keeps its plan, even one that the cache has dropped. */
 let forgotten: FinalizationRegistry<() => void> | undefined;
-
-function handleOf(call: LibraryCall, lt: Lt): CublasLt.cublasLtHandle_t {
-  return call.cached("cublaslt", () => ({ handle: lt.create(), bytes: 0, release: lt.destroy }));
-}
 
 function isByRows({ across }: Matrices): boolean {
   return across === 1;
@@ -83,7 +79,7 @@ function destroyer(lt: Lt, { operation, layouts }: Descriptors): () => void {
 function createPlan(call: LibraryCall, problem: Problem, hasBias: boolean): Plan | null {
   const lt = loadLibrary<Lt>(call, "cublaslt");
   const { gpu } = call.engine;
-  const handle = handleOf(call, lt);
+  const handle = handleOf(call, "cublaslt", lt);
   const descriptors = describe(lt, problem, hasBias);
   forgotten ??= new FinalizationRegistry((destroy) => destroy());
   const { operation, layouts } = descriptors;
@@ -171,7 +167,7 @@ class LtProduct implements Product {
     const [one, zero] = [scalarOf(type, 1), scalarOf(type, 0)];
     withLibrary(this.#engine, this.name, (call) => {
       const lt = loadLibrary<Lt>(call, "cublaslt");
-      const handle = handleOf(call, lt);
+      const handle = handleOf(call, "cublaslt", lt);
       const workspace = call.workspace();
       call.enqueue(reads, [result], (stream) => {
         if (bias !== undefined)

@@ -44,7 +44,12 @@ function makePlan(
       dataTypeOf(complex),
     );
     const bytes = sizes.reduce((sum, size) => sum + size, 0) * complex.size;
-    return { handle: { plan, workBytes }, bytes, release: () => lib.destroy(plan) };
+    return {
+      handle: { plan, workBytes },
+      bytes,
+      release: () => lib.destroy(plan),
+      destructor: [lib.functionAddress("destroy"), BigInt(plan)],
+    };
   } catch (error) {
     lib.destroy(plan);
     if (!/INVALID_SIZE|NOT_SUPPORTED/.test((error as { code?: string }).code ?? "")) throw error;

@@ -3,7 +3,7 @@ import type * as Cusolver from "@cuda-node/bindings-13/cusolver";
 import { isCapturing, withContext } from "@cuda-node/core/extend";
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import type { LibraryCall, Place } from "./call.ts";
-import { loadLibrary } from "./load.ts";
+import { handleOf, loadLibrary } from "./load.ts";
 import { checkElements, dataTypeOf } from "./types.ts";
 
 interface Sizes {
@@ -27,14 +27,12 @@ export class Solver {
   constructor(call: LibraryCall, type: NumberType, count: number, m: number, n: number) {
     const lib = loadLibrary<typeof Cusolver>(call, "cusolver");
     checkElements(call, "cuSOLVER", m, n);
-    this.#handles = call.cached("cusolver", () => ({
-      handle: [lib.create(), lib.createParams()] as const,
+    const parameters = call.cached("cusolver parameters", () => ({
+      handle: lib.createParams(),
       bytes: 0,
-      release([handle, params]) {
-        lib.destroyParams(params);
-        lib.destroy(handle);
-      },
+      release: lib.destroyParams,
     }));
+    this.#handles = [handleOf(call, "cusolver", lib), parameters];
     this.#call = call;
     this.#lib = lib;
     this.#type = type;

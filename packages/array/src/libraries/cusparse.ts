@@ -1,7 +1,7 @@
 import type * as Cusparse from "@cuda-node/bindings-13/cusparse";
 import { TYPES } from "@cuda-node/kernels/internal";
 import type { LibraryCall, Place } from "./call.ts";
-import { loadLibrary } from "./load.ts";
+import { handleOf, loadLibrary } from "./load.ts";
 import { dataTypeOf, scalarOf } from "./types.ts";
 
 /** Compressed rows, whose columns rise. */
@@ -25,7 +25,7 @@ function describe(lib: Lib, { rows, columns, count, data, indices, indptr }: Csr
 /** For indices of 32 bits. It waits for the device, to learn the result's size. There is no result if that is past cuSPARSE's limits. */
 export function multiplySparse(call: LibraryCall, a: CsrPlaces, b: CsrPlaces): CsrPlaces | undefined {
   const lib = loadLibrary<Lib>(call, "cusparse");
-  const handle = call.cached("cusparse", () => ({ handle: lib.create(), bytes: 0, release: lib.destroy }));
+  const handle = handleOf(call, "cusparse", lib);
   const { type } = a.data.node;
   const [rows, columns, plain] = [a.rows, b.columns, lib.cusparseOperation_t.NON_TRANSPOSE];
   const indptr = call.allocate(TYPES.i32, rows + 1);

@@ -58,7 +58,7 @@ export function nativeServices(driver: Bindings13): Services {
         addressOf("ctxSetCurrent"),
         context,
         addressOf(releaser === "streamDestroy" ? "streamSynchronize" : undefined),
-        addressOf(releaser),
+        typeof releaser === "bigint" ? releaser : addressOf(releaser),
         handle,
         size,
       ),

@@ -70,8 +70,8 @@ export type Releaser =
   | "moduleUnload"
   | "streamDestroy";
 
-/** A pool does not count memory as free again after a plain `memFree`. */
-export type OrphanReleaser = Releaser | "memFreeAsync" | "memUnmap" | "memAddressFree";
+/** A pool does not count memory as free again after a plain `memFree`. A bigint is the address of another library's function. */
+export type OrphanReleaser = Releaser | "memFreeAsync" | "memUnmap" | "memAddressFree" | bigint;
 
 /** A wait that goes on outside the event loop. It keeps the process alive until `unref()`. */
 export interface Sleep {

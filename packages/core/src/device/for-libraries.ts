@@ -1,8 +1,10 @@
 import { checkFunction } from "../checks/callback.ts";
+import { misuse } from "../checks/misuse.ts";
 import { difference } from "../elements/compatibility.ts";
 import { elementLayout } from "../elements/element-types.ts";
 import type { ElementType } from "../elements/types.ts";
 import { contextOf } from "../memory/allocation/location.ts";
+import { createOrReclaim } from "../memory/allocation/out-of-memory.ts";
 import { type Stream, timelineOf } from "../stream/stream.ts";
 import type { Device } from "./device.ts";
 
@@ -10,6 +12,34 @@ import type { Device } from "./device.ts";
 export function withContext<Result>(device: Device, calls: () => Result): Result {
   checkFunction("withContext", calls);
   return contextOf("withContext", device).run(calls);
+}
+
+/**
+ * Like `withContext`, outside any capture, for a call that allocates device memory itself. While it throws an error for
+ * which `isShort` is true, core frees what it would free for its own allocations, and calls it again.
+ */
+export function withRoom<Result>(
+  device: Device,
+  create: () => Result,
+  isShort: (error: unknown) => boolean,
+): Result {
+  checkFunction("withRoom", create);
+  checkFunction("withRoom: isShort", isShort);
+  return createOrReclaim(contextOf("withRoom", device), create, isShort);
+}
+
+/**
+ * If this thread is a worker, the C function at `destructor` is called with the handle once the worker has ended and its
+ * streams are idle. Call the result before you destroy the handle yourself.
+ */
+export function destroyAfterWorker(device: Device, destructor: bigint, handle: bigint): () => void {
+  const subject = "destroyAfterWorker";
+  if (typeof destructor !== "bigint" || destructor <= 0n)
+    throw misuse(`${subject}: destructor`, "the address of a C function", destructor);
+  if (typeof handle !== "bigint") throw misuse(`${subject}: handle`, "a bigint", handle);
+  const context = contextOf(subject, device);
+  const ticket = context.own(destructor, handle);
+  return () => void context.disown(ticket);
 }
 
 /** Returns the stream that a `stream` option asks for, which must be open and of this device. */

@@ -73,6 +73,22 @@ export function allocateOrReclaim<T>(context: Context, request: Request, allocat
   }
 }
 
+/** The same for a library, which has errors of its own and does not say how much it wanted. */
+export function createOrReclaim<T>(
+  context: Context,
+  create: () => T,
+  isShort: (error: unknown) => boolean,
+): T {
+  const remedies = makeRoom(context, { byteLength: 0, purpose: "user" });
+  for (;;) {
+    try {
+      return outsideCapture(() => context.run(create));
+    } catch (error) {
+      if (!isShort(error) || remedies.next().done) throw error;
+    }
+  }
+}
+
 /** Pauses after each remedy, the cheapest first. */
 function* makeRoom(context: Context, { byteLength, purpose, limit }: Request): Generator<void> {
   const collector = collectorOf(context);
