@@ -88,3 +88,13 @@ test("matrixPower takes any integer", async () => {
   ]);
   expect(() => linalg.matrixPower(step, 0.5)).toThrow("linalg.matrixPower: n needs an integer");
 });
+
+test("the power 0 of a stack of booleans can be written", async () => {
+  const x = np.linalg.matrixPower(np.ones([2, 1, 1], { dtype: "bool" }), 0);
+  x.set(0, false);
+  expect(await x.toArray()).toEqual([[[false]], [[true]]]);
+});
+
+test("lstsq refuses a negative rtol, which would divide by a singular value of 0", () => {
+  expect(() => np.linalg.lstsq(np.ones([2, 2]), np.ones(2), { rtol: -1 })).toThrow("rtol needs 0 or more");
+});

@@ -86,6 +86,20 @@ test("a diagonal is a view, as in NumPy", async () => {
   expect(await flat(x)).toEqual([7, 0, 0, 7]);
 });
 
+test("a sum over an axis of size 1 is no view", async () => {
+  const x = np.asarray([[1, 2]]);
+  const sums = np.einsum("ij->j", x);
+  x.set(0, 0, 9);
+  expect(await flat(sums)).toEqual([1, 2]);
+});
+
+test("halves do not overflow between the steps", async () => {
+  const [large, small] = [2 ** 15, 2 ** -10].map((value) => np.full(2, value, { dtype: "f16" }));
+  const results = [np.einsum("i,j->", large, small), np.einsum("i,i,i,i->", large, large, small, small)];
+  expect(results.map(({ dtype }) => dtype)).toEqual(["f16", "f16"]);
+  expect(await flat(np.stack(results))).toEqual([128, 2048]);
+});
+
 test("an axis is summed in the type of the result", async () => {
   const [bytes, scale] = [np.full(3, 100, { dtype: "i8" }), np.ones([], { dtype: "i32" })];
   expect(await np.einsum("i,->", bytes, scale).read()).toEqual(Int32Array.of(300));

@@ -61,8 +61,8 @@ export function zerosFor(
 
 /** For each matrix of `x`, one of this shape with ones on its diagonal. */
 export function identitiesFor(subject: string, x: NDArray, rows: number, columns: number): NDArray {
-  const ones = equal(counting(x.engine, [rows, 1]), counting(x.engine, [columns]));
-  return cast(subject, broadcastTo(ones, [...stackOf(x).outer, rows, columns]), x.elementType);
+  const row = broadcastTo(counting(x.engine, [rows, 1]), [...stackOf(x).outer, rows, 1]);
+  return cast(subject, equal(row, counting(x.engine, [columns])), x.elementType);
 }
 
 const guards = new Map<string, ScalarFunction>();

@@ -83,6 +83,9 @@ export function lstsq<A extends DType, B extends DType>(
   const subject = "linalg.lstsq";
   const [left, right] = checkSystem(subject, checkMatrices(subject, a), b);
   broadcastTwo(subject, stackOf(left).outer, stackOf(right).outer);
+  // NumPy reads -1 as `eps`.
+  if (typeof options?.rtol === "number" && options.rtol < 0)
+    throw misuse(`${subject}: rtol`, "0 or more", options.rtol, RangeError);
   const parts = truncated(subject, left, options, "reduced");
   const x = undone(parts, matmul(adjoint(parts.U), right));
   const residuals = sum(squaredSize(subtract(right, matmul(left, x))), { axis: -2 });

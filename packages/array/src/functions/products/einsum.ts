@@ -5,6 +5,7 @@ import { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { product } from "../../graph/view.ts";
 import { filled } from "../creation.ts";
+import { copy } from "../data-types.ts";
 import { alongOf, reduce } from "../reductions.ts";
 import { contract, type Roles } from "./contract.ts";
 import { allowsTf32, checkPair, PRECISION, type ProductOptions } from "./matmul.ts";
@@ -41,10 +42,11 @@ function termOf(array: NDArray, given: readonly string[]): Term {
 /** The term in the type, summed over the labels that nothing else has. */
 function summedAlone({ array, labels }: Term, isNeeded: (label: string) => boolean, type: NumberType): Term {
   const axis = labels.flatMap((label, index) => (isNeeded(label) ? [] : index));
-  const sums =
-    axis.length === 0 ? array : reduce("sum", array, accumulating(type), alongOf(SUBJECT, array, { axis }));
-  const result = cast(SUBJECT, sums, type);
-  for (const each of [array, sums]) if (each !== result) each.close();
+  const result =
+    axis.length === 0
+      ? cast(SUBJECT, array, type)
+      : reduce("sum", array, type, alongOf(SUBJECT, array, { axis }));
+  if (result !== array) array.close();
   return { array: result, labels: labels.filter(isNeeded) };
 }
 
@@ -95,7 +97,7 @@ function bestPair(terms: readonly Term[], { output, sizes }: Subscripts): [numbe
   return [first, second];
 }
 
-function evaluated(arrays: readonly NDArray[], subscripts: Subscripts, tf32: boolean): NDArray {
+function evaluated(arrays: readonly NDArray[], subscripts: Subscripts, wantsTf32: boolean): NDArray {
   const { inputs, output, sizes } = subscripts;
   const type = promoteAll(arrays.map(({ elementType }) => elementType));
   const shape = output.map((label) => sizes.get(label) as number);
@@ -103,7 +105,12 @@ function evaluated(arrays: readonly NDArray[], subscripts: Subscripts, tf32: boo
   const neededBy = (others: readonly Term[]) => (label: string) =>
     output.includes(label) || others.some(({ labels }) => labels.includes(label));
   const given = arrays.map((array, index) => termOf(array, inputs[index]));
-  const terms = given.map((term, index) => summedAlone(term, neededBy(given.toSpliced(index, 1)), type));
+  const needs = given.map((_, index) => neededBy(given.toSpliced(index, 1)));
+  const hasSteps = given.length > 2 || given.some(({ labels }, index) => !labels.every(needs[index]));
+  // Halves could overflow between the steps. TF32 has their precision, and the range of f32.
+  const working = hasSteps ? accumulating(type) : type;
+  const tf32 = wantsTf32 || working !== type;
+  const terms = given.map((term, index) => summedAlone(term, needs[index], working));
   while (terms.length > 1) {
     const [first, second] = bestPair(terms, subscripts);
     const [[b], [a]] = [terms.splice(second, 1), terms.splice(first, 1)];
@@ -112,7 +119,11 @@ function evaluated(arrays: readonly NDArray[], subscripts: Subscripts, tf32: boo
     const swaps = leads !== undefined && b.labels.includes(leads);
     terms.push(swaps ? joined(b, a, neededBy(terms), tf32) : joined(a, b, neededBy(terms), tf32));
   }
-  using array = terms[0].array;
+  using last = terms[0].array;
+  // A sum over axes of size 1 is a new array too.
+  const isView = arrays.length === 1 && sizes.size === output.length;
+  using own = arrays.length === 1 && !isView ? copy(last) : last;
+  using array = cast(SUBJECT, own, type);
   const { strides } = array;
   return array.viewAs(
     SUBJECT,
