@@ -56,6 +56,9 @@ const FOLLOWED =
 const MENTIONED =
   /(?:#|%:|\?\?=)\s*include(?:_next)?\b|\b(?:__has_include(?:_next)?|_\w+_HAS_INCLUDE)\b(?<!\b(?:defined|ifn?def|define(?=[ \t]+__has))[ \t(]+\w+)/g;
 
+/** The answer to a `__has_include` whose header was not found, with its name. */
+export const LACKED = /\(0\/\*lacks ([^*]*) \*\//g;
+
 /** `path` is the source's file, if it has one. */
 export function* gatherUnit(
   name: string,
@@ -119,7 +122,10 @@ class Gatherer {
       rewritten += text.slice(end, index);
       // The answer goes into the text, and so into the cache's key.
       if (lead[0] === "_")
-        rewritten += `(${Number(name !== undefined || this.#inToolkit(wanted) !== undefined)}`;
+        rewritten +=
+          name === undefined && this.#inToolkit(wanted) === undefined
+            ? `(0/*lacks ${quoted.slice(1, -1).replaceAll("*", "")} */`
+            : "(1";
       // In quotes, the compiler would look in the working directory.
       else
         rewritten +=

@@ -248,6 +248,8 @@ describe("a condition after a header that is left out", () => {
 
   test.each([
     ["config.h", "#ifdef USE_DOUBLE", "USE_DOUBLE"],
+    ["config.h", "#ifdef _USE_DOUBLE_", "_USE_DOUBLE_"],
+    ["config.h", "#if __PRECISION__ > 1", "__PRECISION__"],
     ["config.h", "#if 0\n#elif LEVEL > 1", "LEVEL"],
     ["cudnn.h", "#define NEW (CUDNN_MAJOR >= 8)\n#if NEW", "CUDNN_MAJOR"],
     ["torch/extension.h", "/* a\n */ #if TORCH_VERSION_MAJOR > \\\n 1", "TORCH_VERSION_MAJOR"],
@@ -296,6 +298,10 @@ describe("a condition after a header that is left out", () => {
     ["config.h", "#define MINE 1\n#if MINE", 1],
     ["config.h", "#if __CUDA_ARCH__ >= 500 && !defined(__HIPCC__)", 1],
     ["vector", "#if INT_MAX > 65536 && defined(UINT32_MAX) && CUDART_VERSION >= 12000", 1],
+    ["config.h", "#if defined(_DEBUG) || defined(__APPLE__) || defined(_OPENMP) || defined(__clang__)", 2],
+    ["vector", "#if __has_include(<optional>) && __has_include(<unistd.h>) != __has_include(<conio.h>)", 1],
+    ["vector", "#if __has_include(<nowhere.h>)", 2],
+    ["vector", "#if defined(_WIN32) || (__INT_MAX__ > 65536 && __FLT_MANT_DIG__ == 24)", 1],
     ["vector", "#if defined(__linux__) || defined(_WIN32)", 1],
     ["vector", "#if defined(_WIN32) || __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__", 1],
   ])("is right if %s cannot decide %j", async (header, condition, value) => {

@@ -3,6 +3,7 @@
 import { withoutComments } from "../../signature/source-scan.ts";
 import type { ByteText } from "../text.ts";
 import type { LeftOut } from "./host-unit.ts";
+import { SYSTEM_MACROS } from "./libraries.ts";
 
 /** Lines of one of the user's files, the last included. */
 export interface Lines {
@@ -31,10 +32,6 @@ export interface Doubt {
 const DIRECTIVE = /^[ \t]*#[ \t]*(\w+)([^\\\n]*(?:\\.[^\\\n]*)*)/gms;
 const NAME = /\b[A-Za-z_]\w*/g;
 const DEVICE_MARK = /^(__(global|device|constant|managed)__|pack)$/;
-/** The compiler and the platform decide these, and never a header. */
-const NO_HEADERS =
-  /^(_[_A-Z]|(WIN(32|64)|linux|unix|true|false|and|or|not|defined)$|(USE_|WITH_)?(HIP|ROCM)(_|$))/;
-
 export class Conditions {
   readonly #texts: ReadonlyMap<string, ByteText>;
   readonly #lines = new Map<string, string[]>();
@@ -93,7 +90,7 @@ export class Conditions {
         .filter((macro) => !settled.has(macro))
         .flatMap((macro) =>
           leftOut
-            .filter(({ library }) => (library ? library.macros.test(macro) : !NO_HEADERS.test(macro)))
+            .filter(({ library }) => (library ? library.macros.test(macro) : !SYSTEM_MACROS.test(macro)))
             .map((header) => ({ file, line: first, macro, header })),
         ),
     );

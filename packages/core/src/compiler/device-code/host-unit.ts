@@ -1,7 +1,7 @@
 // A source as nvcc would see it: with the host compiler's macros and the C library's, and with a stub for each
 // header that is not to be had.
 import { builtin } from "../../platform/builtin.ts";
-import type { Unit } from "../includes.ts";
+import { LACKED, type Unit } from "../includes.ts";
 import { guarded } from "../standard-headers.ts";
 import {
   floatMacros,
@@ -13,7 +13,7 @@ import {
   stdlibMacros,
 } from "../standard-macros.ts";
 import { type ByteText, fromByteText } from "../text.ts";
-import { C_LIBRARY, installedName, type Library, libraryOf } from "./libraries.ts";
+import { C_LIBRARY, installedName, type Library, libraryOf, ON_THE_HOST } from "./libraries.ts";
 
 const PRELUDE = "cuda-node/prelude.h";
 /** Where the declarations go that the kept code turns out to need. */
@@ -39,9 +39,14 @@ function hostMacros(): Macros {
   if (IS_WINDOWS)
     return { __NVCC__: 1, _WIN32: 1, _WIN64: 1, _MSC_VER: 1930, [isArm ? "_M_ARM64" : "_M_X64"]: 100 };
   const sizes = { SHORT: 2, INT: 4, LONG: 8, LONG_LONG: 8, POINTER: 8, SIZE_T: 8, FLOAT: 4, DOUBLE: 8 };
+  const limits = Object.entries({ ...limitsMacros(), ...stdintMacros("L"), ...floatMacros() }).filter(
+    ([name]) => /^(SCHAR|SHRT|INT|LONG|SIZE|PTRDIFF|U?INT(\d+|PTR|MAX))_MAX$|^(FLT|DBL)_/.test(name),
+  );
   return {
+    ...Object.fromEntries(limits.map(([name, value]) => [`__${name}__`, value])),
+    __LONG_LONG_MAX__: limitsMacros().LLONG_MAX,
     ...Object.fromEntries(
-      `__NVCC__ __linux__ __linux __unix__ __unix _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __amd64__"}`
+      `__NVCC__ __linux__ __linux __unix__ __unix _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__"}`
         .split(" ")
         .map((name) => [name, 1]),
     ),
@@ -127,7 +132,8 @@ export class HostUnit {
   }
 
   #withStubs(text: ByteText): ByteText {
-    return text.replace(INCLUDE, (line, lead, unresolved, path) => {
+    const answered = text.replace(LACKED, (no, header) => (ON_THE_HOST.test(header) ? "(1" : no));
+    return answered.replace(INCLUDE, (line, lead, unresolved, path) => {
       const header = unresolved ?? this.#installedName(path);
       return header ? `${lead}"${this.#stubFor(header)}"` : line;
     });

@@ -17,9 +17,16 @@ function anyOf(patterns: string): RegExp {
   return new RegExp(`^(${patterns.trim().split(/\s+/).join("|")})$`);
 }
 
-/** The C, C++ and system libraries. nvcc includes some of them unasked. */
-export const C_LIBRARY: Library = {
-  headers: anyOf(`
+/** What compilers, platforms and the toolkit decide, and never a header of the user's. Those use underscores too. */
+export const SYSTEM_MACROS = anyOf(`
+  WIN(32|64) linux unix true false and or not defined _*(USE_|WITH_)?(HIP|ROCM)(CC)?(_.*)?
+  __(CUDA|cuda|NV|nv_|GNU|clang|llvm|INTEL|ICC|PGI|EDG|ibmxl|BORLAND|MINGW|CYGWIN|EMSCRIPTEN|HCC|MUSA|SYCL|OPENCL|AMDGCN|gfx|GFX).*
+  _(MSC|MSVC|WIN|M_|NVHPC|LIBCPP|CCCL|LIBCUDACXX|CG_).* _(OPENMP|OPENACC|DEBUG|AIX) __(INTELLISENSE|CLION_IDE|JETBRAINS_IDE)__
+  __(STDC|cpp_|cplusplus|has_|SIZEOF_|ORDER_|GLIBC|SSS?E|AVX|ARM_|riscv|powerpc|ppc|PPC).* _*(BYTE_ORDER|(LITTLE|BIG)_ENDIAN)__
+  _+(linux|unix|WIN(32|64)|APPLE|MACH|ANDROID|QNX|[A-Za-z]+BSD|sun|x86_64|amd64|i386|aarch64|arm(64)?|LP64|FAST_MATH|F16C|FMA)_*
+  __(host|device|global|forceinline)__`);
+
+const STANDARD_HEADERS = `
     algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts condition_variable
     deque exception execution expected filesystem format forward_list [io]?f?stream functional future initializer_list
     iomanip ios iosfwd iostream iterator latch limits list locale map memory memory_resource mutex new numbers numeric
@@ -27,10 +34,20 @@ export const C_LIBRARY: Library = {
     sstream stack stdexcept streambuf string string_view strstream system_error thread tuple type_traits typeindex
     typeinfo unordered_(map|set) utility valarray variant vector version
     c(complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|bool)|time|wchar|wctype)
-    (complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|atomic|bool)|time|wchar|wctype)[.]h
+    (complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|atomic|bool)|time|wchar|wctype)[.]h`;
+const UNIX_HEADERS = `
     (alloca|cxxabi|dirent|dlfcn|endian|execinfo|fcntl|getopt|glob|libgen|malloc|memory|netdb|omp|poll|pthread|pwd)[.]h
-    (sched|semaphore|strings|syslog|termios|unistd|utime|[a-z0-9]*intrin|conio|direct|io|process|tchar)[.]h
-    (sys|arpa|netinet|bits|experimental)/.*`),
+    (sched|semaphore|strings|syslog|termios|unistd|utime)[.]h (sys|arpa|netinet|bits|experimental)/.*`;
+const WINDOWS_HEADERS = "(conio|direct|intrin|io|process|tchar)[.]h";
+
+/** The headers that the host's compiler would have found. */
+export const ON_THE_HOST = anyOf(
+  `${STANDARD_HEADERS} cerrno errno[.]h ${process.platform === "win32" ? `${WINDOWS_HEADERS} [Ww]indows[.]h` : UNIX_HEADERS}`,
+);
+
+/** The C, C++ and system libraries. nvcc includes some of them unasked. */
+export const C_LIBRARY: Library = {
+  headers: anyOf(`${STANDARD_HEADERS} ${UNIX_HEADERS} ${WINDOWS_HEADERS} [a-z0-9]*intrin[.]h`),
   macros: anyOf(`
     (_GLIBCXX|__GLIBC|__GNU_LIBRARY|__USE_|__cpp_lib_|_POSIX_|_XOPEN_|_SC_|_MM_|_SYS_).* _(GNU|DEFAULT)_SOURCE
     _(STD[A-Z]+|MATH|STRING|TIME|UNISTD|ASSERT|FEATURES|PTHREAD)_H __WORDSIZE _*(BYTE_ORDER|(LITTLE|BIG)_ENDIAN)
