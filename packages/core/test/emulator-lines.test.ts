@@ -1,5 +1,6 @@
 // The emulator's faults name the lines of the user's own files.
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { reset } from "@cuda-node/emulator";
 import { describeWith } from "@cuda-node/testing";
@@ -41,6 +42,21 @@ describeWith(emulator, "a race", () => {
   test("in a string of one line has that line", async () => {
     const module = Device.get().compileSync("__global__ void k(int* x) { *x += threadIdx.x + 1; }"); // alone
     expect(await placesIn(module)).toEqual([lineOf("alone"), lineOf("alone")]);
+  });
+
+  test("in a string that the program put together has that string's line, and no other template's", async () => {
+    const body = ["*x", "+=", "threadIdx.x + blockIdx.x * blockDim.x + gridDim.x + 1;"].join(" ");
+    const module = await Device.get().compile(["__global__ void k(int* x) {", body, "}"].join("\n"));
+    expect((await placesIn(module)).map((place) => basename(place))).toEqual(["source.cu:2", "source.cu:2"]);
+  });
+
+  test("names its kernel as C++ does, and asks for no line information", async () => {
+    const gpu = Device.get();
+    const module = await gpu.compile("namespace a { __global__ void b(int* x) { *x = threadIdx.x; } }");
+    module.kernel("a::b").launch({ threads: 64 }, gpu.zeros("i32", 1));
+    const { message } = await gpu.synchronize().catch((error) => error);
+    expect(message).toContain(" a::b: block (0, 0, 0)");
+    expect(message).not.toContain("lineInfo");
   });
 
   test("keeps the lines of each file that `#line` names, through inlining", async () => {

@@ -31,10 +31,10 @@ export function placesOf(source: string, stack: string): (line: number) => Sourc
     let best: (SourcePlace & { score: number }) | undefined;
     for (const { file, lines, call } of scripts) {
       for (let at = 0; at < lines.length; at++) {
-        if (!isWrittenAs(wanted[line - 1], lines[at])) continue;
+        if (charactersSpelt(wanted[line - 1], lines[at]) === 0) continue;
         let score = 1 / (2 + Math.abs(at - call));
         for (let step = -CONTEXT; step <= CONTEXT; step++)
-          if (isWrittenAs(wanted[line - 1 + step], lines[at + step])) score += wanted[line - 1 + step].length;
+          score += charactersSpelt(wanted[line - 1 + step], lines[at + step]);
         if (score > (best?.score ?? least)) best = { file, line: at + 1, score };
       }
     }
@@ -42,16 +42,18 @@ export function placesOf(source: string, stack: string): (line: number) => Sourc
   };
 }
 
-/** Whether a line of a script spells a line of the source, but for escapes and what a template fills in. */
-function isWrittenAs(wanted: string | undefined, written: string | undefined): boolean {
-  if (!wanted || !written) return false;
-  if (written.includes(wanted) || written.replaceAll("\\\\", "\\").includes(wanted)) return true;
-  if (!written.includes("${")) return false;
-  return written.split("`").some((quoted) => {
+/** How much of a line of the source a line of a script spells, if a template fills in all the rest. */
+function charactersSpelt(wanted: string | undefined, written: string | undefined): number {
+  if (!wanted || !written) return 0;
+  if (written.includes(wanted) || written.replaceAll("\\\\", "\\").includes(wanted)) return wanted.length;
+  if (!written.includes("${")) return 0;
+  const counts = written.split("`").map((quoted) => {
     const parts = quoted.split(/\$\{.*?\}/).map((part) => part.trim());
-    const isKnown = parts.length > 1 && parts.join("") !== "";
-    return isKnown && wanted.startsWith(parts[0]) && parts.every((part) => wanted.includes(part));
+    const fits =
+      parts.length > 1 && wanted.startsWith(parts[0]) && parts.every((part) => wanted.includes(part));
+    return fits ? parts.join("").length : 0;
   });
+  return counts.reduce((a, b) => Math.max(a, b));
 }
 
 function scriptsOn(stack: string): Script[] {

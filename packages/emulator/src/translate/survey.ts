@@ -1,4 +1,5 @@
 // What the race checks need to know of a routine as a whole, from its first translation.
+import { isDeepStrictEqual } from "node:util";
 import type { Access } from "../machine/races/watch.ts";
 import type { Instruction } from "../ptx/syntax.ts";
 import type { Register } from "./registers.ts";
@@ -82,6 +83,21 @@ export class Survey {
     let end = index;
     while (end < this.#ops.length && !this.#ops[end].steps.some(({ exit }) => exit)) end++;
     return choices.filter((choice) => choice.index > index && choice.index < end);
+  }
+
+  /** Whether what a load gives is only masked, given new bits, and stored where it was. */
+  setsBitField({ operands: [, address] }: Instruction, loaded: Register | undefined): boolean {
+    const readers = loaded ? this.readersOf(loaded) : [];
+    if (readers.length === 0 || readers.some(({ name }) => name !== "and" && name !== "bfi")) return false;
+    const derived = new Set([loaded as Register]);
+    let isStored = false;
+    for (const register of derived) {
+      for (const { name, instruction, steps } of this.readersOf(register)) {
+        if (name === "st") isStored ||= isDeepStrictEqual(instruction.operands[0], address);
+        else if (/^(and|or|bfi)$/.test(name)) for (const each of steps[0].writes) derived.add(each);
+      }
+    }
+    return isStored;
   }
 
   /** The offsets of the parameters that its writes to global memory take their addresses from, if all do. */

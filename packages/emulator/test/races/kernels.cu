@@ -199,6 +199,13 @@ KERNEL(unwritten_part_of_a_vector) {
   out[X] = s[0] + s[1] + s[2] + s[3]; // !
 }
 
+KERNEL(unwritten_flags) {
+  __shared__ int s[64];
+  s[T] |= 1 << B; // !
+  __syncthreads();
+  out[X] = s[63 - T];
+}
+
 KERNEL(unwritten_index) {
   __shared__ int s[64];
   if (T < 32) s[T] = T;
@@ -368,6 +375,16 @@ KERNEL(right_padded_structs) {
   s[T].large = X;
   __syncthreads();
   ((Pair*)out)[X] = s[63 - T];
+}
+
+KERNEL(right_bit_fields) {
+  struct Packed { unsigned low : 10, high : 10; };
+  __shared__ Packed s[64];
+  s[T].low = T;
+  __syncthreads();
+  s[63 - T].high = X;
+  __syncthreads();
+  out[X] = s[T].low + s[T].high;
 }
 
 KERNEL(right_unused_elements) {

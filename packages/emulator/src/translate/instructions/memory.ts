@@ -39,7 +39,9 @@ function loadOrStore(op: Op): void {
   );
   // CUB's merges read one element past their runs, and then do not use it.
   const file = op.builder.linkage.program.files.get(op.instruction.source?.file ?? -1);
-  const unit = /[\\/]cub[\\/].*merge/.test(file ?? "") ? 0 : isCopied ? count * bytes : bytes;
+  const mayBeUnwritten =
+    /[\\/]cub[\\/].*merge/.test(file ?? "") || op.builder.survey?.setsBitField(op.instruction, targets[0]);
+  const unit = mayBeUnwritten ? 0 : isCopied ? count * bytes : bytes;
   access(op, 1, space, "read", count * bytes, unit).noteLoad(targets);
   for (const [at, item] of items.entries()) op.write(item, type, load(type, at * bytes));
 }
