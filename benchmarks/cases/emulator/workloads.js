@@ -54,6 +54,19 @@ const table = np.asarray(values).reshape([SIDE, SIDE]);
 /** @param {number} side */
 const square = (side) => /** @type {const} */ ({ grid: [side / 16, side / 16], block: [16, 16] });
 
+const ptx = new TextDecoder().decode(code.bytes());
+let variants = 0;
+
+/** @param {() => string | typeof code} next */
+async function loadAndRun(next) {
+  for (let count = 0; count < 10; count++) {
+    const module = gpu.loadSync(next());
+    module.kernels.tiled.launch(square(16), x, y, z, 16);
+    await gpu.synchronize();
+    module.close();
+  }
+}
+
 /** @type {Record<string, () => unknown>} */
 const WORKLOADS = {
   saxpy: () => kernels.saxpy.launch({ grid: 4096, block: 256 }, 2, x, y),
@@ -63,14 +76,8 @@ const WORKLOADS = {
   "small reductions": async () => {
     for (let count = 0; count < 100; count++) await table.get(count, ":1000").sum().item();
   },
-  "new kernels": async () => {
-    for (let count = 0; count < 10; count++) {
-      const module = gpu.loadSync(code);
-      module.kernels.tiled.launch(square(16), x, y, z, 16);
-      await gpu.synchronize();
-      module.close();
-    }
-  },
+  "new kernels": () => loadAndRun(() => ptx.replaceAll("0f00000000", `0f${3e7 + variants++}`)),
+  "reloaded kernels": () => loadAndRun(() => code),
   "plain product": () => kernels.plain.launch(square(192), x, y, z, 192),
   "tiled product": () => kernels.tiled.launch(square(192), x, y, z, 192),
   histogram: () => kernels.histogram.launch({ grid: 64, block: 256 }, x, counts, x.length),

@@ -59,6 +59,14 @@ describeWith(emulator, "a race", () => {
     expect(message).not.toContain("lineInfo");
   });
 
+  test("in code that is loaded twice has the lines that each module was given", async () => {
+    const module = Device.get().compileSync("__global__ void k(int* z) { *z += threadIdx.x + 2; }"); // twice
+    const loaded = Device.get().loadSync(module.code);
+    loaded.kernels.k.launch({ threads: 1 }, Device.get().zeros("i32", 1));
+    await Device.get().synchronize();
+    expect(await placesIn(module)).toEqual([lineOf("twice"), lineOf("twice")]);
+  });
+
   test("keeps the lines of each file that `#line` names, through inlining", async () => {
     const module = await Device.get().compile(`
       #line 10 "/library.cuh"

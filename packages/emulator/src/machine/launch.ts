@@ -107,6 +107,7 @@ export class Launch implements Surroundings {
    */
   advance(work: number): boolean {
     const until = this.clock + Math.max(1, work);
+    this.kernel.module.enter();
     try {
       while (!this.done && this.clock < until) this.#step(until);
     } catch (error) {

@@ -9,6 +9,7 @@ import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import type { Dim3, SourcePlace } from "./errors.ts";
 import { type Layout, layOut, RESERVED_SHARED } from "./layout.ts";
 import type { Access } from "./races/watch.ts";
+import { keepTranslation, keptTranslation } from "./translations.ts";
 
 export interface Parameter {
   readonly offset: number;
@@ -68,10 +69,12 @@ export class PtxModule {
   readonly constantBytes: number;
   readonly #linkage: Linkage;
   readonly #blocks = new Map<Variable, MemoryBlock>();
+  #relocate: Linkage["relocate"];
 
   /** Throws a `PtxError` for malformed text, or a `MachineError` if its variables do not fit. */
   constructor(memory: AddressSpace, text: string, device = 0, checks = true) {
-    const program = parse(text);
+    const known = keptTranslation(text, checks);
+    const program = known?.program ?? parse(text);
     const declarations = [...new Set(program.scope.names.values())];
     const routines = declarations.filter((each) => each.kind === "routine").filter((each) => each.body);
     const variables = [
@@ -94,12 +97,13 @@ export class PtxModule {
         const kind = variable.managed ? "managed" : "device";
         this.#blocks.set(variable, memory.allocate(variable.size, { kind, device, name: variable.name }));
       }
-      const linkage = new Linkage(program, this.#blocks, checks);
+      const linkage = known ?? new Linkage(program, this.#blocks, checks);
       this.#linkage = linkage;
       for (const [variable, block] of this.#blocks) initialise(block, variable, program, linkage);
-      for (const routine of routines) translate(routine, linkage);
+      if (!known) for (const routine of routines) translate(routine, linkage);
       const kernels = routines.filter((each) => each.isKernel);
       this.kernels = new Map(kernels.map((each) => [each.name, describeKernel(this, each, linkage)]));
+      if (variables.length === 0) keepTranslation(text, linkage);
     } catch (error) {
       this.unload();
       throw error;
@@ -109,14 +113,22 @@ export class PtxModule {
 
   /** Makes faults name another place for the lines of the source that was compiled as `name`. */
   relocate(name: string, placeOf: (line: number) => SourcePlace | undefined): void {
-    this.#linkage.relocate = ({ file, line }) =>
-      basename(file) === basename(name) ? placeOf(line) : undefined;
+    this.#relocate = relocation(name, placeOf);
+  }
+
+  /** Comes before its code runs, since other modules may share that. */
+  enter(): void {
+    this.#linkage.relocate = this.#relocate;
   }
 
   /** Frees its variables. */
   unload(): void {
     for (const block of this.#blocks.values()) this.memory.free(block);
   }
+}
+
+function relocation(name: string, placeOf: (line: number) => SourcePlace | undefined): Linkage["relocate"] {
+  return ({ file, line }) => (basename(file) === basename(name) ? placeOf(line) : undefined);
 }
 
 function isStatic({ space, external }: Variable): boolean {

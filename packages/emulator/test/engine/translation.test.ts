@@ -89,3 +89,15 @@ test("launches of one kernel with blocks of other shapes each have their own thr
     [0, 10, 20, 30],
   ]);
 });
+
+test("code that is loaded again shares its translation, unless it has variables or other checks", () => {
+  const codeOf = (module) => module.kernels.get("k").code;
+  const plain = "__global__ void k(int* out) { *out = 7; }";
+  const first = codeOf(compile(plain));
+  expect(codeOf(compile(plain))).toBe(first);
+  expect(codeOf(compile(plain, false))).not.toBe(first);
+
+  const counting = "__device__ int count; __global__ void k(int* out) { *out = ++count; }";
+  const [a, b] = [compile(counting), compile(counting)];
+  expect([a, a, b].flatMap((module) => run(module, [ints(1)]).values)).toEqual([1, 2, 1]);
+});
