@@ -85,6 +85,14 @@ export class Survey {
     return choices.filter((choice) => choice.index > index && choice.index < end);
   }
 
+  /** Whether a load stands beside another of the same space, as those of one struct do. */
+  isAmongLoads(index: number): boolean {
+    const { space } = this.#ops[index].touches[0];
+    return this.#ops
+      .slice(Math.max(index - 2, 0), index + 3)
+      .some((op) => op.index !== index && op.name === "ld" && op.touches[0]?.space === space);
+  }
+
   /** Whether what a load gives is only masked, given new bits, and stored where it was. */
   setsBitField({ operands: [, address] }: Instruction, loaded: Register | undefined): boolean {
     const readers = loaded ? this.readersOf(loaded) : [];

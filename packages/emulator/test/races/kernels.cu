@@ -199,6 +199,13 @@ KERNEL(unwritten_part_of_a_vector) {
   out[X] = s[0] + s[1] + s[2] + s[3]; // !
 }
 
+KERNEL(unwritten_last) {
+  __shared__ int s[64];
+  if (T < 63) s[T] = X;
+  __syncthreads();
+  out[X] = s[T]; // !
+}
+
 KERNEL(unwritten_flags) {
   __shared__ int s[64];
   s[T] |= 1 << B; // !
@@ -375,6 +382,22 @@ KERNEL(right_padded_structs) {
   s[T].large = X;
   __syncthreads();
   ((Pair*)out)[X] = s[63 - T];
+}
+
+KERNEL(right_padding_copied_alone) {
+  struct Best { double value; short index; };
+  __shared__ Best s[64];
+  s[T].value = X * 7 % 64;
+  s[T].index = T;
+  __syncthreads();
+  for (int half = 32; half > 0; half /= 2) {
+    if (T < half) {
+      Best a = s[T], b = s[T + half];
+      s[T] = a.value > b.value ? a : b;
+    }
+    __syncthreads();
+  }
+  out[X] = s[0].index;
 }
 
 KERNEL(right_bit_fields) {

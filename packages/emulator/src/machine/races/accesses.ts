@@ -30,7 +30,7 @@ const IN_FLIGHT = 2 ** 31 - 1;
 
 export interface CheckedAccess extends Access {
   readonly tag: number;
-  /** A read is of unwritten memory if so many of its bytes in a row were never written. With 0, none is. */
+  /** A read is of unwritten memory if it touches so many aligned bytes that were never written. With 0, none is. */
   readonly unit: number;
 }
 
@@ -158,11 +158,11 @@ function check(
 function checkWritten(site: CheckedAccess, { watch, serial }: Accessor, offset: number, bytes: number): void {
   if (site.unit === 0) return;
   const { cells, shift } = watch.shadow.pageFor(offset, bytes);
-  const unit = Math.max(Math.min(site.unit, bytes), 1 << shift);
-  for (let start = offset; start < offset + bytes; start += unit) {
+  const unit = Math.max(site.unit, 1 << shift);
+  for (let start = offset & -unit; start < offset + bytes; start += unit) {
     let latest = 0;
     for (let at = start; at < start + unit; at += 1 << shift)
       latest = Math.max(latest, cells[((at & (PAGE_BYTES - 1)) >> shift) * CELL + WRITE + TIME]);
-    if (latest < watch.order.started) watch.noteUnwritten(site, serial, start);
+    if (latest < watch.order.started) watch.noteUnwritten(site, serial, Math.max(start, offset));
   }
 }

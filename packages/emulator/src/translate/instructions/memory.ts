@@ -3,12 +3,16 @@ import { WINDOW_WORDS } from "../../machine/memory-access.ts";
 import { access, load, noteFence, spaceOf, takeSpace } from "../access.ts";
 import { js, ZERO } from "../js.ts";
 import type { Op, Translators } from "../op.ts";
+import type { Register } from "../registers.ts";
 import { BYTES, bitsIn, PLAIN } from "../types.ts";
 import { meet } from "./synchronise.ts";
 
 /** Cache hints and memory orders. One thread runs at a time, so every access is sequentially consistent. */
 export const HINTS =
   /^(weak|relaxed|acquire|release|acq_rel|sc|cta|gpu|sys|nc|c[agsuv]|lu|w[bt]|L[12]::\w+)$/;
+
+/** Padding shares this many aligned bytes with a field. */
+const WIDEST_FIELD = 16;
 
 function loadOrStore(op: Op): void {
   const stores = op.name === "st";
@@ -32,18 +36,23 @@ function loadOrStore(op: Op): void {
     return;
   }
   const targets = items.map((item) => (op.declarationOf(item) ? op.register(item) : undefined));
-  // An element that is only passed on may be a struct's padding.
-  const isCopied = targets.some(
-    (target) =>
-      target && op.builder.survey?.readersOf(target).every(({ name }) => name === "st" || name === "mov"),
-  );
-  // CUB's merges read one element past their runs, and then do not use it.
-  const file = op.builder.linkage.program.files.get(op.instruction.source?.file ?? -1);
-  const mayBeUnwritten =
-    /[\\/]cub[\\/].*merge/.test(file ?? "") || op.builder.survey?.setsBitField(op.instruction, targets[0]);
-  const unit = mayBeUnwritten ? 0 : isCopied ? count * bytes : bytes;
-  access(op, 1, space, "read", count * bytes, unit).noteLoad(targets);
+  access(op, 1, space, "read", count * bytes, unitOf(op, targets, bytes)).noteLoad(targets);
   for (const [at, item] of items.entries()) op.write(item, type, load(type, at * bytes));
+}
+
+/** The aligned bytes of which some must have been written for a load to be sound, or 0. Each target takes `bytes`. */
+function unitOf(op: Op, targets: readonly (Register | undefined)[], bytes: number): number {
+  const { survey, linkage } = op.builder;
+  if (!survey) return bytes;
+  // CUB's merges read one element past their runs, and then do not use it.
+  const file = linkage.program.files.get(op.instruction.source?.file ?? -1);
+  if (/[\\/]cub[\\/].*merge/.test(file ?? "") || survey.setsBitField(op.instruction, targets[0])) return 0;
+  // What is only passed on may be a struct's padding, which is loaded with its fields or beside them.
+  const isCopied = targets.some(
+    (target) => target && survey.readersOf(target).every(({ name }) => /^(st|mov|selp)$/.test(name)),
+  );
+  if (!isCopied) return bytes;
+  return Math.max(targets.length * bytes, survey.isAmongLoads(op.index) ? WIDEST_FIELD : 0);
 }
 
 /** Besides copying, `mov` packs a vector into one register and unpacks it. */
