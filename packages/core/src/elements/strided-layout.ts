@@ -50,7 +50,11 @@ export class StridedLayout implements Layout {
       throw new Mismatch("an array that lies inside its buffer", "one that does not", RangeError);
     // A broadcast could have any size, and generated code takes this bound for granted.
     if (shape.reduce((all, side) => all * (side || 1), 1) >= 2 ** 44)
-      throw new Mismatch("an array of fewer than 2^44 elements", `the shape [${shape.join(", ")}]`, RangeError);
+      throw new Mismatch(
+        "an array of fewer than 2^44 elements",
+        `the shape [${shape.join(", ")}]`,
+        RangeError,
+      );
     if (!pointer.isConst && end > start && !isDistinct(shape, strides))
       throw new Mismatch(
         "an array that can be written",
