@@ -18,8 +18,6 @@ interface Settings {
   readonly bytes?: number;
   /** Runs the loop once a round with no warm-up, for work that is slow or measures itself. */
   readonly once?: boolean;
-  /** Times every contender on the same core, for work of one thread. Cores differ by more than such contenders do. */
-  readonly oneCore?: boolean;
   readonly targets?: readonly Target[];
 }
 

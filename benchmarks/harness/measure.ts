@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import type { Case, Contender } from "./case.ts";
 import type { Worker } from "./worker.ts";
 
@@ -34,10 +33,6 @@ const FEWEST_ROUNDS = 3;
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
-function allowedCores(): string | undefined {
-  return /^Cpus_allowed_list:\s*(\S+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1];
 }
 
 /** Warms a prepared case up, and returns how many repetitions fill a slice. */
@@ -89,8 +84,6 @@ export async function measure(
     if (reply === "absent") entrants.delete(contender);
     else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice, slices);
   });
-  const cores = settings.oneCore ? allowedCores() : undefined;
-  if (cores) await inTurn(0, async ({ worker }) => worker.confine(cores.split(/\D/).at(-1) as string));
   const deadline = performance.now() + BUDGET_SLICES * rounds * slice * 1e3;
   for (let round = 0; round < rounds && (round < FEWEST_ROUNDS || performance.now() < deadline); round++) {
     await inTurn(round, async ({ worker, count, samples }) => {
@@ -99,7 +92,6 @@ export async function measure(
       samples.push(Number(await worker.ask("run", count)) / count);
     });
   }
-  if (cores) await inTurn(0, async ({ worker }) => worker.confine(cores));
   await inTurn(0, ({ worker }) => worker.ask("release"));
 
   return Object.fromEntries(

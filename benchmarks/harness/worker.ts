@@ -1,4 +1,4 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 
@@ -50,12 +50,6 @@ export class Worker {
     // A failure may have left the context unusable, so the next request gets a new process.
     this.close();
     throw new Error(value);
-  }
-
-  /** Keeps its main thread on these cores, listed as Linux does. */
-  confine(cores: string): void {
-    const pid = this.#running?.child.pid;
-    if (pid !== undefined) execFileSync("taskset", ["--pid", "--cpu-list", cores, String(pid)]);
   }
 
   close(): void {

@@ -14,7 +14,6 @@ async function kernelOf(gpu: Device, type: string, count: number): Promise<Kerne
 function launching(type: string, count: number, make: (gpu: Device) => unknown, targets = AHEAD): GpuCase {
   return {
     targets,
-    oneCore: true,
     async core(gpu) {
       const kernel = await kernelOf(gpu, type, count);
       const args = Array.from({ length: count }, () => make(gpu));

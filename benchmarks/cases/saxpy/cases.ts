@@ -22,7 +22,6 @@ function bindingsLauncher(driver: Driver): { stream: CUstream; launch: () => voi
 
 export default {
   launch: {
-    oneCore: true,
     targets: [ratio("core", "C++", 1.05)],
     bindings: (driver) => repeat(bindingsLauncher(driver).launch),
     core: async (gpu) => repeat(await coreLauncher(gpu)),
@@ -45,7 +44,6 @@ export default {
     },
   },
   launch_and_block: {
-    oneCore: true,
     bindings(driver) {
       const { stream, launch } = bindingsLauncher(driver);
       return repeat(() => {

@@ -79,12 +79,6 @@ test("a source that may be read at any time is still read after its own writes",
   expect([...(await to.read()), ...(await other.read())]).toEqual([2, 3]);
 });
 
-test("a preferred NUMA node reads back as the host", () => {
-  using x = Device.get().allocManaged("i32", 1 << 20);
-  x.advise({ preferredLocation: { numaNode: 0 } });
-  expect(x.advice().preferredLocation).toBe("host");
-});
-
 test("a discard can be captured", async () => {
   const gpu = Device.get();
   using x = gpu.allocManaged("i32", 2);

@@ -109,11 +109,7 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     const named = (id: number): number | "host" | null => (id >= 0 ? id : id === -1 ? "host" : null);
     return context.run(() => ({
       readMostly: get(names.READ_MOSTLY, address, byteLength),
-      // The older attribute says nowhere for a NUMA node.
-      preferredLocation:
-        get(names.PREFERRED_LOCATION_TYPE, address, byteLength) === context.driver.CUmemLocationType.HOST_NUMA
-          ? "host"
-          : named(get(names.PREFERRED_LOCATION, address, byteLength)),
+      preferredLocation: named(get(names.PREFERRED_LOCATION, address, byteLength)),
       accessedBy: get(names.ACCESSED_BY, address, byteLength).flatMap((id) => named(id) ?? []),
       lastPrefetchLocation: named(get(names.LAST_PREFETCH_LOCATION, address, byteLength)),
     }));
