@@ -160,6 +160,18 @@ describeWith(gpu, "at scale", () => {
     },
   );
 
+  test.each([[1001], [1009], [1000], [3, 131]])(
+    "real signals of the shape [%i, ...] get nothing from a neighbour's NaN or large values",
+    async (...s) => {
+      const calm = noise([4, ...s], "f32");
+      const scales = np.asarray([1, Number.NaN, 1, 1e15], { dtype: "f32" }).reshape([4, ...s.map(() => 1)]);
+      const half = fft.rfftn(calm, { s });
+      const distance = (a, b) => a.sub(b).get("::2").abs().max().item();
+      expect(await distance(fft.rfftn(calm.mul(scales), { s }), half)).toBeLessThan(1e-4);
+      expect(await distance(fft.irfftn(half.mul(scales), { s }), calm)).toBeLessThan(1e-5);
+    },
+  );
+
   test("a wave in a large volume has one frequency", async () => {
     const [i, j, k] = np.meshgrid(np.arange(96), np.arange(128), np.arange(250), { indexing: "ij" });
     const wave = i

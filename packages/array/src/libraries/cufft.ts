@@ -19,6 +19,13 @@ interface Plan {
   readonly workBytes: number;
 }
 
+/** How many numbers a plan keeps for an axis. With a prime factor past 127, it has two tables of a padded length. */
+function keptFor(size: number): number {
+  let rest = size;
+  for (let factor = 2; factor <= 127; factor++) while (rest % factor === 0) rest /= factor;
+  return rest === 1 ? size : 2 * 2 ** Math.ceil(Math.log2(2 * size));
+}
+
 function makePlan(
   lib: typeof Cufft,
   name: string,
@@ -43,7 +50,7 @@ function makePlan(
       count,
       dataTypeOf(complex),
     );
-    const bytes = sizes.reduce((sum, size) => sum + size, 0) * complex.size;
+    const bytes = sizes.reduce((sum, size) => sum + keptFor(size), 0) * complex.size;
     return {
       handle: { plan, workBytes },
       bytes,

@@ -142,7 +142,7 @@ export class Solver {
 
   /**
    * The singular values by the polar method, for `m >= n`. U has `width` columns, which may be none. The method
-   * changes a matrix that is nearly singular, and `change` says by how much.
+   * changes a matrix that is nearly singular, and `change` says by how much. On some it gives up, and that is infinite.
    */
   polarSvd(a: Place, n: number, width: number) {
     const [lib, on, t, m, r] = [
@@ -160,10 +160,15 @@ export class Solver {
       [a, values, u, v],
       () => lib.xgesvdp_bufferSize(...on, ...job, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
       ([matrix, s, left, right], work) => {
-        change = Math.max(
-          change,
-          lib.xgesvdp(...on, ...job, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
-        );
+        try {
+          change = Math.max(
+            change,
+            lib.xgesvdp(...on, ...job, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
+          );
+        } catch (error) {
+          if ((error as { code?: string }).code !== "CUSOLVER_STATUS_EXECUTION_FAILED") throw error;
+          change = Infinity;
+        }
       },
     );
     this.#call.engine.runner.queue.flush();

@@ -85,6 +85,12 @@ describeEachWay("spectra", ({ size: n, stack, types }) => {
     }
   }, 60_000);
 
+  test("svd takes triangles that are singular or very nearly so", async () => {
+    const ones = np.ones([...stack, n, n], { dtype: "f32" });
+    const above = ones.triu({ k: 1 });
+    for (const a of [above.tril({ k: 1 }), ones.triu().sub(above.mul(2))]) await expectSvd(a, true);
+  }, 60_000);
+
   test("NaN or an infinity rejects the reads, and does not hang", async () => {
     for (const value of [Number.NaN, Infinity]) {
       const a = noise([...stack, n, n], "f32");

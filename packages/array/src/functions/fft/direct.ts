@@ -4,8 +4,7 @@ import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { complex } from "../../array/scalars.ts";
 import { counting } from "../creation.ts";
-import { conj, exp, greater, minimum, multiply, remainder, subtract, where } from "../elementwise.ts";
-import { slicesAt } from "../indexing/get.ts";
+import { exp, multiply, remainder } from "../elementwise.ts";
 import { sum } from "../reductions.ts";
 import { expandDims, moveaxis, reshape } from "../views.ts";
 
@@ -30,12 +29,4 @@ function alongLast(x: NDArray, sign: number): NDArray {
 /** The transform along an axis, in `c128` and not scaled. */
 export function directly(subject: string, x: NDArray, axis: number, isInverse: boolean): NDArray {
   return moveaxis(alongLast(moveaxis(cast(subject, x, TYPES.c128), axis, -1), isInverse ? 1 : -1), -1, axis);
-}
-
-/** All `n` frequencies of real signals, from the first half of them. */
-export function mirrored(subject: string, half: NDArray, axis: number, n: number): NDArray {
-  const index = counting(half.engine, [n]);
-  const values = slicesAt(subject, half, axis, minimum(index, subtract(n, index)));
-  const isMirrored = reshape(greater(index, Math.floor(n / 2)), [n, ...half.shape.slice(axis + 1).fill(1)]);
-  return where(isMirrored, conj(values), values);
 }

@@ -9,14 +9,26 @@ import { product } from "../../graph/view.ts";
 import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
 import { transformWithCufft } from "../../libraries/cufft.ts";
 import { isShort, transformShort } from "../../primitives/fourier.ts";
+import { counting } from "../creation.ts";
 import { copy } from "../data-types.ts";
-import { add, conj, multiply, real } from "../elementwise.ts";
-import { get } from "../indexing/get.ts";
+import {
+  add,
+  conj,
+  equal,
+  greater,
+  minimum,
+  multiply,
+  real,
+  remainder,
+  subtract,
+  where,
+} from "../elementwise.ts";
+import { get, slicesAt } from "../indexing/get.ts";
 import { set } from "../indexing/set.ts";
 import { roll } from "../joining.ts";
 import { launch } from "../reading.ts";
-import { flip, moveaxis, sliceAlong } from "../views.ts";
-import { directly, mirrored } from "./direct.ts";
+import { flip, moveaxis, reshape, sliceAlong } from "../views.ts";
+import { directly } from "./direct.ts";
 
 const MOST_AXES = 3;
 
@@ -85,20 +97,36 @@ function inKernels(x: NDArray, pass: Pass): NDArray {
   });
 }
 
-function inArrayCode(x: NDArray, { subject, axes, isInverse, real: n }: Pass): NDArray {
-  const last = axes[axes.length - 1];
-  const all = axes.reduce(
-    (y, axis) =>
-      directly(subject, n && isInverse && axis === last ? mirrored(subject, y, axis, n) : y, axis, isInverse),
-    x,
-  );
-  if (n !== undefined && isInverse) return cast(subject, real(all), TYPES[x.elementType.real]);
-  const wanted = n === undefined ? all : sliceAlong(subject, all, last, 0, Math.floor(n / 2) + 1);
-  return cast(subject, copy(wanted), promote(x.elementType, TYPES.c64));
+/** All `n` frequencies of real signals, from the first half of them. One that is its own mirror image is real. */
+function mirrored(subject: string, half: NDArray, axis: number, n: number): NDArray {
+  const index = counting(half.engine, [n]);
+  const values = slicesAt(subject, half, axis, minimum(index, subtract(n, index)));
+  const twice = reshape(multiply(index, 2), [n, ...half.shape.slice(axis + 1).fill(1)]);
+  return where(equal(remainder(twice, n), 0), real(values), where(greater(twice, n), conj(values), values));
+}
+
+/** A real transform of `n` points as complex ones. */
+function throughComplex(x: NDArray, { subject, axes, isInverse }: Pass, n: number): NDArray {
+  const [last, others] = [axes[axes.length - 1], axes.slice(0, -1)];
+  const alongOthers = (y: NDArray): NDArray =>
+    others.length === 0 ? copy(y) : run(y, { subject, axes: others, isInverse });
+  using input = isInverse ? alongOthers(x) : cast(subject, x, promote(x.elementType, TYPES.c64));
+  using whole = isInverse ? mirrored(subject, input, last, n) : input;
+  using all = run(whole, { subject, axes: [last], isInverse });
+  if (isInverse) return real(all);
+  using half = sliceAlong(subject, all, last, 0, Math.floor(n / 2) + 1);
+  return alongOthers(half);
 }
 
 function run(x: NDArray, pass: Pass): NDArray {
-  return x.device.emulated && !isShortPass(x, pass) ? inArrayCode(x, pass) : inKernels(x, pass);
+  const { subject, axes, isInverse, real: n } = pass;
+  const isDirect = x.device.emulated && !isShortPass(x, pass);
+  // cuFFT works on real signals of odd length in pairs, so each would get the other's NaN and rounding errors.
+  const mixes = n !== undefined && n % 2 === 1 && x.size > product(axes.map((axis) => x.shape[axis]));
+  if (n !== undefined && (isDirect || mixes)) return throughComplex(x, pass, n);
+  if (!isDirect) return inKernels(x, pass);
+  const all = axes.reduce((y, axis) => directly(subject, y, axis, isInverse), x);
+  return cast(subject, copy(all), x.elementType);
 }
 
 /** `x` is real only if `n` is given for a forward transform. With `n`, the last of the axes is that of the real points. */
