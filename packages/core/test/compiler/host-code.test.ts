@@ -445,6 +445,8 @@ describe("what nvcc gives device code unasked", () => {
       "offsetof(S, b) + sizeof(std::size_t)": 16,
       "std::erf(0.0f) + std::max(2, 3)": 3,
       "sqrt(2) + pow(2.0f, 3.0)": Math.SQRT2 + 8,
+      "sizeof(pow(2.0f, 2)) + sizeof(std::pow(2.0f, 2)) + sizeof(::pow (2.0f, 2.0f))": 20,
+      "round(log2(false?0:pow(0x1p100f, 2)))": 200,
       "twice(4)": 8,
       "std::min({3, 1, 2}) + std::max({3, 5, 4})": 6,
     };
@@ -453,6 +455,19 @@ describe("what nvcc gives device code unasked", () => {
         .map((each) => `*x++ = ${each};`)
         .join(" ")} }`;
     expect(await run(source, "f64", Object.keys(values).length)).toEqual(Object.values(values));
+  });
+
+  test("leaves a source its own FLT_MAX and pow, and every other pow", async () => {
+    const kernel = (value) => `__global__ void k(float* x) { *x = ${value}; }`;
+    const own = "#ifndef FLT_MAX\n#define FLT_MAX 1e10f\n#endif\n";
+    const sources = [
+      own + kernel("FLT_MAX"),
+      kernel("std::min(FLT_EPSILON, FLT_MAX)"),
+      `struct N { __device__ int pow(int x) { return x + 1; } }; ${kernel("N().pow(2)")}`,
+      `#include <complex>\n${kernel('round(std::pow(std::complex<float>(0, 2), 2).real() + pow(std::complex<float>(3, 0), 2).real()) + sizeof("pow(")')}`,
+    ];
+    const results = await Promise.all(sources.map((source) => run(program(source), "f32", 1)));
+    expect(results.flat()).toEqual([1e10, 2 ** -23, 3, 10]);
   });
 
   test("includes the standard's traits and limits, beside libcu++, with the host's int64_t", async () => {

@@ -7,7 +7,12 @@ import { LIBRARY_MARK } from "./host-unit.ts";
 import { LAUNCHES_FILE, Launches, type Line } from "./launches.ts";
 import { Selection } from "./selection.ts";
 import { Sides } from "./sides.ts";
-import { type StandardLibrary, standardLibraryFor, withHostIntegers } from "./standard-library.ts";
+import {
+  type StandardLibrary,
+  standardLibraryFor,
+  withHostIntegers,
+  withStandardPower,
+} from "./standard-library.ts";
 import type { Span, Tokens } from "./tokens.ts";
 
 /** The twins' unused variables, their `if constexpr` before C++17, and their recursion. */
@@ -128,7 +133,10 @@ export class Extract {
       ...Array.from(settled, (name) => (name.startsWith("__") ? "" : `#undef ${name}`)),
       // What only the host used is now unused.
       this.keepsAll ? "" : "#pragma nv_diag_suppress 177, 550",
-      code.replace(LIBRARY_MARK, () => this.library().text),
+      (this.sides.named("pow").length > 0 ? code : withStandardPower(code)).replace(
+        LIBRARY_MARK,
+        () => this.library().text,
+      ),
       QUIET,
       `#line 1 "${LAUNCHES_FILE}"`,
       ...this.launches.map((line) => line?.text ?? ""),

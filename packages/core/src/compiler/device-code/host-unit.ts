@@ -46,12 +46,13 @@ function hostMacros(): Macros {
     ...Object.fromEntries(limits.map(([name, value]) => [`__${name}__`, value])),
     __LONG_LONG_MAX__: limitsMacros().LLONG_MAX,
     ...Object.fromEntries(
-      `__NVCC__ __linux__ __linux __unix__ __unix _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__"}`
+      `__NVCC__ __linux__ __linux linux __unix__ __unix unix __ELF__ _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__"}`
         .split(" ")
         .map((name) => [name, 1]),
     ),
     ...Object.fromEntries(Object.entries(sizes).map(([type, size]) => [`__SIZEOF_${type}__`, size])),
     __GNUC__: 11,
+    __GNUG__: 11,
     __GNUC_MINOR__: 0,
     __GNUC_PATCHLEVEL__: 0,
     __CHAR_BIT__: 8,
@@ -67,6 +68,7 @@ function unaskedMacros(): Macros {
     ...stdioMacros(),
     ...stdlibMacros(),
     ...mathMacros(),
+    CUDA_DOUBLE_MATH_FUNCTIONS: 1,
     CLOCKS_PER_SEC: IS_WINDOWS ? 1000 : "1000000L",
     // These are constant expressions.
     INFINITY: "(1.0f / 0.0f)",
@@ -159,9 +161,11 @@ export class HostUnit {
     const flag = `cuda_node_left_out_${this.leftOut.length}`;
     this.leftOut.push({ header, library, stub, flag });
     const brought = library?.brings ? `#include "${this.#broughtBy(library)}"` : "";
+    // The standard's headers do not include this one, so a source may have values of its own for its macros.
+    const floats = library === C_LIBRARY ? "" : '#include "cuda-node/float.h"';
     this.#headers.set(
       stub,
-      `#pragma once\n#define ${flag}\n#include "cuda-node/stdint.h"\n#include "cuda-node/float.h"\n${brought}\n`,
+      `#pragma once\n#define ${flag}\n#include "cuda-node/stdint.h"\n${floats}\n${brought}\n`,
     );
     return stub;
   }

@@ -1,4 +1,5 @@
 // The part of the C and C++ libraries that nvcc lets device code use. Only what the code names is declared.
+import { floatMacros } from "../standard-macros.ts";
 import { IS_WINDOWS } from "./host-unit.ts";
 
 const LONG = IS_WINDOWS ? "long long" : "long";
@@ -67,6 +68,16 @@ function promoted(name: string): string[] {
   ];
 }
 
+/** NVRTC has a `pow(float, int)` that gives a float, where C++ gives a double. No overload can outrank it. */
+const POWER = `template<class A, class B> __device__ auto cuda_node_pow(A a, B b) -> decltype(pow(a, b)) { return pow(a, b); }
+__device__ inline double cuda_node_pow(float a, int b) { return pow(double(a), double(b)); }`;
+
+/** For code that declares no `pow` of its own. */
+export function withStandardPower(code: string): string {
+  const call = /"(?:[^"\\\n]|\\.)*"|(?:(?<![\w>])::|(?<![\w.]|->|::\s*))(?:std::)?pow(?=\s*\()/g;
+  return code.replace(call, (found) => (found.startsWith('"') ? found : "cuda_node_pow"));
+}
+
 function extreme(name: string, prefersB: string): string {
   const head = "template<class T> __device__ constexpr";
   return `${head} const T& ${name}(const T& a, const T& b) { return ${prefersB} ? b : a; }
@@ -120,6 +131,11 @@ export function standardLibraryFor(
     ),
     PROMOTION,
     ...[...unique].flatMap((name) => (isDeclared(name, "template") ? [] : promoted(name))),
+    unique.has("pow") ? POWER : "",
+    // On some hosts the standard's headers bring these.
+    ...Object.entries(floatMacros()).flatMap(([name, value]) =>
+      unique.has(name) && !isDeclared(name, "anything") ? `#define ${name} ${value}` : [],
+    ),
   ];
   for (const namespace of ["std", "thrust"]) {
     const isOpen = words.some(
