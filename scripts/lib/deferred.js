@@ -106,10 +106,19 @@ function loaderOf(text, code) {
   });
   return `${sources.map(({ line }) => line).join("\n")}
 const module = {};
+function functionOf(code) {
+  try {
+    return new Function("module", "require", code);
+  } catch (error) {
+    // A process that forbids code from text still allows this, which is not in Jest's realm and so comes second.
+    if (error instanceof EvalError) return process.getBuiltinModule("node:vm").compileFunction(code, ["module", "require"]);
+    throw error;
+  }
+}
 export function compiled() {
   if (module.exports === undefined) {
     const imports = { ${sources.map(({ entry }) => entry).join(", ")} };
-    new Function("module", "require", ${JSON.stringify(`"use strict";\n${code}`)})(module, (from) => imports[from]);
+    functionOf(${JSON.stringify(`"use strict";\n${code}`)})(module, (from) => imports[from]);
   }
   return module.exports;
 }`;

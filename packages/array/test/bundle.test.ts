@@ -14,3 +14,9 @@ test.each([
     console.log(y instanceof np.NDArray, JSON.stringify(await np.fft.rfft(y).real().toArray()));`;
   expect((await runNode(script)).stdout).toBe("true [4,0]\n");
 });
+
+test("it can be compiled in a process that forbids code from text", async () => {
+  const script = 'import * as np from "@cuda-node/array"; np.einsum("i->i", 1);';
+  const { stderr } = await runNode(script, { flags: ["--disallow-code-generation-from-strings"] });
+  expect(stderr).toContain("TypeError: einsum");
+});

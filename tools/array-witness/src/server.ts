@@ -21,7 +21,10 @@ function encode(value: unknown, blobs: Uint8Array[]): unknown {
   if (typeof value === "bigint") return { $int: `${value}` };
   if (Object.is(value, -0)) return { $float: "-0" };
   if (typeof value === "number" && !Number.isFinite(value)) return { $float: `${value}` };
-  if (!ArrayBuffer.isView(value)) return value;
+  if (Array.isArray(value)) return value.map((item) => encode(item, blobs));
+  if (typeof value !== "object" || value === null) return value;
+  if (!ArrayBuffer.isView(value))
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, encode(field, blobs)]));
   blobs.push(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
   return { $bytes: value.byteLength };
 }
@@ -35,6 +38,6 @@ for await (const line of createInterface({ input: process.stdin })) {
   } catch (error) {
     reply = { error: (error as Error).name, message: (error as Error).message };
   }
-  process.stdout.write(`${JSON.stringify(reply, (_, value) => encode(value, blobs))}\n`);
+  process.stdout.write(`${JSON.stringify(encode(reply, blobs))}\n`);
   for (const blob of blobs) process.stdout.write(blob);
 }
