@@ -102,6 +102,18 @@ export const tasks = {
   },
 };
 
+/** After a launch, kept memory is open to all work. But each launch frees it until its own node has run. */
+function checkAllocated(subject: string, node: GraphNode, work: Access): void {
+  const { kept, order } = node.list.blueprint;
+  for (const memory of resourcesOf(work).filter((each) => kept.has(each))) {
+    const allocation = order.steps.findIndex(({ access }) => access.writes.includes(memory));
+    if (node.step.index < allocation)
+      throw new TypeError(
+        `${subject}: node ${node.step.index} comes before node ${allocation}, which allocates that memory.`,
+      );
+  }
+}
+
 /** Gives one node other work. On a graph that reaches its later launches, and on a definition its later graphs. */
 export abstract class NodeSetters {
   /** Gives a kernel node another kernel, size or arguments. */
@@ -177,6 +189,7 @@ export abstract class NodeSetters {
         throw new TypeError(
           `${subject}: cluster, cooperative and priority must stay as the node was defined.`,
         );
+      checkAllocated(subject, node, task.work);
       this.change(subject, node, task);
     } finally {
       task?.work.temporary?.close();

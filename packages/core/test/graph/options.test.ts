@@ -36,6 +36,22 @@ test("kept memory is there after a launch, starts afresh at the next, and is fre
   expect(gpu.graphMemory.statistics().usedPeak).toBeGreaterThanOrEqual(4 << 20);
 });
 
+test("kept memory can be given only to the nodes that come after its allocation", async () => {
+  using other = gpu.zeros("u32", 1);
+  using definition = gpu.createGraphDefinition();
+  const early = definition.fill(other, 1);
+  const allocation = definition.alloc("u32", 1, { keep: true, after: [early] });
+  const late = definition.fill(other, 2, { after: [allocation] });
+  using buffer = allocation.buffer;
+  using graph = definition.instantiate();
+  graph.launch();
+  for (const each of [graph, definition])
+    expect(() => each.setFill(early, buffer, 5)).toThrow("node 0 comes before node 1, which allocates");
+  graph.setFill(late, buffer, 6);
+  graph.launch();
+  expect(await buffer.read()).toEqual(Uint32Array.of(6));
+});
+
 test("a second graph of a definition takes over its kept memory", async () => {
   using definition = gpu.createGraphDefinition();
   using buffer = definition.alloc("u32", 1, { keep: true }).buffer;
