@@ -447,6 +447,7 @@ describe("what nvcc gives device code unasked", () => {
       "sqrt(2) + pow(2.0f, 3.0)": Math.SQRT2 + 8,
       "sizeof(pow(2.0f, 2)) + sizeof(std::pow(2.0f, 2)) + sizeof(::pow (2.0f, 2.0f))": 20,
       "round(log2(false?0:pow(0x1p100f, 2)))": 200,
+      "sizeof(fma(2.0f, 2, 1)) + sizeof(std::fma(2.0f, 2.0f, 1.0f))": 12,
       "twice(4)": 8,
       "std::min({3, 1, 2}) + std::max({3, 5, 4})": 6,
     };

@@ -60,11 +60,12 @@ function promoted(name: string): string[] {
     return [
       `template<class T, typename cuda_node_number<T>::integer = 0> __device__ auto ${name}(T x) -> decltype(${name}(0.0)) { return ${name}(double(x)); }`,
     ];
-  if (!BINARY.test(name)) return [];
-  const numbers =
-    "class A, class B, typename cuda_node_number<A>::any = 0, typename cuda_node_number<B>::any = 0";
+  const types = BINARY.test(name) ? ["A", "B"] : name === "fma" ? ["A", "B", "C"] : [];
+  if (types.length === 0) return [];
+  const each = (spell: (type: string) => string): string => types.map(spell).join(", ");
+  const head = `template<${each((type) => `class ${type}`)}, ${each((type) => `typename cuda_node_number<${type}>::any = 0`)}>`;
   return [
-    `template<${numbers}> __device__ double ${name}(A a, B b) { return ${name}(double(a), double(b)); }`,
+    `${head} __device__ double ${name}(${each((type) => `${type} x${type}`)}) { return ${name}(${each((type) => `double(x${type})`)}); }`,
   ];
 }
 
