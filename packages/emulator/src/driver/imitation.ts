@@ -128,8 +128,11 @@ export class Imitation {
 const cNames = new Map<string, string>();
 
 function cNameOf(name: string): string {
-  const known = cNames.get(name) ?? `cu${name[0].toUpperCase()}${name.slice(1).replace(/V(\d)$/, "_v$1")}`;
-  cNames.set(name, known);
+  let known = cNames.get(name);
+  if (known === undefined) {
+    known = `cu${name[0].toUpperCase()}${name.slice(1).replace(/V(\d)$/, "_v$1")}`;
+    cNames.set(name, known);
+  }
   return known;
 }
 

@@ -85,7 +85,7 @@ export function checkedCall(entry: Entry, shape: Shape, values: KernelArguments 
     invalid(
       `${name}: a thread needs ${localBytes} bytes of local memory, and ${MAX_LOCAL_BYTES} are allowed.`,
     );
-  return { ...shape, entry, parameters: pack(entry.kernel, values ?? []) };
+  return { grid, block, dynamicSharedBytes, entry, parameters: pack(entry.kernel, values ?? []) };
 }
 
 function checkWithin(subject: string, sizes: Dim3, limits: Dim3): void {
@@ -124,7 +124,8 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 }
 
 export function startKernel(memory: Memory, call: KernelCall, yields: (() => boolean) | undefined): Slice {
-  const { kernel, context, module } = call.entry;
+  const { entry, grid, block, dynamicSharedBytes, parameters } = call;
+  const { kernel, context, module } = entry;
   let launch: Launch | undefined;
   let touchedAbsent = false;
   const printed = new PrintBuffer(context.limits.printfFifoSize);
@@ -133,14 +134,17 @@ export function startKernel(memory: Memory, call: KernelCall, yields: (() => boo
   return (work) => {
     if (module.unloaded) refuse("INVALID_PC", `${kernel.name} ran after its module had been unloaded.`);
     launch ??= new Launch(kernel, {
-      ...call,
+      grid,
+      block,
+      dynamicSharedBytes,
+      parameters,
       yields,
       heap: context.heap,
       objects: context.objects,
       stackLimit: stackSize,
-      canAccess(block) {
-        touchedAbsent = memory.of(block)?.present === false;
-        return !touchedAbsent && memory.isReachable(block, context);
+      canAccess(touched) {
+        touchedAbsent = memory.of(touched)?.present === false;
+        return !touchedAbsent && memory.isReachable(touched, context);
       },
       print: (text, stream) => (stream === "stdout" ? printed.add(text) : process.stderr.write(text)),
     });

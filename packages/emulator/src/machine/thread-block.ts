@@ -3,7 +3,7 @@ import { landCopies } from "./async-copies.ts";
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
 import { POISON, RESERVED_SHARED, WARP_SIZE } from "./layout.ts";
-import { showBlock } from "./memory-access.ts";
+import { NO_BYTES, showBlock } from "./memory-access.ts";
 import { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { type Block, END, FIRST_ENTRY, type Meeting, REST, Thread } from "./thread.ts";
@@ -19,6 +19,10 @@ const SWITCH_COST = 10;
 
 /** Making its threads would be most of the work of a small launch, so each kernel keeps those of its last. */
 const spares = new WeakMap<Code, { readonly shape: Dim3; readonly threads: readonly Thread[] }>();
+
+function joinAll(threads: readonly Thread[], block: Block | undefined): void {
+  for (let at = 0; at < threads.length; at++) threads[at].join(block);
+}
 
 /**
  * Runs the threads of one block after another in passes: each runs until it waits, ends or is out of fuel,
@@ -52,12 +56,13 @@ export class ThreadBlock implements Block {
     const { block, dynamicSharedBytes } = launch;
     const { size, dynamicOffset } = launch.shared;
     this.launch = launch;
-    this.place = Int32Array.of(0, 0, 0, ...block, ...launch.grid);
+    this.place = new Int32Array(9);
+    this.place.set(block, 3);
+    this.place.set(launch.grid, 6);
     this.#isStraight = code.executable().isStraight;
     this.#instructions = code.routine.body?.length ?? 0;
-    this.shared = new DataView(
-      new ArrayBuffer(dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size),
-    );
+    const sharedBytes = dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size;
+    this.shared = sharedBytes === 0 ? NO_BYTES : new DataView(new ArrayBuffer(sharedBytes));
     const threads = block[0] * block[1] * block[2];
     const reserved = launch.shared.offsets.get(RESERVED_SHARED);
     this.#cleared = reserved === undefined ? [0, 0] : [reserved, reserved + RESERVED_SHARED.size];
@@ -69,7 +74,7 @@ export class ThreadBlock implements Block {
     this.#threads = spare?.shape.every((size, axis) => size === block[axis])
       ? spare.threads
       : Array.from({ length: threads }, (_, at) => new Thread(block, at, code));
-    for (const thread of this.#threads) thread.join(this);
+    joinAll(this.#threads, this);
     for (let first = 0; first < threads && !this.#isStraight; first += WARP_SIZE) {
       this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE), this.watch?.order));
     }
@@ -102,7 +107,7 @@ export class ThreadBlock implements Block {
 
   /** Gives up its threads, once it has ended for the last time. */
   retire(): void {
-    for (const thread of this.#threads) thread.join(undefined);
+    joinAll(this.#threads, undefined);
     spares.set(this.#code, { shape: this.launch.block, threads: this.#threads });
   }
 
