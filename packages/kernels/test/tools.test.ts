@@ -1,6 +1,6 @@
 // The kernels in project/, after each tool that may stand between a user's file and the text that a function gives.
 import { execFile, execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describeWith, fetched, fetchedConda, program, scratchFolder } from "@cuda-node/testing";
@@ -68,24 +68,32 @@ function expectRight({ folder }, stdout, places) {
   );
 }
 
-test.for([
-  ["module", "es2020", []],
-  ["commonjs", "es2022", []],
-  ["commonjs", "es2022", ["--enable-source-maps"]],
-])("tsc, to a %s for %s %j", SLOW, async ([type, target, flags]) => {
-  const here = project(type);
-  const options = [
-    "--noCheck",
-    "--sourceMap",
-    "--rewriteRelativeImportExtensions",
-    "--module",
-    "nodenext",
-    "--target",
-    target,
-  ];
-  await here.node(join(root, "node_modules/typescript/bin/tsc"), ...options, "main.ts");
-  expectRight(here, await here.node(...flags, "main.js"), flags.length > 0 ? ".ts" : ".js");
-});
+const tsc = join(root, "node_modules/typescript/bin/tsc");
+
+describeWith(
+  { name: "TypeScript", required: Boolean(process.env.CI), present: existsSync(tsc) },
+  "tsc",
+  () => {
+    test.for([
+      ["module", "es2020", []],
+      ["commonjs", "es2022", []],
+      ["commonjs", "es2022", ["--enable-source-maps"]],
+    ])("to a %s for %s %j", SLOW, async ([type, target, flags]) => {
+      const here = project(type);
+      const options = [
+        "--noCheck",
+        "--sourceMap",
+        "--rewriteRelativeImportExtensions",
+        "--module",
+        "nodenext",
+        "--target",
+        target,
+      ];
+      await here.node(tsc, ...options, "main.ts");
+      expectRight(here, await here.node(...flags, "main.js"), flags.length > 0 ? ".ts" : ".js");
+    });
+  },
+);
 
 test.for(["module", "commonjs"])("tsx, in a %s", SLOW, async (type) => {
   const here = project(type);

@@ -25,8 +25,9 @@ function mostlyAt(line: string | undefined): string {
 
 export function findCulprits({ duration, times, waits, tinyLaunches, compiles }: Evidence): Culprit[] {
   const culprits: Culprit[] = [];
+  // Other pauses, such as a first run's compiles, would hide what a loop costs at every run.
   const isNotable = (pause: Pause): boolean =>
-    times === undefined || times[pause] >= NOTABLE * (times.busy + times.wait + times.launch + times.other);
+    times === undefined || times[pause] >= NOTABLE * (times.busy + times.wait + times.launch);
   const cost = (pause: Pause, when: string): string =>
     times === undefined ? "" : ` The GPU sat idle for ${timeText(times[pause])} ${when}.`;
 
