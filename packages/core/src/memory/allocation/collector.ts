@@ -9,7 +9,7 @@ import { Tally } from "./tally.ts";
 import { callDueReleases } from "./user-releases.ts";
 
 /** Writing this many bytes takes the fastest GPUs longer than a minor collection. */
-const BUDGET = { bytes: 1 << 30, shareOfDevice: 1 / 16 };
+const BUDGET = { bytes: 1280 << 20, shareOfDevice: 1 / 16 };
 /** The same for small buffers and their launches. With more, what core keeps of them would no longer be in the cache. */
 const MEMBERS = { minor: 1024, major: 16_384 };
 /** The old generation may grow by one budget for each `milliseconds` that a major collection takes, within limits. */
