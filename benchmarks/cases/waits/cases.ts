@@ -1,8 +1,8 @@
 // What waiting costs, and how long it keeps the event loop from its other work.
 import type { Device, Kernel } from "@cuda-node/core";
-import { type Cases, keep, repeatAsync } from "../../harness/case.ts";
+import { type Cases, keep, repeat, repeatAsync } from "../../harness/case.ts";
 import { longestStall } from "../../harness/stall.js";
-import { milliseconds } from "../../harness/targets.ts";
+import { milliseconds, ratio } from "../../harness/targets.ts";
 
 const targets = [milliseconds("core", 10)];
 const LARGE = 2 ** 32;
@@ -17,7 +17,40 @@ async function sleeper(gpu: Device): Promise<Kernel> {
   return keep(module).kernels.sleep_for;
 }
 
+/** A kernel of some microseconds, with a wait that blocks and then with one that is awaited. */
+function lateness(microseconds: number): Cases {
+  const blocking = `block_for_kernel/${microseconds}`;
+  const launcher = async (gpu: Device) => {
+    const kernel = await sleeper(gpu);
+    return () => kernel.launch({ threads: 1 }, microseconds * 1e3);
+  };
+  return {
+    [blocking]: {
+      async core(gpu) {
+        const launch = await launcher(gpu);
+        return repeat(() => {
+          launch();
+          gpu.stream.synchronizeSync();
+        });
+      },
+    },
+    [`await_kernel/${microseconds}`]: {
+      targets: [ratio("core", "core", 1.02, blocking)],
+      async core(gpu) {
+        const launch = await launcher(gpu);
+        return repeatAsync(() => {
+          launch();
+          return gpu.stream.synchronize();
+        });
+      },
+    },
+  };
+}
+
 export default {
+  ...lateness(100),
+  ...lateness(1000),
+  ...lateness(10_000),
   await_idle_stream: { core: (gpu) => repeatAsync(() => gpu.stream.synchronize()) },
   thousand_waits_on_64_streams: {
     async core(gpu) {

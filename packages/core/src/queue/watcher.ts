@@ -1,10 +1,17 @@
 import type { Sleep } from "../backend/port.ts";
+import { Forecast } from "./forecast.ts";
 import type { Mark, Timeline } from "./timeline.ts";
 import { RESUMED_PER_TURN, startTurn } from "./turns.ts";
 import { type Waiter, Waiters } from "./waiters.ts";
 
 /** How long to poll between turns of the event loop. Waking a sleeping one costs about 3% of this. */
 const POLL_MS = 5;
+/** A turn that comes round this soon had nothing else to do. */
+const EMPTY_TURN_MS = 0.01;
+/** How long to poll in such a turn. Each turn makes garbage, which pushes the caller's data out of the caches. */
+const SLICE_MS = 0.05;
+/** A timer can be this late. */
+const TIMER_MS = 1;
 
 /** Serves all the waits on one timeline. Work finishes in order, so one thread is enough for them. */
 export class Watcher {
@@ -15,8 +22,13 @@ export class Watcher {
   readonly #timeline: Timeline;
   readonly #waiters = new Waiters();
   readonly #sleeps = new Map<Mark, Sleep>();
+  readonly #forecast = new Forecast();
+  /** When the first waiter came to be first. */
+  #since = 0;
   #pollUntil = 0;
   #polling = false;
+  #yieldedAt = 0;
+  #alarm: NodeJS.Timeout | undefined;
 
   static of(timeline: Timeline): Watcher {
     const watcher = Watcher.#active.get(timeline) ?? new Watcher(timeline);
@@ -37,7 +49,8 @@ export class Watcher {
     this.#waiters.add(waiter);
     this.#timeline.context.faultListeners.add(this.#rejectAll);
     if (this.#waiters.first !== waiter) return;
-    this.#pollUntil = Math.max(performance.now() + POLL_MS, this.#timeline.pollUntil);
+    this.#since = performance.now();
+    this.#pollUntil = Math.max(this.#since + POLL_MS, this.#timeline.pollUntil);
     this.#pollSoon();
   }
 
@@ -50,24 +63,55 @@ export class Watcher {
     if (this.#polling) return;
     this.#polling = true;
     Watcher.pollingCount++;
-    setImmediate(() => {
-      this.#polling = false;
-      Watcher.pollingCount--;
-      this.#check();
-    });
+    this.#yieldedAt = performance.now();
+    setImmediate(this.#poll);
   }
 
-  #check(): void {
+  readonly #poll = (): void => {
+    this.#polling = false;
+    const isAlone = --Watcher.pollingCount === 0;
+    const now = performance.now();
+    this.#check(isAlone && now - this.#yieldedAt < EMPTY_TURN_MS ? now + SLICE_MS : 0);
+  };
+
+  #check(spinUntil = 0): void {
     const timeline = this.#timeline;
     try {
-      if (this.#waiters.first !== undefined) timeline.retireMarks();
+      const { first } = this.#waiters;
+      if (first !== undefined) this.#query(first.position, spinUntil);
       const next = this.#resolveSome();
       if (next === undefined) this.#rest();
-      else if (next.position <= timeline.completed || performance.now() < this.#pollUntil) this.#pollSoon();
-      else this.#sleepOn(timeline.mark(next.position));
+      else if (next.position <= timeline.completed) this.#pollSoon();
+      else this.#goOnWaiting(next.position);
     } catch (error) {
       this.#rejectAll(error);
     }
+  }
+
+  #query(position: number, spinUntil: number): void {
+    const timeline = this.#timeline;
+    if (spinUntil > 0 && position > timeline.completed) {
+      const { context } = timeline;
+      const mark = timeline.mark(position);
+      context.run(() => {
+        while (!context.driver.eventQuery(mark.event)) if (performance.now() >= spinUntil) return;
+        timeline.advance(mark.position);
+      });
+    }
+    timeline.retireMarks();
+  }
+
+  /** Polls when the end is likely, and otherwise sleeps. A thread hears of an end that comes in between. */
+  #goOnWaiting(position: number): void {
+    const now = performance.now();
+    const quiet = now < this.#pollUntil ? 0 : this.#forecast.quietFor(now - this.#since) - TIMER_MS;
+    if (quiet < TIMER_MS) {
+      this.#pollSoon();
+      return;
+    }
+    this.#sleepOn(this.#timeline.mark(position));
+    clearTimeout(this.#alarm);
+    if (Number.isFinite(quiet)) this.#alarm = setTimeout(() => this.#pollSoon(), quiet).unref();
   }
 
   /** Resolves a turn's share of the waits that are over, and returns the first that is left. */
@@ -76,10 +120,18 @@ export class Watcher {
       const { first } = this.#waiters;
       if (first === undefined || first.position > this.#timeline.completed || count === RESUMED_PER_TURN)
         return first;
-      if (count === 0) startTurn();
+      if (count === 0) this.#noteEnd();
       this.#waiters.delete(first);
       first.resolve();
     }
+  }
+
+  #noteEnd(): void {
+    startTurn();
+    const now = performance.now();
+    // One that only just ended in time may not do so the next time.
+    if (now - this.#since > POLL_MS - TIMER_MS) this.#forecast.note(now - this.#since);
+    this.#since = now;
   }
 
   #sleepOn(mark: Mark): void {
@@ -101,6 +153,7 @@ export class Watcher {
   /** A thread cannot be called back from the driver, but one that nobody needs must not hold the process. */
   #rest(): void {
     for (const sleep of this.#sleeps.values()) sleep.unref();
+    clearTimeout(this.#alarm);
     this.#timeline.context.faultListeners.delete(this.#rejectAll);
   }
 
