@@ -27,10 +27,10 @@ export type CodeSource<S extends Signatures = Signatures> = ObjectCode<S> | Sour
  * Compiled code for one or several architectures. It belongs to no device and holds nothing to close.
  *
  * ```ts
- * const code = yield* compile(source, { arch: ["sm_80", "sm_90", "compute_80"] });
- * yield* writeFile("kernels.bin", code.serialize());
+ * const code = await compile(source, { arch: ["sm_80", "sm_90", "compute_80"] });
+ * await writeFile("kernels.bin", code.serialize());
  * // Later, where there is only a driver:
- * using module = yield* gpu.load({ file: "kernels.bin" });
+ * using module = await gpu.load({ file: "kernels.bin" });
  * ```
  */
 export class ObjectCode<S extends Signatures = Signatures> {
