@@ -1,14 +1,16 @@
 // npm run bench:arrays -- [filter] [--only ours,cupy] [--json FILE]
 // Times the array workloads on each contender in turn, each in a new process with empty caches.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { describeMachine } from "../harness/report.ts";
+import { printTables } from "../harness/markdown.ts";
+import { describeRun, save } from "../harness/saved.ts";
 import { LARGE, SMALL } from "./libraries.ts";
-import { CONTENDERS, type Contender, disagreements, type Results, tables } from "./report.ts";
+import { type ArrayRun, arrayTables, CONTENDERS, type Contender, disagreements } from "./report.ts";
+import { SURVEY } from "./survey.ts";
 import { OTHERS, PROGRAMS, SINGLE_CALLS } from "./workloads.ts";
 
 const { values, positionals } = parseArgs({
@@ -34,8 +36,21 @@ function commandFor(contender: Contender): string[] {
   return contender === "ours" ? node : [...node, "first"];
 }
 
-const results: Results = {};
-const versions: Partial<Record<Contender, string>> = {};
+const matching = (group: object): string[] =>
+  Object.keys(group).filter((name) => new RegExp(filter).test(name));
+const run: ArrayRun = {
+  versions: {},
+  names: {
+    programs: matching(PROGRAMS),
+    others: matching(OTHERS),
+    singleCalls: matching(SINGLE_CALLS),
+    large: matching(LARGE),
+    small: matching(SMALL),
+    survey: matching(SURVEY),
+  },
+  results: {},
+};
+const { versions, results } = run;
 for (const contender of CONTENDERS.filter(
   (each) => values.only?.split(",").includes(each.split(",")[0]) ?? true,
 )) {
@@ -50,22 +65,14 @@ for (const contender of CONTENDERS.filter(
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
-  versions[contender] = lines.find((line) => line.version)?.version;
+  Object.assign(versions, lines.find((line) => line.versions)?.versions);
   results[contender] = Object.fromEntries(lines.filter((line) => line.name).map((line) => [line.name, line]));
+  // Each contender takes long, so a run that is stopped keeps those that have ended.
+  save(values.json, run);
 }
 
-const [programs, others, singleCalls, large, small] = [PROGRAMS, OTHERS, SINGLE_CALLS, LARGE, SMALL].map(
-  (group) => Object.keys(group).filter((name) => new RegExp(filter).test(name)),
-);
-const machine = describeMachine();
-mkdirSync(dirname(values.json), { recursive: true });
-writeFileSync(
-  values.json,
-  `${JSON.stringify({ format: 1, date: new Date().toISOString(), machine, versions, results })}\n`,
-);
-console.log(
-  `${machine.gpu}, driver ${machine.driver}, Node ${machine.node}\n\n${tables(results, { programs, others, singleCalls, large, small })}\n`,
-);
+console.log(`${describeRun(save(values.json, run))}\n`);
+printTables(arrayTables(run));
 const wrong = disagreements(results);
 if (wrong.length > 0) throw new Error(`These results differ from the peers': ${wrong.join(", ")}.`);
 if (results.ours && results.cupy) console.log("Every result agrees with the peers'.");

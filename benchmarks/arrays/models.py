@@ -70,4 +70,4 @@ transformers.logging.disable_progress_bar()
 torch.manual_seed(1)
 with torch.no_grad(), torch.device("cuda"):
     inputs = {"gpt2": gpt2(), "minilm": minilm()}
-print(json.dumps({"versions": f"transformers {transformers.__version__} on PyTorch {torch.__version__}", **inputs}))
+print(json.dumps({"versions": {"transformers": transformers.__version__}, **inputs}))

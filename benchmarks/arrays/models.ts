@@ -1,23 +1,27 @@
-// npm run bench:models
+// npm run bench:models -- [--json FILE]
 // Runs the examples' two models and transformers' own, in f32 and on the same seeded weights. It fails if they disagree.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import * as np from "cuda-node/array";
 import { loadGPT2 } from "../../examples/models/gpt2.ts";
 import { loadMiniLM } from "../../examples/models/minilm.ts";
-import { describeMachine } from "../harness/report.ts";
+import { printTables } from "../harness/markdown.ts";
+import { describeRun, save } from "../harness/saved.ts";
 import { median, timed } from "./clock.ts";
+import { type ModelFigures, modelTables } from "./model-report.ts";
 
 interface Peer {
-  readonly versions: string;
+  readonly versions: Record<string, string>;
   readonly gpt2: { prompt: number[]; count: number; text: number[]; logits: number[][]; seconds: number };
   readonly minilm: { sentences: number[][]; embeddings: number[]; seconds: number }[];
 }
 
 const [SECONDS, TOLERANCE] = [1, 1e-4];
+const { values } = parseArgs({ options: { json: { type: "string", default: "build/bench-models.json" } } });
 
 const folder = mkdtempSync(join(tmpdir(), "bench-models-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
@@ -40,7 +44,7 @@ function distance(got: ArrayLike<unknown>, wanted: readonly number[]): number {
   return wanted.reduce((most, value, i) => Math.max(most, Math.abs(value - Number(got[i]))), 0);
 }
 
-const rows: [name: string, ours: number, theirs: number, distance: number][] = [];
+const results: ModelFigures[] = [];
 
 const { prompt, count, text, logits, seconds } = peer.gpt2;
 const start = await loadGPT2(join(folder, "gpt2"));
@@ -58,28 +62,23 @@ async function generate(): Promise<void> {
     await tokens.item();
   }
 }
-rows.push(["GPT-2, each token", (await medianTime(generate, 3)) / count, seconds, Math.max(...distances)]);
+results.push({
+  name: "GPT-2, each token",
+  ours: (await medianTime(generate, 3)) / count,
+  theirs: seconds,
+  apart: Math.max(...distances),
+});
 
 const embed = await loadMiniLM(join(folder, "minilm"));
 for (const { sentences, embeddings, seconds } of peer.minilm) {
   const call = () => embed(sentences).read();
   const apart = distance(await call(), embeddings);
-  rows.push([
-    `MiniLM, ${sentences.length} of ${sentences[0].length} tokens`,
-    await medianTime(call, 15),
-    seconds,
-    apart,
-  ]);
+  const name = `MiniLM, ${sentences.length} of ${sentences[0].length} tokens`;
+  results.push({ name, ours: await medianTime(call, 15), theirs: seconds, apart });
 }
 
-const { gpu, driver, node } = describeMachine();
-console.log(`${gpu}, driver ${driver}, Node ${node}, ${peer.versions}\n`);
-console.log(
-  "| Model, ms | cuda-node | transformers | Times as fast | Greatest difference |\n|---|--:|--:|--:|--:|",
-);
-for (const [name, ours, theirs, apart] of rows) {
-  const figures = [ours * 1e3, theirs * 1e3, theirs / ours].map((value) => value.toPrecision(3));
-  console.log(`| ${[name, ...figures, apart.toExponential(1)].join(" | ")} |`);
-}
-if (!rows.every(([, , , apart]) => apart <= TOLERANCE))
+const run = { versions: peer.versions, results };
+console.log(`${describeRun(save(values.json, run))}\n`);
+printTables(modelTables(run));
+if (!results.every(({ apart }) => apart <= TOLERANCE))
   throw new Error(`The results differ by more than ${TOLERANCE}.`);

@@ -5,9 +5,11 @@ import { median, timed } from "./clock.ts";
 import { resetInputs } from "./inputs.ts";
 import { LARGE, SMALL } from "./libraries.ts";
 import type { Figures } from "./report.ts";
+import { SURVEY } from "./survey.ts";
 import { OTHERS, PROGRAMS, SINGLE_CALLS } from "./workloads.ts";
 
 const [EARLY_CALLS, CALLS, SECONDS, SAMPLES, SMALL_CALLS] = [15, 301, 0.25, 64, 20_000];
+const SURVEY_SECONDS = 0.02;
 const [pattern, onlyFirst] = process.argv.slice(2);
 const gpu = Device.get();
 
@@ -22,9 +24,9 @@ function sample(name: string, output: np.NDArray): Promise<unknown> {
 
 // The compiler starts once in a process, whichever program comes first.
 await np.ones(1, { dtype: "i8" }).item();
-for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_CALLS, ...LARGE, ...SMALL })) {
-  const callsLibrary = name in LARGE || name in SMALL;
-  if (!new RegExp(pattern).test(name) || (callsLibrary && onlyFirst !== undefined)) continue;
+const all = { ...PROGRAMS, ...OTHERS, ...SINGLE_CALLS, ...LARGE, ...SMALL, ...SURVEY };
+for (const [name, build] of Object.entries(onlyFirst === undefined ? all : { ...PROGRAMS, ...OTHERS })) {
+  if (!new RegExp(pattern).test(name)) continue;
   resetInputs();
   const [step, inputs] = await build();
   await np.evaluate(...inputs);
@@ -41,7 +43,8 @@ for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_C
       await Promise.all(outputs.splice(0).map((output) => sample(name, output)))
     ).flat() as number[];
     const times: number[] = [];
-    for (let spent = 0; times.length < EARLY_CALLS || (times.length < CALLS && spent < SECONDS); ) {
+    const seconds = name in SURVEY ? SURVEY_SECONDS : SECONDS;
+    for (let spent = 0; times.length < EARLY_CALLS || (times.length < CALLS && spent < seconds); ) {
       times.push((await timed(call))[0]);
       spent += times[times.length - 1];
     }
@@ -56,7 +59,7 @@ for (const [name, build] of Object.entries({ ...PROGRAMS, ...OTHERS, ...SINGLE_C
           await gpu.synchronize();
         })
       )[0] / count;
-    if (!callsLibrary) figures.recorded = await each(() => step(...inputs));
+    if (name === "add_small") figures.recorded = await each(() => step(...inputs));
     figures.launched = await each(() => {
       const result = step(...inputs);
       if (Array.isArray(result)) np.launch(...result);

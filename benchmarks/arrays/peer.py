@@ -1,5 +1,6 @@
 """python peer.py cupy|torch|torch.compile FILTER: times the workloads on one peer, and prints what ours.ts prints."""
 
+import importlib
 import json
 import math
 import re
@@ -11,6 +12,7 @@ import libraries
 import workloads
 
 EARLY_CALLS, CALLS, SECONDS, SAMPLES, SMALL_CALLS = 15, 301, 0.25, 64, 20_000
+SURVEY_SECONDS = 0.02
 
 
 class Backend:
@@ -99,11 +101,12 @@ def sample(name, result):
 
 peer, pattern = sys.argv[1:]
 xp = cupy_backend() if peer == "cupy" else torch_backend(peer == "torch.compile")
-print(json.dumps({"version": xp.__version__}), flush=True)
+print(json.dumps({"versions": {"CuPy" if peer == "cupy" else "PyTorch": xp.__version__.split("+")[0]}}), flush=True)
 cases = {program.__name__: program for program in workloads.PROGRAMS + workloads.OTHERS}
 if peer != "torch.compile":
     cases.update(workloads.SINGLE_CALLS | libraries.LARGE | libraries.SMALL)
-for name, build in cases.items():
+survey = importlib.import_module("survey").SURVEY if peer == "torch" else {}
+for name, build in (cases | survey).items():
     if not re.search(pattern, name):
         continue
     xp.drawn = 0
@@ -113,11 +116,11 @@ for name, build in cases.items():
     step = xp.prepare(step)
     xp.finish()
     first, result = timed(xp, step, inputs)
-    is_sampled = peer == "cupy" or name in libraries.LARGE
+    is_sampled = peer == "cupy" or name in libraries.LARGE or (name in survey and "random" not in name)
     figures = {"name": name, "first": first, "sample": sample(name, result) if is_sampled else None}
     del result
-    times = []
-    while len(times) < EARLY_CALLS or (len(times) < CALLS and sum(times) < SECONDS):
+    times, seconds = [], SURVEY_SECONDS if name in survey else SECONDS
+    while len(times) < EARLY_CALLS or (len(times) < CALLS and sum(times) < seconds):
         times.append(timed(xp, step, inputs)[0])
     figures.update(early=statistics.median(times[:EARLY_CALLS]), median=statistics.median(times))
     if name == "add_small" or name in libraries.SMALL:

@@ -1,4 +1,5 @@
 // Turns the contenders' figures into tables, and judges the targets.
+import { digits, geometricMean, type Tables, table } from "../harness/markdown.ts";
 
 /** One workload on one contender, in seconds. */
 export interface Figures {
@@ -18,25 +19,20 @@ export const CONTENDERS = ["ours", "ours, cached", "cupy", "torch", "torch.compi
 export type Contender = (typeof CONTENDERS)[number];
 export type Results = Partial<Record<Contender, Record<string, Figures>>>;
 
-export interface Names {
-  readonly programs: readonly string[];
-  readonly others: readonly string[];
-  readonly singleCalls: readonly string[];
-  /** The calls of maths libraries. */
-  readonly large: readonly string[];
-  readonly small: readonly string[];
+export interface ArrayRun {
+  readonly versions: Record<string, string | undefined>;
+  /** The workloads of each group. `large` and `small` call the maths libraries. */
+  readonly names: Record<
+    "programs" | "others" | "singleCalls" | "large" | "small" | "survey",
+    readonly string[]
+  >;
+  readonly results: Results;
 }
+
+type Kind = "median" | "early" | "first" | "recorded" | "launched";
+type Row = readonly [label: string, ...figures: number[]];
 
 const EAGER = ["ours", "torch", "cupy"] as const;
-
-const geometricMean = (values: readonly number[]): number =>
-  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-
-function format(value: number): string {
-  return Number.isNaN(value)
-    ? ""
-    : Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
-}
 
 /** The workloads whose sampled results differ from CuPy's, or else PyTorch's, by more than a thousandth of their largest. */
 export function disagreements({ ours = {}, cupy = {}, torch = {} }: Results): string[] {
@@ -48,28 +44,86 @@ export function disagreements({ ours = {}, cupy = {}, torch = {} }: Results): st
   });
 }
 
-/** The figures and the targets, in Markdown. */
-export function tables(results: Results, { programs, others, singleCalls, large, small }: Names): string {
-  const of = (
-    contender: Contender,
-    name: string,
-    figure: "median" | "early" | "first" | "recorded" | "launched" = "median",
-  ): number => results[contender]?.[name]?.[figure] ?? Number.NaN;
-  const eager = (name: string): number =>
-    Math.min(of("cupy", name) || Infinity, of("torch", name) || Infinity);
-  const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
-  const table = (headings: readonly string[], rows: readonly (readonly [string, ...number[]])[]): string =>
+/** Seconds, or NaN if the run lacks them. */
+export function timeOf(
+  { results }: ArrayRun,
+  contender: Contender,
+  name: string,
+  kind: Kind = "median",
+): number {
+  return results[contender]?.[name]?.[kind] ?? Number.NaN;
+}
+
+/** A contender's time over `torch.compile`'s, in geometric mean. */
+export function overCompiled(
+  run: ArrayRun,
+  contender: Contender,
+  names: readonly string[],
+  kind?: Kind,
+): number {
+  return geometricMean(
+    names.map((name) => timeOf(run, contender, name, kind) / timeOf(run, "torch.compile", name, kind)),
+  );
+}
+
+function overEager(run: ArrayRun, name: string): number {
+  const peers = [timeOf(run, "cupy", name), timeOf(run, "torch", name)].filter(Number.isFinite);
+  return peers.length > 0 ? timeOf(run, "ours", name) / Math.min(...peers) : Number.NaN;
+}
+
+function targets(run: ArrayRun): Row[] {
+  const { programs, others, singleCalls } = run.names;
+  const eager = (names: readonly string[]): number[] => names.map((name) => overEager(run, name));
+  const launched = (contender: Contender): number => timeOf(run, contender, "add_small", "launched");
+  const cached = programs.map((name) => timeOf(run, "ours, cached", name, "first") * 1e3);
+  const rows: Row[] = [
+    ["Programs over torch.compile, geometric mean", 1, overCompiled(run, "ours", programs)],
+    ["The same in their calls 2 to 16", 1, overCompiled(run, "ours", programs, "early")],
+    ["The other programs over torch.compile, geometric mean", 1, overCompiled(run, "ours", others)],
     [
-      line(headings),
-      `|---${"|--:".repeat(headings.length - 1)}|`,
-      ...rows.map(([label, ...values]) => line([label, ...values.map(format)])),
-    ].join("\n");
-  const times = (name: string, contenders: readonly Contender[]): number[] =>
-    contenders.map((each) => of(each, name) * 1e6);
-  const whole = (names: readonly string[], title: string): string =>
-    table(
+      "The worst program over the faster of CuPy and PyTorch",
+      1 / 1.5,
+      Math.max(...eager([...programs, ...others])),
+    ],
+    ["First calls over torch.compile's, geometric mean", 0.2, overCompiled(run, "ours", programs, "first")],
+    ["First calls with a warm disk cache, geometric mean, ms", 20, geometricMean(cached)],
+    ["The worst single call over the faster of CuPy and PyTorch", 1.15, Math.max(...eager(singleCalls))],
+    ["Single calls likewise, geometric mean", 1 / 1.3, geometricMean(eager(singleCalls))],
+    ["Recording a call, µs", 1, timeOf(run, "ours", "add_small", "recorded") * 1e6],
+    ["Launching a small call, over CuPy", 0.5, launched("ours") / launched("cupy")],
+  ];
+  return rows.filter(([, , measured]) => Number.isFinite(measured));
+}
+
+function figures(headings: readonly string[], rows: readonly Row[]): string[] {
+  return table(
+    headings,
+    rows.map(([label, ...values]) => [label, ...values.map(digits)]),
+  );
+}
+
+function survey(run: ArrayRun): string[] {
+  const [calls, shapes] = [1, 2].map((part) => [
+    ...new Set(run.names.survey.map((name) => name.split("/")[part])),
+  ]);
+  const rows = calls.map(
+    (call): Row => [call, ...shapes.map((shape) => overEager(run, `survey/${call}/${shape}`))],
+  );
+  const means = shapes.map((_, at) => geometricMean(rows.map((row) => row[at + 1] as number)));
+  return figures(
+    ["Over PyTorch", ...shapes],
+    rows.length > 0 ? [...rows, ["**Geometric mean**", ...means]] : [],
+  );
+}
+
+export function arrayTables(run: ArrayRun): Tables {
+  const { programs, others, singleCalls, large, small } = run.names;
+  const times = (name: string, contenders: readonly Contender[], kind?: Kind, unit = 1e6): number[] =>
+    contenders.map((each) => timeOf(run, each, name, kind) * unit);
+  const whole = (title: string, names: readonly string[]): string[] =>
+    figures(
       [
-        `${title}, µs`,
+        title,
         "cuda-node",
         "torch.compile",
         "PyTorch",
@@ -81,82 +135,24 @@ export function tables(results: Results, { programs, others, singleCalls, large,
       names.map((name) => [
         name,
         ...times(name, ["ours", "torch.compile", "torch", "cupy"]),
-        ...(["ours", "ours, cached", "torch.compile"] as const).map((each) => of(each, name, "first") * 1e3),
+        ...times(name, ["ours", "ours, cached", "torch.compile"], "first", 1e3),
       ]),
     );
-  const over = (names: readonly string[], figure: (name: string) => number): number[] => names.map(figure);
-  const targets: [string, number, number][] = [
-    [
-      "Programs over torch.compile in their calls 2 to 16, geometric mean",
-      1,
-      geometricMean(over(programs, (name) => of("ours", name, "early") / of("torch.compile", name, "early"))),
-    ],
-    [
-      "Programs over torch.compile, geometric mean",
-      1,
-      geometricMean(over(programs, (name) => of("ours", name) / of("torch.compile", name))),
-    ],
-    [
-      "The other programs, likewise",
-      1,
-      geometricMean(over(others, (name) => of("ours", name) / of("torch.compile", name))),
-    ],
-    [
-      "The worst program over the faster of CuPy and PyTorch",
-      1 / 1.5,
-      Math.max(...over([...programs, ...others], (name) => of("ours", name) / eager(name))),
-    ],
-    [
-      "First calls over torch.compile's, geometric mean",
-      0.2,
-      geometricMean(over(programs, (name) => of("ours", name, "first") / of("torch.compile", name, "first"))),
-    ],
-    [
-      "First calls with a warm disk cache, geometric mean, ms",
-      20,
-      geometricMean(over(programs, (name) => of("ours, cached", name, "first") * 1e3)),
-    ],
-    [
-      "The worst single call over the faster of CuPy and PyTorch",
-      1.15,
-      Math.max(...over(singleCalls, (name) => of("ours", name) / eager(name))),
-    ],
-    [
-      "Single calls likewise, geometric mean",
-      1 / 1.3,
-      geometricMean(over(singleCalls, (name) => of("ours", name) / eager(name))),
-    ],
-    ["Recording a call, µs", 1, of("ours", "add_small", "recorded") * 1e6],
-    [
-      "Launching a small call, over CuPy",
-      0.5,
-      of("ours", "add_small", "launched") / of("cupy", "add_small", "launched"),
-    ],
-  ];
-  return [
-    whole(programs, "Program"),
-    whole(others, "Other program"),
-    table(
-      ["Single call, µs", "cuda-node", "PyTorch", "CuPy"],
-      singleCalls.map((name) => [name, ...times(name, EAGER)]),
+  const calls = (title: string, names: readonly string[]): string[] =>
+    figures(
+      [title, "cuda-node", "PyTorch", "CuPy", "Over the faster"],
+      names.map((name) => [name, ...times(name, EAGER), overEager(run, name)]),
+    );
+  return {
+    programs: whole("Program, µs", programs),
+    "other-programs": whole("Other program, µs", others),
+    "single-calls": calls("Single call, µs", singleCalls),
+    "large-calls": calls("Large call, µs", large),
+    "small-calls": figures(
+      ["Small call, µs", "cuda-node", "PyTorch", "CuPy", "Not waited for", "PyTorch's", "CuPy's"],
+      small.map((name) => [name, ...times(name, EAGER), ...times(name, EAGER, "launched")]),
     ),
-    table(
-      ["Large library call, µs", "cuda-node", "PyTorch", "CuPy", "Over the faster"],
-      large.map((name) => [name, ...times(name, EAGER), of("ours", name) / eager(name)]),
-    ),
-    table(
-      ["Small library call, µs", "cuda-node", "PyTorch", "CuPy", "Not waited for", "PyTorch's", "CuPy's"],
-      small.map((name) => [
-        name,
-        ...times(name, EAGER),
-        ...EAGER.map((each) => of(each, name, "launched") * 1e6),
-      ]),
-    ),
-    table(
-      ["Target", "At most", "Measured"],
-      targets.filter(([, , measured]) => Number.isFinite(measured)),
-    ),
-  ]
-    .filter((text) => !text.endsWith("--:|"))
-    .join("\n\n");
+    survey: survey(run),
+    "array-targets": figures(["Target", "At most", "Measured"], targets(run)),
+  };
 }

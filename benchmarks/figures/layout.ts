@@ -11,14 +11,7 @@ export interface Table {
   readonly rows: readonly Row[];
 }
 
-export interface Panel {
-  readonly title: string;
-  readonly name: string;
-  readonly contenders: readonly Contender[];
-  readonly figure: (seconds: number) => number;
-}
-
-const LARGEST = 256 << 20;
+export const LARGEST = 256 << 20;
 const SIZES = {
   "4 B": 4,
   "4 KiB": 4 << 10,
@@ -135,30 +128,3 @@ export const TABLES: Record<string, Table> = {
     ],
   },
 };
-
-export const PANELS: readonly Panel[] = [
-  {
-    title: "Launch with 4 arguments (µs, shorter is better)",
-    name: "saxpy/launch",
-    contenders: ["C++", "core", "cuda.core", "CuPy"],
-    figure: (seconds) => seconds * 1e6,
-  },
-  {
-    title: "Write 256 MiB from an ordinary array (GB/s, longer is better)",
-    name: `copies/write/${LARGEST}`,
-    contenders: ["C++", "core", "CuPy"],
-    figure: (seconds) => LARGEST / seconds / 1e9,
-  },
-  {
-    title: "Read 256 MiB into an ordinary array (GB/s, longer is better)",
-    name: `copies/read_into/${LARGEST}`,
-    contenders: ["C++", "core", "CuPy"],
-    figure: (seconds) => LARGEST / seconds / 1e9,
-  },
-  {
-    title: "Vector search over HTTP (searches a second, longer is better)",
-    name: "vector-search/over_http/32",
-    contenders: ["core", "CuPy"],
-    figure: (seconds) => 1 / seconds,
-  },
-];

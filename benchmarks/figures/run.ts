@@ -7,8 +7,7 @@ export class Run {
   readonly verdicts: readonly (Verdict & { name: string })[];
   readonly #results: readonly Result[];
 
-  constructor({ format, failures, results }: Report) {
-    if (format !== 1) throw new Error(`Expected a benchmark report of format 1, got format ${format}.`);
+  constructor({ failures, results }: Report) {
     if (failures.length > 0) throw new Error(`The run had failures:\n${failures.join("\n")}`);
     this.#results = results;
     this.verdicts = results.flatMap(({ name, targets }) => targets.map((target) => ({ name, ...target })));

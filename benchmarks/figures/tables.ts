@@ -1,23 +1,13 @@
 import type { Contender } from "../harness/case.ts";
-import { digits, formatFigure } from "../harness/report.ts";
+import { digits, type Tables, table } from "../harness/markdown.ts";
+import { formatFigure } from "../harness/report.ts";
 import { type Row, TABLES, type Table } from "./layout.ts";
 import type { Run } from "./run.ts";
 
-/** It stops at any other comment, so that a lost end marker cannot swallow the prose after it. */
-const MARKED_TABLE = /<!-- table: (\S+) -->(\r?\n)(?:(?!<!--).)*(<!-- end -->)?/gs;
-
-/** Replaces what stands between each `<!-- table: name -->` of a page and its `<!-- end -->`. */
-export function rewriteTables(page: string, run: Run): string {
-  return page.replace(MARKED_TABLE, (_, name: string, newline: string, end: string | undefined) => {
-    if (!end) throw new Error(`The table ${name} has no <!-- end -->.`);
-    if (name !== "missed" && !TABLES[name]) throw new Error(`There is no table named ${name}.`);
-    const lines = name === "missed" ? missedTargets(run) : figures(TABLES[name], run);
-    return [`<!-- table: ${name} -->`, ...lines, end].join(newline);
-  });
-}
-
-function line(cells: readonly string[]): string {
-  return `| ${cells.join(" | ")} |`;
+/** The tables of docs/performance.md. */
+export function coreTables(run: Run): Tables {
+  const tables = Object.entries(TABLES).map(([name, layout]) => [name, figures(layout, run)]);
+  return { ...Object.fromEntries(tables), missed: missedTargets(run) };
 }
 
 function figures({ heading, columns, rows }: Table, run: Run): string[] {
@@ -26,11 +16,10 @@ function figures({ heading, columns, rows }: Table, run: Run): string[] {
     if (!column.some(Boolean)) throw new Error(`The run lacks ${title}.`);
     return column;
   });
-  return [
-    line([heading, ...Object.keys(columns)]),
-    `|---${"|--:".repeat(cells.length)}|`,
-    ...rows.map(([label], row) => line([label, ...cells.map((column) => column[row])])),
-  ];
+  return table(
+    [heading, ...Object.keys(columns)],
+    rows.map(([label], row) => [label, ...cells.map((column) => column[row])]),
+  );
 }
 
 function cell([, name, unit]: Row, contenders: readonly Contender[], run: Run): string {
@@ -42,11 +31,9 @@ function cell([, name, unit]: Row, contenders: readonly Contender[], run: Run): 
 
 function missedTargets(run: Run): string[] {
   const missed = run.verdicts.filter(({ outcome }) => outcome === "missed");
-  return [
-    line(["Case", "Figure", "Target, at most", "Measured"]),
-    "|---|---|--:|--:|",
-    ...missed.map(({ name, text, limit, figure }) =>
-      line([`\`${name}\``, text, digits(limit), digits(figure)]),
-    ),
-  ];
+  return table(
+    ["Case", "Figure", "Target, at most", "Measured"],
+    missed.map(({ name, text, limit, figure }) => [`\`${name}\``, text, digits(limit), digits(figure)]),
+    2,
+  );
 }

@@ -1,7 +1,5 @@
 // npm run bench -- [filter...] [--rounds N] [--slice MS] [--only core,CuPy] [--json FILE]
 // A filter is a regular expression, matched against "group/case".
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { parseArgs } from "node:util";
 import { CONTENDERS, type Contender } from "./case.ts";
 import { commandFor } from "./contenders.ts";
@@ -16,6 +14,7 @@ import {
   type Report,
   type Result,
 } from "./report.ts";
+import { save } from "./saved.ts";
 import { judge } from "./targets.ts";
 import { Worker } from "./worker.ts";
 
@@ -89,14 +88,7 @@ async function runGroup(group: Group, workers: ReadonlyMap<Contender, Worker>): 
   }
 }
 
-function save(): void {
-  const command = ["npm run bench --", ...process.argv.slice(2)].join(" ");
-  const date = new Date().toISOString();
-  const report: Report = { format: 1, command, date, machine, versions, schedule, results, failures };
-  mkdirSync(dirname(values.json), { recursive: true });
-  writeFileSync(values.json, `${JSON.stringify(report)}\n`);
-}
-
+const command = ["npm run bench --", ...process.argv.slice(2)].join(" ");
 const groups = await findGroups(new RegExp(positionals.join("|")), fail);
 if (groups.length === 0) throw new Error(`No case matches ${positionals.join(" or ")}.`);
 const workers = await startWorkers(groups);
@@ -107,7 +99,7 @@ for (const contender of CONTENDERS)
 console.log(`\n${formatHeading([...workers.keys()])}`);
 for (const group of groups) {
   await runGroup(group, workers);
-  save();
+  save<Report>(values.json, { command, versions, schedule, results, failures });
 }
 for (const worker of workers.values()) worker.close();
 console.log(["", ...formatTargets(results), "", `Wrote ${values.json}.`].join("\n"));

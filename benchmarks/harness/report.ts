@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpus, release, totalmem, type } from "node:os";
 import type { Contender } from "./case.ts";
+import { digits } from "./markdown.ts";
 import type { Measurements, Schedule } from "./measure.ts";
 import type { Verdict } from "./targets.ts";
 
@@ -22,12 +23,8 @@ export interface Machine {
   readonly node: string;
 }
 
-/** What `--json` writes. */
 export interface Report {
-  readonly format: 1;
   readonly command: string;
-  readonly date: string;
-  readonly machine: Machine;
   readonly versions: Partial<Record<Contender, string>>;
   readonly schedule: Schedule;
   readonly results: readonly Result[];
@@ -54,11 +51,6 @@ export function describeMachine(): Machine {
 const NAME_WIDTH = 40;
 const CELL_WIDTH = 19;
 const RATE_FROM_BYTES = 1 << 20;
-
-/** Three significant digits, or all of a larger whole number. */
-export function digits(value: number): string {
-  return value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
-}
 
 function formatTime(seconds: number): string {
   if (seconds < 1e-6) return `${digits(seconds * 1e9)} ns`;

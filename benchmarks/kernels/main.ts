@@ -1,4 +1,4 @@
-// npm run bench:kernels -- [--scale 0.01] [--no-numba]
+// npm run bench:kernels -- [--scale 0.01] [--no-numba] [--json FILE]
 // Times kernels in TypeScript beside their twins in CUDA C++ and in Numba, and compares their results.
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
@@ -6,19 +6,18 @@ import { parseArgs } from "node:util";
 import { Device, type DeviceBuffer, type Kernel } from "cuda-node";
 import * as np from "cuda-node/array";
 import { median, timed } from "../arrays/clock.ts";
-import { describeMachine } from "../harness/report.ts";
+import { printTables } from "../harness/markdown.ts";
+import { describeRun, save } from "../harness/saved.ts";
 import { type Buffer, type Case, casesAt } from "./cases.ts";
 import { kernelsWith } from "./kernels.ts";
-
-interface Measured {
-  readonly seconds: number;
-  /** The sum of the result's magnitudes after one launch. */
-  readonly total: number;
-  readonly cold?: number;
-}
+import { type KernelRun, kernelTables, type Measured } from "./report.ts";
 
 const { values } = parseArgs({
-  options: { scale: { type: "string", default: "1" }, "no-numba": { type: "boolean" } },
+  options: {
+    scale: { type: "string", default: "1" },
+    "no-numba": { type: "boolean" },
+    json: { type: "string", default: "build/bench-kernels.json" },
+  },
 });
 const scale = Number(values.scale);
 const rounds = scale < 1 ? 1 : 9;
@@ -117,44 +116,25 @@ const numba: { version: string; cases: Record<string, Measured>; launch: number 
       }),
     );
 
-const shown = (value: number | undefined, unit: string, digits = 2): string =>
-  value ? `${value.toFixed(digits)}${unit}` : "";
-const mean = (list: readonly number[]): number =>
-  Math.exp(list.reduce((sum, value) => sum + Math.log(value), 0) / list.length);
-const row = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
-const ratiosOf = (name: string): number[] =>
-  [ours[name][1], ours[name][2], numba?.cases[name]].map(
-    (each) => (each?.seconds ?? 0) / ours[name][0].seconds,
+const withRivals = (names: object): KernelRun["targets"] =>
+  Object.fromEntries(
+    Object.keys(names).map((name) => {
+      const [twin, checked, unchecked] = ours[name];
+      const rest = numba?.cases[name] ? [numba.cases[name]] : [];
+      return [name, [twin, { ...checked, cold: colds[name] }, unchecked, ...rest]];
+    }),
   );
-const { gpu: model, driver, node } = describeMachine();
-console.log(`${model}, driver ${driver}, Node ${node}${numba ? `, Numba ${numba.version}` : ""}\n`);
-row("Kernel", "C++", "With checks", "Without", "Numba", "Cold", "Numba, cold");
-console.log("|---|--:|--:|--:|--:|--:|--:|");
-for (const group of [targets, others]) {
-  const names = Object.keys(group);
-  const coldsOf = (name: string): number[] =>
-    [colds[name] ?? 0, numba?.cases[name]?.cold ?? 0].map((seconds) => seconds * 1e3);
-  const line = (label: string, time: number | undefined, ratios: number[], cold: number[]): void =>
-    row(
-      label,
-      shown(time, " µs", 0),
-      ...ratios.map((ratio) => shown(ratio, "×")),
-      ...cold.map((ms) => shown(ms, " ms", 0)),
-    );
-  for (const name of names) line(name, ours[name][0].seconds * 1e6, ratiosOf(name), coldsOf(name));
-  const means = (of: (name: string) => number[]): number[] =>
-    of(names[0]).map((_, at) => mean(names.map((name) => of(name)[at])));
-  line("**Geometric mean**", undefined, means(ratiosOf), means(coldsOf));
-}
-row(
-  "A launch",
-  ...[...launches, numba?.launch].map((seconds) => shown(seconds && seconds * 1e6, " µs")),
-  "",
-  "",
-);
+const run: KernelRun = {
+  versions: { Numba: numba?.version },
+  targets: withRivals(targets),
+  others: withRivals(others),
+  launches: numba ? [...launches, numba.launch] : launches,
+};
+console.log(`${describeRun(save(values.json, run))}\n`);
+printTables(kernelTables(run));
 
-const wrong = Object.entries(ours).filter(([name, [twin, ...rest]]) =>
-  [...rest, numba?.cases[name] ?? twin].some(({ total }) => !(Math.abs(total / twin.total - 1) < 1e-3)),
+const wrong = Object.entries({ ...run.targets, ...run.others }).filter(([, [twin, ...rest]]) =>
+  rest.some(({ total }) => !(Math.abs(total / twin.total - 1) < 1e-3)),
 );
 if (wrong.length > 0) throw new Error(`These results differ: ${wrong.map(([name]) => name).join(", ")}.`);
-console.log("\nEvery result agrees with C++'s.");
+console.log("Every result agrees with C++'s.");

@@ -1,14 +1,17 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { scratchFolder } from "@cuda-node/testing";
 import { expect, test } from "vitest";
+import { arrayTables, disagreements } from "../arrays/report.ts";
 import { drawChart } from "../figures/chart.ts";
-import { PANELS, TABLES } from "../figures/layout.ts";
+import { TABLES } from "../figures/layout.ts";
+import { rewriteTables } from "../figures/markers.ts";
 import { Run } from "../figures/run.ts";
-import { rewriteTables } from "../figures/tables.ts";
+import { coreTables } from "../figures/tables.ts";
 import { findGroups } from "../harness/groups.ts";
+import { kernelTables } from "../kernels/report.ts";
 
 const MEDIANS = {
   "C++": 1e-6,
@@ -26,8 +29,30 @@ function report(medians = MEDIANS) {
   const results = groups.flatMap(({ name, cases }) =>
     cases.map(([key, { bytes }]) => ({ name: `${name}/${key}`, bytes, measurements, targets: [] })),
   );
-  return { format: 1, failures: [], results };
+  return { failures: [], results, versions: {} };
 }
+
+const timesOf = (a, b) => ({ a: { median: a, first: 1e3 * a }, b: { median: b, first: 1e3 * b } });
+const ARRAYS = {
+  versions: { CuPy: "14" },
+  names: { programs: ["a", "b"], others: [], singleCalls: [], large: [], small: [], survey: [] },
+  results: {
+    ours: timesOf(1e-4, 4e-4),
+    "torch.compile": timesOf(2e-4, 8e-4),
+    torch: timesOf(8e-4, 8e-4),
+    cupy: timesOf(4e-4, 1e-2),
+  },
+};
+const MODELS = { versions: {}, results: [{ name: "A model", ours: 1, theirs: 4, apart: 1e-7 }] };
+const kernelOf = (...times) => times.map((seconds) => ({ seconds, cold: 1e3 * seconds }));
+const KERNELS = {
+  versions: {},
+  targets: { a: kernelOf(1e-4, 2e-4, 1e-4, 3e-4), b: kernelOf(1e-4, 8e-4, 1e-4, 3e-4) },
+  others: { c: kernelOf(1e-4, 1.5e-4, 1e-4) },
+  launches: [1e-6, 2e-6, 1e-6, 3e-5],
+};
+
+const rewritten = (page, saved = report()) => rewriteTables(page, coreTables(new Run(saved)));
 
 const marked = (name, body = "old\n") => `<!-- table: ${name} -->\n${body}<!-- end -->`;
 
@@ -36,7 +61,7 @@ test.each(["\n", "\r\n"])(
   (newline) => {
     const page = (body) =>
       `Before $&.\n\n${marked("vector-search", body)}\n\n| After |\n`.replaceAll("\n", newline);
-    expect(rewriteTables(page("old\n"), new Run(report()))).toBe(
+    expect(rewritten(page("old\n"))).toBe(
       page(`| Case | core | CuPy |
 |---|--:|--:|
 | One search | 2.00 µs | 8.00 µs |
@@ -49,7 +74,7 @@ test.each(["\n", "\r\n"])(
 );
 
 test("a large copy is a rate, and a small one a time", () => {
-  const table = rewriteTables(marked("copies"), new Run(report()));
+  const table = rewritten(marked("copies"));
   expect(table).toContain("| `write`, 64 KiB | 1.00 µs | 2.00 µs | 8.00 µs |");
   expect(table).toContain("| `write`, 1 MiB | 1,049 GB/s | 524 GB/s | 131 GB/s |");
 });
@@ -61,19 +86,19 @@ test("the missed targets are listed, and no others", () => {
     figure: 1.974,
     outcome,
   }));
-  const table = rewriteTables(
-    marked("missed"),
-    new Run({ ...report(), results: [{ name: "a/b", targets }] }),
-  );
+  const table = rewritten(marked("missed"), {
+    ...report(),
+    results: [...report().results, { name: "a/b", targets }],
+  });
   expect(table.split("\n").slice(3, -1)).toEqual(["| `a/b` | missed | 1.15 | 1.97 |"]);
 });
 
 test("a bar's length is in proportion to its figure", () => {
-  const chart = drawChart(new Run(report({ ...MEDIANS, "cuda.core": 10e-6 })));
+  const chart = drawChart([{ title: "", ours: 2, peers: { "C++": 1, "cuda.core": 10, CuPy: 8 } }]);
   const bars = Array.from(chart.matchAll(/>([^<]+)<\/text><rect [^>]*width="(\d+)".*>([^<]+)<\/text>/g));
-  expect(bars.slice(0, 4).map((bar) => bar.slice(1))).toEqual([
-    ["C++", "43", "1.00"],
+  expect(bars.map((bar) => bar.slice(1))).toEqual([
     ["cuda-node", "86", "2.00"],
+    ["C++", "43", "1.00"],
     ["cuda.core", "430", "10.0"],
     ["CuPy", "344", "8.00"],
   ]);
@@ -81,32 +106,67 @@ test("a bar's length is in proportion to its figure", () => {
 
 test.each([
   ["lacks saxpy/launch", marked("launches"), { ...report(), results: [] }],
-  ["lacks CuPy", marked("vector-search"), report({ core: 1 })],
+  ["lacks C++", marked("launches"), report({ core: 1 })],
   ["a/b, core: wrong", "", { ...report(), failures: ["a/b, core: wrong"] }],
-  ["got format 2", "", { ...report(), format: 2 }],
   ["no table named other", marked("other"), report()],
   ["copies has no <!-- end -->", `<!-- table: copies -->\nProse.\n${marked("launches")}`, report()],
 ])("a refusal says: %s", (message, page, saved) => {
-  expect(() => rewriteTables(page, new Run(saved))).toThrow(message);
+  expect(() => rewritten(page, saved)).toThrow(message);
 });
 
-test("the command fills every table of the manual's page, and a partial run changes nothing", () => {
+test("an array target is judged by the geometric mean, or by the worst case", () => {
+  const lines = arrayTables(ARRAYS)["array-targets"];
+  expect(lines).toContain("| Programs over torch.compile, geometric mean | 1.00 | 0.500 |");
+  expect(lines).toContain("| The worst program over the faster of CuPy and PyTorch | 0.667 | 0.500 |");
+});
+
+test("a result that differs from the peer's is named", () => {
+  const sampled = (a, b) => ({ a: { sample: a }, b: { sample: b } });
+  expect(disagreements({ ours: sampled([1, 2], [1, 2]), cupy: sampled([1, 2.001], [1, 2.01]) })).toEqual([
+    "b",
+  ]);
+});
+
+test("kernels are shown as multiples of C++'s time, and a peer that did not run as an empty cell", () => {
+  const tables = kernelTables(KERNELS);
+  expect(tables.kernels.at(-1)).toBe("| **Geometric mean** |  | 4.00 | 1.00 | 3.00 |");
+  expect(tables["other-kernels"][2]).toBe("| c | 100 µs | 1.50 | 1.00 |  |");
+});
+
+test("the command fills the README and the manual's pages, and a partial run changes nothing", () => {
   const folder = scratchFolder();
-  const [json, page, chart] = ["run.json", "page.md", "performance.svg"].map((name) => join(folder, name));
+  const files = ["README.md", "docs/performance.svg"];
+  files.push(...["", "array-", "kernel-"].map((name) => `docs/${name}performance.md`));
+  for (const file of files) cpSync(new URL(`../../${file}`, import.meta.url), join(folder, file));
   const command = fileURLToPath(new URL("../figures/main.ts", import.meta.url));
-  const publish = (saved) => {
-    writeFileSync(json, JSON.stringify(saved));
-    const { status } = spawnSync(process.execPath, ["--import", "tsx", command, json, page]);
-    return [status, readFileSync(page, "utf8"), readFileSync(chart, "utf8")];
+  const publish = (changed) => {
+    const runs = {
+      bench: report(),
+      "bench-arrays": ARRAYS,
+      "bench-models": MODELS,
+      "bench-kernels": KERNELS,
+    };
+    for (const [name, run] of Object.entries({ ...runs, ...changed })) {
+      const machine = { gpu: "A GPU", driver: "1", node: "v20" };
+      writeFileSync(join(folder, `${name}.json`), JSON.stringify({ format: 1, machine, ...run }));
+    }
+    const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", command, folder, folder]);
+    return {
+      status,
+      stderr: `${stderr}`,
+      texts: files.map((file) => readFileSync(join(folder, file), "utf8")),
+    };
   };
-  writeFileSync(page, readFileSync(new URL("../../docs/performance.md", import.meta.url)));
 
-  const [status, text, svg] = publish(report());
+  const { status, texts } = publish({});
   expect(status).toBe(0);
-  for (const [label] of Object.values(TABLES).flatMap(({ rows }) => rows)) expect(text).toContain(label);
-  for (const { title } of PANELS) expect(svg).toContain(title);
+  const [, chart, core] = texts;
+  for (const [label] of Object.values(TABLES).flatMap(({ rows }) => rows)) expect(core).toContain(label);
+  expect(chart).toContain(">0.500<");
 
-  const partial = report({ ...MEDIANS, core: 1 });
-  partial.results.find(({ name }) => name === "saxpy/launch").measurements = {};
-  expect(publish(partial)).toEqual([1, text, svg]);
+  for (const [message, changed] of [
+    ["lack a figure", { "bench-arrays": { ...ARRAYS, results: { ours: ARRAYS.results.ours } } }],
+    ["got format 2", { "bench-models": { ...MODELS, format: 2 } }],
+  ])
+    expect(publish(changed)).toEqual({ status: 1, stderr: expect.stringContaining(message), texts });
 });
