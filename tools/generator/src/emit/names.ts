@@ -38,7 +38,7 @@ export function emitNames(plans: readonly LibraryPlan[]): string {
 # Function names
 
 The cuda-python column follows that project's naming rules. A release of it may lack a function that is listed here.
-The maths libraries, which cuda-python does not bind, are not listed: [their names](bindings.md#the-maths-libraries) follow the rule alone.
+The maths libraries, which cuda-python does not bind, are not listed: [their names](library-bindings.md) follow the rule alone.
 
 ${sections.join("\n")}`;
 }
