@@ -154,6 +154,16 @@ test("managed memory takes advice and prefetches, and keeps its contents", async
   expect(() => x.prefetch("gpu")).toThrow(/a Device, "host" or \{ numaNode \}/);
 });
 
+test("managed memory tells the NUMA node that it was advised and prefetched to", async () => {
+  using x = Device.get().allocManaged("u32", MIB);
+  const node = { numaNode: 0 };
+  x.advise({ preferredLocation: node });
+  x.prefetch(node);
+  await x.ready();
+  expect(x.advice()).toMatchObject({ preferredLocation: node, lastPrefetchLocation: node });
+  expect(() => x.advise({ accessedBy: [node] })).toThrow(/accessedBy\[0\].*a Device or "host"/);
+});
+
 async function expectBatchInOrder(gpu) {
   using source = gpu.from(pattern(90));
   using target = gpu.zeros("u32", 90);

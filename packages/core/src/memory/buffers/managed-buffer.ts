@@ -60,12 +60,17 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     const kinds = driver.CUmem_advise;
     const place = (subject: string, location: unknown) =>
       checkLocation(subject, context, location as ManagedLocation);
+    const processor = (subject: string, location: unknown) => {
+      const at = place(subject, location);
+      if (at.type === driver.CUmemLocationType.HOST_NUMA) throw misuse(subject, 'a Device or "host"', location);
+      return at;
+    };
     const calls = [
-      ...checkList("advise: accessedBy", accessedBy, place).map((at) => ({
+      ...checkList("advise: accessedBy", accessedBy, processor).map((at) => ({
         kind: kinds.SET_ACCESSED_BY as number,
         at,
       })),
-      ...checkList("advise: notAccessedBy", notAccessedBy, place).map((at) => ({
+      ...checkList("advise: notAccessedBy", notAccessedBy, processor).map((at) => ({
         kind: kinds.UNSET_ACCESSED_BY,
         at,
       })),
@@ -93,25 +98,31 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     }
   }
 
-  /** The advice that holds for the whole buffer, and its last prefetch. A location is a device's index or `"host"`. */
+  /** The advice that holds for the whole buffer, and its last prefetch. A location is a device's index, `"host"` or `{ numaNode }`. */
   advice(): {
     readMostly: boolean;
-    preferredLocation: number | "host" | null;
+    preferredLocation: number | "host" | { numaNode: number } | null;
     accessedBy: (number | "host")[];
-    lastPrefetchLocation: number | "host" | null;
+    lastPrefetchLocation: number | "host" | { numaNode: number } | null;
   } {
     const { resource, address, byteLength } = this.open("advice");
     if (byteLength === 0 || !takesHints(resource.context))
       return { readMostly: false, preferredLocation: null, accessedBy: [], lastPrefetchLocation: null };
     const { context } = resource;
     const { memRangeGetAttribute: get, CUmem_range_attribute: names } = context.driver;
-    // The driver's -1 is the host, and its -2 is nowhere.
-    const named = (id: number): number | "host" | null => (id >= 0 ? id : id === -1 ? "host" : null);
+    const { DEVICE, HOST, HOST_NUMA } = context.driver.CUmemLocationType;
+    const place = (of: "PREFERRED" | "LAST_PREFETCH"): number | "host" | { numaNode: number } | null => {
+      const type = get(names[`${of}_LOCATION_TYPE`], address, byteLength);
+      if (type !== DEVICE && type !== HOST_NUMA) return type === HOST ? "host" : null;
+      const id = get(names[`${of}_LOCATION_ID`], address, byteLength);
+      return type === DEVICE ? id : { numaNode: id };
+    };
     return context.run(() => ({
       readMostly: get(names.READ_MOSTLY, address, byteLength),
-      preferredLocation: named(get(names.PREFERRED_LOCATION, address, byteLength)),
-      accessedBy: get(names.ACCESSED_BY, address, byteLength).flatMap((id) => named(id) ?? []),
-      lastPrefetchLocation: named(get(names.LAST_PREFETCH_LOCATION, address, byteLength)),
+      preferredLocation: place("PREFERRED"),
+      // The driver's -1 is the host.
+      accessedBy: get(names.ACCESSED_BY, address, byteLength).flatMap((id) => (id >= 0 ? id : id === -1 ? "host" : [])),
+      lastPrefetchLocation: place("LAST_PREFETCH"),
     }));
   }
 

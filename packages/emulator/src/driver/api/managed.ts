@@ -8,6 +8,8 @@ import { type Api, address, checkFlags, deviceAt, lookUp, nameOf, type Size, siz
 
 /** Advice applies to whole pages. */
 const PAGE = 4096;
+/** Stands for the host's only node, among the ids of processors. */
+const NUMA_NODE = -3;
 
 /** Advice and prefetches move nothing here. They are checked, and remembered for the queries. */
 export function managedFunctions(system: System) {
@@ -16,6 +18,10 @@ export function managedFunctions(system: System) {
   const advice = new WeakMap<object, RangeMap>();
   const idOf = (location: Driver.CUmemLocation): number =>
     deviceAt(system, location)?.ordinal ?? CU_DEVICE_CPU;
+  const placeOf = (location: Driver.CUmemLocation): number => {
+    const id = idOf(location);
+    return id === CU_DEVICE_CPU && location.type !== CUmemLocationType.HOST ? NUMA_NODE : id;
+  };
 
   function rangeAt(start: bigint, bytes: Size) {
     system.current();
@@ -39,7 +45,7 @@ export function managedFunctions(system: System) {
     stream: Driver.CUstream | null,
   ): void {
     const range = rangeAt(start, bytes);
-    const id = idOf(location);
+    const id = placeOf(location);
     system.enqueue(system.target(stream));
     range.set("prefetched", id);
   }
@@ -72,22 +78,22 @@ export function managedFunctions(system: System) {
 
   function attributesOf(start: bigint, bytes: Size) {
     const range = rangeAt(start, bytes);
-    const [preferred, prefetched] = ["preferred", "prefetched"].map(
-      (name) => range.get(name) ?? CU_DEVICE_INVALID,
-    );
-    const { INVALID, HOST, DEVICE } = CUmemLocationType;
-    const typeOf = (id: number): number =>
-      id === CU_DEVICE_INVALID ? INVALID : id === CU_DEVICE_CPU ? HOST : DEVICE;
+    const { INVALID, HOST, HOST_NUMA, DEVICE } = CUmemLocationType;
+    const [preferred, prefetched] = ["preferred", "prefetched"].map((name) => {
+      const id = range.get(name) ?? CU_DEVICE_INVALID;
+      if (id === NUMA_NODE) return { type: HOST_NUMA, id: 0, processor: CU_DEVICE_INVALID };
+      return { type: id === CU_DEVICE_INVALID ? INVALID : id === CU_DEVICE_CPU ? HOST : DEVICE, id, processor: id };
+    });
     const processors = [CU_DEVICE_CPU, ...system.devices.keys()];
     return {
       READ_MOSTLY: range.get("read mostly") === 1,
       ACCESSED_BY: processors.filter((id) => range.get(`accessed by ${id}`)),
-      PREFERRED_LOCATION: preferred,
-      PREFERRED_LOCATION_ID: preferred,
-      PREFERRED_LOCATION_TYPE: typeOf(preferred),
-      LAST_PREFETCH_LOCATION: prefetched,
-      LAST_PREFETCH_LOCATION_ID: prefetched,
-      LAST_PREFETCH_LOCATION_TYPE: typeOf(prefetched),
+      PREFERRED_LOCATION: preferred.processor,
+      PREFERRED_LOCATION_ID: preferred.id,
+      PREFERRED_LOCATION_TYPE: preferred.type,
+      LAST_PREFETCH_LOCATION: prefetched.processor,
+      LAST_PREFETCH_LOCATION_ID: prefetched.id,
+      LAST_PREFETCH_LOCATION_TYPE: prefetched.type,
     };
   }
 
@@ -98,7 +104,7 @@ export function managedFunctions(system: System) {
       const on = name.startsWith("SET");
       if (name.endsWith("READ_MOSTLY")) range.set("read mostly", on ? 1 : undefined);
       else if (name.endsWith("ACCESSED_BY")) range.set(`accessed by ${idOf(location)}`, on ? 1 : undefined);
-      else range.set("preferred", on ? idOf(location) : undefined);
+      else range.set("preferred", on ? placeOf(location) : undefined);
     },
     memPrefetchAsync(start, bytes, location, flags, stream) {
       checkFlags(flags, 0);
