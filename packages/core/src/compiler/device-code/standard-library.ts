@@ -1,6 +1,7 @@
 // The part of the C and C++ libraries that nvcc lets device code use. Only what the code names is declared.
 import { floatMacros } from "../standard-macros.ts";
 import { IS_WINDOWS } from "./host-unit.ts";
+import { POLICY, thrustAlgorithm } from "./thrust.ts";
 
 const LONG = IS_WINDOWS ? "long long" : "long";
 
@@ -163,6 +164,11 @@ export function standardLibraryFor(
         );
         return [];
       }
+      const algorithm = namespace === "thrust" && thrustAlgorithm(name);
+      if (algorithm) {
+        includes.add(algorithm.header);
+        return algorithm.text;
+      }
       const stem = name.replace(/f$/, "");
       const isMaths = [name, stem].some((each) => UNARY.test(each) || BINARY.test(each));
       if (isMaths || OTHER_GLOBALS.test(name) || integers.has(name)) {
@@ -173,6 +179,7 @@ export function standardLibraryFor(
       if (header) includes.add(`cuda/std/${header}`);
       return header ? `using ::cuda::std::${name};` : [];
     });
+    if (members.some((member) => member.includes("cuda_node_policy"))) members.unshift(POLICY);
     // What the namespace has of its own is found first.
     lines.push(
       `namespace ${namespace} { namespace cuda_node_${namespace} { ${members.join(" ")} } using namespace cuda_node_${namespace}; }`,

@@ -104,6 +104,20 @@ inline __device__ at::BFloat16 __ldg(const at::BFloat16* from) { return __ldg(re
 template<class T, class V> __device__ auto gpuAtomicAdd(T* to, V value) { return atomicAdd(to, T(value)); }
 template<class T, class V> __device__ void gpuAtomicAddNoReturn(T* to, V value) { atomicAdd(to, T(value)); }`;
 
+const RANDOM = `
+namespace at {
+struct PhiloxCudaState {
+  union Payload { uint64_t val; int64_t* ptr; };
+  Payload seed_, offset_; uint32_t offset_intragraph_; bool captured_;
+};
+namespace cuda { namespace philox {
+inline __device__ std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState state) {
+  if (!state.captured_) return {state.seed_.val, state.offset_.val};
+  return {uint64_t(*state.seed_.ptr), uint64_t(*state.offset_.ptr) + state.offset_intragraph_};
+}
+} }
+}`;
+
 const SCALAR_TYPES = { Half: "at::Half", BFloat16: "at::BFloat16", Bool: "bool" };
 const FLOATING = ["double", "float"];
 const INTEGRAL = ["uint8_t", "int8_t", "int", "int64_t", "int16_t"];
@@ -190,5 +204,6 @@ export const TORCH = [
   limitsOf("BFloat16", 8, 128),
   ACCESSORS,
   ARITHMETIC,
+  RANDOM,
   dispatchMacros(),
 ].join("\n");

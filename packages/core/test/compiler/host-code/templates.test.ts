@@ -1,0 +1,102 @@
+import { describe, expect, test } from "vitest";
+import { Device } from "../../../src/index.ts";
+import { build, program } from "./support.ts";
+
+describe("templates", () => {
+  const FILL = "template<class T, int N = 1> __global__ void fill(T* x) { *x = N; }";
+
+  test.each([
+    [
+      "that a launch spells out",
+      "int main() { fill<float, 2><<<1, 1>>>(0); fill<int><<<1, 1>>>(0); }",
+      ["float, 2", "int, 1"],
+    ],
+    [
+      "with local constants and aliases",
+      "const int N = 9; void f() { const int A = 2, N = A * 2; typedef short S; { constexpr int A = 7; } fill<S, N + A><<<1, 1>>>(0); }",
+      ["short, 6"],
+    ],
+    [
+      "through the host's templates, under if constexpr",
+      `template<int N> void go() { if constexpr (N > 2) { go<N / 2>(); } else fill<int, N><<<1, 1>>>(0); }
+       int main() { go<8>(); go<1>(); }`,
+      ["int, 1", "int, 2"],
+    ],
+    [
+      "deduced from variables and casts",
+      `template<class T> void go(T* p, std::string) { fill<<<1, 1>>>(p + 1); }
+       void f(short* s, void* v) { double d, *e; go(e, ""); fill<<<1, 1>>>(s); fill<<<1, 1>>>((char*)v); }`,
+      ["char, 1", "double, 1", "short, 1"],
+    ],
+    [
+      "of the host's explicit instantiations",
+      `namespace a { template<class T> struct Layer { void run(); }; template<class T> void go(T* p) { fill<T, 3><<<1, 1>>>(p); }
+       template<class T> void Layer<T>::run() { fill<T, 4><<<1, 1>>>(0); } template void go(int*); } template struct a::Layer<float>;`,
+      ["float, 4", "int, 3"],
+    ],
+    [
+      "that the runtime's functions are given",
+      "void f() { cudaLaunchKernel((void*)fill<int, 5>, 1, 1, 0); }",
+      ["int, 5"],
+    ],
+    [
+      "but none that only a library knows",
+      "void f(Tensor t) { fill<<<1, 1>>>(t.begin()); fill<lib::real><<<1, 1>>>(0); }",
+      [],
+    ],
+  ])("get the instances %s", async (_, host, instances) => {
+    const { kernels, log } = await build(program(FILL, host));
+    expect(kernels.map(({ name }) => name).sort()).toEqual(instances.map((each) => `fill<${each}>`));
+    expect(log).toBe("");
+  });
+
+  test("keep the types and macros that `instantiate` names", async () => {
+    const source = program(`#define COUNT 3\ntypedef double Real;\n${FILL}`);
+    using module = await Device.get().compile(source, { instantiate: ["fill<Real, COUNT>"] });
+    using x = Device.get().zeros("f64", 1);
+    module.kernel("fill<Real, COUNT>").launch({ threads: 1 }, x);
+    expect(await x.read()).toEqual(Float64Array.of(3));
+  });
+
+  test("with no instance say how to get one", async () => {
+    using module = await Device.get().compile(program(`${FILL} __global__ void other() {}`));
+    expect(() => module.kernels.fill).toThrow('{ instantiate: ["fill<...>"] }');
+    expect(() => module.kernel("fill<int>")).toThrow('{ instantiate: ["fill<int>"] }');
+  });
+
+  test("warn of an instance that does not compile, and keep the others", async () => {
+    const source = program(
+      "template<class T> __global__ void odd(T* x) { *x %= 2; }",
+      "void f() {\nodd<int><<<1, 1>>>(0);\nodd<float><<<1, 1>>>(0);\n}",
+    );
+    const { kernels, diagnostics } = await build(source);
+    expect(kernels.map(({ name }) => name)).toEqual(["odd<int>"]);
+    expect(diagnostics).toMatchObject([
+      { severity: "warning", line: 5, message: expect.stringMatching(/line 2 .*integral/) },
+    ]);
+  });
+
+  test("of a PyTorch extension get each type that it dispatches, and round as PyTorch does", async () => {
+    const source = `#include <torch/extension.h>
+      template<class scalar_t> __global__ void k(scalar_t* x) { scalar_t big = 2048, one = 1; x[0] = (big + one) + one; x[1] = big + 1.0f + 1.0f; }
+      template<class T> __global__ void corner(torch::PackedTensorAccessor32<T, 2, torch::RestrictPtrTraits> a) { a[1][a.size(1) - 1] = 7; }
+      void forward(torch::Tensor x) {
+        AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "k", ([&] { k<<<1, 1>>>(x.data_ptr<scalar_t>()); }));
+        corner<float><<<1, 1>>>(x.packed_accessor32<float, 2, torch::RestrictPtrTraits>());
+      }
+      PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &forward); }`;
+    using module = await Device.get().compile(source);
+    expect(module.code.kernels.map(({ name }) => name).sort()).toEqual([
+      "corner<float>",
+      "k<c10::Half>",
+      "k<double>",
+      "k<float>",
+    ]);
+    using halves = Device.get().zeros("f16", 2);
+    module.kernel("k<c10::Half>").launch({ threads: 1 }, halves);
+    expect([...(await halves.as("u16").read())]).toEqual([0x6800, 0x6801]);
+    using x = Device.get().zeros("f32", 4);
+    module.kernels.corner.launch({ threads: 1 }, { data_: x, sizes_: [2, 2], strides_: [2, 1] });
+    expect([...(await x.read())]).toEqual([0, 0, 0, 7]);
+  });
+});
