@@ -16,7 +16,7 @@ import {
   toByteText,
   withUniversalNames,
 } from "./text.ts";
-import { separateFolderOf } from "./toolkit-headers.ts";
+import { findInToolkit, separateFolderOf } from "./toolkit-headers.ts";
 
 /** A source and all of the user's headers that it may include. */
 export interface Unit {
@@ -123,7 +123,7 @@ class Gatherer {
       // The answer goes into the text, and so into the cache's key.
       if (lead[0] === "_")
         rewritten +=
-          name === undefined && this.#inToolkit(wanted) === undefined
+          name === undefined && findInToolkit(this.toolkit, wanted) === undefined
             ? `(0/*lacks ${quoted.slice(1, -1).replaceAll("*", "")} */`
             : "(1";
       // In quotes, the compiler would look in the working directory.
@@ -160,13 +160,8 @@ class Gatherer {
     return yield* this.#addStandIn(wanted);
   }
 
-  #inToolkit(wanted: string): string | undefined {
-    const { existsSync } = builtin("node:fs");
-    return this.toolkit.map((folder) => builtin("node:path").resolve(folder, wanted)).find(existsSync);
-  }
-
   *#addStandIn(wanted: string): Work<string | undefined> {
-    const real = wanted === "cuda.h" ? this.#inToolkit(wanted) : undefined;
+    const real = wanted === "cuda.h" ? findInToolkit(this.toolkit, wanted) : undefined;
     const standIn = real ? driverHeader((yield* readFile(real)).toString("latin1")) : standardHeader(wanted);
     for (const [name, text] of standIn ?? []) this.headers.set(name, text);
     return standIn?.[0][0];

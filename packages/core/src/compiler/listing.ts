@@ -11,7 +11,8 @@ import { fromByteText } from "./text.ts";
 const ENTERED = /^L \d+ "(.*)" 1\r?$/gm;
 /** What `__TIME__` and `__DATE__` become, however a program comes to spell them. */
 const CLOCK = /:\d\d:\d\d|\d \d{4}\\*"(?<=[A-S][a-z]{2} [ \d]\d \d{4}\\*")/g;
-const BUILT_IN = /^__nv_(nvrtc_builtin_header\.h|name_map)$/;
+/** The files that NVRTC makes up. */
+export const BUILT_IN = /^__nv_(nvrtc_builtin_header\.h|name_map)$/;
 const BYTES_IN_A_TURN = 2 ** 21;
 
 /** Without these, code can spell neither a header nor the clock. Splices, trigraphs and pasting could hide one. */

@@ -1,6 +1,6 @@
+import { groupBy } from "../platform/groups.ts";
 import { together, type Work } from "../platform/work.ts";
 import type { KernelInfo } from "../signature/kernel-info.ts";
-import { groupBy } from "../signature/names.ts";
 import { type Architecture, isVirtual, realOf, virtualOf } from "./architecture.ts";
 import { type Image, terminated } from "./image.ts";
 import type { Code } from "./saved-code.ts";

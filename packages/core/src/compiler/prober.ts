@@ -1,4 +1,5 @@
 import { CompileError } from "../checks/errors.ts";
+import { groupBy } from "../platform/groups.ts";
 import { together, type Work } from "../platform/work.ts";
 import { enumeratorExpressions, scopeAliases, unmatchedInstances } from "../signature/aliases.ts";
 import type { CParameter, CType } from "../signature/c-type.ts";
@@ -6,7 +7,6 @@ import type { Definition, Definitions } from "../signature/definition-scan.ts";
 import { demangle, nameOfSymbol, pathOfSymbol } from "../signature/demangle.ts";
 import { FieldNames } from "../signature/field-scan.ts";
 import type { KernelInfo } from "../signature/kernel-info.ts";
-import { groupBy } from "../signature/names.ts";
 import {
   keywordsIn,
   PROBE_FILE,

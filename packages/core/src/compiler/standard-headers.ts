@@ -73,6 +73,8 @@ export function standardHeader(name: string): StandIn | undefined {
   return text === undefined ? undefined : [[`cuda-node/${stem}.h`, text]];
 }
 
+export const DRIVER_HEADER = "cuda-node/cuda.h";
+
 /** The toolkit's `cuda.h`, with its functions marked for the device, since NVRTC refuses even to declare the host's. */
 export function driverHeader(real: ByteText): StandIn {
   const included: StandIn[number][] = [];
@@ -83,5 +85,5 @@ export function driverHeader(real: ByteText): StandIn {
       included.push(...standIn);
       return standIn.length > 0 ? `#include "${standIn[0][0]}"` : line;
     });
-  return [["cuda-node/cuda.h", text], ...included];
+  return [[DRIVER_HEADER, text], ...included];
 }

@@ -1,5 +1,6 @@
 // Guesses which words may name the fields of which struct. The compiler confirms each guess, so a word too
 // many costs only time: about 0.15 ms, and 0.03 ms for each struct that it is tried on.
+import { addTo } from "../platform/groups.ts";
 import { isIdentifier, type Scanned, statementsOf } from "./source-scan.ts";
 
 /** The body of a struct, an enum or a macro, or an alias. */
@@ -80,7 +81,7 @@ export class FieldNames {
   }
 
   #enter(names: readonly string[], entry: Entry): Entry {
-    for (const name of names) if (!this.#entries.get(name)?.push(entry)) this.#entries.set(name, [entry]);
+    for (const name of names) addTo(this.#entries, name, entry);
     return entry;
   }
 

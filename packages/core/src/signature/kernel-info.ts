@@ -1,6 +1,6 @@
+import { groupBy } from "../platform/groups.ts";
 import { type CParameter, typeOfTerm } from "./c-type.ts";
 import { demangle, nameOfSymbol } from "./demangle.ts";
-import { groupBy } from "./names.ts";
 import { spell } from "./term.ts";
 
 /** A kernel in compiled code. */

@@ -1,10 +1,11 @@
 // No compiled code has the names of parameters, so they are read from the source. Nothing confirms them,
 // and a wrong name would mislead: whatever is in doubt is left out.
+
+import { groupBy } from "../platform/groups.ts";
 import type { CParameter } from "./c-type.ts";
 import type { Definitions, KernelDefinition } from "./definition-scan.ts";
 import { pathOfSymbol } from "./demangle.ts";
 import type { KernelInfo } from "./kernel-info.ts";
-import { groupBy } from "./names.ts";
 import { DIRECTIVE_TOKEN, isIdentifier, macrosWith, type Scanned } from "./source-scan.ts";
 
 type Reading = Pick<CParameter, "name" | "handle">;

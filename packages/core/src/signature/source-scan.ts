@@ -1,4 +1,5 @@
 // Reads C++ source as tokens, with every branch of `#if` and no macro expanded.
+import { addTo } from "../platform/groups.ts";
 
 const COMMENT_OR_LITERAL =
   /\/\/[^\\\n]*(?:\\.[^\\\n]*)*|\/\*.*?(?:\*\/|$)|\bR"([^\s(]{0,16})\(.*?\)\1"|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|(?<![0-9a-fA-F])'[^'\\\n]*(?:\\.[^'\\\n]*)*'/gs;
@@ -41,7 +42,7 @@ export function scan(codes: readonly string[], flags: readonly string[]): Scanne
   const note = (directive: string): string => {
     hasConditions ||= /^\s*#\s*if/.test(directive);
     const [, name, parameters, body] = DEFINE.exec(directive.replaceAll("\\\n", "")) ?? [];
-    if (name !== undefined && !macros.get(name)?.push(tokensOf(body))) macros.set(name, [tokensOf(body)]);
+    if (name !== undefined) addTo(macros, name, tokensOf(body));
     if (parameters !== undefined) functionLike.add(name);
     return DIRECTIVE_TOKEN;
   };

@@ -1,10 +1,13 @@
 // Preprocesses a file that was written for nvcc, and compiles its device code until only real errors are left.
+
 import { builtin } from "../../platform/builtin.ts";
 import { readFile } from "../../platform/files.ts";
 import type { Work } from "../../platform/work.ts";
 import { tokensOf } from "../../signature/source-scan.ts";
 import type { Unit } from "../includes.ts";
+import { DRIVER_HEADER } from "../standard-headers.ts";
 import { type ByteText, fromByteText, sourceText, toByteText } from "../text.ts";
+import { toolkitTest } from "../toolkit-headers.ts";
 import { Conditions, type Doubt } from "./conditions.ts";
 import { Extract } from "./extract.ts";
 import { HostUnit, type LeftOut } from "./host-unit.ts";
@@ -43,11 +46,15 @@ export function* compileDeviceCode<Result>(
   const host = new HostUnit(request.unit, request.settled);
   request.depends(host.searched());
   const appendix = request.instantiate.map((each) => `${EXPRESSION} (${toByteText(each)});\n`).join("");
+  const isInToolkit = toolkitTest(request.unit.toolkit);
   let includes: readonly string[] = [];
   for (;;) {
     const { text, log } = yield* request.preprocess(host.unit(includes, appendix));
     const mark = text.indexOf(EXPRESSION);
-    const tokens = new Tokens(mark < 0 ? text : text.slice(0, mark), toolkitTest(request.unit));
+    const tokens = new Tokens(
+      mark < 0 ? text : text.slice(0, mark),
+      (file) => file === DRIVER_HEADER || isInToolkit(file),
+    );
     const leftOut = host.leftOut.slice(1).filter(({ stub }) => tokens.entered.has(stub));
     const missing = leftOut.filter(({ library }) => !library).map(({ header }) => header);
     const errors = errorsIn(log);
@@ -85,12 +92,6 @@ export function* compileDeviceCode<Result>(
         return { result, instantiate, warnings: recovery.warnings() + aboutMissing(request.unit, missing) };
     }
   }
-}
-
-function toolkitTest({ toolkit }: Unit): (file: string) => boolean {
-  const { join, normalize, sep } = builtin("node:path");
-  const roots = toolkit.map((root) => join(root, sep));
-  return (file) => file === "cuda-node/cuda.h" || roots.some((root) => normalize(file).startsWith(root));
 }
 
 function* doubtsOf(

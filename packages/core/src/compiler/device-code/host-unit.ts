@@ -1,5 +1,6 @@
 // A source as nvcc would see it: with the host compiler's macros and the C library's, and with a stub for each
 // header that is not to be had.
+
 import { builtin } from "../../platform/builtin.ts";
 import { LACKED, type Unit } from "../includes.ts";
 import { guarded } from "../standard-headers.ts";
@@ -13,6 +14,7 @@ import {
   stdlibMacros,
 } from "../standard-macros.ts";
 import { type ByteText, fromByteText } from "../text.ts";
+import { findInToolkit } from "../toolkit-headers.ts";
 import { C_LIBRARY, installedName, type Library, libraryOf, ON_THE_HOST } from "./libraries.ts";
 
 const PRELUDE = "cuda-node/prelude.h";
@@ -153,7 +155,7 @@ export class HostUnit {
     const stub = `cuda-node/stub/${this.#stubs.size}`;
     this.#stubs.set(spelt, stub);
     const library = libraryOf(header);
-    if (library === undefined && this.#isInToolkit(header)) {
+    if (library === undefined && findInToolkit(this.#unit.toolkit, header)) {
       const hidden = Object.keys(this.#hostMacros).map((name) => `#undef ${name}\n`);
       this.#headers.set(stub, `${hidden.join("")}#include <${spelt}>\n${guarded(this.#hostMacros)}`);
       return stub;
@@ -176,17 +178,6 @@ export class HostUnit {
     if (!this.#headers.has(name))
       this.#headers.set(name, `#pragma once\n${this.#withStubs(library.brings as string)}\n`);
     return name;
-  }
-
-  #isInToolkit(header: string): boolean {
-    const { statSync } = builtin("node:fs");
-    return this.#unit.toolkit.some((root) => {
-      try {
-        return statSync(builtin("node:path").resolve(root, header)).isFile();
-      } catch {
-        return false;
-      }
-    });
   }
 
   /** The paths where a header's coming or going would change the result. */

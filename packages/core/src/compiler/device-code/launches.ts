@@ -1,6 +1,7 @@
 // A template kernel has code only for the arguments that the host's code launches it with. So each host function that
 // leads to one gets a twin on the device, which nothing runs, and which names the same instances. The compiler then
 // works out constants, aliases, deductions and `if constexpr` itself.
+import { addTo } from "../../platform/groups.ts";
 import { isIdentifier } from "../../signature/source-scan.ts";
 import { type Declaration, declaratorIn } from "./declarations.ts";
 import { Locals, valueLike } from "./locals.ts";
@@ -57,8 +58,7 @@ export class Launches {
     const hosts = functions.filter(({ declaration }) => sides.isHost(declaration));
     const users = new Map<string, Callee[]>();
     for (const host of hosts.filter(({ head }) => head)) {
-      for (const word of new Set(tokens.slice(host.declaration.body as Span)))
-        if (!users.get(word)?.push(host)) users.set(word, [host]);
+      for (const word of new Set(tokens.slice(host.declaration.body as Span))) addTo(users, word, host);
     }
     for (const name of this.#callees.keys()) for (const host of users.get(name) ?? []) this.#addCallee(host);
     for (const host of hosts) if (!host.head) this.#twinOf(host);

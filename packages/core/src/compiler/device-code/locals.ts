@@ -1,4 +1,5 @@
 // What a launch uses of the host function that it is in: aliases, constants, and the types of variables.
+import { addTo } from "../../platform/groups.ts";
 import { isIdentifier, tokensOf } from "../../signature/source-scan.ts";
 import { type Declaration, declaratorIn } from "./declarations.ts";
 import type { Sides } from "./sides.ts";
@@ -90,8 +91,7 @@ export class Locals {
     if (this.#places === undefined) {
       this.#places = new Map();
       const { start, end } = this.#function.owner ?? this.#function;
-      for (let at = start; at < end; at++)
-        if (!this.#places.get(words[at])?.push(at)) this.#places.set(words[at], [at]);
+      for (let at = start; at < end; at++) addTo(this.#places, words[at], at);
     }
     const places = this.#places.get(name) ?? [];
     const { parameters } = this.#function;

@@ -3,6 +3,7 @@
 // A declaration is reached by its name alone, which errs towards keeping. So one that does not compile may be of no
 // use, and is then spoilt: replaced by something that compiles, and that is an error to use. It never just goes, or
 // another of its name could silently take its place.
+import { addTo } from "../../platform/groups.ts";
 import type { ByteText } from "../text.ts";
 import { type Declaration, withMembers } from "./declarations.ts";
 import type { Sides } from "./sides.ts";
@@ -38,7 +39,7 @@ export class Selection {
       if (each.owner || sides.isHost(each) || this.#isSuperseded(each)) continue;
       const names = this.#namesReaching(each);
       if (names.length === 0 || this.isRequired(each) || this.#isDeviceVariable(each)) this.#roots.push(each);
-      for (const name of names) if (!this.#reachedBy.get(name)?.push(each)) this.#reachedBy.set(name, [each]);
+      for (const name of names) addTo(this.#reachedBy, name, each);
     }
   }
 

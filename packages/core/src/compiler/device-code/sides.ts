@@ -1,6 +1,5 @@
 // Which side a declaration is for, by nvcc's rules.
-
-import { groupBy } from "../../signature/names.ts";
+import { addTo } from "../../platform/groups.ts";
 import { isIdentifier } from "../../signature/source-scan.ts";
 import { type Declaration, looksLikeMacro, withMembers } from "./declarations.ts";
 import type { Tokens } from "./tokens.ts";
@@ -22,12 +21,7 @@ export class Sides {
     this.#tokens = tokens;
     this.#defaultDevice = defaultDevice;
     this.all = declarations.flatMap((each) => [...withMembers(each)]);
-    const named = this.all.flatMap((each) => each.names.map((name) => [name, each] as const));
-    for (const [name, group] of groupBy(named, ([name]) => name))
-      this.byName.set(
-        name,
-        group.map(([, each]) => each),
-      );
+    for (const each of this.all) for (const name of each.names) addTo(this.byName, name, each);
     for (const each of this.all) if (this.#runsOnHost(each)) this.#host.add(each);
   }
 
@@ -56,7 +50,6 @@ export class Sides {
   }
 
   /** A template's instance need not repeat its mark. */
-
   #inherits({ names, isInstance }: Declaration, mark: RegExp): boolean {
     const primaries = isInstance
       ? this.named(names[0]).filter((each) => !each.isInstance && each.templates.length > 0)

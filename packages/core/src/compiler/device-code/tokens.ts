@@ -1,4 +1,5 @@
 // The preprocessor's output, as tokens. No comment, macro or conditional is left in it.
+import { BUILT_IN } from "../listing.ts";
 import { type ByteText, fromByteText } from "../text.ts";
 
 const PIECE = new RegExp(
@@ -18,7 +19,6 @@ const PIECE = new RegExp(
 
 const LINE_MARK = /^#line (\d+)(?: "(.*)")?/;
 const NEXT_FILE = /^#line \d+ "(.*)"/gm;
-const BUILT_IN = /^__nv_(nvrtc_builtin_header\.h|name_map)$/;
 const CLOSERS: Readonly<Record<string, string>> = { ")": "(", "]": "[", "}": "{" };
 
 /** The tokens from `start` up to, and not including, `end`. */

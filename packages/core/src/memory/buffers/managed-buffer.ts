@@ -62,7 +62,8 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
       checkLocation(subject, context, location as ManagedLocation);
     const processor = (subject: string, location: unknown) => {
       const at = place(subject, location);
-      if (at.type === driver.CUmemLocationType.HOST_NUMA) throw misuse(subject, 'a Device or "host"', location);
+      if (at.type === driver.CUmemLocationType.HOST_NUMA)
+        throw misuse(subject, 'a Device or "host"', location);
       return at;
     };
     const calls = [
@@ -121,7 +122,9 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
       readMostly: get(names.READ_MOSTLY, address, byteLength),
       preferredLocation: place("PREFERRED"),
       // The driver's -1 is the host.
-      accessedBy: get(names.ACCESSED_BY, address, byteLength).flatMap((id) => (id >= 0 ? id : id === -1 ? "host" : [])),
+      accessedBy: get(names.ACCESSED_BY, address, byteLength).flatMap((id) =>
+        id >= 0 ? id : id === -1 ? "host" : [],
+      ),
       lastPrefetchLocation: place("LAST_PREFETCH"),
     }));
   }

@@ -82,7 +82,11 @@ export function managedFunctions(system: System) {
     const [preferred, prefetched] = ["preferred", "prefetched"].map((name) => {
       const id = range.get(name) ?? CU_DEVICE_INVALID;
       if (id === NUMA_NODE) return { type: HOST_NUMA, id: 0, processor: CU_DEVICE_INVALID };
-      return { type: id === CU_DEVICE_INVALID ? INVALID : id === CU_DEVICE_CPU ? HOST : DEVICE, id, processor: id };
+      return {
+        type: id === CU_DEVICE_INVALID ? INVALID : id === CU_DEVICE_CPU ? HOST : DEVICE,
+        id,
+        processor: id,
+      };
     });
     const processors = [CU_DEVICE_CPU, ...system.devices.keys()];
     return {
