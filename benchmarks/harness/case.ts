@@ -18,6 +18,8 @@ interface Settings {
   readonly bytes?: number;
   /** Runs the loop once a round with no warm-up, for work that is slow or measures itself. */
   readonly once?: boolean;
+  /** The most rounds, for a case whose one sample already sums seconds of work. */
+  readonly rounds?: number;
   readonly targets?: readonly Target[];
 }
 

@@ -85,7 +85,8 @@ export async function measure(
     else if (!settings.once) entrant.count = await calibrate(entrant.worker, slice, slices);
   });
   const deadline = performance.now() + BUDGET_SLICES * rounds * slice * 1e3;
-  for (let round = 0; round < rounds && (round < FEWEST_ROUNDS || performance.now() < deadline); round++) {
+  const most = Math.min(rounds, settings.rounds ?? rounds);
+  for (let round = 0; round < most && (round < FEWEST_ROUNDS || performance.now() < deadline); round++) {
     await inTurn(round, async ({ worker, count, samples }) => {
       // Another process had the GPU last. The switch back is not part of the case.
       if (count > 1) await worker.ask("run", 1);

@@ -16,7 +16,12 @@ function emulated(elements: number, targets: Target[], checks = true): Case {
 
 function varied(checks: "on" | "off"): Case {
   const each = () => runScript<Record<string, number>>(new URL("workloads.js", import.meta.url), [checks]);
-  return { gpu: false, once: true, core: () => () => Object.values(each()).reduce((a, b) => a + b) };
+  return {
+    gpu: false,
+    once: true,
+    rounds: 1,
+    core: () => () => Object.values(each()).reduce((a, b) => a + b),
+  };
 }
 
 function saxpy(a: number, x: Float32Array, y: Float32Array): void {
