@@ -10,8 +10,8 @@ import { StatusCell } from "../queue/status-cells.ts";
 import { hasDoubts, openPage, pageFor } from "../queue/status-pages.ts";
 import { takePositionAtOnce, type Used, useAtOnce } from "../queue/submit.ts";
 import { defaultTimelineOf, type Timeline } from "../queue/timeline.ts";
-import { isTimedByAll } from "../queue/timers.ts";
-import { announce, isWorkTimed, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
+import { isTimedByAll, timers } from "../queue/timers.ts";
+import { announce, isWorkWatched, type Label, submitWork, timeIfHeard } from "../queue/work.ts";
 import { type UsualPack, usualPackFor } from "../signature/fast-pack.ts";
 import { Packer } from "../signature/packer.ts";
 import type { Slot } from "../signature/slots.ts";
@@ -61,7 +61,7 @@ export class Launch {
     shape.read(config);
     if (shape.rare !== undefined || shape.isEmpty) return undefined;
     if (kernel.context.fault !== undefined || isCapturing()) return undefined;
-    if (this.#status === undefined ? isWorkWatched() : isWorkTimed()) return undefined;
+    if (timers.length > 0 || (this.#status === undefined && hasDoubts())) return undefined;
     const timeline = this.#timeline();
     timeline.submitted++;
     return timeline;
@@ -77,9 +77,12 @@ export class Launch {
     )
       return false;
     context.noteKernel(name);
-    return this.#status === undefined
-      ? this.#launchOn(timeline)
-      : this.#launchWithStatus(this.#status, timeline);
+    const startedAt = timeIfHeard();
+    const status = this.#status;
+    if (!(status === undefined ? this.#launchOn(timeline) : this.#launchWithStatus(status, timeline)))
+      return false;
+    if (startedAt > 0) announce(this.#label, timeline, startedAt);
+    return true;
   }
 
   /** A new page may mark the timeline, at a position that this launch has yet to fill, so that is left to the full path. */

@@ -39,12 +39,7 @@ export function labelOf(kind: "copy" | "fill", byteLength: number): Label {
 
 /** Whether work must be timed, published or have its doubts passed on. */
 export function isWorkWatched(): boolean {
-  return hasDoubts() || isWorkTimed();
-}
-
-/** The same, for work that passes doubts on by itself. */
-export function isWorkTimed(): boolean {
-  return timers.length > 0 || submissions.isHeard;
+  return hasDoubts() || timers.length > 0 || submissions.isHeard;
 }
 
 /** Like `submit`. */
