@@ -54,3 +54,10 @@ test("a file that is not a trace is not replaced, and the program does not start
   expect(stderr).toContain("is not a trace");
   expect(readFileSync(output, "utf8")).toBe("{}");
 });
+
+test("a folder is refused as the trace's file, by name", async () => {
+  const output = scratchFolder();
+  const { code, stdout, stderr } = await cudaNode(["profile", "-o", output, program], env);
+  expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+  expect(stderr).toContain(`${output} is a folder`);
+});

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { constants } from "node:fs";
+import { constants, statSync } from "node:fs";
 import { access, open } from "node:fs/promises";
 import { constants as os } from "node:os";
 import { dirname, resolve } from "node:path";
@@ -12,10 +12,12 @@ import { REQUEST, type Request } from "./request.ts";
 
 /** Before the program runs, since its run may be long. */
 async function checkOutput(output: string): Promise<void> {
-  const file = await open(output).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ENOENT") throw error;
-  });
-  if (file === undefined) return access(dirname(resolve(output)), constants.W_OK);
+  const found = statSync(output, { throwIfNoEntry: false });
+  await access(found === undefined ? dirname(resolve(output)) : output, constants.W_OK);
+  if (found?.isDirectory()) throw new Error(`${output} is a folder. Give -o the name of a file.`);
+  // Reading a pipe or a terminal would wait for input.
+  if (!found?.isFile()) return;
+  const file = await open(output);
   const { buffer, bytesRead } = await file.read({ length: OPENING.length }).finally(() => file.close());
   if (bytesRead > 0 && buffer.toString("utf8", 0, bytesRead) !== OPENING)
     throw new Error(`${output} is not a trace. Remove it, or choose another name with -o.`);
