@@ -1,11 +1,12 @@
 // The way from arrays to a library. The driver's own copy stands for one, so that it runs on the emulator too.
 import { configure, Device, OutOfMemoryError } from "@cuda-node/core";
-import { loadBindings } from "@cuda-node/core/extend";
+import { loadBindings, startOnThread } from "@cuda-node/core/extend";
 import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
 import { expect, test, vi } from "vitest";
 import { arrayAt, copiedPlace, densePlace, stridedPlace } from "../src/array/places.ts";
 import * as np from "../src/index.ts";
 import { withLibrary } from "../src/libraries/call.ts";
+import { awaited } from "../src/run/task.ts";
 import { emulated, flat } from "./support.ts";
 
 if (emulated) configure({ emulate: { devices: [{ memory: 2 ** 28 }] } });
@@ -130,7 +131,113 @@ test("a library that lacks memory for a plan is given that of forgotten arrays a
   ).toThrow(lack);
 });
 
+/** A compile stands for a routine that waits. */
+function copiedLate(x, source, log) {
+  const nvrtc = loadBindings("nvrtc");
+  return withLibrary(x.engine, "late", (call) => {
+    const [from, to] = [densePlace(call, x), call.allocate(x.elementType, x.size)];
+    call.enqueueInSteps([from], [to], function* (stream) {
+      const program = nvrtc.createProgram(source, "late.cu", [], []);
+      log.push("started");
+      yield* awaited(startOnThread(gpu, () => nvrtc.promises.compileProgram(program, [])));
+      log.push(nvrtc.getPTXSize(program) > 0 ? "compiled" : "early");
+      driver.memcpyAsync(to.address, from.address, x.size * x.elementType.size, stream);
+    });
+    return arrayAt(call, to, x.shape);
+  });
+}
+
+test.each([
+  ["an await", async (y) => flat(y)],
+  ["a blocking read", (y) => Array.from(y.readSync())],
+])("a call on a thread holds back later work, and not its caller, until %s", async (_, read) => {
+  const [x, log] = [np.asarray([1, 2]), []];
+  await np.evaluate(x);
+  const y = copiedLate(x, "__global__ void f() {}", log);
+  x.set(0, 7);
+  const failed = copiedLate(x, "not C++", []);
+  expect(log).toEqual(["started"]);
+  expect(await read(y.add(x))).toEqual([8, 4]);
+  expect(log).toEqual(["started", "compiled"]);
+  await expect(async () => read(failed)).rejects.toThrow(/COMPILATION/);
+});
+
+describeWith(realGpu, "routines that wait", () => {
+  const random = np.random.generator(1);
+  test.each([
+    ["eigh", () => np.linalg.eigvalsh(random.normal(0, 1, [3000, 3000]))],
+    ["eig", () => np.linalg.eigvals(random.normal(0, 1, [500, 500]))],
+    ["svd", () => np.linalg.svdvals(random.normal(0, 1, [1500, 1500]))],
+    ["a plan", () => np.fft.fft(np.ones(30_011))],
+  ])("leave the event loop running: %s", async (name, start) => {
+    await np.evaluate(start(), np.fft.fft(np.ones(30_013)).abs());
+    const result = name === "a plan" ? np.fft.fft(np.ones(30_029)) : start();
+    const { queue } = result.engine.runner;
+    expect(queue.isEmpty).toBe(false);
+    let turns = 0;
+    for (; !queue.isEmpty; turns++) await new Promise(setImmediate);
+    expect(turns).toBeGreaterThan(20);
+    await np.evaluate(result);
+  });
+
+  test("give the same values to a blocking read", async () => {
+    // Its rank is so low that the polar method needs a second try.
+    const a = random.normal(0, 1, [200, 3], { dtype: "f32" }).matmul(np.ones([3, 150], { dtype: "f32" }));
+    const early = np.linalg.svdvals(a).readSync();
+    const started = np.linalg.svdvals(a);
+    await new Promise(setImmediate);
+    expect(started.readSync()).toEqual(early);
+    expect(await np.linalg.svdvals(a).read()).toEqual(early);
+    expect(early[0] / (await np.linalg.norm(a).item())).toBeCloseTo(1, 4);
+  });
+
+  test("do not crash a process that exits, or a worker that is terminated, under them", async () => {
+    const start = `const np = await import("@cuda-node/array");
+      const a = np.random.generator(1).normal(0, 1, [4000, 4000]);
+      await np.evaluate(np.linalg.eigvalsh(a));
+      np.linalg.eigvalsh(a);`;
+    const inWorker = `(async () => { ${start} require("node:worker_threads").parentPort.postMessage(0); })()`;
+    const { code, stderr } = await runNode(`
+      const { Worker } = await import("node:worker_threads");
+      const worker = new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [] });
+      await new Promise((resolve) => worker.once("message", resolve));
+      await worker.terminate();
+      ${start}
+      process.exit(7);`);
+    expect({ code, stderr }).toEqual({ code: 7, stderr: "" });
+  });
+});
+
 describeWith(realGpu, "a worker", () => {
+  test("spoils no capture of the main thread's, as it works or when it has ended", async () => {
+    const inWorker = `(async () => {
+      const np = await import("@cuda-node/array");
+      const a = np.eye(300).mul(2);
+      const sparse = await np.sparse.fromDense(a);
+      await np.evaluate(np.linalg.solveTriangular(a, a), np.linalg.eigvalsh(a), a.matmul(a), np.fft.fft(a));
+      await sparse.matmul(sparse);
+      try { a.device.allocUnsafe("u8", a.device.properties.totalMemory); } catch {}
+    })()`;
+    const { stdout, stderr } = await runNode(`
+      const { Worker } = await import("node:worker_threads");
+      const { Device } = await import("@cuda-node/core");
+      const gpu = Device.get();
+      const x = gpu.zeros("i32", 1);
+      let end = Infinity;
+      new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [] }).on("exit", () => (end = Date.now() + 1000));
+      while (Date.now() < end) {
+        const graph = gpu.capture(() => {
+          x.fill(1);
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+          x.fill(2);
+        });
+        graph.launch();
+        await new Promise(setImmediate);
+      }
+      console.log((await x.read())[0]);`);
+    expect(stdout + stderr).toBe("2\n");
+  });
+
   test("takes its plans with it when it is terminated", async () => {
     const inWorker = `(async () => {
       const np = await import("@cuda-node/array");

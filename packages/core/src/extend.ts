@@ -26,6 +26,8 @@ export {
   checkStream,
   destroyAfterWorker,
   isSameType,
+  startOnThread,
+  type ThreadCall,
   withContext,
   withRoom,
 } from "./device/for-libraries.ts";

@@ -75,11 +75,11 @@ int32_t Poll(Gate& gate, int32_t unfinished, Query query) {
 enum class Place { kPool, kDeepPool, kStrand };
 
 // Runs `work` on a thread, and then reports its status and its block. The future is ready before that report.
-std::future<void> Start(Napi::Value call_id, bool drain, Place place, std::shared_ptr<Block> block,
-                        std::function<int32_t(Gate&)> work) {
+std::future<int32_t> Start(Napi::Value call_id, bool drain, Place place, std::shared_ptr<Block> block,
+                           std::function<int32_t(Gate&)> work) {
   const auto gate = Environment::Of(call_id.Env()).gate;
   const double id = call_id.As<Napi::Number>();
-  const auto ended = std::make_shared<std::promise<void>>();
+  const auto ended = std::make_shared<std::promise<int32_t>>();
   auto end = ended->get_future();
   // The process is exiting: nobody is left to hear the result, and nothing would wait for the call.
   if (!gate->IsOpen()) return end;
@@ -87,7 +87,7 @@ std::future<void> Start(Napi::Value call_id, bool drain, Place place, std::share
   const auto run = [=] {
     const int32_t status = work(*gate);
     if (drain) KeepSignalsFatal();
-    ended->set_value();
+    ended->set_value(status);
     if (drain) gate->EndDrainedCall();
     gate->Post([=](Napi::Env env, Napi::Object listener) {
       listener.Get("finished")
@@ -104,7 +104,7 @@ std::future<void> Start(Napi::Value call_id, bool drain, Place place, std::share
   throw Napi::Error::New(call_id.Env(), "The system refused to start another thread.");
 }
 
-void CallInBackground(const Napi::CallbackInfo& info) {
+Napi::Value CallInBackground(const Napi::CallbackInfo& info) {
   const auto env = info.Env();
   const auto request = info[1].As<Napi::Object>();
   const auto invoke = ToInvoker(request["shape"]);
@@ -121,13 +121,24 @@ void CallInBackground(const Napi::CallbackInfo& info) {
 
   const auto pool = request.Get("deepStack").ToBoolean() ? Place::kDeepPool : Place::kPool;
   const auto place = request.Get("onStrand").ToBoolean() ? Place::kStrand : pool;
-  const auto end = Start(info[0], drain, place, block, [=](Gate& gate) {
+  const std::shared_future<int32_t> end = Start(info[0], drain, place, block, [=](Gate& gate) {
     const int32_t status = set_context != nullptr ? set_context(context) : 0;
     const auto call = [&] { return invoke(target, block->data()); };
     if (status != 0) return status;
     return unfinished != 0 ? Poll(gate, unfinished, call) : call();
   });
   if (head_start.count() > 0) end.wait_for(head_start);
+  if (!request.Get("joinable").ToBoolean()) return env.Undefined();
+  return Napi::Function::New(env, [end, block](const Napi::CallbackInfo& join) -> Napi::Value {
+    auto finished = Napi::Object::New(join.Env());
+    try {
+      finished["status"] = end.get();
+    } catch (const std::future_error&) {
+      throw Napi::Error::New(join.Env(), "The process is exiting, so the call was not started.");
+    }
+    finished["block"] = block->ToArray(join.Env());
+    return finished;
+  });
 }
 
 void Preload(const Napi::CallbackInfo& info) {

@@ -124,6 +124,11 @@ void Gate::EndDrainedCall() {
   if (--drained_calls_ == 0) drained_.notify_all();
 }
 
+void Gate::AwaitDrainedCalls() {
+  std::unique_lock lock(mutex_);
+  drained_.wait(lock, [this] { return drained_calls_ == 0; });
+}
+
 void Gate::Close() {
   {
     std::unique_lock lock(mutex_);

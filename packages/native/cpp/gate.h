@@ -38,6 +38,8 @@ class Gate {
   // Counts calls that must not be running while the process destroys their library's statics.
   void BeginDrainedCall();
   void EndDrainedCall();
+  // From any thread, however long they take.
+  void AwaitDrainedCalls();
   // Stops all messages, then waits a bounded time for drained calls.
   void Close();
 

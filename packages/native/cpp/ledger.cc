@@ -1,6 +1,7 @@
 // Driver objects that environments hold, counted across the process. A terminated worker runs no more
 // JavaScript, so what it alone held is released from here.
 #include <algorithm>
+#include <condition_variable>
 #include <cstdlib>
 #include <iterator>
 #include <map>
@@ -32,6 +33,8 @@ struct Entry {
   uint64_t handle;
   // A size for the releasers that take one. Zero is also cuMemFreeAsync's null stream.
   uint64_t argument;
+  // Whether `finish` or `release` may synchronize the whole context, which spoils every open capture.
+  bool synchronizes;
   std::vector<uint32_t> holders;
 };
 
@@ -52,6 +55,10 @@ struct Ledger {
   // Held during each release, so that the driver is not torn down under one.
   std::timed_mutex releasing;
   bool exiting = false;
+  // Held during each call that synchronizes a context, so that no capture begins under one.
+  std::mutex capturing;
+  std::condition_variable capture_ended;
+  std::set<uint32_t> capturers;
 };
 
 // Never destroyed: threads may outlive the process's static destructors.
@@ -91,31 +98,51 @@ bool Abandon(uint64_t id, uint32_t holder) {
   return holders.empty() && ledger().entries.erase(id) > 0;
 }
 
+// Waits until an entry's calls can spoil no capture. That stays so until the lock is dropped.
+std::unique_lock<std::mutex> BetweenCaptures(const Entry& entry) {
+  if (!entry.synchronizes) return {};
+  std::unique_lock lock(ledger().capturing);
+  ledger().capture_ended.wait(lock, [] { return ledger().capturers.empty(); });
+  return lock;
+}
+
+void NoteCapture(uint32_t holder, bool is_open) {
+  const std::lock_guard lock(ledger().capturing);
+  if (is_open)
+    ledger().capturers.insert(holder);
+  else if (ledger().capturers.erase(holder) > 0)
+    ledger().capture_ended.notify_all();
+}
+
 // Whether an entry's work is known to have ended. The wait on a stream of the worker's own fails only after a
 // fault, or because it was left capturing, and then nothing runs on it. The wait for someone else's covers
-// the whole context, so it also fails for as long as another thread captures.
+// the whole context, so it also fails for as long as other native code captures.
 bool Finish(const Entry& entry) {
   for (int tries = 0; tries < kMostTries; ++tries) {
+    if (tries > 0) std::this_thread::sleep_for(kPause);
+    const auto between_captures = BetweenCaptures(entry);
     std::unique_lock lock(ledger().releasing);
     if (ledger().exiting) return false;
     entry.set_context(entry.context);
     lock.unlock();
     if (entry.finish(entry.handle) == 0 || entry.release != nullptr) return true;
-    std::this_thread::sleep_for(kPause);
   }
   return false;
 }
 
 // The dead worker's counts stand until its last kernels have ended, so no other thread frees what they use.
-void ReleaseFor(uint32_t holder) {
+void ReleaseFor(Gate& gate) {
+  const uint32_t holder = gate.id();
   // Workers are also torn down just before the process exits, when releasing would be wasted.
   std::this_thread::sleep_for(kPause);
+  gate.AwaitDrainedCalls();
   const auto entries = EntriesOf(holder);
   std::set<uint64_t> unsettled;
   for (const auto& [id, entry] : entries) {
     if (entry.finish != nullptr && !Finish(entry)) unsettled.insert(entry.context);
   }
   for (const auto& [id, entry] : entries) {
+    const auto between_captures = BetweenCaptures(entry);
     const std::lock_guard lock(ledger().releasing);
     if (ledger().exiting) return;
     if (unsettled.count(entry.context) > 0 || !Abandon(id, holder) || entry.release == nullptr) continue;
@@ -130,8 +157,9 @@ bool ReleaseOnThread(std::function<void()> task) {
   return registered == 0 && RunOnThread(std::move(task));
 }
 
-void ReleaseOrphans(uint32_t holder) {
-  if (!EntriesOf(holder).empty()) ReleaseOnThread([holder] { ReleaseFor(holder); });
+void ReleaseOrphans(const std::shared_ptr<Gate>& gate) {
+  NoteCapture(gate->id(), false);
+  if (!EntriesOf(gate->id()).empty()) ReleaseOnThread([gate] { ReleaseFor(*gate); });
 }
 
 // Drops the count of a lease that can no longer be taken.
@@ -185,7 +213,7 @@ Napi::Value WithHolders(const Napi::CallbackInfo& info, Change change) {
 Napi::Value Enter(const Napi::CallbackInfo& info) {
   Entry entry{ToPointer<Call1>(info[0]), ToAddress(info[1]), ToPointer<Call1>(info[2]),
               ToPointer<Call2>(info[3]), ToAddress(info[4]), ToSize(info[5]),
-              {HolderOf(info)}};
+              info[6].ToBoolean(),       {HolderOf(info)}};
   const std::lock_guard lock(ledger().mutex);
   ledger().entries.emplace(++ledger().last_id, std::move(entry));
   return Napi::Number::New(info.Env(), static_cast<double>(ledger().last_id));
@@ -226,6 +254,8 @@ Napi::Value Leave(const Napi::CallbackInfo& info) {
       info, [&](Entry& entry) { return Remove(entry.holders, HolderOf(info)) && entry.holders.empty(); });
 }
 
+void Capturing(const Napi::CallbackInfo& info) { NoteCapture(HolderOf(info), info[0].ToBoolean()); }
+
 }  // namespace
 
 void ExportLedger(Napi::Env env, Napi::Object exports) {
@@ -234,8 +264,9 @@ void ExportLedger(Napi::Env env, Napi::Object exports) {
   functions["offer"] = Napi::Function::New<Offer>(env);
   functions["take"] = Napi::Function::New<Take>(env);
   functions["leave"] = Napi::Function::New<Leave>(env);
+  functions["capturing"] = Napi::Function::New<Capturing>(env);
   exports["ledger"] = functions;
-  env.AddCleanupHook([holder = Environment::Of(env).gate->id()] { ReleaseOrphans(holder); });
+  env.AddCleanupHook([gate = Environment::Of(env).gate] { ReleaseOrphans(gate); });
 }
 
 }  // namespace cuda_node

@@ -44,6 +44,13 @@ export interface BackgroundRequest {
   readonly repeatWhile?: number;
   /** The milliseconds for which the caller blocks if the call has not ended. It hears of the end as usual. */
   readonly headStart?: number;
+  /** Whether the caller wants a function that blocks until the call has ended. It hears of the end as usual. */
+  readonly joinable?: boolean;
+}
+
+export interface FinishedCall {
+  readonly status: number;
+  readonly block: Uint8Array;
 }
 
 /** What a thread reports: a finished call's status and block, or a callback's arguments. */
@@ -81,7 +88,10 @@ export interface CopyPlan {
  * for all that it held, and then `release(handle, argument)` for what it alone held.
  */
 export interface Ledger {
-  /** Enters an object that this environment holds, and returns its id. The functions are addresses, or 0n. */
+  /**
+   * Enters an object that this environment holds, and returns its id. The functions are addresses, or 0n. If one of
+   * them `synchronizes` the whole context, they are called only while no environment is capturing.
+   */
   enter(
     ctxSetCurrent: bigint,
     context: bigint,
@@ -89,7 +99,10 @@ export interface Ledger {
     release: bigint,
     handle: bigint,
     argument: number,
+    synchronizes?: boolean,
   ): number;
+  /** Says whether this environment has a capture open. It waits for a call that `synchronizes` to end. */
+  capturing(isOpen: boolean): void;
   /**
    * Adds a count, so that the object outlives this environment, and writes its number into `lease`: the one word of a
    * growable SharedArrayBuffer. The count lapses when that is freed or overwritten.
@@ -168,7 +181,7 @@ export interface Addon {
   /** Whether the event loop stays alive for reports from threads. It starts as false. */
   keepAlive(alive: boolean): void;
   /** Starts a call on a thread of its own. */
-  callInBackground(id: number, request: BackgroundRequest): void;
+  callInBackground(id: number, request: BackgroundRequest): (() => FinishedCall) | undefined;
   /** Starts to load a library on a thread of its own, and reports the end as that of a call. */
   preload(id: number, path: string): void;
   /** Lets draining calls finish, for a bounded time. For the process's `exit` event. */

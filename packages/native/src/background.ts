@@ -1,9 +1,11 @@
-import type { BackgroundRequest } from "./addon.ts";
+import type { BackgroundRequest, FinishedCall } from "./addon.ts";
 import { calls, LoopHold, listeningAddon, nextId } from "./listener.ts";
 
 /** A C call running on one of the addon's threads. It keeps the process alive until `unref()`. */
 export interface BackgroundCall {
-  readonly done: Promise<{ status: number; block: Uint8Array }>;
+  readonly done: Promise<FinishedCall>;
+  /** Blocks until it has ended. Only for a call that is `joinable`. */
+  readonly join?: () => FinishedCall;
   ref(): void;
   unref(): void;
 }
@@ -12,17 +14,40 @@ export function callInBackground(request: BackgroundRequest): BackgroundCall {
   return follow((id) => listeningAddon().callInBackground(id, request));
 }
 
+/** Where a promise form leaves the function that blocks for its result. */
+export interface Claim {
+  result?: () => unknown;
+}
+
+let claim: Claim | undefined;
+
+/** Has the first promise form that `start` calls fill in the claim. Its promise then only tells of the end. */
+export function claiming<T>(wanted: Claim, start: () => T): T {
+  claim = wanted;
+  try {
+    return start();
+  } finally {
+    claim = undefined;
+  }
+}
+
+export function takeClaim(): Claim | undefined {
+  const taken = claim;
+  claim = undefined;
+  return taken;
+}
+
 /**
  * Has the system load a library on another thread, so that `open` finds it in place. Relocating a large one
  * would stall the event loop. If it fails, so will `open`, and say why.
  */
 export async function preload(path: string): Promise<void> {
-  await follow((id) => listeningAddon().preload(id, path)).done;
+  await follow((id) => void listeningAddon().preload(id, path)).done;
 }
 
-function follow(start: (id: number) => void): BackgroundCall {
+function follow(start: (id: number) => BackgroundCall["join"]): BackgroundCall {
   const id = nextId();
-  start(id);
+  const join = start(id);
   const hold = new LoopHold();
   hold.ref();
   const done: BackgroundCall["done"] = new Promise((resolve) => {
@@ -32,5 +57,5 @@ function follow(start: (id: number) => void): BackgroundCall {
       resolve({ status, block });
     });
   });
-  return { done, ref: () => hold.ref(), unref: () => hold.unref() };
+  return { done, join, ref: () => hold.ref(), unref: () => hold.unref() };
 }

@@ -2,7 +2,14 @@
 // their released versions working.
 // The error classes are here too, so that those packages load one file and not two.
 export { type Addon, addon, type CopyFunctions, type CopyPlan } from "./addon.ts";
-export { type BackgroundCall, callInBackground, preload } from "./background.ts";
+export {
+  type BackgroundCall,
+  type Claim,
+  callInBackground,
+  claiming,
+  preload,
+  takeClaim,
+} from "./background.ts";
 export { type RegisteredCallback, registerCallback } from "./callbacks.ts";
 export * from "./errors.ts";
 export { externalBuffer } from "./external-buffer.ts";

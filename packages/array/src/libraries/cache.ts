@@ -1,7 +1,6 @@
-// The libraries' handles, plans and workspaces. An engine has one device and one stream, and so has its cache.
+// The libraries' handles, plans and workspaces. Each device has a cache, for its arrays' one stream.
 import type { Adopted, Device } from "@cuda-node/core";
-import { destroyAfterWorker, outsideCapture, withRoom } from "@cuda-node/core/extend";
-import type { Engine } from "../record/engine.ts";
+import { outsideCapture, withRoom } from "@cuda-node/core/extend";
 
 const MOST_ENTRIES = 128;
 /** The share of the device's memory that the entries may keep. */
@@ -12,42 +11,32 @@ export interface Made<Handle> {
   readonly handle: Handle;
   /** About how much device memory it keeps. */
   readonly bytes: number;
-  /** Runs once the work and the graphs that used it are done. */
-  readonly release: (handle: Handle) => void;
-  /** The C function that does the same, and its argument. A worker that has ended runs no `release`. */
-  readonly destructor?: readonly [address: bigint, handle: bigint];
+  /** Runs once the work and the graphs that used it are done. Without it, the object is never given up. */
+  readonly release?: (handle: Handle) => void;
 }
 
 /** The libraries have no one status for a lack of memory. */
-function mayLackMemory(error: unknown): boolean {
+export function mayLackMemory(error: unknown): boolean {
   return /_(ALLOC_FAILED|INTERNAL_ERROR|NOT_INITIALIZED)$/.test((error as { code?: string }).code ?? "");
-}
-
-function releaser<Handle>(gpu: Device, { release, destructor }: Made<Handle>): Made<Handle>["release"] {
-  const cancel = destructor && destroyAfterWorker(gpu, ...destructor);
-  return (handle) => {
-    cancel?.();
-    release(handle);
-  };
 }
 
 export interface Entry<Handle = unknown> {
   readonly adopted: Adopted<Handle>;
   readonly bytes: number;
-  /** How many calls have taken it and are not yet on the stream. */
+  /** How many calls have taken it and are not yet on the stream. The cache itself is one, of what it never gives up. */
   users: number;
   usedAt: number;
 }
 
 export class LibraryCache {
-  readonly #engine: Engine;
+  readonly #gpu: Device;
   readonly #entries = new Map<string, Entry>();
   #bytes = 0;
   #clock = 0;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
-    engine.gpu.onMemoryPressure(() => this.#trim(0, 0));
+  constructor(gpu: Device) {
+    this.#gpu = gpu;
+    gpu.onMemoryPressure(() => this.#trim(0, 0));
   }
 
   /** The entry stays open until the caller takes itself off `users`. */
@@ -59,10 +48,14 @@ export class LibraryCache {
   }
 
   #add<Handle>(key: string, make: () => Made<Handle>): Entry<Handle> {
-    const { gpu } = this.#engine;
-    const made = withRoom(gpu, make, mayLackMemory);
-    const { handle, bytes } = made;
-    const entry = { adopted: gpu.adopt(handle, releaser(gpu, made)), bytes, users: 0, usedAt: 0 };
+    const gpu = this.#gpu;
+    const { handle, bytes, release } = withRoom(gpu, make, mayLackMemory);
+    const entry = {
+      adopted: gpu.adopt(handle, release ?? (() => {})),
+      bytes,
+      users: release ? 0 : 1,
+      usedAt: 0,
+    };
     // A graph may use it on another stream, which must then wait for the last owner of its memory.
     outsideCapture(() => gpu.stream.enqueue({ name: key, writes: [entry.adopted] }, () => {}));
     this.#trim(MOST_ENTRIES - 1, gpu.properties.totalMemory * MOST_SHARE - bytes);
@@ -85,13 +78,13 @@ export class LibraryCache {
   }
 }
 
-const caches = new WeakMap<Engine, LibraryCache>();
+const caches = new WeakMap<Device, LibraryCache>();
 
-export function cacheOf(engine: Engine): LibraryCache {
-  let cache = caches.get(engine);
+export function cacheOf(gpu: Device): LibraryCache {
+  let cache = caches.get(gpu);
   if (cache === undefined) {
-    cache = new LibraryCache(engine);
-    caches.set(engine, cache);
+    cache = new LibraryCache(gpu);
+    caches.set(gpu, cache);
   }
   return cache;
 }

@@ -1,11 +1,12 @@
 // Gives a library's calls the order, the lifetimes and the errors of the engine's own launches.
-import type { Device } from "@cuda-node/core";
+import type { Device, Stream } from "@cuda-node/core";
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import type { Block } from "../graph/block.ts";
 import type { Node } from "../graph/node.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode } from "../record/nodes.ts";
 import type { ForeignJob } from "../run/queue.ts";
+import type { Steps } from "../run/task.ts";
 import { cacheOf, type Entry, type Made } from "./cache.ts";
 
 /** Where some elements begin. */
@@ -87,7 +88,7 @@ export class LibraryCall {
 
   /** The object with this key on this device. `make` runs with the context current, and outside any capture. */
   cached<Handle>(key: string, make: () => Made<Handle>): Handle {
-    const entry = cacheOf(this.engine).take(key, make);
+    const entry = cacheOf(this.engine.gpu).take(key, make);
     this.#entries.push(entry);
     return entry.adopted.handle;
   }
@@ -109,6 +110,22 @@ export class LibraryCall {
       objects: this.#entries.map(({ adopted }) => adopted),
       run,
     });
+  }
+
+  /** Like `enqueue`, for routines that wait, and so run on another thread. Later work waits for the last step. */
+  enqueueInSteps(
+    reads: readonly Place[],
+    writes: readonly Place[],
+    start: (stream: Stream["handle"]) => Steps,
+  ): void {
+    const objects = this.#entries.map(({ adopted }) => adopted);
+    const job = { name: this.name, reads: reads.map(blockOf), writes: writes.map(blockOf), objects };
+    this.engine.runner.queue.enqueueInSteps(job, start);
+  }
+
+  /** The same for steps that may call core, and that name nothing. An error rejects the reads of `writes`. */
+  inSteps(writes: readonly Place[], steps: Steps): void {
+    this.engine.runner.queue.inSteps({ name: this.name, writes: writes.map(blockOf) }, steps);
   }
 
   end(): void {

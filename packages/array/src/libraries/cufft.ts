@@ -1,6 +1,9 @@
 import type * as Cufft from "@cuda-node/bindings-13/cufft";
+import type { Device, Stream } from "@cuda-node/core";
+import { destroyAfterWorker, startOnThread, withRoom } from "@cuda-node/core/extend";
 import type { NumberType } from "@cuda-node/kernels/internal";
-import type { Made } from "./cache.ts";
+import { awaited, type Steps } from "../run/task.ts";
+import { type Made, mayLackMemory } from "./cache.ts";
 import type { LibraryCall, Place } from "./call.ts";
 import { loadLibrary } from "./load.ts";
 import { dataTypeOf } from "./types.ts";
@@ -14,10 +17,7 @@ export interface Layout {
   readonly isInterleaved: boolean;
 }
 
-interface Plan {
-  readonly plan: ReturnType<typeof Cufft.create>;
-  readonly workBytes: number;
-}
+type Lib = typeof Cufft;
 
 /** How many numbers a plan keeps for an axis. With a prime factor past 127, it has two tables of a padded length. */
 function keptFor(size: number): number {
@@ -26,44 +26,63 @@ function keptFor(size: number): number {
   return rest === 1 ? size : 2 * 2 ** Math.ceil(Math.log2(2 * size));
 }
 
-function makePlan(
-  lib: typeof Cufft,
-  name: string,
-  layout: Layout,
-  from: NumberType,
-  to: NumberType,
-): Made<Plan> {
-  const { sizes, count, isInterleaved } = layout;
-  const complex = from.kind === "complex" ? from : to;
-  const spacing = [isInterleaved ? sizes : null, isInterleaved ? count : 1, 1] as const;
-  const plan = lib.create();
-  try {
-    // Work areas come from the pool for each call, so that a kept plan holds none.
-    lib.setAutoAllocation(plan, 0);
-    const workBytes = lib.xtMakePlanMany(
-      plan,
-      sizes,
-      ...spacing,
-      dataTypeOf(from),
-      ...spacing,
-      dataTypeOf(to),
-      count,
-      dataTypeOf(complex),
-    );
-    const bytes = sizes.reduce((sum, size) => sum + keptFor(size), 0) * complex.size;
-    return {
-      handle: { plan, workBytes },
-      bytes,
-      release: () => lib.destroy(plan),
-      destructor: [lib.functionAddress("destroy"), BigInt(plan)],
-    };
-  } catch (error) {
-    lib.destroy(plan);
-    if (!/INVALID_SIZE|NOT_SUPPORTED/.test((error as { code?: string }).code ?? "")) throw error;
-    throw new RangeError(`${name}: cuFFT cannot plan ${count} transforms of ${sizes.join("×")} points.`, {
-      cause: error,
-    });
+/** One that cuFFT makes on another thread, since that can take a second. */
+class Plan {
+  handle: ReturnType<typeof Cufft.create> = -1;
+  /** Unknown until it has been made. */
+  workBytes: number | undefined;
+  destroy = (): void => {};
+
+  *make(call: LibraryCall, lib: Lib, layout: Layout, from: NumberType, to: NumberType): Steps {
+    if (this.workBytes !== undefined) return;
+    const { gpu } = call.engine;
+    const { sizes, count, isInterleaved } = layout;
+    const spacing = [isInterleaved ? sizes : null, isInterleaved ? count : 1, 1] as const;
+    const [input, output] = [dataTypeOf(from), dataTypeOf(to)];
+    const inner = from.kind === "complex" ? input : output;
+    const form = [sizes, ...spacing, input, ...spacing, output, count, inner] as const;
+    try {
+      try {
+        this.workBytes = yield* awaited(
+          startOnThread(gpu, () => lib.promises.xtMakePlanMany(this.#renew(gpu, lib), ...form)),
+        );
+      } catch (error) {
+        if (!mayLackMemory(error)) throw error;
+        this.workBytes = withRoom(
+          gpu,
+          () => lib.xtMakePlanMany(this.#renew(gpu, lib), ...form),
+          mayLackMemory,
+        );
+      }
+    } catch (error) {
+      if (!/INVALID_SIZE|NOT_SUPPORTED/.test((error as { code?: string }).code ?? "")) throw error;
+      throw new RangeError(
+        `${call.name}: cuFFT cannot plan ${count} transforms of ${sizes.join("×")} points.`,
+        { cause: error },
+      );
+    }
   }
+
+  /** A handle can be planned only once, even if that fails. */
+  #renew(gpu: Device, lib: Lib): Plan["handle"] {
+    this.destroy();
+    const handle = lib.create();
+    const cancel = destroyAfterWorker(gpu, lib.functionAddress("destroy"), BigInt(handle));
+    this.handle = handle;
+    this.destroy = () => {
+      this.destroy = () => {};
+      cancel();
+      lib.destroy(handle);
+    };
+    // Work areas come from the pool for each call, so that a kept plan holds none.
+    lib.setAutoAllocation(handle, 0);
+    return handle;
+  }
+}
+
+function unplanned({ sizes }: Layout, from: NumberType, to: NumberType): Made<Plan> {
+  const bytes = sizes.reduce((sum, size) => sum + keptFor(size), 0) * Math.max(from.size, to.size);
+  return { handle: new Plan(), bytes, release: (plan) => plan.destroy() };
 }
 
 /** It does not scale. Both places are aligned as a complex number is, and an input is overwritten if the output is real. */
@@ -74,16 +93,23 @@ export function transformWithCufft(
   output: Place,
   isInverse: boolean,
 ): void {
-  const lib = loadLibrary<typeof Cufft>(call, "cufft");
+  const lib = loadLibrary<Lib>(call, "cufft");
   const [from, to] = [input.node.type, output.node.type];
   const key = `cufft ${from.name} ${to.name} ${layout.sizes} ${layout.count} ${layout.isInterleaved}`;
-  const { plan, workBytes } = call.cached(key, () => makePlan(lib, call.name, layout, from, to));
-  const work = workBytes > 0 ? call.scratch(workBytes) : undefined;
+  const plan = call.cached(key, () => unplanned(layout, from, to));
+  if (plan.workBytes === undefined) call.inSteps([output], plan.make(call, lib, layout, from, to));
+  const transform = (stream: Stream["handle"], work?: { readonly address: bigint }): void => {
+    lib.setStream(plan.handle, stream);
+    if (work !== undefined) lib.setWorkArea(plan.handle, work.address);
+    lib.xtExec(plan.handle, input.address, output.address, isInverse ? lib.CUFFT_INVERSE : lib.CUFFT_FORWARD);
+  };
+  const work = plan.workBytes ? call.scratch(plan.workBytes) : undefined;
   const writes = to.kind === "complex" ? [output] : [output, input];
   if (work !== undefined) writes.push(work);
   call.enqueue([input], writes, (stream) => {
-    lib.setStream(plan, stream);
-    if (work !== undefined) lib.setWorkArea(plan, work.address);
-    lib.xtExec(plan, input.address, output.address, isInverse ? lib.CUFFT_INVERSE : lib.CUFFT_FORWARD);
+    if (work !== undefined || !plan.workBytes) return transform(stream, work);
+    const { gpu } = call.engine;
+    using late = gpu.allocUnsafe("u8", plan.workBytes);
+    gpu.stream.enqueue({ name: call.name, writes: [late] }, () => transform(stream, late));
   });
 }

@@ -1,7 +1,8 @@
 // cuSOLVER's routines on stacks of matrices. These lie column by column, and those that a routine is given are overwritten.
 import type * as Cusolver from "@cuda-node/bindings-13/cusolver";
-import { isCapturing, withContext } from "@cuda-node/core/extend";
+import { isCapturing, startOnThread, withContext } from "@cuda-node/core/extend";
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { awaited, type Steps } from "../run/task.ts";
 import type { LibraryCall, Place } from "./call.ts";
 import { handleOf, loadLibrary } from "./load.ts";
 import { checkElements, dataTypeOf } from "./types.ts";
@@ -14,10 +15,12 @@ interface Sizes {
 /** The last arguments of a routine. */
 type Work = [device: bigint, deviceBytes: number, host: Uint8Array, hostBytes: number, info: bigint];
 
+type Handles = readonly [ReturnType<typeof Cusolver.create>, ReturnType<typeof Cusolver.createParams>];
+
 export class Solver {
   readonly #call: LibraryCall;
   readonly #lib: typeof Cusolver;
-  readonly #handles: readonly [ReturnType<typeof Cusolver.create>, ReturnType<typeof Cusolver.createParams>];
+  readonly #handles: Handles;
   readonly #type: NumberType;
   readonly #count: number;
   readonly #m: number;
@@ -112,37 +115,38 @@ export class Solver {
       this.#n,
       TYPES[this.#type.real],
     ];
-    const job = [this.#iterating(withVectors), lib.cublasFillMode_t.LOWER] as const;
+    const job = [this.#job(withVectors), lib.cublasFillMode_t.LOWER] as const;
     const values = this.#allocate(n, real);
-    const info = this.#each(
+    const { info } = this.#eachOnThread(
       [a, values],
       () => lib.xsyevd_bufferSize(...on, ...job, n, t, null, n, dataTypeOf(real), null, t),
-      ([matrix, w], work) => lib.xsyevd(...on, ...job, n, t, matrix, n, dataTypeOf(real), w, t, ...work),
+      (own, [matrix, w], work) =>
+        lib.promises.xsyevd(...own, ...job, n, t, matrix, n, dataTypeOf(real), w, t, ...work),
     );
     return { values, vectors: a, info };
   }
 
   eig(a: Place, withVectors: boolean) {
     const [lib, on, t, n] = [this.#lib, this.#handles, dataTypeOf(this.#type), this.#n];
-    const job = [this.#iterating(false), this.#iterating(withVectors)] as const;
+    const job = [this.#job(false), this.#job(withVectors)] as const;
     const complex = this.#type.real === "f32" ? TYPES.c64 : TYPES.c128;
     const [values, vectors, z] = [
       this.#allocate(n, complex),
       this.#allocate(withVectors ? n * n : 0),
       dataTypeOf(complex),
     ];
-    const info = this.#each(
+    const { info } = this.#eachOnThread(
       [a, values, vectors],
       () => lib.xgeev_bufferSize(...on, ...job, n, t, null, n, z, null, t, null, n, t, null, n, t),
-      ([matrix, w, v], work) =>
-        lib.xgeev(...on, ...job, n, t, matrix, n, z, w, t, null, n, t, v, n, t, ...work),
+      (own, [matrix, w, v], work) =>
+        lib.promises.xgeev(...own, ...job, n, t, matrix, n, z, w, t, null, n, t, v, n, t, ...work),
     );
     return { values, vectors, info };
   }
 
   /**
    * The singular values by the polar method, for `m >= n`. U has `width` columns, which may be none. The method
-   * changes a matrix that is nearly singular, and `change` says by how much. On some it gives up, and that is infinite.
+   * changes a matrix that is nearly singular, and `changes` will say by how much. On some it gives up, and `info` fails.
    */
   polarSvd(a: Place, n: number, width: number) {
     const [lib, on, t, m, r] = [
@@ -152,27 +156,16 @@ export class Solver {
       this.#m,
       dataTypeOf(TYPES[this.#type.real]),
     ];
-    const job = [this.#iterating(width > 0), width <= n ? 1 : 0] as const;
+    const job = [this.#job(width > 0), width <= n ? 1 : 0] as const;
     // It works in U and V even when they are not wanted.
     const [values, u, v] = this.#singularPlaces(n, Math.max(width, n));
-    let change = 0;
-    const info = this.#each(
+    const { info, results: changes } = this.#eachOnThread(
       [a, values, u, v],
       () => lib.xgesvdp_bufferSize(...on, ...job, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
-      ([matrix, s, left, right], work) => {
-        try {
-          change = Math.max(
-            change,
-            lib.xgesvdp(...on, ...job, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
-          );
-        } catch (error) {
-          if ((error as { code?: string }).code !== "CUSOLVER_STATUS_EXECUTION_FAILED") throw error;
-          change = Infinity;
-        }
-      },
+      (own, [matrix, s, left, right], work) =>
+        lib.promises.xgesvdp(...own, ...job, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
     );
-    this.#call.engine.runner.queue.flush();
-    return { u, values, v, info, change };
+    return { u, values, v, info, changes };
   }
 
   /** Likewise by the QR method, which is several times slower and changes nothing. */
@@ -186,11 +179,30 @@ export class Solver {
     ];
     const part = width === 0 ? "N" : width === n ? "S" : "A";
     const [values, u, vh] = this.#singularPlaces(n, width);
-    const info = this.#each(
+    const { info } = this.#eachOnThread(
       [a, values, u, vh],
       () => lib.xgesvd_bufferSize(...on, part, part, m, n, t, null, m, r, null, t, null, m, t, null, n, t),
-      ([matrix, s, left, right], work) =>
-        lib.xgesvd(...on, part, part, m, n, t, matrix, m, r, s, t, left, m, t, right, n, t, ...work),
+      (own, [matrix, s, left, right], work) =>
+        lib.promises.xgesvd(
+          ...own,
+          part,
+          part,
+          m,
+          n,
+          t,
+          matrix,
+          m,
+          r,
+          s,
+          t,
+          left,
+          m,
+          t,
+          right,
+          n,
+          t,
+          ...work,
+        ),
     );
     return { u, values, vh, info };
   }
@@ -203,12 +215,15 @@ export class Solver {
     ];
   }
 
-  /** The job of a routine that iterates. Those wait for the device between their steps, which a graph cannot do. */
-  #iterating(withVectors: boolean) {
+  /** The routines that iterate wait for the device between their steps, which a graph cannot do. */
+  refuseInCapture(): void {
     if (isCapturing())
       throw new TypeError(
         `${this.#call.name} of these matrices cannot be captured, since cuSOLVER waits for the device.`,
       );
+  }
+
+  #job(withVectors: boolean) {
     return this.#lib.cusolverEigMode_t[withVectors ? "VECTOR" : "NOVECTOR"];
   }
 
@@ -230,18 +245,45 @@ export class Solver {
     measure: () => Sizes,
     routine: (addresses: bigint[], work: Work) => void,
   ): Place {
-    const [call, count] = [this.#call, this.#count];
-    const { workspaceInBytesOnDevice: bytes, workspaceInBytesOnHost: hostBytes } = this.#measured(measure);
-    const [work, info] = [call.scratch(bytes), this.#allocate(1, TYPES.i32)];
-    call.enqueue([], [...places, work, info], (stream) => {
+    const { info, writes, share } = this.#prepare(places, measure);
+    this.#call.enqueue([], writes, (stream) => {
       this.#lib.setStream(this.#handles[0], stream);
-      const host = new Uint8Array(hostBytes);
-      for (let i = 0; i < count; i++) {
-        const addresses = places.map((place) => place.plus((i * place.node.size) / count).address);
-        routine(addresses, [work.address, bytes, host, hostBytes, info.plus(i).address]);
-      }
+      for (let i = 0; i < this.#count; i++) routine(...share(i));
     });
     return info;
+  }
+
+  /** The same for a routine that iterates. `results` is filled as the calls end. */
+  #eachOnThread<Result>(
+    places: readonly Place[],
+    measure: () => Sizes,
+    routine: (handles: Handles, addresses: bigint[], work: Work) => Promise<Result>,
+  ) {
+    this.refuseInCapture();
+    const [call, lib, count] = [this.#call, this.#lib, this.#count];
+    // This thread goes on asking the usual handle for sizes meanwhile.
+    const handles = [handleOf(call, "cusolver on a thread", lib), this.#handles[1]] as const;
+    const { info, writes, share } = this.#prepare(places, measure);
+    const results: Result[] = [];
+    call.enqueueInSteps([], writes, function* (stream): Steps {
+      lib.setStream(handles[0], stream);
+      for (let i = 0; i < count; i++) {
+        const args = share(i);
+        results.push(yield* awaited(startOnThread(call.engine.gpu, () => routine(handles, ...args))));
+      }
+    });
+    return { info, results };
+  }
+
+  #prepare(places: readonly Place[], measure: () => Sizes) {
+    const { workspaceInBytesOnDevice: bytes, workspaceInBytesOnHost: hostBytes } = this.#measured(measure);
+    const [work, info] = [this.#call.scratch(bytes), this.#allocate(1, TYPES.i32)];
+    const host = new Uint8Array(hostBytes);
+    const share = (i: number): [addresses: bigint[], work: Work] => [
+      places.map((place) => place.plus((i * place.node.size) / this.#count).address),
+      [work.address, bytes, host, hostBytes, info.plus(i).address],
+    ];
+    return { info, writes: [...places, work, info], share };
   }
 
   #measured(measure: () => Sizes): Sizes {

@@ -1,5 +1,7 @@
 import type * as Cusparse from "@cuda-node/bindings-13/cusparse";
+import { startOnThread } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
+import { awaited, type Steps } from "../run/task.ts";
 import type { LibraryCall, Place } from "./call.ts";
 import { handleOf, loadLibrary } from "./load.ts";
 import { dataTypeOf, scalarOf } from "./types.ts";
@@ -23,39 +25,53 @@ function describe(lib: Lib, { rows, columns, count, data, indices, indptr }: Csr
 }
 
 /** For indices of 32 bits. It waits for the device, to learn the result's size. There is no result if that is past cuSPARSE's limits. */
-export function multiplySparse(call: LibraryCall, a: CsrPlaces, b: CsrPlaces): CsrPlaces | undefined {
+export async function multiplySparse(
+  call: LibraryCall,
+  a: CsrPlaces,
+  b: CsrPlaces,
+): Promise<CsrPlaces | undefined> {
   const lib = loadLibrary<Lib>(call, "cusparse");
   const handle = handleOf(call, "cusparse", lib);
   const { type } = a.data.node;
   const [rows, columns, plain] = [a.rows, b.columns, lib.cusparseOperation_t.NON_TRANSPOSE];
   const indptr = call.allocate(TYPES.i32, rows + 1);
   const writes = [indptr];
-  const step = <Result>(run: () => Result): Result => {
+  const { gpu, runner } = call.engine;
+  const reads = [a.data, a.indices, a.indptr, b.data, b.indices, b.indptr];
+  const ended = async (): Promise<void> => {
+    await runner.queue.inTurn(async () => {});
+    if (indptr.block.error !== undefined) throw indptr.block.error;
+  };
+  const step = async <Result>(run: () => Result): Promise<Result> => {
     let result: Result | undefined;
-    call.engine.runner.queue.flush();
-    call.enqueue([a.data, a.indices, a.indptr, b.data, b.indices, b.indptr], writes, (stream) => {
+    call.enqueue(reads, writes, (stream) => {
       lib.setStream(handle, stream);
       result = run();
     });
-    if (indptr.block.error !== undefined) throw indptr.block.error;
+    await ended();
     return result as Result;
   };
   const scratch = (bytes: number): Place => writes[writes.push(call.scratch(bytes)) - 1];
-  const matrices = step(() => [a, b, { ...a, columns, count: 0, indptr }].map((each) => describe(lib, each)));
+  const matrices = await step(() =>
+    [a, b, { ...a, columns, count: 0, indptr }].map((each) => describe(lib, each)),
+  );
   const [left, right, product] = matrices;
   const job = lib.spGEMM_createDescr();
   const operands = [plain, plain, scalarOf(type, 1), left, right, scalarOf(type, 0), product] as const;
   const args = [handle, ...operands, dataTypeOf(type), lib.cusparseSpGEMMAlg_t.DEFAULT, job] as const;
   try {
-    for (const stage of [lib.spGEMM_workEstimation, lib.spGEMM_compute]) {
-      const bytes = step(() => stage(...args, 0, null));
+    for (const stage of ["spGEMM_workEstimation", "spGEMM_compute"] as const) {
+      const bytes = await step(() => lib[stage](...args, 0, null));
       const work = scratch(bytes);
-      step(() => stage(...args, bytes, work.address));
+      call.enqueueInSteps(reads, writes, function* (): Steps {
+        yield* awaited(startOnThread(gpu, () => lib.promises[stage](...args, bytes, work.address)));
+      });
+      await ended();
     }
     const count = Number(lib.spMatGetSize(product).nnz);
     const [data, indices] = [call.allocate(type, count), call.allocate(TYPES.i32, count)];
     writes.push(data, indices);
-    step(() => {
+    await step(() => {
       lib.csrSetPointers(product, indptr.address, indices.address, data.address);
       lib.spGEMM_copy(...args);
     });

@@ -1,24 +1,27 @@
 import { UnsupportedError } from "@cuda-node/core";
-import { loadBindings } from "@cuda-node/core/extend";
+import { destroyAfterWorker, loadBindings } from "@cuda-node/core/extend";
 import type { LibraryCall } from "./call.ts";
 
 const modules = new Map<string, unknown>();
 
 interface HasHandles<Handle> {
   create(): Handle;
-  destroy(handle: Handle): void;
   functionAddress(name: "destroy"): bigint;
 }
 
-/** The one handle that a library has on the call's device. */
+/**
+ * The handle of this name on the call's device. It lasts as long as the thread, since destroying one waits for the
+ * whole device, and so spoils a capture that another thread has open.
+ */
 export function handleOf<Handle extends bigint>(
   call: LibraryCall,
-  library: string,
+  key: string,
   lib: HasHandles<Handle>,
 ): Handle {
-  return call.cached(library, () => {
+  return call.cached(key, () => {
     const handle = lib.create();
-    return { handle, bytes: 0, release: lib.destroy, destructor: [lib.functionAddress("destroy"), handle] };
+    destroyAfterWorker(call.engine.gpu, lib.functionAddress("destroy"), handle);
+    return { handle, bytes: 0 };
   });
 }
 

@@ -18,16 +18,15 @@ function kernelOf(name: string, input: string, output: string): MatrixKernel {
 __device__ inline void turn(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }
 __device__ inline void turn(double x, double* sine, double* cosine) { sincospi(x, sine, cosine); }`,
     body: `
-    T *from = work, *to = work + n;
+    T *from = work, *to = work + n, *const roots = work + 2 * n;
+    for (int i = me; i < n / 2; i += threads) turn(R(2 * sign * i) / n, &roots[i].im, &roots[i].re);
     for (int i = me; i < n; i += threads) from[i] = ${input};
     __syncthreads();
-    for (int span = 1; span < n; span *= 2) {
+    for (int span = 1, step = n / 2; span < n; span *= 2, step /= 2) {
 #pragma unroll 1
       for (int i = me; i < n / 2; i += threads) {
         const int k = i & span - 1;
-        T root;
-        turn(R(sign * k) / span, &root.im, &root.re);
-        const T even = from[i], odd = k == 0 ? from[i + n / 2] : from[i + n / 2] * root;
+        const T even = from[i], odd = k == 0 ? from[i + n / 2] : from[i + n / 2] * roots[k * step];
         to[2 * i - k] = even + odd;
         to[2 * i - k + span] = even - odd;
       }
@@ -61,7 +60,7 @@ export function transformShort(
     type: from.kind === "complex" ? from : to,
     count,
     threads: n / 2,
-    workSize: 2 * n,
+    workSize: Math.ceil(2.5 * n),
     reads: { x },
     writes: { y },
     sizes: { n, kept: y.node.size / count, sign: isInverse ? 1 : -1 },

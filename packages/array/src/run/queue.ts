@@ -1,9 +1,10 @@
-// Launches in order. While a kernel compiles on a thread, the work behind it waits here.
+// Launches in order. While a kernel compiles or a library works on a thread, the work behind it waits here.
 import type { Adopted, Device, DeviceBuffer, Kernel, LaunchConfig, Stream } from "@cuda-node/core";
-import type { Resumption } from "@cuda-node/core/extend";
+import type { Resumption, ThreadCall } from "@cuda-node/core/extend";
 import type { KernelSource } from "../emit/kernel.ts";
 import { Block } from "../graph/block.ts";
 import { because, causeOf } from "../graph/origin.ts";
+import { type Steps, Task } from "./task.ts";
 
 const MOST_KERNELS = 2048;
 /** Past this many jobs the caller is in a loop that may never yield, so it waits for the compiler. */
@@ -16,7 +17,7 @@ interface Compiled {
 }
 
 interface Job {
-  readonly needs: Compiled | undefined;
+  readonly needs: Compiled | Task | undefined;
   readonly run: () => void;
 }
 
@@ -77,6 +78,25 @@ export class Queue {
     if (this.#jobs.push({ needs: undefined, run: because(causeOf(job.name), run) }) > MOST_JOBS) this.flush();
   }
 
+  /** Like `enqueue`, for work that waits for other threads. Each step names all that the job does. */
+  enqueueInSteps(job: Omit<ForeignJob, "run">, start: (stream: Stream["handle"]) => Steps): void {
+    let steps: Steps | undefined;
+    this.#addTask(job, () => {
+      let call: ThreadCall<unknown> | undefined;
+      const run: ForeignJob["run"] = (stream) => {
+        steps ??= start(stream);
+        call = steps.next().value ?? undefined;
+      };
+      this.#enqueue({ ...job, run });
+      return call;
+    });
+  }
+
+  /** The same for steps that use core as they like, but not this queue. If one throws, the blocks have failed. */
+  inSteps(job: Pick<ForeignJob, "name" | "writes">, steps: Steps): void {
+    this.#addTask(job, () => steps.next().value ?? undefined);
+  }
+
   /** Runs `action`, which must not throw, once all earlier work has been launched. */
   after(action: () => void): void {
     if (this.isEmpty) action();
@@ -91,16 +111,47 @@ export class Queue {
     );
   }
 
-  /** Launches all that is waiting, and compiles on this thread what is not ready. */
+  /** Launches all that is waiting, and blocks for what is not ready. */
   flush(): void {
     for (this.#advance(); !this.isEmpty; this.#advance()) {
-      const compiled = this.#jobs[this.#next].needs as Compiled;
-      const { source } = compiled;
+      const { needs } = this.#jobs[this.#next];
+      if (needs instanceof Task) needs.hurry();
+      else this.#compileSync(needs as Compiled);
+    }
+  }
+
+  #addTask(
+    { name, writes }: Pick<ForeignJob, "name" | "writes">,
+    step: () => ThreadCall<unknown> | undefined,
+  ): void {
+    let call: ThreadCall<unknown> | undefined;
+    const attempt = because(causeOf(name), () => {
+      const was = this.isLaunching;
+      this.isLaunching = true;
       try {
-        compiled.kernel = this.#gpu.compileSync(source.source, optionsFor(source)).kernels[source.name];
+        call = step();
       } catch (error) {
-        this.#fail(compiled, error);
+        call = undefined;
+        for (const block of writes) block.error ??= error;
       }
+      this.isLaunching = was;
+    });
+    const next = (): typeof call => {
+      attempt();
+      return call;
+    };
+    const wasEmpty = this.isEmpty;
+    const count = this.#jobs.push({ needs: new Task(next, () => this.#advance()), run() {} });
+    if (count > MOST_JOBS || this.blocking) this.flush();
+    else if (wasEmpty) this.#advance();
+  }
+
+  #compileSync(compiled: Compiled): void {
+    const { source } = compiled;
+    try {
+      compiled.kernel = this.#gpu.compileSync(source.source, optionsFor(source)).kernels[source.name];
+    } catch (error) {
+      this.#fail(compiled, error);
     }
   }
 
@@ -115,7 +166,7 @@ export class Queue {
 
   async #compile(compiled: Compiled): Promise<void> {
     const { source } = compiled;
-    if (compiled.kernel !== undefined || compiled.failure !== undefined) return;
+    if (isSettled(compiled)) return;
     try {
       const module = await this.#gpu.compile(source.source, optionsFor(source));
       compiled.kernel ??= module.kernels[source.name];
@@ -151,7 +202,7 @@ export class Queue {
   #advance(): void {
     while (!this.isEmpty) {
       const { needs, run } = this.#jobs[this.#next];
-      if (needs !== undefined && needs.kernel === undefined && needs.failure === undefined) break;
+      if (needs !== undefined && !(needs instanceof Task ? needs.advance() : isSettled(needs))) break;
       this.#next++;
       // A job that reads shared memory must not set off the jobs behind it.
       const was = this.isLaunching;
@@ -198,6 +249,10 @@ export class Queue {
       this.isLaunching = was;
     }
   }
+}
+
+function isSettled({ kernel, failure }: Compiled): boolean {
+  return kernel !== undefined || failure !== undefined;
 }
 
 function hasFailed(block: Block): boolean {

@@ -61,10 +61,13 @@ export function nativeServices(driver: Bindings13): Services {
         typeof releaser === "bigint" ? releaser : addressOf(releaser),
         handle,
         size,
+        // cuBLAS's destructor does, and so may any other library's.
+        typeof releaser === "bigint",
       ),
-    // The stream may be gone by then, so it cannot be named. Waiting for everything spoils an open capture.
+    // The stream may be gone by then, so it cannot be named.
     borrowStream: (context) =>
-      addon().ledger.enter(addressOf("ctxSetCurrent"), context, addressOf("ctxSynchronize"), 0n, 0n, 0),
+      addon().ledger.enter(addressOf("ctxSetCurrent"), context, addressOf("ctxSynchronize"), 0n, 0n, 0, true),
+    capturing: (isOpen) => addon().ledger.capturing(isOpen),
     offer: (ticket, lease) => addon().ledger.offer(ticket, lease),
     take: (ticket, handle, lease) => addon().ledger.take(ticket, handle, lease),
     leave: (ticket) => addon().ledger.leave(ticket),

@@ -124,6 +124,8 @@ export interface Custody {
   enter(context: ContextHandle, releaser: OrphanReleaser, handle: bigint, size?: number): number;
   /** Enters a stream that is another library's. */
   borrowStream(context: ContextHandle): number;
+  /** While this thread captures, no clean-up after a dead one waits for the whole device, which would spoil that. */
+  capturing(isOpen: boolean): void;
   /** Holds the object until the lease is taken, or every copy of it has been collected. */
   offer(ticket: number, lease: BigUint64Array): boolean;
   take(ticket: number, handle: bigint, lease: bigint): boolean;

@@ -1,3 +1,4 @@
+import { type Claim, claiming } from "@cuda-node/native/internal";
 import { checkFunction } from "../checks/callback.ts";
 import { misuse } from "../checks/misuse.ts";
 import { difference } from "../elements/compatibility.ts";
@@ -28,9 +29,33 @@ export function withRoom<Result>(
   return createOrReclaim(contextOf("withRoom", device), create, isShort);
 }
 
+/** A call on another thread, which can be waited for in either way. */
+export interface ThreadCall<Result> {
+  /** Resolves when the call has ended, even if it failed. */
+  readonly ended: Promise<unknown>;
+  /** Gives its result, or throws its error. Before the end, it blocks. */
+  result(): Result;
+}
+
+/**
+ * Starts the one promise form of the bindings that `start` calls, with the device's context current. Unlike that
+ * promise, the call can be blocked for, and the exit of the process and the clean-up after a worker wait for it.
+ */
+export function startOnThread<Result>(device: Device, start: () => Promise<Result>): ThreadCall<Result> {
+  const subject = "startOnThread";
+  checkFunction(subject, start);
+  const claim: Claim = {};
+  const ended = Promise.allSettled([contextOf(subject, device).run(() => claiming(claim, start))]);
+  if (claim.result === undefined)
+    throw new TypeError(
+      `${subject}: the function must call a promise form of the bindings, with valid arguments.`,
+    );
+  return { ended, result: claim.result as () => Result };
+}
+
 /**
  * If this thread is a worker, the C function at `destructor` is called with the handle once the worker has ended and its
- * streams are idle. Call the result before you destroy the handle yourself.
+ * streams are idle, between other threads' captures. Call the result before you destroy the handle yourself.
  */
 export function destroyAfterWorker(device: Device, destructor: bigint, handle: bigint): () => void {
   const subject = "destroyAfterWorker";

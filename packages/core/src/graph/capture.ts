@@ -22,16 +22,25 @@ export function captureWork(context: Context, subject: string, enqueue: () => un
   checkSynchronous(subject, enqueue);
   if (isCaptureOpen()) throw new TypeError(`${subject}: a capture is already under way.`);
   return betweenBoundaries(context, "capture", subject, enqueue, (run) => {
-    const capture = new Capture(context);
-    return recordWith(capture, () => {
-      try {
-        run();
-        return capture.finish();
-      } catch (error) {
-        capture.abandon();
-        throw error;
-      }
-    });
+    const { custody } = context.port.services;
+    custody?.capturing(true);
+    try {
+      return record(new Capture(context), run);
+    } finally {
+      custody?.capturing(false);
+    }
+  });
+}
+
+function record(capture: Capture, run: () => void): Blueprint {
+  return recordWith(capture, () => {
+    try {
+      run();
+      return capture.finish();
+    } catch (error) {
+      capture.abandon();
+      throw error;
+    }
   });
 }
 

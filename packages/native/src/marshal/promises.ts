@@ -1,14 +1,11 @@
 // Moves an encoded call to a background thread, which must not touch JavaScript's memory.
 
-import { callInBackground } from "@cuda-node/native/internal";
-import type { BackgroundRequest } from "../addon.ts";
+import { callInBackground, takeClaim } from "@cuda-node/native/internal";
+import type { BackgroundRequest, FinishedCall } from "../addon.ts";
 import { bytes, bytesOf, putPointer, setStackTop, stackTop, targetOf } from "./frame.ts";
 import type { Scope } from "./scope.ts";
 
 type Destination = Omit<BackgroundRequest, "block" | "relocations">;
-
-/** Puts a finished call back in the frame, for as long as `decode` runs. */
-type Resume = (decode: (status: number) => unknown) => unknown;
 
 const padded = (size: number): number => Math.ceil(size / 16) * 16;
 
@@ -52,14 +49,17 @@ function unpack(
   }
 }
 
-/** Starts an encoded call, and closes its scope at once. */
-export async function startInBackground(scope: Scope, destination: Destination): Promise<Resume> {
+/** Starts an encoded call, and closes its scope at once. The finished call is back in the frame while `decode` runs. */
+export async function startInBackground(
+  scope: Scope,
+  destination: Destination,
+  decode: (status: number) => unknown,
+): Promise<unknown> {
   const end = stackTop();
   scope.close();
   const { block, relocations, offsets } = pack(scope, end);
-  const finished = await callInBackground({ ...destination, block, relocations }).done;
-  return (decode) => {
-    // No other call is under way when a promise continues, so the scope's old place is free.
+  const resume = (finished: FinishedCall): unknown => {
+    // No other call is under way when a promise continues or is joined, so the scope's old place is free.
     const top = stackTop();
     setStackTop(end);
     try {
@@ -69,6 +69,17 @@ export async function startInBackground(scope: Scope, destination: Destination):
       setStackTop(top);
     }
   };
+  const claim = takeClaim();
+  if (claim === undefined) return resume(await callInBackground({ ...destination, block, relocations }).done);
+  const { done, join } = callInBackground({
+    ...destination,
+    block,
+    relocations,
+    drain: true,
+    joinable: true,
+  });
+  claim.result = () => resume((join as () => FinishedCall)());
+  return done;
 }
 
 const PER_THREAD_STREAM = 2n;

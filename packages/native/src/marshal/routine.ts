@@ -139,8 +139,9 @@ export class Routine {
       deepStack: recursive === true,
       onStrand: oneThread === true,
     };
-    const resume = await startInBackground(scope, { setContext: 0n, context: 0n, ...context, ...request });
-    return resume((result) => this.#decode(this.#statusOf(result, scope), scope));
+    return await startInBackground(scope, { setContext: 0n, context: 0n, ...context, ...request }, (result) =>
+      this.#decode(this.#statusOf(result, scope), scope),
+    );
   }
 
   #encode(inputs: readonly unknown[], scope: Scope): Scope {

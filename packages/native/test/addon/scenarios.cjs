@@ -257,6 +257,21 @@ const scenarios = {
     await until(() => call("released_total") === 21);
   },
 
+  async "a release that synchronizes waits for the end of a capture, unless the capturer has died"() {
+    addon.ledger.capturing(true);
+    const holder = worker(`
+      const { addon, symbol } = harness;
+      addon.ledger.capturing(true);
+      addon.ledger.enter(symbol("set_context"), 1n, 0n, symbol("release"), 1n, 20, true);
+      addon.ledger.enter(symbol("set_context"), 1n, 0n, symbol("release"), 2n, 0);`);
+    await once(holder, "exit");
+    await until(() => call("released_total") > 0);
+    await sleep(200);
+    assert.equal(call("released_total"), 2);
+    addon.ledger.capturing(false);
+    await until(() => call("released_total") === 23);
+  },
+
   async "busy workers can be terminated"() {
     for (let i = 0; i < 5; i++) {
       const busy = worker("harness.keepBusy(); parentPort.postMessage(0);");

@@ -4,12 +4,28 @@ import { TYPES } from "@cuda-node/kernels/internal";
 import { type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
+import { safeExponents } from "../../primitives/matrices/algebra.ts";
 import { counting, triu } from "../creation.ts";
 import { copy } from "../data-types.ts";
-import { abs, add, equal, exp, greater, less, log, multiply, negative, sign, where } from "../elementwise.ts";
+import {
+  abs,
+  add,
+  bitwiseRightShift,
+  equal,
+  exp,
+  greater,
+  less,
+  log,
+  multiply,
+  negative,
+  real,
+  sign,
+  subtract,
+  where,
+} from "../elementwise.ts";
 import { prod, sum } from "../reductions.ts";
 import { diagonal, expandDims, sliceAlong } from "../views.ts";
-import { choleskyOf, luOf, qrOf, rowOrderOf } from "./factors.ts";
+import { choleskyOf, type Lu, luOf, qrOf, rowOrderOf } from "./factors.ts";
 import {
   checkMatrices,
   checkSquare,
@@ -19,6 +35,7 @@ import {
   stackOf,
   zerosFor,
 } from "./matrices.ts";
+import { balanced, excess, excessAlong, exponents, shifted } from "./scaling.ts";
 
 /**
  * The lower triangular `L` whose product with its conjugate transpose is `x`, or with `upper` that transpose. It reads
@@ -33,8 +50,13 @@ export function cholesky<T extends DType>(
   const upper = checkBoolean(`${subject}: upper`, options?.upper);
   const a = factorable(subject, checkSquare(subject, x));
   if (a.size === 0) return copy(a) as NDArray<Divided<T>>;
-  const factors = choleskyOf(subject, upper ? a.mT : a);
-  using lower = factors.lower;
+  // Products of tiny elements would lose their digits. Those of large ones are never more than the diagonal.
+  const { least } = safeExponents(a.elementType);
+  const roots = expandDims(bitwiseRightShift(excess(exponents(real(diagonal(a))), least, 2 ** 30), 1), -1);
+  using scaled = shifted(upper ? a.mT : a, negative(add(roots, roots.mT)));
+  const factors = choleskyOf(subject, scaled);
+  using made = factors.lower;
+  using lower = shifted(made, roots);
   return guarded(subject, "is not positive definite", factors.info, upper ? lower.mT : lower) as NDArray<
     Divided<T>
   >;
@@ -59,11 +81,17 @@ export function qr<T extends DType>(
   const a = factorable(subject, checkMatrices(subject, x));
   const { outer, m, n } = stackOf(a);
   const width = mode === "complete" ? m : Math.min(m, n);
-  const factors =
-    a.size > 0
-      ? qrOf(subject, a, width)
-      : { Q: identitiesFor(subject, a, m, width), R: zerosFor(subject, a, [...outer, width, n]) };
-  return factors as QrResult<Divided<T>>;
+  if (a.size === 0)
+    return {
+      Q: identitiesFor(subject, a, m, width),
+      R: zerosFor(subject, a, [...outer, width, n]),
+    } as QrResult<Divided<T>>;
+  const { least, most } = safeExponents(a.elementType);
+  const columns = excessAlong(-2, exponents(a), least, most);
+  using scaled = shifted(a, negative(columns));
+  const factors = qrOf(subject, scaled, width);
+  using R = factors.R;
+  return { Q: factors.Q, R: shifted(R, columns) } as QrResult<Divided<T>>;
 }
 
 /** What {@link lu} gives. */
@@ -76,13 +104,23 @@ export interface LuResult<T extends DType> {
   readonly U: NDArray<T>;
 }
 
+/** Columns are scaled up to 2 to this power, which lifts a subnormal pivot too. Scaling the rows would change the pivots. */
+const LIFT = 56;
+
+function liftedLu(subject: string, a: NDArray): Lu & { columns: NDArray } {
+  const { mostOnRight } = safeExponents(a.elementType);
+  const columns = excessAlong(-2, subtract(exponents(a), LIFT), 0, mostOnRight - LIFT);
+  using scaled = shifted(a, negative(columns));
+  return { ...luOf(subject, scaled), columns };
+}
+
 /** Factors whose product `P L U` is `x`, as in SciPy. A singular matrix has them too. */
 export function lu<T extends DType>(x: NDArray<T>): LuResult<Divided<T>> {
   const subject = "linalg.lu";
   const a = factorable(subject, checkMatrices(subject, x));
   const { outer, m, n } = stackOf(a);
   const k = Math.min(m, n);
-  const factors = a.size === 0 ? undefined : luOf(subject, a);
+  const factors = a.size === 0 ? undefined : liftedLu(subject, a);
   const both = factors?.lu ?? a;
   const rows = counting(a.engine, [m, 1]);
   const isBelow = greater(rows, counting(a.engine, [k]));
@@ -91,20 +129,32 @@ export function lu<T extends DType>(x: NDArray<T>): LuResult<Divided<T>> {
       ? cast(subject, equal(rows, expandDims(rowOrderOf(subject, factors), -2)), a.elementType)
       : identitiesFor(subject, a, m, m),
     L: where(isBelow, sliceAlong(subject, both, outer.length + 1, 0, k), identitiesFor(subject, a, m, k)),
-    U: triu(sliceAlong(subject, both, outer.length, 0, k)),
+    U: triu(sliceAlong(subject, factors ? shifted(both, factors.columns) : a, outer.length, 0, k)),
   } as LuResult<Divided<T>>;
 }
 
-/** Numbers whose product is the determinant, in 64 bits. */
-function determinantFactors(subject: string, a: NDArray): NDArray {
+const LAST = { axis: -1 };
+
+/** The determinant is the product of `factors`, which have 64 bits, shifted by `shift`. */
+function determinantParts(subject: string, a: NDArray): Record<"factors" | "shift", NDArray> {
   const wide = promote(a.elementType, TYPES.f64);
-  if (a.size === 0) return cast(subject, diagonal(a), wide);
-  const { lu, pivots } = luOf(subject, a);
+  const { outer, n } = stackOf(a);
+  if (a.size === 0)
+    return { factors: cast(subject, diagonal(a), wide), shift: zerosFor(subject, a, outer, TYPES.i32) };
+  const { scaled, rows, columns } = balanced(a);
+  using own = scaled;
+  const { lu, pivots } = luOf(subject, own);
   const values = cast(subject, diagonal(lu), wide);
-  return where(equal(pivots, add(counting(a.engine, [stackOf(a).n]), 1)), values, negative(values));
+  return {
+    factors: where(equal(pivots, add(counting(a.engine, [n]), 1)), values, negative(values)),
+    shift: sum(add(rows, columns.mT), { axis: [-2, -1] }),
+  };
 }
 
-const LAST = { axis: -1 };
+function logarithmOf(logarithms: NDArray, shift: NDArray): NDArray {
+  return add(sum(logarithms, LAST), multiply(cast("linalg", shift, TYPES.f64), Math.LN2));
+}
+
 /** Numbers whose logarithms are together no larger than this have no partial product that `f64` lacks. */
 const SAFE_LOGARITHM = 700;
 
@@ -112,10 +162,14 @@ const SAFE_LOGARITHM = 700;
 export function det<T extends DType>(x: NDArray<T>): NDArray<Divided<T>> {
   const subject = "linalg.det";
   const a = factorable(subject, checkSquare(subject, x));
-  const factors = determinantFactors(subject, a);
+  const { factors, shift } = determinantParts(subject, a);
   const logarithms = log(abs(factors));
-  const roundabout = multiply(prod(sign(factors), LAST), exp(sum(logarithms, LAST)));
-  const value = where(less(sum(abs(logarithms), LAST), SAFE_LOGARITHM), prod(factors, LAST), roundabout);
+  const roundabout = multiply(prod(sign(factors), LAST), exp(logarithmOf(logarithms, shift)));
+  const value = where(
+    less(sum(abs(logarithms), LAST), SAFE_LOGARITHM),
+    shifted(prod(factors, LAST), shift),
+    roundabout,
+  );
   // Adding zero leaves no -0.
   return cast(subject, add(value, 0), a.elementType);
 }
@@ -132,9 +186,9 @@ export interface SlogdetResult<T extends DType> {
 export function slogdet<T extends DType>(x: NDArray<T>): SlogdetResult<Divided<T>> {
   const subject = "linalg.slogdet";
   const a = factorable(subject, checkSquare(subject, x));
-  const factors = determinantFactors(subject, a);
+  const { factors, shift } = determinantParts(subject, a);
   return {
     sign: cast(subject, add(prod(sign(factors), LAST), 0), a.elementType),
-    logabsdet: cast(subject, sum(log(abs(factors)), LAST), TYPES[a.elementType.real]),
+    logabsdet: cast(subject, logarithmOf(log(abs(factors)), shift), TYPES[a.elementType.real]),
   };
 }

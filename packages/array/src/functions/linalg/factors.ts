@@ -5,7 +5,7 @@ import { promote } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { arrayAt, copiedPlace, densePlace } from "../../array/places.ts";
-import { type LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
+import { LibraryCall, type Place, withLibrary } from "../../libraries/call.ts";
 import { solveWithTriangles } from "../../libraries/cublas.ts";
 import { Solver } from "../../libraries/cusolver.ts";
 import {
@@ -17,6 +17,8 @@ import {
 } from "../../primitives/matrices/elimination.ts";
 import { factorQr } from "../../primitives/matrices/reflections.ts";
 import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
+import { solveTiny } from "../../primitives/matrices/tiny-systems.ts";
+import type { Steps } from "../../run/task.ts";
 import { tril, triu } from "../creation.ts";
 import { abs, equal, isnan, logicalOr, where } from "../elementwise.ts";
 import { set } from "../indexing/set.ts";
@@ -24,6 +26,7 @@ import { pad } from "../padding.ts";
 import { launch } from "../reading.ts";
 import { any } from "../reductions.ts";
 import { ascontiguousarray, diagonal, expandDims, sliceAlong } from "../views.ts";
+import { aside, launched } from "./aside.ts";
 import { adjoint, stackOf, zerosFor } from "./matrices.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
@@ -31,7 +34,7 @@ const SMALL = 64 * 64;
 const MOST_FOR_A_BLOCK = 512 * 512;
 
 /** cuSOLVER takes a stack one matrix at a time, so the more there are, the larger a block's may be. */
-function isForBlocks(a: NDArray, elements = a.size / stackOf(a).count): boolean {
+export function isForBlocks(a: NDArray, elements = a.size / stackOf(a).count): boolean {
   return a.device.emulated || elements <= Math.min(SMALL * stackOf(a).count, MOST_FOR_A_BLOCK);
 }
 
@@ -115,6 +118,15 @@ export function solutionOf(subject: string, a: NDArray, form: Triangle | Lu, b: 
   });
 }
 
+/** For matrices of at most `MOST_EQUATIONS` rows, at any scale. */
+export function tinySolutionOf(subject: string, a: NDArray, b: NDArray): { x: NDArray; info: NDArray } {
+  const { outer, count, m, n: columns } = stackOf(b);
+  return withLibrary(a.engine, subject, (call) => {
+    const { x, info } = solveTiny(call, densePlace(call, a), densePlace(call, b), [count, m, columns]);
+    return { x: arrayAt(call, x, b.shape), info: arrayAt(call, info, outer) };
+  });
+}
+
 /** It reads the lower triangles. */
 export function choleskyOf(subject: string, a: NDArray): { lower: NDArray; info: NDArray } {
   const { outer, count, n } = stackOf(a);
@@ -193,24 +205,24 @@ export function eigOf(subject: string, a: NDArray, withVectors: boolean): Spectr
 
 type Singular = Record<"U" | "S" | "Vh" | "info", NDArray>;
 
-/** There is no result if the method, in the type `wide`, had to change a matrix by more than `allowed`. */
-function polarSvd(
+/** There is no result if the method gave up, or in the type `wide` had to change a matrix by more than `allowed`. */
+function* polarSvd(
   subject: string,
   a: NDArray,
   width: number,
   wide: NumberType,
   allowed: number,
-): Singular | undefined {
+): Steps<Singular | undefined> {
   const { outer, count, m, n } = stackOf(a);
   const type = a.elementType;
-  return withLibrary(a.engine, subject, (call) => {
+  const call = new LibraryCall(a.engine, subject);
+  try {
     const solver = new Solver(call, wide, count, m, Math.max(n, width));
-    const { u, values, v, info, change } = solver.polarSvd(
-      copiedPlace(call, cast(subject, a.mT, wide)),
-      n,
-      width,
-    );
-    if (!(change <= allowed)) return undefined;
+    const copy = copiedPlace(call, cast(subject, a.mT, wide));
+    const { u, values, v, info, changes } = solver.polarSvd(copy, n, width);
+    yield* launched(a);
+    const hasGivenUp = (info.block.error as { code?: string })?.code === "CUSOLVER_STATUS_EXECUTION_FAILED";
+    if (hasGivenUp || !changes.every((change) => change <= allowed)) return undefined;
     const vectors = (place: Place, rows: number, columns: number): NDArray =>
       width === 0
         ? zerosFor(subject, a, [...outer, rows, 0])
@@ -222,31 +234,54 @@ function polarSvd(
       Vh: adjoint(vectors(v, n, n)),
       info: arrayAt(call, info, outer),
     };
-  });
+  } finally {
+    call.end();
+  }
+}
+
+function* svdInLibrary(subject: string, a: NDArray, width: number): Steps<Singular> {
+  const { outer, count, m, n } = stackOf(a);
+  const [type, wide] = [a.elementType, promote(a.elementType, TYPES.f64)];
+  // In 64 bits, the change is usually less than the rounding of a result in 32.
+  const polar =
+    (yield* polarSvd(subject, a, width, type, 0)) ??
+    (wide === type ? undefined : yield* polarSvd(subject, a, width, wide, 2 ** -24 * Math.sqrt(n)));
+  return (
+    polar ??
+    withLibrary(a.engine, subject, (call) => {
+      const solver = new Solver(call, type, count, m, Math.max(n, width));
+      const { u, values, vh, info } = solver.svd(copiedPlace(call, a.mT), n, width);
+      return {
+        U: byColumns(call, u, outer, m, width),
+        S: arrayAt(call, values, [...outer, n]),
+        Vh: byColumns(call, vh, outer, Math.min(width, n), n),
+        info: arrayAt(call, info, outer),
+      };
+    })
+  );
 }
 
 /** The matrices are finite and scaled, and none is wider than it is tall. U has `width` columns, which may be none. */
 export function svdOf(subject: string, a: NDArray, width: number): Singular {
   const { outer, count, m, n } = stackOf(a);
-  const [type, wide, rows] = [a.elementType, promote(a.elementType, TYPES.f64), Math.min(width, n)];
-  const isOwn = isForBlocks(a, m * Math.max(n, width));
-  // In 64 bits, the change is usually less than the rounding of a result in 32.
-  const polar = isOwn
-    ? undefined
-    : (polarSvd(subject, a, width, type, 0) ??
-      (wide === type ? undefined : polarSvd(subject, a, width, wide, 2 ** -24 * Math.sqrt(n))));
-  return (
-    polar ??
-    withLibrary(a.engine, subject, (call) => {
-      const { u, values, vh, info } = isOwn
-        ? rotateSvd(call, densePlace(call, a), [count, m, n, width])
-        : new Solver(call, type, count, m, Math.max(n, width)).svd(copiedPlace(call, a.mT), n, width);
-      return {
-        U: isOwn ? arrayAt(call, u, [...outer, m, width]) : byColumns(call, u, outer, m, width),
-        S: arrayAt(call, values, [...outer, n]),
-        Vh: isOwn ? arrayAt(call, vh, [...outer, rows, n]) : byColumns(call, vh, outer, rows, n),
-        info: arrayAt(call, info, outer),
-      };
-    })
-  );
+  const type = a.elementType;
+  const forms = {
+    U: [type, [...outer, m, width]],
+    S: [TYPES[type.real], [...outer, n]],
+    Vh: [type, [...outer, Math.min(width, n), n]],
+    info: [TYPES.i32, outer],
+  } as const;
+  return withLibrary(a.engine, subject, (call) => {
+    if (!isForBlocks(a, m * Math.max(n, width))) {
+      new Solver(call, type, count, m, Math.max(n, width)).refuseInCapture();
+      return aside(call, a, forms, (copy) => svdInLibrary(subject, copy, width));
+    }
+    const { u, values, vh, info } = rotateSvd(call, densePlace(call, a), [count, m, n, width]);
+    return {
+      U: arrayAt(call, u, forms.U[1]),
+      S: arrayAt(call, values, forms.S[1]),
+      Vh: arrayAt(call, vh, forms.Vh[1]),
+      info: arrayAt(call, info, outer),
+    };
+  });
 }

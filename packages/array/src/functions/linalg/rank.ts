@@ -1,17 +1,19 @@
 // What follows from leaving out the singular values that are as good as zero.
 import { checkOptions, misuse } from "@cuda-node/core/extend";
+import { TYPES } from "@cuda-node/kernels/internal";
 import type { Divided, DType, RealOf } from "../../array/dtypes.ts";
 import { checkSameDevice, NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { broadcastTwo } from "../../array/shapes.ts";
 import { finfo } from "../data-types.ts";
-import { divide, greater, multiply, subtract, where } from "../elementwise.ts";
+import { divide, greater, multiply, negative, subtract, where } from "../elementwise.ts";
 import { matmul } from "../products/matmul.ts";
 import { countNonzero, squaredSize, sum } from "../reductions.ts";
 import { expandDims, sliceAlong, squeeze } from "../views.ts";
-import { adjoint, checkMatrices, stackOf } from "./matrices.ts";
+import { adjoint, checkMatrices, stackOf, zerosFor } from "./matrices.ts";
+import { shifted, solveScaled } from "./scaling.ts";
 import { checkSystem, type Solved } from "./solving.ts";
-import { singular } from "./spectra.ts";
+import { scaledSingular } from "./spectra.ts";
 
 /** Options of the functions that leave out small singular values. */
 export interface RankOptions {
@@ -22,7 +24,7 @@ export interface RankOptions {
   readonly rtol?: number | NDArray | null;
 }
 
-/** The decomposition, and which of its values count. */
+/** The scaled matrix's decomposition, and which of its values count. */
 function truncated(
   subject: string,
   x: NDArray,
@@ -37,13 +39,13 @@ function truncated(
     broadcastTwo(`${subject}: rtol`, outer, given.shape);
   } else if (given !== undefined && (typeof given !== "number" || Number.isNaN(given)))
     throw misuse(`${subject}: rtol`, "a number or an array", given);
-  const { U, S, Vh } = singular(subject, x, vectors);
+  const { U, S, Vh, shifts } = scaledSingular(subject, x, vectors);
   const rtol =
     given instanceof NDArray
       ? expandDims(cast(subject, given, S.elementType), -1)
       : (given ?? Math.max(m, n) * finfo(S).eps);
   const largest = sliceAlong(subject, S, outer.length, 0, Math.min(m, n, 1));
-  return { U, S, Vh, counts: greater(S, multiply(largest, rtol)) };
+  return { U, S, Vh, shifts, counts: greater(S, multiply(largest, rtol)) };
 }
 
 /** How many singular values count. */
@@ -51,7 +53,7 @@ export function matrixRank(x: NDArray, options?: RankOptions): NDArray<"i64"> {
   return countNonzero(truncated("linalg.matrixRank", x, options, "none").counts, { axis: -1 });
 }
 
-/** The pseudo-inverse's product with the matrix whose coordinates in the columns of U are given. */
+/** The scaled pseudo-inverse's product with the matrix whose coordinates in the columns of U are given. */
 function undone({ S, Vh, counts }: ReturnType<typeof truncated>, coordinates: NDArray): NDArray {
   return matmul(adjoint(Vh), where(expandDims(counts, -1), divide(coordinates, expandDims(S, -1)), 0));
 }
@@ -59,7 +61,9 @@ function undone({ S, Vh, counts }: ReturnType<typeof truncated>, coordinates: ND
 /** The pseudo-inverse. */
 export function pinv<T extends DType>(x: NDArray<T>, options?: RankOptions): NDArray<Divided<T>> {
   const parts = truncated("linalg.pinv", x, options, "reduced");
-  return undone(parts, adjoint(parts.U)) as NDArray<Divided<T>>;
+  return shifted(undone(parts, adjoint(parts.U)), negative(expandDims(parts.shifts, -1))) as NDArray<
+    Divided<T>
+  >;
 }
 
 /** What {@link lstsq} gives. */
@@ -87,12 +91,14 @@ export function lstsq<A extends DType, B extends DType>(
   if (typeof options?.rtol === "number" && options.rtol < 0)
     throw misuse(`${subject}: rtol`, "0 or more", options.rtol, RangeError);
   const parts = truncated(subject, left, options, "reduced");
-  const x = undone(parts, matmul(adjoint(parts.U), right));
+  const solver = (sides: NDArray): NDArray => undone(parts, matmul(adjoint(parts.U), sides));
+  const none = zerosFor(subject, left, [1, 1], TYPES.i32);
+  const x = right.size === 0 ? solver(right) : solveScaled(right, none, expandDims(parts.shifts, -1), solver);
   const residuals = sum(squaredSize(subtract(right, matmul(left, x))), { axis: -2 });
   return {
     solution: b.ndim === 1 ? squeeze(x, -1) : x,
     residuals: b.ndim === 1 ? squeeze(residuals, -1) : residuals,
     rank: countNonzero(parts.counts, { axis: -1 }),
-    singularValues: parts.S,
+    singularValues: shifted(parts.S, parts.shifts),
   } as LstsqResult<Solved<A, B>>;
 }

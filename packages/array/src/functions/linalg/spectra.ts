@@ -1,16 +1,13 @@
 // Eigenvalues and singular values.
 import { checkBoolean, checkOptions } from "@cuda-node/core/extend";
-import { defineFunction, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { TYPES } from "@cuda-node/kernels/internal";
 import { type ComplexOf, type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
-import { apply } from "../../array/operands.ts";
 import { complex } from "../../array/scalars.ts";
-import { ALGEBRA } from "../../primitives/matrices/algebra.ts";
 import { tril } from "../creation.ts";
 import {
   abs,
   add,
-  divide,
   greater,
   imag,
   isfinite,
@@ -18,6 +15,7 @@ import {
   logicalNot,
   maximum,
   multiply,
+  negative,
   real,
   where,
 } from "../elementwise.ts";
@@ -34,16 +32,14 @@ import {
   stackOf,
   zerosFor,
 } from "./matrices.ts";
-
-const scalings: ScalarFunction[] = [];
+import { excess, exponents, shifted } from "./scaling.ts";
 
 /** Iterations would overflow on large elements, and might never end on NaN. So they get matrices that have neither. */
 function tamed(subject: string, a: NDArray) {
   const type = TYPES[a.elementType.real];
   const sizes = a.elementType === type ? abs(a) : maximum(abs(real(a)), abs(imag(a)));
   const largest = max(sizes, { axis: [-2, -1] });
-  scalings[type.id] ??= defineFunction("scale", type, "cn_scale_for($0)", { cost: 8, library: ALGEBRA });
-  const scales = apply(subject, scalings[type.id], type, [largest]);
+  const shifts = expandDims(excess(exponents(largest), 0, 0), -1);
   const isSound = isfinite(largest);
   const checked = (info: NDArray, x: NDArray): NDArray =>
     guarded(
@@ -53,10 +49,10 @@ function tamed(subject: string, a: NDArray) {
       guarded(subject, "did not converge", info, x),
     );
   return {
-    scaled: where(expandDims(isSound, [-2, -1]), multiply(a, expandDims(scales, [-2, -1])), 0),
+    scaled: where(expandDims(isSound, [-2, -1]), shifted(a, negative(expandDims(shifts, -1))), 0),
+    shifts,
     checked,
-    unscaled: (info: NDArray, values: NDArray): NDArray =>
-      checked(info, divide(values, expandDims(scales, -1))),
+    unscaled: (info: NDArray, values: NDArray): NDArray => checked(info, shifted(values, shifts)),
   };
 }
 
@@ -136,11 +132,14 @@ export interface SvdResult<T extends DType> {
   readonly Vh: NDArray<T>;
 }
 
-export function singular(
+type Vectors = "none" | "reduced" | "full";
+
+/** The singular values are `S` shifted by `shifts`, which has one for each matrix, on an axis of its own. */
+export function scaledSingular(
   subject: string,
   x: NDArray,
-  vectors: "none" | "reduced" | "full",
-): Record<"U" | "S" | "Vh", NDArray> {
+  vectors: Vectors,
+): Record<"U" | "S" | "Vh" | "shifts", NDArray> {
   const a = factorable(subject, checkMatrices(subject, x));
   const { outer, m, n } = stackOf(a);
   const widthFor = (size: number): number =>
@@ -150,10 +149,21 @@ export function singular(
       U: identitiesFor(subject, a, m, widthFor(m)),
       S: zerosFor(subject, a, [...outer, Math.min(m, n)], TYPES[a.elementType.real]),
       Vh: identitiesFor(subject, a, widthFor(n), n),
+      shifts: zerosFor(subject, a, [...outer, 1], TYPES.i32),
     };
-  const { scaled, checked, unscaled } = tamed(subject, m < n ? a.mT : a);
+  const { scaled, checked, shifts } = tamed(subject, m < n ? a.mT : a);
   const { U, S, Vh, info } = svdOf(subject, scaled, widthFor(Math.max(m, n)));
-  return { U: checked(info, m < n ? Vh.mT : U), S: unscaled(info, S), Vh: checked(info, m < n ? U.mT : Vh) };
+  return {
+    U: checked(info, m < n ? Vh.mT : U),
+    S: checked(info, S),
+    Vh: checked(info, m < n ? U.mT : Vh),
+    shifts,
+  };
+}
+
+export function singular(subject: string, x: NDArray, vectors: Vectors): Record<"U" | "S" | "Vh", NDArray> {
+  const { U, S, Vh, shifts } = scaledSingular(subject, x, vectors);
+  return { U, S: shifted(S, shifts), Vh };
 }
 
 /** The singular value decomposition. With `fullMatrices: false`, `U` and `Vh` have only as many vectors as `S` has values. */

@@ -4,7 +4,7 @@ import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { arrayAt, densePlace } from "../../array/places.ts";
 import { checkSize } from "../../array/shapes.ts";
-import { type LibraryCall, withLibrary } from "../../libraries/call.ts";
+import { LibraryCall, withLibrary } from "../../libraries/call.ts";
 import { type CsrPlaces, multiplySparse } from "../../libraries/cusparse.ts";
 import { multiplyDense } from "../../primitives/sparse-product.ts";
 import { counting, filled } from "../creation.ts";
@@ -64,26 +64,29 @@ async function byListing(
 }
 
 /** cuSPARSE has only floats, and indices of 32 bits. */
-function withCusparse(
+async function withCusparse(
   subject: string,
   a: Compressed,
   b: Compressed,
   type: NumberType,
-): Compressed | undefined {
+): Promise<Compressed | undefined> {
   const fits = [a, b].every(({ data, indices }) => data.size > 0 && indices.dtype === "i32");
   if (a.data.device.emulated || isExact(type) || !fits) return undefined;
-  return withLibrary(a.data.engine, subject, (call) => {
-    const c = multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type));
+  const call = new LibraryCall(a.data.engine, subject);
+  try {
+    const c = await multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type));
     if (c === undefined) return undefined;
     const [data, indices] = [c.data, c.indices].map((place) => arrayAt(call, place, [c.count]));
     return { shape: [c.rows, c.columns], data, indices, indptr: arrayAt(call, c.indptr, [c.rows + 1]) };
-  });
+  } finally {
+    call.end();
+  }
 }
 
 export async function timesSparse(subject: string, a: Compressed, b: Compressed): Promise<Compressed> {
   const result = promote(a.data.elementType, b.data.elementType);
   const type = accumulating(result);
-  const quick = withCusparse(subject, a, b, type);
+  const quick = await withCusparse(subject, a, b, type);
   const product = await (quick ? measured(subject, quick) : byListing(subject, a, b, type));
   const data = cast(subject, product.data, result);
   launch(data);

@@ -1,4 +1,12 @@
 // Lets one kernel's text serve real and complex matrices.
+import type { NumberType } from "@cuda-node/kernels/internal";
+
+/** The exponents between which a matrix, or a right-hand side, can be eliminated as it is. */
+export function safeExponents({ real }: NumberType) {
+  return real === "f32"
+    ? { least: -30, most: 60, mostOnRight: 100 }
+    : { least: -240, most: 480, mostOnRight: 960 };
+}
 
 export const ALGEBRA = {
   // In a branch of `?:`, NVRTC leaves the imaginary part of `T{x}` undefined.
@@ -63,6 +71,21 @@ struct cn_spread {
       for (int i = firstRow + row; i < rows; i += down) visit(i, c);
   }
 };`,
+
+  cn_exponent: `
+template <class T> __device__ int cn_exponent(T x) {
+  const auto size = fmax(fabs(cn_re(x)), fabs(cn_im(x)));
+  return size > 0 && size - size == 0 ? ilogb(size) : -100000;
+}`,
+
+  cn_excess: `
+__device__ inline int cn_excess(int exponent, int least, int most) {
+  return exponent < -50000 ? 0 : exponent < least ? exponent : max(exponent - most, 0);
+}`,
+
+  cn_shift: `
+template <class R> __device__ R cn_shift(R x, int by) { return by == 0 ? x : ldexp(x, by); }
+template <class R> __device__ cn_complex<R> cn_shift(cn_complex<R> x, int by) { return {cn_shift(x.re, by), cn_shift(x.im, by)}; }`,
 
   // A power of two that brings a size near 1, so that squares neither overflow nor vanish, and nothing is rounded.
   cn_scale_for: `
