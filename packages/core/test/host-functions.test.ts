@@ -17,6 +17,14 @@ test("a stream calls functions in order, after its work and before a wait for it
   expect(calls).toEqual(["first", "second"]);
 });
 
+test("a function that waits finishes before the next one begins", async () => {
+  using x = gpu.zeros("i32", 1);
+  const calls = [];
+  for (const n of [1, 2, 3]) gpu.stream.host(() => calls.push(n + x.readSync()[0]));
+  await gpu.synchronize();
+  expect(calls).toEqual([1, 2, 3]);
+});
+
 test("a captured function is called at each launch, and not before", async () => {
   const callback = vi.fn();
   using graph = gpu.capture(() => gpu.stream.host(callback));

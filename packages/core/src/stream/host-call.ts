@@ -1,6 +1,6 @@
 import type { HostFunction } from "../backend/port.ts";
 import type { Context } from "../queue/context.ts";
-import { dueHostCalls } from "../queue/host-calls.ts";
+import { callAlone, dueHostCalls } from "../queue/host-calls.ts";
 import { Resource } from "../queue/resource.ts";
 import { defaultTimelineOf } from "../queue/timeline.ts";
 
@@ -37,15 +37,7 @@ export class HostCall extends Resource {
       this.drop();
     }
     // Some drivers call even when the work before the node has failed.
-    if (this.#giveUpIfLost()) return;
-    try {
-      callback?.();
-    } catch (error) {
-      // It is uncaught, as on the event loop, and not the failure of whichever wait came by.
-      queueMicrotask(() => {
-        throw error;
-      });
-    }
+    if (!this.#giveUpIfLost() && callback) callAlone(callback);
   }
 
   #stopWaiting(): void {
