@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { paint } from "./paint.ts";
+import { printError } from "./paint.ts";
 
 const { version } = createRequire(import.meta.url)("cuda-node/package.json") as { version: string };
 
@@ -113,6 +113,7 @@ program
   .option("--signatures <module>", "a module whose default export declares the first file's kernels")
   .option("--std <standard>", "such as c++20")
   .option("--fast-math", "trade precision for speed")
+  .option("--relocatable", "make code to link later, or for kernels that launch kernels")
   .option("--line-info", "keep source lines for profilers and sanitizers")
   .option("--debug", "make code for a debugger")
   .option("--max-registers <count>", "limit each thread's registers")
@@ -144,6 +145,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 program.parseAsync().catch((error: Error) => {
-  console.error(`${paint("red", "error:", process.stderr)} ${error.message}`);
+  printError(error);
   process.exitCode = 1;
 });

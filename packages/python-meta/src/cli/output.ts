@@ -4,12 +4,7 @@ import { constants } from "node:fs";
 import { copyFile, mkdir, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { findHome } from "@cuda-node/pathfinder/internal";
-
-/**
- * What a file's content says of its origin: that this command wrote it, that it is a compiler's output for the
- * same kernels, which the command may have written on another machine, or neither.
- */
-export type Origin = "own" | "likely" | "foreign";
+import type { Origin } from "./origin.ts";
 
 /** Replaces the file in one step, and only if it differs, so that other watchers see no false change. */
 export async function saveOutput(

@@ -8,3 +8,7 @@ export function paint(
 ): string {
   return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
 }
+
+export function printError({ message }: Error): void {
+  console.error(`${paint("red", "error:", process.stderr)} ${message}`);
+}

@@ -60,6 +60,19 @@ test("it writes a typed module whose code runs where there is no compiler", asyn
   expect(ran).toMatchObject({ stdout: "7 false\n", stderr: "" });
 });
 
+test("--relocatable compiles a file whose kernels launch kernels", async () => {
+  const { at, run } = project();
+  writeFileSync(
+    at("kernels.cu"),
+    "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\nint main() { parent<<<1, 1>>>(); }",
+  );
+  expect((await run("--arch", "sm_80")).stderr).toContain("relocatable");
+  expect(await run("--arch", "sm_80", "--relocatable")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("child, parent"),
+  });
+});
+
 test("modules of each version load, and --signatures gives kernels their implicit parameters", async () => {
   const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
   const output = join(scratchFolder(), "pick.ts");
