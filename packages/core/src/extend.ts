@@ -32,6 +32,6 @@ export {
   withRoom,
 } from "./device/for-libraries.ts";
 export { holdMemory } from "./memory/interop/hold.ts";
+export type { Deferral, Resumption } from "./platform/deferral.ts";
 export { isCapturing, outsideCapture } from "./queue/capturing.ts";
-export type { Deferral, Resumption } from "./queue/deferral.ts";
 export { nameOfSymbol } from "./signature/demangle.ts";

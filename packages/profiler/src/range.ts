@@ -32,7 +32,7 @@ export function range<Result>(name: string, action: () => Result): Result {
   if (typeof name !== "string") checkString("range: name", name);
   checkFunction("range", action);
   if (nvtx === undefined) nvtx = findNvtx();
-  const span = activeRecorder()?.beginRange(name);
+  const span = activeRecorder()?.origins.beginRange(name);
   if (span === undefined && nvtx === null) return action();
 
   // Not push and pop, which ranges that await would interleave. C's text ends at a zero.

@@ -100,7 +100,7 @@ export interface RangeRow {
   readonly name: string;
   /** How many there were. */
   readonly count: number;
-  /** The time from each one's start to its end. */
+  /** The time from each one's start to its end, or to the profile's. */
   readonly time: number;
   /** The time on the GPU of the work that was asked for inside them. */
   readonly gpuTime: number;
@@ -132,7 +132,7 @@ export interface DeviceRow {
   readonly busy: number;
   /** How long it had none, between its first work and its last. */
   readonly idle: number;
-  /** The most bytes that the profiled thread's buffers and arrays held at once. */
+  /** The most bytes that the profiled thread's buffers and arrays held at once, without pinned ones. */
   readonly peakMemory: number;
 }
 

@@ -18,7 +18,7 @@ test("a fused kernel has its operations, its bytes and the line that recorded it
     { count: 1, lines: [line], byteLength: 3 * 4 * 4096 },
   ]);
   expect(rowsNamed(trace, "copy to host")).toMatchObject([{ lines: [reading] }]);
-  expect(trace.compiles).toMatchObject([{ name: "np_multiply_add.cu", count: 1 }]);
+  expect(trace.compiles).toMatchObject([{ name: "np_multiply_add.cu", count: 1, line }]);
 });
 
 test("the arrays in the function's result are worked out inside the profile", async () => {

@@ -69,3 +69,18 @@ test("a name cannot write to the terminal", async () => {
   const trace = await profile(() => range("\x1b[2Jred\nline", () => {}));
   expect(String(trace)).toContain("\ufffd[2Jred\ufffdline");
 });
+
+test("a range that is still open lasts until the profile's end", async () => {
+  let finish = () => {};
+  let open = Promise.resolve();
+  const trace = await profile(async () => {
+    open = range("open", () => new Promise((resolve) => (finish = resolve)));
+    await sleep(30);
+  });
+  finish();
+  await open;
+  const [span, ...others] = trace.events.filter(({ kind }) => kind === "range");
+  expect([span.duration, others]).toEqual([trace.ranges[0].time, []]);
+  expect(span.duration).toBeGreaterThan(25);
+  expect(span.start + span.duration).toBeLessThanOrEqual(trace.duration);
+});

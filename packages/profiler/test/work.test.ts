@@ -102,6 +102,27 @@ test("peak memory counts what was held before, and what was held only for a whil
   expect(trace.devices[0].peakMemory).toBe(before + (4 << 20));
 });
 
+test("pinned buffers are in the host's memory, so they are no part of a device's peak", async () => {
+  const before = gpu.memoryInfo().unclosed;
+  const earlier = gpu.allocPinned("u8", 1 << 20);
+  const trace = await profile(() => {
+    using _later = gpu.allocPinned("u8", 2 << 20);
+    expect(gpu.memoryInfo().pinned).toBe(3 << 20);
+    earlier.close();
+    gpu.alloc("u8", 512).close();
+  });
+  expect([trace.devices[0].peakMemory, gpu.memoryInfo().pinned]).toEqual([before + 512, 0]);
+});
+
+test("a compile has the line that began it, though another awaits it", async () => {
+  const line = lineBelow(2);
+  const trace = await profile(async () => {
+    const compiling = gpu.compile("__global__ void nothing() {}");
+    (await compiling).close();
+  });
+  expect(trace.compiles).toMatchObject([{ line }]);
+});
+
 test("a fast loop's lines are sampled and its totals are whole, unless every line is asked for", async () => {
   const lines = [lineBelow(3), lineBelow(4)];
   const loop = () => {

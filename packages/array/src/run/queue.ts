@@ -56,7 +56,7 @@ export class Queue {
 
   /** A `Block` among the arguments stands for its buffer. The queue takes over the list. */
   launch(source: KernelSource, config: LaunchConfig, args: unknown[], cause = causeOf(source.name)): void {
-    const compiled = this.#kernels.get(source.source) ?? this.#add(source);
+    const compiled = this.#kernels.get(source.source) ?? this.#add(source, cause);
     if (compiled.kernel !== undefined && this.isEmpty && cause === undefined)
       this.#launch(compiled, config, args);
     else this.#launchInTurn(compiled, config, args, cause);
@@ -155,12 +155,12 @@ export class Queue {
     }
   }
 
-  #add(source: KernelSource): Compiled {
+  #add(source: KernelSource, cause: Resumption | undefined): Compiled {
     const compiled = { source, kernel: undefined, failure: undefined };
     if (this.#kernels.size >= MOST_KERNELS) this.#kernels.delete(this.#kernels.keys().next().value as string);
     this.#kernels.set(source.source, compiled);
     // Not at once, because a blocking call may be about to compile it.
-    queueMicrotask(() => void this.#compile(compiled));
+    queueMicrotask(because(cause, () => void this.#compile(compiled)));
     return compiled;
   }
 

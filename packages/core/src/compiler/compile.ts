@@ -1,5 +1,6 @@
 import { checkChoice } from "../checks/options.ts";
 import { Channel } from "../platform/channel.ts";
+import { originOf } from "../platform/deferral.ts";
 import type { Work } from "../platform/work.ts";
 import { withDeclared } from "../signature/declared.ts";
 import { Probe } from "../signature/probe.ts";
@@ -39,6 +40,8 @@ export interface Compilation {
   readonly cached: boolean;
   /** In milliseconds, with any wait for other compiles. */
   readonly duration: number;
+  /** What a subscriber of `cuda-node:defer` set when the compile began. */
+  readonly origin: unknown;
 }
 
 const compiles = new Channel<Compilation>("cuda-node:compile");
@@ -49,6 +52,7 @@ export function* compileCode(
   target: Target,
 ): Work<Code> {
   const start = compiles.isHeard ? performance.now() : undefined;
+  const origin = start === undefined ? undefined : originOf("compile");
   const language = checkChoice("compile: language", options?.language ?? languageOf(source), [
     "cuda",
     "ptx",
@@ -85,7 +89,8 @@ export function* compileCode(
         settings.cache,
       )
     : make();
-  if (start !== undefined) compiles.publish({ name, cached: !isMade, duration: performance.now() - start });
+  if (start !== undefined)
+    compiles.publish({ name, cached: !isMade, duration: performance.now() - start, origin });
   return code;
 }
 

@@ -57,7 +57,7 @@ function notes({ devices, work, dropped }: Findings): string[] {
     dropped.events > 0 &&
       `The timeline was full, and lacks ${countText(dropped.events)} later events. The totals include them.`,
     dropped.work > 0 &&
-      `The totals lack ${countText(dropped.work)} kernels, copies or fills, which had not ended or whose records were lost.`,
+      `The totals lack ${countText(dropped.work)} of the kernels, copies and fills, which had not ended or whose records were lost.`,
   ].filter((note) => note !== false);
 }
 

@@ -1,5 +1,4 @@
 // Listens to core and to the sources for as long as a profile lasts.
-import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import {
   type Compilation,
@@ -13,11 +12,11 @@ import type { Deferral, Resumption } from "@cuda-node/core/extend";
 import { CuptiSource, type Loader } from "../sources/cupti.ts";
 import { EmulatorSource } from "../sources/emulator.ts";
 import type { Source } from "../sources/source.ts";
-import type { Origin, Range } from "../summary/request.ts";
+import type { Origin } from "../summary/request.ts";
 import { Summary } from "../summary/summary.ts";
 import type { Findings } from "../types.ts";
 import { Launches } from "./launches.ts";
-import { Sampler } from "./sampler.ts";
+import { Origins } from "./origins.ts";
 import { callingLine } from "./stack.ts";
 
 export interface Settings {
@@ -43,13 +42,11 @@ export function activeRecorder(): Recorder | undefined {
 }
 
 export class Recorder {
+  readonly origins: Origins;
   readonly #sources: Source[] = [];
   readonly #summary: Summary;
-  readonly #sampler: Sampler;
   readonly #launches = new Launches();
-  readonly #ranges = new AsyncLocalStorage<Range>();
   readonly #timer: NodeJS.Timeout;
-  #resumption: Resumption | undefined;
   /** The wait that no kernel has followed yet. */
   #wait: { readonly line: string | undefined } | undefined;
   /** A failure inside one of core's calls or a timer, which must not be thrown there. */
@@ -60,16 +57,17 @@ export class Recorder {
   readonly #listeners: Record<string, (message: never) => void> = {
     "cuda-node:submit": (submission: Submission) => this.#submitted(submission),
     "cuda-node:wait": (wait: Wait) => this.#waited(wait),
-    "cuda-node:defer": (deferral: Deferral) => this.#deferred(deferral),
+    "cuda-node:defer": (deferral: Deferral) => this.origins.defer(deferral),
     "cuda-node:resume": (resumption: Resumption) => {
-      this.#resumption = resumption.origin === undefined ? undefined : resumption;
+      this.origins.resumption = resumption.origin === undefined ? undefined : resumption;
     },
-    "cuda-node:memory": ({ kind, device, byteLength }: MemoryChange) =>
-      this.#summary.addMemory(device, kind === "free" ? -byteLength : byteLength),
-    "cuda-node:compile": ({ name, cached, duration }: Compilation) => {
+    "cuda-node:memory": ({ kind, memory, device, byteLength }: MemoryChange) => {
+      if (memory !== "pinned") this.#summary.addMemory(device, kind === "free" ? -byteLength : byteLength);
+    },
+    "cuda-node:compile": ({ name, cached, duration, origin }: Compilation) => {
       // The gap that follows is the compiler's doing.
       this.#wait = undefined;
-      this.#summary.addCompile(name, callingLine(), cached, duration);
+      this.#summary.addCompile(name, (origin as Origin | undefined)?.line || callingLine(), cached, duration);
     },
   };
 
@@ -79,40 +77,22 @@ export class Recorder {
         "ERR_PROFILER_BUSY",
         "A profile is running already. Mark a part of it with range().",
       );
-    const held = devices.map((device) => device.memoryInfo().unclosed);
+    const held = devices
+      .map((device) => device.memoryInfo())
+      .map(({ unclosed, pinned }) => unclosed - pinned);
     if (load !== undefined) this.#sources.push(new CuptiSource(load));
     this.#sources.push(new EmulatorSource());
-    this.#sampler = new Sampler(everyLine);
     this.#summary = new Summary(maxEvents);
+    this.origins = new Origins(this.#summary, everyLine);
     for (const [index, device] of devices.entries()) this.#summary.addDevice(device, held[index]);
     for (const [name, listener] of Object.entries(this.#listeners)) subscribe(name, listener as () => void);
     this.#timer = setInterval(() => this.#drainIfCrowded(), CHECK_MS).unref();
     shared[ACTIVE] = this;
   }
 
-  /** Opens a range. What is called through `run`, and all that it awaits, is inside it until `end`. */
-  beginRange(name: string): { run<Result>(action: () => Result): Result; end(): void } {
-    const start = performance.now();
-    const { line, range: parent } = this.#here("range", start);
-    const own = this.#summary.ranges.of(name);
-    const around = parent?.totals ?? [];
-    const isOutermost = !around.includes(own);
-    const range = { name, parent, totals: isOutermost ? [...around, own] : around, hasEnded: false };
-    own.count++;
-    return {
-      run: (action) => this.#ranges.run(range, action),
-      end: () => {
-        const end = performance.now();
-        range.hasEnded = true;
-        if (this.#isClosed) return;
-        if (isOutermost) own.time += end - start;
-        this.#summary.addSpan("range", name, line, start, end);
-      },
-    };
-  }
-
   /** Work that has not ended counts as dropped. */
   finish(isExiting = false): Findings {
+    this.origins.close();
     const endedAt = performance.now();
     try {
       if (this.#failure !== undefined) throw this.#failure.error;
@@ -127,42 +107,21 @@ export class Recorder {
     this.#isClosed = true;
     shared[ACTIVE] = undefined;
     clearInterval(this.#timer);
-    // While it is in use, every promise of the thread pays for it.
-    this.#ranges.disable();
     for (const [name, listener] of Object.entries(this.#listeners)) unsubscribe(name, listener as () => void);
     for (const source of this.#sources.reverse()) source.close(!isExiting);
-  }
-
-  #here(name: string, now: number): Origin {
-    let range = this.#ranges.getStore();
-    // A timer that was set in a range outlives it.
-    while (range?.hasEnded) range = range.parent;
-    return { line: this.#sampler.lineFor(name, now), range };
-  }
-
-  #originOf(name: string, now: number): Origin {
-    return (this.#resumption?.origin as Origin | undefined) ?? this.#here(name, now);
-  }
-
-  #deferred(deferral: Deferral): void {
-    const { name } = deferral;
-    const earlier = deferral.origin as Origin | undefined;
-    deferral.origin = earlier
-      ? { line: this.#sampler.lineAfter(name, earlier.line), range: earlier.range }
-      : this.#originOf(name, performance.now());
   }
 
   #submitted({ kind, name, device, captured, startedAt }: Submission): void {
     if (captured || this.#failure !== undefined) return;
     const end = performance.now();
-    const { line, range } = this.#originOf(name, end);
+    const { line, range } = this.origins.of(name, end);
     const wait = this.#wait;
     if (wait !== undefined && kind !== "copy" && kind !== "fill") {
       this.#summary.waits.add(wait.line);
       this.#wait = undefined;
     }
     this.#summary.noteDevice(device);
-    const byteLength = this.#resumption?.byteLength;
+    const byteLength = this.origins.resumption?.byteLength;
     const request = { kind, name, line, range, byteLength, followsWait: wait !== undefined };
     this.#launches.submit(request, startedAt, end);
     // One launch of a graph may have thousands of records.
@@ -172,7 +131,7 @@ export class Recorder {
 
   #waited({ startedAt, pending }: Wait): void {
     const now = performance.now();
-    const { line } = this.#originOf("wait", now);
+    const { line } = this.origins.of("wait", now);
     if (!this.#wait?.line) this.#wait = { line };
     const note = (end: number): void => {
       if (!this.#isClosed) this.#summary.addSpan("wait", "wait", line, startedAt, end);

@@ -9,9 +9,12 @@ export interface MemoryInfo {
   readonly free: number;
   /** In this thread's buffers that have not been closed, pinned and managed ones included. */
   readonly unclosed: number;
+  /** The part of `unclosed` that is in pinned buffers, and so in the host's memory. */
+  readonly pinned: number;
 }
 
 export function memoryInfo(context: Context): MemoryInfo {
   const { free, total } = context.run(() => context.driver.memGetInfo());
-  return { total, free, unclosed: collectorOf(context).tally.unclosed };
+  const { unclosed, pinned } = collectorOf(context).tally;
+  return { total, free, unclosed, pinned };
 }

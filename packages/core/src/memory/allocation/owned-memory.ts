@@ -54,6 +54,7 @@ export abstract class OwnedMemory extends Resource implements Watched {
   }
 
   override closeWith(owner: object): this {
+    if (this.kind === "pinned" && !this.#hasOwner) this.#collector.tally.pinned += this.#byteLength;
     this.#hasOwner = true;
     this.weight = this.#weightOf(this.#byteLength);
     this.#collector.watch(owner, this);
@@ -110,6 +111,7 @@ export abstract class OwnedMemory extends Resource implements Watched {
   #end(): boolean {
     if (this.closed) return false;
     this.#collector.tally.unclosed -= this.#byteLength;
+    if (this.#hasOwner && this.kind === "pinned") this.#collector.tally.pinned -= this.#byteLength;
     this.#collector.unwatch(this);
     if (this.#hooksSlot >= 0) weakTable()?.delete(this.#hooksSlot);
     this.#hooksSlot = -1;

@@ -10,6 +10,7 @@ export class Tally {
   /** All of the device's memory. */
   readonly total: number;
   unclosed = 0;
+  pinned = 0;
   readonly #context: Context;
   #reported = 0;
 

@@ -1,4 +1,5 @@
 // The messages with which a library that puts work off tells a profiler where that work came from.
+import { Channel } from "./channel.ts";
 
 /** A message of the diagnostics channel `cuda-node:defer`, published within the call that records the work. */
 export interface Deferral {
@@ -14,4 +15,13 @@ export interface Resumption {
   readonly origin: unknown;
   /** The bytes that its kernel has to read and write. */
   readonly byteLength?: number;
+}
+
+const deferrals = new Channel<Deferral>("cuda-node:defer");
+
+/** What a profiler wants to keep of the call in progress. */
+export function originOf(name: string): unknown {
+  const deferral: Deferral = { name, origin: undefined };
+  deferrals.publish(deferral);
+  return deferral.origin;
 }
