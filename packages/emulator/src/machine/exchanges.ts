@@ -1,5 +1,6 @@
 // What threads give each other at a meeting. Each brings `a`, `b` and `c`, and takes `result` and `flag`.
 import { WARP_SIZE } from "./layout.ts";
+import type { Doubt } from "./races/doubts.ts";
 import type { Thread } from "./thread.ts";
 
 export type Exchange = (threads: readonly Thread[]) => void;
@@ -8,6 +9,7 @@ const offered = new Int32Array(WARP_SIZE);
 
 type Direction = "up" | "down" | "bfly" | "idx";
 
+/** Leaves in `b` the lane that each thread took from. */
 function shuffle(threads: readonly Thread[], direction: Direction): void {
   if (threads.length < WARP_SIZE) offered.fill(0);
   for (const thread of threads) offered[thread.lane] = thread.a;
@@ -22,7 +24,8 @@ function shuffle(threads: readonly Thread[], direction: Direction): void {
     else if (direction === "down") from = lane + b;
     else if (direction === "idx") from = (lane & segment) | (b & ~segment);
     thread.flag = (direction === "up" ? from >= limit : from <= limit) ? 1 : 0;
-    thread.result = offered[thread.flag ? from : lane];
+    thread.b = thread.flag ? from : lane;
+    thread.result = offered[thread.b];
   }
 }
 
@@ -32,6 +35,17 @@ export const SHUFFLES: Readonly<Record<Direction, Exchange>> = {
   bfly: (threads) => shuffle(threads, "bfly"),
   idx: (threads) => shuffle(threads, "idx"),
 };
+
+/** A shuffle that moves the doubts of the values with them. */
+export function withDoubts(exchange: Exchange): Exchange {
+  return (threads) => {
+    exchange(threads);
+    if (threads.every(({ doubt }) => doubt === 0)) return;
+    const doubts: Doubt[] = [];
+    for (const { lane, doubt } of threads) doubts[lane] = doubt;
+    for (const thread of threads) thread.doubt = doubts[thread.b] ?? 0;
+  };
+}
 
 /** Gives every thread the same result. */
 function broadcast(compute: (threads: readonly Thread[]) => number | boolean): Exchange {

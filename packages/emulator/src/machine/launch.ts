@@ -4,7 +4,7 @@ import { Heap } from "./heap.ts";
 import { coordinatesOf, type Layout } from "./layout.ts";
 import { forgetMemory } from "./memory-access.ts";
 import type { Kernel } from "./module.ts";
-import { LaunchWatch } from "./races/watch.ts";
+import { LaunchWatch, Race } from "./races/watch.ts";
 import type { Print, Surroundings } from "./surroundings.ts";
 import type { TextureObjects } from "./textures/texture.ts";
 import { ThreadBlock } from "./thread-block.ts";
@@ -114,12 +114,12 @@ export class Launch implements Surroundings {
       if (!(error instanceof Trap)) throw error;
       const [block] = this.#resident.splice(0);
       // A value that was never written may well be what caused the trap.
-      const trap = block.unwritten() ?? error;
+      const trap = error instanceof Race ? error : (block.unwritten() ?? error);
       this.fault = new KernelFault(
         trap,
         this.kernel.name,
         block.index,
-        coordinatesOf(block.current.serial, this.block),
+        coordinatesOf(trap instanceof Race ? trap.thread : block.current.serial, this.block),
       );
     } finally {
       forgetMemory();

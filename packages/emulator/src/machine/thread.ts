@@ -1,6 +1,7 @@
 import { type Dim3, type Location, Status, Trap } from "./errors.ts";
 import { POISON, WARP_SIZE } from "./layout.ts";
 import type { CheckedAccess } from "./races/accesses.ts";
+import type { Doubt } from "./races/doubts.ts";
 import type { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -32,6 +33,8 @@ export interface Executable {
   /** What a new frame's registers are a copy of. */
   readonly ints: readonly number[];
   readonly floats: readonly number[];
+  /** How many doubts a frame has room for. */
+  readonly doubts: number;
   /** Whether it never loops, calls or waits, so that a thread runs it in one go. */
   readonly isStraight: boolean;
   /** For the race checks: the offsets of the parameters that lead to all the global memory that it writes, if known. */
@@ -57,6 +60,7 @@ export class Frame {
   /** The registers that outlast a piece. */
   readonly ints: number[];
   readonly floats: number[];
+  readonly doubts: Doubt[];
   /** The stack offset of its variables, and those of its results and arguments. */
   readonly base: number;
   readonly slots: readonly number[];
@@ -65,10 +69,11 @@ export class Frame {
   readonly caller: Frame | undefined;
 
   constructor(code: Callee, base: number, slots: readonly number[], caller: Frame | undefined) {
-    const { pieces, ints, floats } = code.executable();
+    const { pieces, ints, floats, doubts } = code.executable();
     this.pieces = pieces;
     this.ints = ints.slice();
     this.floats = floats.slice();
+    this.doubts = doubts === 0 ? NO_DOUBTS : new Array(doubts).fill(0);
     this.base = base;
     this.slots = slots;
     this.used = (caller?.used ?? 0) + code.stackBytes;
@@ -83,6 +88,7 @@ export interface PendingCopy {
   readonly group: number;
 }
 
+const NO_DOUBTS: Doubt[] = [];
 const NO_WORDS: number[] = [];
 const NO_STACK = new DataView(new ArrayBuffer(0));
 
@@ -132,6 +138,7 @@ export class Thread {
   c = 0;
   result = 0;
   flag = 0;
+  doubt: Doubt = 0;
   /** The words of its matrices, likewise. */
   brought: number[] = NO_WORDS;
   /** Its asynchronous copies that have yet to land, oldest first, and how many groups of them it has closed. */
@@ -157,6 +164,8 @@ export class Thread {
     this.watch = block?.watch as BlockWatch;
     this.meeting = undefined;
     this.#stack = NO_STACK;
+    this.doubt = 0;
+    if (this.#outermost.doubts !== NO_DOUBTS) this.#outermost.doubts.fill(0);
   }
 
   get stack(): DataView {

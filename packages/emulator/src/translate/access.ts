@@ -7,7 +7,15 @@ import {
   type WindowName,
   windows,
 } from "../machine/memory-access.ts";
-import { noteRead, noteUpdate, noteWrite, Tag } from "../machine/races/accesses.ts";
+import {
+  deferRead,
+  doubtUnwritten,
+  noteRead,
+  noteReadOfAny,
+  noteUpdate,
+  noteWrite,
+  Tag,
+} from "../machine/races/accesses.ts";
 import type { Operand } from "../ptx/syntax.ts";
 import { SINGLE_NAN } from "./bit-casts.ts";
 import { type Js, js, lines, ZERO } from "./js.ts";
@@ -97,11 +105,15 @@ export function access(
   const space = spaceOf(op, base, named);
   const variable = op.declarationOf(base);
   const start = variable?.kind === "variable" ? builder.kernelParameters.get(variable) : undefined;
+  const isWatched = space !== "local" && space !== "param" && !op.instruction.opcode.includes(".const");
   op.touches.push({
     space,
     verb,
     base: words.from?.[0],
     parameter: start === undefined ? start : start + offset,
+    isArgument: variable?.kind === "variable" && builder.slots.has(variable),
+    isWatched,
+    isStrong: STRONG.test(op.instruction.opcode),
   });
   const isInside = variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size;
   const inWindow = space !== undefined && space !== "global";
@@ -124,7 +136,7 @@ export function access(
     op.emit(js`o=${low}+${site}.shift|0;if(${misses})o=${found};v=${site}.view;`);
   }
   if (made.tag & Tag.STRONG) noteFlag(op, space, verb);
-  return new Access(op, made, space, isInside ? js`${low}+${offset}` : undefined);
+  return new Access(op, made, space, isWatched);
 }
 
 /** An atomic or volatile access may be of a flag that threads wait on. */
@@ -137,23 +149,21 @@ function noteFlag(op: Op, space: Space, verb: AccessSite["verb"]): void {
   if (reads) op.emit(js`t.watch.order.readFlag(t.warp);`);
 }
 
+type Note = (...values: Parameters<typeof noteWrite>) => unknown;
+
 /** An access that has been checked, so that `v` is a DataView and `o` the offset in it. */
 export class Access {
   readonly site: Js;
   readonly #op: Op;
   readonly #bytes: number;
-  /** Its address, if that is a variable's and so always safe to read. */
-  readonly #fixed: Js | undefined;
   /** The records of its memory if its races are checked, and whether there are sure to be any. */
   readonly #checked: { readonly shadow: Js; readonly isSure: boolean } | undefined;
 
-  constructor(op: Op, site: AccessSite, space: Space, fixed?: Js) {
+  constructor(op: Op, site: AccessSite, space: Space, isWatched: boolean) {
     this.site = op.builder.constant(site);
     this.#op = op;
     this.#bytes = site.bytes;
-    this.#fixed = fixed;
-    const isPrivate = space === "local" || space === "param" || op.instruction.opcode.includes(".const");
-    if (!op.builder.survey || isPrivate) return;
+    if (!op.builder.survey || !isWatched) return;
     const isSure = space === "shared";
     this.#checked = { shadow: isSure ? js`t.watch.shadow` : js`${this.site}.shadow`, isSure };
   }
@@ -164,31 +174,28 @@ export class Access {
 
   /** The compiler widens loads over elements that it does not use, and makes some that it may not use. */
   noteLoad(targets: readonly (Register | undefined)[]): void {
-    const { builder, index } = this.#op;
-    const { survey } = builder;
-    if (!survey || !this.#checked) return;
-    const { shadow, isSure } = this.#checked;
+    const op = this.#op;
+    const uses = op.builder.survey?.uses;
+    if (!uses || !this.#checked) return;
+    const checking = uses.checkingOf(op.index);
     const bytes = this.#bytes / targets.length;
-    const choices = targets.map((target) => {
-      if (!target || survey.readersOf(target).length === 0) return [];
-      return this.#fixed ? survey.choicesOf(target, index) : undefined;
-    });
-    if (!choices.some(Boolean)) {
+    const isWhole = targets.every((target) => target && uses.readersOf(target).length > 0);
+    if (isWhole && checking === "now") {
       this.noteRead();
       return;
     }
-    for (const [at, list] of choices.entries()) {
-      if (!list) this.#note(noteRead, at * bytes, bytes);
-      else if (isSure && this.#fixed) {
-        const check = this.#op.call(
-          noteRead,
-          this.site,
-          js`t`,
-          shadow,
-          js`${this.#fixed}+${at * bytes}`,
-          bytes,
-        );
-        builder.deferred.push(...list.map((choice) => ({ ...choice, check })));
+    const isAny =
+      isWhole && checking === "unwritten if used" && op.hold(this.#call(noteReadOfAny, 0, this.#bytes));
+    for (const [at, target] of targets.entries()) {
+      if (!target || uses.readersOf(target).length === 0) continue;
+      const call = (helper: Note) => this.#call(helper, at * bytes, bytes);
+      if (checking === "now") op.emit(js`${call(noteRead)};`);
+      else {
+        const doubt =
+          checking === "if used"
+            ? call(deferRead)
+            : js`${isAny || call(noteReadOfAny)}?${call(doubtUnwritten)}:0`;
+        op.emit(js`${target.doubt?.words ?? []}=${doubt};`);
       }
     }
   }
@@ -221,11 +228,15 @@ export class Access {
       this.#note(noteWrite, 0, this.#bytes, js`(${changed.reduce((a, b) => js`${a}|${b}`)})!==0`);
   }
 
-  #note(helper: typeof noteWrite, offset: number, bytes: number, ...rest: Js[]): void {
-    if (!this.#checked) return;
-    const { shadow, isSure } = this.#checked;
+  #note(helper: Note, offset: number, bytes: number, ...rest: Js[]): void {
+    if (this.#checked) this.#op.emit(js`${this.#call(helper, offset, bytes, ...rest)};`);
+  }
+
+  /** Calls a helper of the checks, or gives 0 if the memory has no records. */
+  #call(helper: Note, offset: number, bytes: number, ...rest: Js[]): Js {
+    const { shadow = ZERO, isSure } = this.#checked ?? {};
     const call = this.#op.call(helper, this.site, js`t`, shadow, past(offset), bytes, ...rest);
-    this.#op.emit(isSure ? js`${call};` : js`if(${shadow}!==undefined)${call};`);
+    return isSure ? call : js`(${shadow}===undefined?0:${call})`;
   }
 }
 

@@ -4,7 +4,7 @@ import type { Registers, Routine, Variable } from "../ptx/syntax.ts";
 import { type Js, js } from "./js.ts";
 import type { Code, Linkage } from "./linkage.ts";
 import { Register } from "./registers.ts";
-import type { Choice, Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 /** A callee's frame starts at a multiple of this, which is enough for any alignment that C++ code asks for. */
 const FRAME_ALIGNMENT = 128;
@@ -28,8 +28,6 @@ export class Builder {
   readonly registers: Register[] = [];
   /** Set for the second translation, if the code is to be checked for races. */
   survey: Survey | undefined;
-  /** The checks of reads that count only if a later `selp` takes their value. */
-  readonly deferred: (Choice & { readonly check: Js })[] = [];
   /** The instructions that call another routine. */
   readonly calls: number[] = [];
   readonly #registers = new Map<Registers, Map<string, Register>>();
@@ -78,6 +76,13 @@ export class Builder {
     }
     register.last = index;
     return register;
+  }
+
+  /** Gives a register another, for the doubts of its values. */
+  doubt(register: Register): void {
+    register.doubt = new Register(32, this.registers.length, register.first);
+    register.doubt.holdsDoubt = true;
+    this.registers.push(register.doubt);
   }
 
   /** About the size of its frame on a GPU. Ask once every instruction is translated. */

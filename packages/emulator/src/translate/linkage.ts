@@ -50,6 +50,7 @@ export class Linkage {
         pieces: [],
         ints: [],
         floats: [],
+        doubts: 0,
         isStraight: false,
         writtenParameters: undefined,
       }),

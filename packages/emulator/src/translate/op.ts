@@ -7,8 +7,7 @@ import type { Builder } from "./builder.ts";
 import { type Js, js, lines, type Words, ZERO } from "./js.ts";
 import { addressWords, specialRegister } from "./names.ts";
 import { annotated, type Register, type Value } from "./registers.ts";
-import type { Exit, Step } from "./step.ts";
-import type { Touch } from "./survey.ts";
+import { type Exit, newStep, type Step, type Touch } from "./step.ts";
 import { bitsIn, isSigned, isWide } from "./types.ts";
 import { Unsupported } from "./unsupported.ts";
 
@@ -249,7 +248,7 @@ export class Op {
     );
   }
 
-  registerAt(at: number): Register | undefined {
+  registerAt(at: number | Operand): Register | undefined {
     const operand = this.operand(at);
     return this.declarationOf(operand)?.kind === "registers" ? this.register(operand) : undefined;
   }
@@ -263,10 +262,6 @@ export class Op {
     if (declaration.bits > 128) throw new Unsupported("vector registers");
     return this.builder.register(declaration, operand.name, this.index);
   }
-}
-
-function newStep(exit?: Exit): Step {
-  return { code: js``, reads: [], writes: [], guard: undefined, exit };
 }
 
 /** Extends the low bits of a word that hold a `type`. */

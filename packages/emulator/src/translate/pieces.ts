@@ -16,21 +16,23 @@ const STEP_SIZE = 25;
 export function assemble(
   steps: readonly Step[],
   constants: readonly unknown[],
-): Pick<Executable, "pieces" | "ints" | "floats"> {
+): Pick<Executable, "pieces" | "ints" | "floats" | "doubts"> {
   const spans = cut(steps);
   const ids = numberEntries(steps, spans);
   const live = spans.map((span) => liveness(steps, span));
   const places = new Map<Js, Js>();
-  const counts = { ints: 0, floats: 0 };
+  const counts = { ints: 0, floats: 0, doubts: 0 };
   const entriesOf = spans.map((span, index) => {
     const entries = new Map<number, { id: number; loads: Js }>();
     for (let at = span.start; at < span.end; at++) {
       const id = ids.get(at);
       if (id === undefined) continue;
-      const loads = live[index](at).flatMap(({ words, holdsFloat }) =>
+      const loads = live[index](at).flatMap(({ words, holdsFloat, holdsDoubt }) =>
         words.map((word) => {
-          if (!places.has(word))
-            places.set(word, holdsFloat ? js`F[${counts.floats++}]` : js`I[${counts.ints++}]`);
+          if (!places.has(word)) {
+            if (holdsDoubt) places.set(word, js`f.doubts[${counts.doubts++}]`);
+            else places.set(word, holdsFloat ? js`F[${counts.floats++}]` : js`I[${counts.ints++}]`);
+          }
           return js`${word}=${places.get(word) as Js};`;
         }),
       );
@@ -55,6 +57,7 @@ export function assemble(
     pieces,
     ints: Array.from({ length: counts.ints }, () => 0),
     floats: Array.from({ length: counts.floats }, () => Number.NaN),
+    doubts: counts.doubts,
   };
 }
 

@@ -10,6 +10,9 @@ export class Register {
   last: number;
   /** Whether its variable has the number, where others have the bits. */
   holdsFloat = false;
+  /** For the race checks: the register that has the doubt of its value, and whether it is such a one. */
+  doubt: Register | undefined = undefined;
+  holdsDoubt = false;
   /** Whether floating-point arithmetic reads or writes it. */
   inArithmetic = false;
   /** Whether it may be given any bits, and whether any instruction can tell one NaN in it from another. */

@@ -3,6 +3,7 @@ import type { Executable } from "../machine/thread.ts";
 import { firstArchitectureOf } from "../ptx/availability.ts";
 import type { Instruction, Routine } from "../ptx/syntax.ts";
 import { Builder } from "./builder.ts";
+import { followDoubts } from "./doubts.ts";
 import { INSTRUCTIONS } from "./instructions/index.ts";
 import type { Linkage } from "./linkage.ts";
 import { Op } from "./op.ts";
@@ -25,16 +26,18 @@ export function translate(routine: Routine, linkage: Linkage): void {
   }
   code.stackBytes = routine.isKernel ? 0 : builder.estimateStack();
   code.executable = () => {
-    const executable = generate(builder, linkage.checks ? new Survey(ops) : undefined);
+    const executable = generate(builder, ops);
     code.executable = () => executable;
     return executable;
   };
 }
 
-function generate(builder: Builder, survey: Survey | undefined): Executable {
+function generate(builder: Builder, surveyed: readonly Op[]): Executable {
+  chooseFloats(builder.registers);
+  const survey = builder.linkage.checks ? new Survey(surveyed) : undefined;
   const writtenParameters = survey?.writtenParameters();
   builder.survey = survey;
-  chooseFloats(builder.registers);
+  for (const register of survey?.uses.doubted(surveyed) ?? []) builder.doubt(register);
   builder.constants.clear();
   const steps: Step[] = [];
   const ops = translateBody(builder);
@@ -63,6 +66,7 @@ function translateInstruction(instruction: Instruction, index: number, builder: 
     translator(op);
     if (op.modifiers.length > 0) throw new Unsupported();
     op.finish();
+    if (builder.survey) followDoubts(op);
   } catch (error) {
     if (!(error instanceof Unsupported)) throw error;
     const what = error.what ?? `the instruction ${instruction.opcode}`;

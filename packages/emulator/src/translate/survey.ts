@@ -1,88 +1,22 @@
 // What the race checks need to know of a routine as a whole, from its first translation.
 import { isDeepStrictEqual } from "node:util";
-import type { Access } from "../machine/races/watch.ts";
 import type { Instruction } from "../ptx/syntax.ts";
 import type { Register } from "./registers.ts";
-import { fallsThrough, type Step } from "./step.ts";
-
-/** What an instruction does with memory. */
-export interface Touch {
-  readonly space: "global" | "shared" | "local" | "param" | undefined;
-  readonly verb: Access["verb"];
-  /** The register that has the address, unless it is a variable's. */
-  readonly base: Register | undefined;
-  /** Where it is among a kernel's parameters. */
-  readonly parameter: number | undefined;
-}
-
-export interface Surveyed {
-  readonly instruction: Instruction;
-  readonly index: number;
-  readonly name: string;
-  readonly steps: readonly Step[];
-  readonly touches: readonly Touch[];
-  registerAt(at: number): Register | undefined;
-}
+import { fallsThrough, type Surveyed, type Touch } from "./step.ts";
+import { Uses } from "./uses.ts";
 
 /** Instructions whose results are offsets, not addresses. */
 const SCALES = /^(mul|shl|shr|cvt|div|rem|neg|bfe)$/;
 const BARRIERS = /^bar(rier)?\.(?!warp)/;
 
-/** How many instructions the compiler may run on a value that it then finds it does not need. */
-const MOST_SPECULATED = 12;
-
-/** A `selp`, and whether it takes a value when its condition holds or when it fails. */
-export interface Choice {
-  readonly index: number;
-  readonly when: boolean;
-}
-
 export class Survey {
+  readonly uses: Uses;
   readonly #ops: readonly Surveyed[];
-  readonly #writers = new Map<Register, Surveyed[]>();
-  readonly #readers = new Map<Register, Surveyed[]>();
   readonly #beforeAtomics = new Map<Touch["space"], ReadonlySet<number>>();
 
   constructor(ops: readonly Surveyed[]) {
-    const add = (lists: Map<Register, Surveyed[]>, register: Register, op: Surveyed) => {
-      const list = lists.get(register) ?? [];
-      if (list.at(-1) !== op) list.push(op);
-      lists.set(register, list);
-    };
     this.#ops = ops;
-    for (const op of ops) {
-      for (const { reads, writes } of op.steps) {
-        for (const register of reads) add(this.#readers, register, op);
-        for (const register of writes) add(this.#writers, register, op);
-      }
-    }
-  }
-
-  readersOf(register: Register): readonly Surveyed[] {
-    return this.#readers.get(register) ?? [];
-  }
-
-  /**
-   * The compiler turns `wanted ? variable : 0` into a load and a choice. If all the uses of what the instruction at
-   * `index` loaded end in choices, this gives those that come before any branch or barrier.
-   */
-  choicesOf(loaded: Register, index: number): Choice[] | undefined {
-    const choices: Choice[] = [];
-    const derived = new Set([loaded]);
-    for (const register of derived) {
-      for (const op of this.readersOf(register)) {
-        const [{ reads, writes, exit }] = op.steps;
-        if (exit || op.touches.length > 0 || derived.size > MOST_SPECULATED) return undefined;
-        const places = op.name === "selp" ? [1, 2, 3].filter((at) => op.registerAt(at) === register) : [];
-        const isGate =
-          /^(and|or)\.pred/.test(op.instruction.opcode) && !reads.every((each) => derived.has(each));
-        if (places.length === 1 && places[0] < 3) choices.push({ index: op.index, when: places[0] === 1 });
-        else if (!isGate) for (const written of writes) derived.add(written);
-      }
-    }
-    let end = index;
-    while (end < this.#ops.length && !this.#ops[end].steps.some(({ exit }) => exit)) end++;
-    return choices.filter((choice) => choice.index > index && choice.index < end);
+    this.uses = new Uses(ops);
   }
 
   /** Whether a load stands beside another of the same space, as those of one struct do. */
@@ -95,12 +29,12 @@ export class Survey {
 
   /** Whether what a load gives is only masked, given new bits, and stored where it was. */
   setsBitField({ operands: [, address] }: Instruction, loaded: Register | undefined): boolean {
-    const readers = loaded ? this.readersOf(loaded) : [];
+    const readers = loaded ? this.uses.readersOf(loaded) : [];
     if (readers.length === 0 || readers.some(({ name }) => name !== "and" && name !== "bfi")) return false;
     const derived = new Set([loaded as Register]);
     let isStored = false;
     for (const register of derived) {
-      for (const { name, instruction, steps } of this.readersOf(register)) {
+      for (const { name, instruction, steps } of this.uses.readersOf(register)) {
         if (name === "st") isStored ||= isDeepStrictEqual(instruction.operands[0], address);
         else if (/^(and|or|bfi)$/.test(name)) for (const each of steps[0].writes) derived.add(each);
       }
@@ -120,7 +54,7 @@ export class Survey {
       ),
     );
     for (const base of bases) {
-      for (const { name, steps, touches } of this.#writers.get(base) ?? []) {
+      for (const { name, steps, touches } of this.uses.writersOf(base)) {
         const [loaded] = touches;
         if (loaded && loaded.parameter === undefined) return undefined;
         if (loaded?.parameter !== undefined)

@@ -1,5 +1,7 @@
 // What checked code calls at each access of shared or global memory.
-import { THREAD_BITS } from "./order.ts";
+import type { Trap } from "../errors.ts";
+import { type Doubt, newDoubt, use } from "./doubts.ts";
+import { LAST_TIME, THREAD_BITS } from "./order.ts";
 import {
   CELL,
   FIRST_READ,
@@ -48,36 +50,128 @@ export function noteRead(
   offset: number,
   bytes: number,
 ): void {
+  if (noteReadOfAny(site, thread, shadow, offset, bytes)) noteUpdate(site, thread, shadow, offset, bytes);
+}
+
+/** Checks a read for races alone. Returns whether some of what it reads was never written. */
+export function noteReadOfAny(
+  site: CheckedAccess,
+  thread: Accessor,
+  shadow: Shadow,
+  offset: number,
+  bytes: number,
+): boolean {
   const { order } = thread.watch;
   let page = shadow.pages[offset >> PAGE_BITS];
   if (page === undefined || bytes >> page.shift === 0) page = shadow.pageFor(offset, bytes);
   const { cells, shift } = page;
-  const { synced } = order;
-  const who = order.who | thread.serial;
-  const start = ((offset & (PAGE_BYTES - 1)) >> shift) * CELL;
+  const start = cellAt(offset, shift);
   const end = start + (bytes >> shift) * CELL;
   // What came before this time needs no second look.
-  const settled = shadow.isShared ? synced : 1;
+  const settled = shadow.isShared ? order.synced : 1;
+  let isUnwritten = false;
   for (let at = start; at < end; at += CELL) {
     const written = cells[at + WRITE + TIME];
-    if (written >= settled) {
-      const exempt = Tag.SILENT | (site.tag & (Tag.STRONG | Tag.PEEK) ? Tag.STRONG : 0);
-      if (
-        (cells[at + WRITE + WHO] !== who || written === IN_FLIGHT) &&
-        (cells[at + WRITE + TAG] & exempt) === 0
-      )
-        check(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, at + WRITE);
-    } else if (shadow.isShared && written < order.started) checkWritten(site, thread, offset, bytes);
-    // The first reader stays until a barrier has passed, so that one of the two is not the thread that writes next.
-    const first = cells[at + FIRST_READ + TIME];
-    const other = cells[at + FIRST_READ + WHO];
-    const replaces =
-      first < settled || other === who || (first < synced && (other ^ who) >>> THREAD_BITS === 0);
-    const record = at + (replaces ? FIRST_READ : LAST_READ);
-    cells[record + TIME] = order.launch.now;
-    cells[record + WHO] = who;
-    cells[record + TAG] = site.tag;
+    if (written < settled) isUnwritten ||= shadow.isShared && written < order.started;
+    else if (isAhead(site, thread, cells, at))
+      throw race(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, at + WRITE);
+    remember(site, thread, cells, at, order.launch.now, settled);
   }
+  return isUnwritten;
+}
+
+/** Whether a read may run ahead of a cell's last write. */
+function isAhead(site: CheckedAccess, thread: Accessor, cells: Int32Array, at: number): boolean {
+  const exempt = Tag.SILENT | (site.tag & (Tag.STRONG | Tag.PEEK) ? Tag.STRONG : 0);
+  const isOwn = cells[at + WRITE + WHO] === (thread.watch.order.who | thread.serial);
+  return (
+    (!isOwn || cells[at + WRITE + TIME] === IN_FLIGHT) &&
+    (cells[at + WRITE + TAG] & exempt) === 0 &&
+    !isOrdered(thread, cells, at + WRITE)
+  );
+}
+
+/** The first reader stays until a barrier has passed, so that one of the two is not the thread that writes next. */
+function remember(
+  site: CheckedAccess,
+  thread: Accessor,
+  cells: Int32Array,
+  at: number,
+  time: number,
+  settled: number,
+): void {
+  const { order } = thread.watch;
+  const who = order.who | thread.serial;
+  const first = cells[at + FIRST_READ + TIME];
+  const other = cells[at + FIRST_READ + WHO];
+  const replaces =
+    first < settled || other === who || (first < order.synced && (other ^ who) >>> THREAD_BITS === 0);
+  const record = at + (replaces ? FIRST_READ : LAST_READ);
+  cells[record + TIME] = time;
+  cells[record + WHO] = who;
+  cells[record + TAG] = site.tag;
+}
+
+/** Judges a read now, but neither reports nor records it until its value is used. */
+export function deferRead(
+  site: CheckedAccess,
+  thread: Accessor,
+  shadow: Shadow,
+  offset: number,
+  bytes: number,
+): Doubt {
+  const { watch } = thread;
+  const { order } = watch;
+  const time = order.launch.now;
+  const settled = shadow.isShared ? order.synced : 1;
+  const eachCell = (visit: (cells: Int32Array, at: number) => boolean): Trap | undefined => {
+    const { cells, shift } = shadow.pageFor(offset, bytes);
+    for (let byte = offset; byte < offset + bytes; byte += 1 << shift) {
+      const at = cellAt(byte, shift);
+      if (visit(cells, at)) return race(site, thread, shadow, byte, cells, at + WRITE);
+    }
+    return undefined;
+  };
+  const earlier = eachCell(
+    (cells, at) => cells[at + WRITE + TIME] >= settled && isAhead(site, thread, cells, at),
+  );
+  const unwritten = doubtUnwritten(site, thread, shadow, offset, bytes);
+  return newDoubt(earlier !== undefined || unwritten !== 0, () => {
+    if (!watch.isRunningSince(time)) return;
+    const trap =
+      earlier ??
+      eachCell((cells, at) => {
+        if (time >= order.synced || !shadow.isShared) remember(site, thread, cells, at, time, settled);
+        // Nothing can order two plain accesses that have the same time.
+        const isPlain = (cells[at + WRITE + TAG] & (Tag.SILENT | Tag.STRONG)) === 0;
+        const isOwn = cells[at + WRITE + WHO] === (order.who | thread.serial);
+        return cells[at + WRITE + TIME] === time && time !== LAST_TIME && isPlain && !isOwn;
+      });
+    if (trap) throw trap;
+    use(unwritten);
+  });
+}
+
+/** The doubt of a value that may come from shared memory that was never written. */
+export function doubtUnwritten(
+  site: CheckedAccess,
+  thread: Accessor,
+  shadow: Shadow,
+  offset: number,
+  bytes: number,
+): Doubt {
+  if (site.unit === 0 || !shadow.isShared) return 0;
+  const { watch } = thread;
+  const { started } = watch.order;
+  const { cells, shift } = shadow.pageFor(offset, bytes);
+  const unit = Math.max(site.unit, 1 << shift);
+  for (let start = offset & -unit; start < offset + bytes; start += unit) {
+    let latest = 0;
+    for (let at = start; at < start + unit; at += 1 << shift)
+      latest = Math.max(latest, cells[cellAt(at, shift) + WRITE + TIME]);
+    if (latest < started) return watch.doubtUnwritten(site, thread.serial, Math.max(start, offset));
+  }
+  return 0;
 }
 
 export function noteWrite(
@@ -93,7 +187,7 @@ export function noteWrite(
   if (page === undefined || bytes >> page.shift === 0) page = shadow.pageFor(offset, bytes);
   const { cells, shift } = page;
   const who = order.who | thread.serial;
-  const start = ((offset & (PAGE_BYTES - 1)) >> shift) * CELL;
+  const start = cellAt(offset, shift);
   const end = start + (bytes >> shift) * CELL;
   const settled = shadow.isShared ? order.synced : 1;
   const exempt = site.tag & Tag.STRONG ? Tag.STRONG | Tag.PEEK : 0;
@@ -105,9 +199,10 @@ export function noteWrite(
       if (
         cells[record + TIME] >= settled &&
         cells[record + WHO] !== who &&
-        (cells[record + TAG] & exempt) === 0
+        (cells[record + TAG] & exempt) === 0 &&
+        !isOrdered(thread, cells, record)
       )
-        check(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, record);
+        throw race(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, record);
       if (exempt === 0) cells[record + TIME] = 0;
     }
     // The plain write that cleared a counter must still be known after the first atomic on it.
@@ -125,7 +220,7 @@ export function noteInFlight(site: CheckedAccess, thread: Accessor, offset: numb
   noteWrite(site, thread, shadow, offset, site.bytes, true);
   const { cells, shift } = shadow.pageFor(offset, site.bytes);
   for (let at = offset; at < offset + site.bytes; at += 1 << shift)
-    cells[((at & (PAGE_BYTES - 1)) >> shift) * CELL + WRITE + TIME] = IN_FLIGHT;
+    cells[cellAt(at, shift) + WRITE + TIME] = IN_FLIGHT;
 }
 
 /** An atomic reads what it replaces, so that must have been written. */
@@ -136,33 +231,27 @@ export function noteUpdate(
   offset: number,
   bytes: number,
 ): void {
-  if (shadow.isShared) checkWritten(site, thread, offset, bytes);
+  use(doubtUnwritten(site, thread, shadow, offset, bytes));
 }
 
-function check(
+function cellAt(offset: number, shift: number): number {
+  return ((offset & (PAGE_BYTES - 1)) >> shift) * CELL;
+}
+
+function isOrdered(thread: Accessor, cells: Int32Array, record: number): boolean {
+  const time = cells[record + TIME];
+  const isStrong = (cells[record + TAG] & Tag.STRONG) !== 0;
+  return time !== IN_FLIGHT && thread.watch.order.isOrdered(time, cells[record + WHO], isStrong, thread);
+}
+
+function race(
   site: Access,
-  thread: Accessor,
+  { watch, serial }: Accessor,
   shadow: Shadow,
   offset: number,
   cells: Int32Array,
   record: number,
-): void {
-  const { watch } = thread;
-  const who = cells[record + WHO];
-  const tag = cells[record + TAG];
-  const time = cells[record + TIME];
-  if (time !== IN_FLIGHT && watch.order.isOrdered(time, who, (tag & Tag.STRONG) !== 0, thread)) return;
-  throw watch.race(site, shadow.describe(offset), tag >> Tag.BITS, who, time === IN_FLIGHT);
-}
-
-function checkWritten(site: CheckedAccess, { watch, serial }: Accessor, offset: number, bytes: number): void {
-  if (site.unit === 0) return;
-  const { cells, shift } = watch.shadow.pageFor(offset, bytes);
-  const unit = Math.max(site.unit, 1 << shift);
-  for (let start = offset & -unit; start < offset + bytes; start += unit) {
-    let latest = 0;
-    for (let at = start; at < start + unit; at += 1 << shift)
-      latest = Math.max(latest, cells[((at & (PAGE_BYTES - 1)) >> shift) * CELL + WRITE + TIME]);
-    if (latest < watch.order.started) watch.noteUnwritten(site, serial, Math.max(start, offset));
-  }
+): Trap {
+  const [tag, who, time] = [cells[record + TAG], cells[record + WHO], cells[record + TIME]];
+  return watch.race(site, serial, shadow.describe(offset), tag >> Tag.BITS, who, time === IN_FLIGHT);
 }

@@ -9,7 +9,7 @@ import { WARP_SIZE } from "../layout.ts";
 export const THREAD_BITS = 10;
 export const BLOCK_SERIALS = 2 ** (32 - THREAD_BITS);
 /** Times are words. A launch that reaches this one has its later accesses taken as ordered. */
-const LAST_TIME = 2 ** 31 - 2;
+export const LAST_TIME = 2 ** 31 - 2;
 const BLOCKS_REMEMBERED = 2 ** 15;
 
 export class LaunchOrder {

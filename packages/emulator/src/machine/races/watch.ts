@@ -1,6 +1,7 @@
 import { describeExtent, type MemoryBlock } from "../address-space.ts";
 import { type Dim3, describeLocation, describeThread, type Location, Status, Trap } from "../errors.ts";
 import { coordinatesOf } from "../layout.ts";
+import { type Doubt, newDoubt } from "./doubts.ts";
 import { BLOCK_SERIALS, BlockOrder, LaunchOrder, THREAD_BITS } from "./order.ts";
 import { PageStore, Shadow } from "./shadow.ts";
 
@@ -18,6 +19,16 @@ interface Watched {
   readonly accesses: readonly Access[];
   /** The allocations that the kernel may write, if that is known. Reads of any other cannot race. */
   readonly writable: ReadonlySet<MemoryBlock | undefined> | undefined;
+}
+
+/** It names its thread, since another may be the one that uses the value. */
+export class Race extends Trap {
+  readonly thread: number;
+
+  constructor(thread: number, problem: string, location: Location) {
+    super(Status.LAUNCH_FAILED, problem, location);
+    this.thread = thread;
+  }
 }
 
 /** What the checks know of one launch. */
@@ -88,16 +99,24 @@ export class BlockWatch {
     this.cleared = cleared;
   }
 
-  noteUnwritten(access: Access, thread: number, offset: number): void {
-    if (this.unwritten || (offset >= this.cleared[0] && offset < this.cleared[1])) return;
-    const problem = `this ${access.verb} finds ${this.shadow.describe(offset)}, which was never written`;
-    this.unwritten = { thread, trap: new Trap(Status.LAUNCH_FAILED, problem, access.location) };
+  /** A register that was never set may hold a doubt from an earlier block. */
+  isRunningSince(time: number): boolean {
+    return time >= this.order.started;
   }
 
-  race(access: Access, place: string, other: number, who: number, isInFlight: boolean): Trap {
-    this.unwritten = undefined;
+  doubtUnwritten(access: Access, thread: number, offset: number): Doubt {
+    if (offset >= this.cleared[0] && offset < this.cleared[1]) return 0;
+    const time = this.order.launch.now;
+    return newDoubt(true, () => {
+      if (this.unwritten || !this.isRunningSince(time)) return;
+      const problem = `this ${access.verb} finds ${this.shadow.describe(offset)}, which was never written`;
+      this.unwritten = { thread, trap: new Trap(Status.LAUNCH_FAILED, problem, access.location) };
+    });
+  }
+
+  race(access: Access, thread: number, place: string, other: number, who: number, isInFlight: boolean): Trap {
     const earlier = this.launch.describe(other, who);
     const problem = `data race: no ${isInFlight ? "wait" : "barrier or fence"} orders this ${access.verb} of ${place} with ${earlier}`;
-    return new Trap(Status.LAUNCH_FAILED, problem, access.location);
+    return new Race(thread, problem, access.location);
   }
 }

@@ -87,8 +87,6 @@ export const COMPARISONS: Translators = {
   selp(op) {
     const type = op.choice(PLAIN);
     const [a, b, [condition]] = op.sources(type, type, "pred");
-    for (const { index, when, check } of op.builder.deferred)
-      if (index === op.index) op.emit(js`if(${condition}===${Number(when)})${check};`);
     const number = () => js`(${condition}?${numberOf(op.builder, a)}:${numberOf(op.builder, b)})`;
     const from = a.from && b.from && [...a.from, ...b.from];
     op.write(0, type, annotated(select(condition, a, b), { from, number }));

@@ -88,7 +88,7 @@ function loadOrStore(op: Op, stores: boolean): void {
   const high = space === "shared" ? WINDOW_WORDS.shared : words[1];
   const dense = byColumns ? fragment.rows : fragment.columns;
   const stride = op.instruction.operands.length > 2 ? op.read(2, "u32")[0] : dense;
-  op.touches.push({ space, verb, base: words.from?.[0], parameter: undefined });
+  op.touches.push({ space, verb, base: words.from?.[0] });
   bring(op, stores ? wordsAt(op, 1, fragment) : Array(fragment.words).fill(ZERO));
   const what = op.builder.constant({ fragment, byColumns, site });
   op.emit(js`${op.call(transfer, js`t`, what, words[0], high, stride)};`);

@@ -42,15 +42,11 @@ function loadOrStore(op: Op): void {
 
 /** The aligned bytes of which some must have been written for a load to be sound, or 0. Each target takes `bytes`. */
 function unitOf(op: Op, targets: readonly (Register | undefined)[], bytes: number): number {
-  const { survey, linkage } = op.builder;
+  const { survey } = op.builder;
   if (!survey) return bytes;
-  // CUB's merges read one element past their runs, and then do not use it.
-  const file = linkage.program.files.get(op.instruction.source?.file ?? -1);
-  if (/[\\/]cub[\\/].*merge/.test(file ?? "") || survey.setsBitField(op.instruction, targets[0])) return 0;
+  if (survey.setsBitField(op.instruction, targets[0])) return 0;
   // What is only passed on may be a struct's padding, which is loaded with its fields or beside them.
-  const isCopied = targets.some(
-    (target) => target && survey.readersOf(target).every(({ name }) => /^(st|mov|selp)$/.test(name)),
-  );
+  const isCopied = targets.some((target) => target && survey.uses.isOnlyCopied(target));
   if (!isCopied) return bytes;
   return Math.max(targets.length * bytes, survey.isAmongLoads(op.index) ? WIDEST_FIELD : 0);
 }

@@ -58,8 +58,11 @@ export const SYNCHRONISATION: Translators = {
     op.choice(["sync"]);
     const [exchange, type] = [op.pick(exchanges.SHUFFLES), op.choice(["b32"])];
     const [a, b, c, mask] = op.sources(type, type, type, type);
-    meet(op, "warp", exchange, { mask, a, b, c });
+    const [given, taken] = [op.registerAt(1)?.doubt, op.registerAt(op.items(0)[0])?.doubt];
+    if (given) op.emit(js`t.doubt=${given.words};`);
+    meet(op, "warp", given ? exchanges.withDoubts(exchange) : exchange, { mask, a, b, c });
     collect(op);
+    if (given && taken) op.emit(js`${taken.words}=t.doubt;`);
   },
   vote(op) {
     op.choice(["sync"]);

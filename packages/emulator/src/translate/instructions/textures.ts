@@ -73,7 +73,7 @@ function accessSurface(op: Op): void {
   const site = newSite(op, "global", stores ? "write" : "read", count * bytes);
   const name = op.builder.constant(site);
   op.emit(js`o=${op.call(reachSurface, name, js`t`, handle, outside, x, y, z)};v=${name}.view;`);
-  const access = new Access(op, site, "global");
+  const access = new Access(op, site, "global", true);
   if (stores) {
     access.store(
       type,
