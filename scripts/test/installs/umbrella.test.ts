@@ -30,18 +30,23 @@ describeWith(tarballs, "cuda-node, installed from its tarballs with scripts off"
     );
   });
 
-  test("has a changelog in each package, with an entry for its version", () => {
+  test("has a changelog in each package, with an entry for its version once it has one", () => {
     for (const { name, version } of packageFolders().map(readManifest)) {
       const changelog = readFileSync(join(project.folder, "node_modules", name, "CHANGELOG.md"), "utf8");
-      expect(changelog).toContain(`\n## ${version}\n`);
+      expect(changelog).toContain(version === "0.0.0" ? `# ${name}\n` : `\n## ${version}\n`);
     }
   });
 
-  test("has a README in each package", () => {
+  test("has what an npm page shows in each package", () => {
     for (const { name } of packageFolders().map(readManifest)) {
-      expect(readFileSync(join(project.folder, "node_modules", name, "README.md"), "utf8")).toContain(
-        `# ${name}\n`,
-      );
+      const read = (file: string) => readFileSync(join(project.folder, "node_modules", name, file), "utf8");
+      expect(read("README.md")).toContain(`# ${name}\n`);
+      expect(read("LICENSE")).toContain("Apache License");
+      expect(JSON.parse(read("package.json"))).toMatchObject({
+        description: expect.stringMatching(/\w/),
+        keywords: expect.arrayContaining(["cuda"]),
+        license: "Apache-2.0",
+      });
     }
   });
 

@@ -38,5 +38,4 @@ export function installProject(folder: string, target: string): void {
   }
   copy(join(packages, "native/prebuilds", target), join("node_modules/@cuda-node/native/prebuilds", target));
   copy(fileURLToPath(new URL("guest", import.meta.url)), ".");
-  copy(join(packages, "../scripts/test/installs/tour.js"), "tour.mjs");
 }

@@ -3,6 +3,7 @@ import { closeSync, copyFileSync, cpSync, mkdirSync, openSync, readFileSync, wri
 import { join } from "node:path";
 import { describeWith, fetched, fetchedConda, fetchedWheels, program } from "@cuda-node/testing";
 import { beforeAll, expect, test, vi } from "vitest";
+import { allTarballs, projectWith, TOUR_RIGHT, tarballs } from "../../../../scripts/test/installs/project.ts";
 import { installProject, projectFolder } from "./project.ts";
 
 const WHEELS = [
@@ -101,13 +102,12 @@ describeWith(needs, "Windows Node under Wine", () => {
     expect(node(["core.mjs"], { TEMP: onWindows(project) })).toEqual([1.5, 3, 4.5]);
   });
 
-  test("arrays, kernels in JavaScript and the profiler run on the emulator", () => {
-    expect(node(["tour.mjs"], { CUDA_NODE_EMULATE: "1" })).toEqual({
-      shifted: [1, 12, 23, 34],
-      mapped: [-1, -12, 23, 34],
-      spectrum: [70, -22, -22],
-      profiled: true,
-      kept: ["k"],
+  describeWith(tarballs, "installed from the tarballs", () => {
+    const packed = projectWith(() => ["--ignore-scripts", ...allTarballs()]);
+
+    test("arrays, kernels in JavaScript and the profiler run on the emulator", () => {
+      const tour = onWindows(join(packed.folder, "tour.js"));
+      expect(node([tour], { CUDA_NODE_EMULATE: "1" })).toEqual(JSON.parse(TOUR_RIGHT.stdout));
     });
   });
 
