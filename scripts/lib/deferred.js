@@ -1,7 +1,7 @@
 // V8 parses all of a bundle when it is imported, but only scans a string. So the modules in a package's
-// `compiledOnFirstUse`, and what only they import, go into the bundle as the text of one function. Unlike a second file,
-// that can be had without awaiting, and survives a user's bundler. Those modules may export only functions.
-import { dirname, relative, resolve } from "node:path";
+// `compiledOnFirstUse`, and what only they import, go into the bundle as text, in chunks that are compiled one by one. Unlike
+// a second file, that can be had without awaiting, and survives a user's bundler. Those modules may export only functions.
+import { basename, dirname, relative, resolve } from "node:path";
 import { build, transform } from "esbuild";
 
 const TEXT = "deferred:text";
@@ -39,17 +39,14 @@ export async function deferring(modules, options) {
   const isInRest = (/** @type {string} */ id) => id in rest.metafile.inputs && !modules.includes(id);
   const own = await build({
     ...trial,
-    entryPoints: undefined,
-    splitting: false,
-    stdin: {
-      contents: modules.map((id, index) => `export * as m${index} from "./${id}";`).join("\n"),
-      resolveDir: ".",
-    },
+    entryPoints: modules.map((id, index) => ({ in: id, out: `m${index}` })),
+    define: { "import.meta.filename": "__filename" },
     plugins: [
       {
         name: "the-rest",
         setup(build) {
-          build.onResolve({ filter: /^\./ }, ({ path, importer }) => {
+          build.onResolve({ filter: /^\./ }, ({ path, importer, kind }) => {
+            if (kind === "entry-point") return undefined;
             const id = idOf(resolve(dirname(importer), path));
             return isInRest(id) ? { path: `./${id}`, external: true } : undefined;
           });
@@ -57,9 +54,13 @@ export async function deferring(modules, options) {
       },
     ],
   });
-  const { text } = own.outputFiles[0];
-  const { code } = await transform(text, { format: "cjs", minifyWhitespace: true, lineLimit: 120 });
-  const { outputs } = (await build({ ...trial, entryPoints: modules, plugins: [] })).metafile;
+  const chunks = await Promise.all(
+    own.outputFiles.map(async ({ path, text }) => {
+      const { code } = await transform(text, { format: "cjs", minifyWhitespace: true, lineLimit: 120 });
+      return { name: `./${basename(path)}`, text, code };
+    }),
+  );
+  const outputs = own.metafile.outputs;
   const exportsOf = (/** @type {string} */ id) =>
     Object.values(outputs).find(({ entryPoint }) => entryPoint === id)?.exports ?? [];
   return [
@@ -67,7 +68,8 @@ export async function deferring(modules, options) {
       [
         `import { compiled } from "${TEXT}";`,
         ...exportsOf(modules[index]).map(
-          (name) => `export function ${name}(...args) { return compiled().m${index}.${name}(...args); }`,
+          (name) =>
+            `export function ${name}(...args) { return compiled("./m${index}.js").${name}(...args); }`,
         ),
       ].join("\n"),
     ),
@@ -76,7 +78,7 @@ export async function deferring(modules, options) {
       setup(build) {
         build.onResolve({ filter: new RegExp(`^${TEXT}$`) }, () => ({ path: "text", namespace: "deferred" }));
         build.onLoad({ filter: /./, namespace: "deferred" }, () => ({
-          contents: loaderOf(text, code),
+          contents: loaderOf(chunks),
           resolveDir: ".",
         }));
       },
@@ -85,12 +87,12 @@ export async function deferring(modules, options) {
 }
 
 /**
- * A module that compiles `code`, and gives it all that its twin `text` imports.
- * @param {string} text
- * @param {string} code
+ * A module that compiles a chunk's `code`, and gives it all that its twin `text` imports.
+ * @param {{ name: string, text: string, code: string }[]} chunks
  */
-function loaderOf(text, code) {
-  if (/^import [^{]|\bimport[(.]/m.test(text))
+function loaderOf(chunks) {
+  const text = chunks.map((chunk) => chunk.text).join("\n");
+  if (/^import [^{"]|\bimport[(.]/m.test(text))
     throw new Error("Code that is compiled on first use may have only static imports, by name.");
   /** @type {Record<string, Set<string>>} */
   const wanted = {};
@@ -99,27 +101,39 @@ function loaderOf(text, code) {
       ...(wanted[from] ?? []),
       ...list.split(",").map((each) => each.trim().split(" ")[0]),
     ]);
+  for (const { name } of chunks) delete wanted[name];
+  const texts = chunks.map(({ name, code }) => `"${name}": ${JSON.stringify(`"use strict";\n${code}`)}`);
   const sources = Object.entries(wanted).map(([from, names], index) => {
     const spell = (/** @type {string} */ joint) =>
       [...names].map((name) => `${name}${joint}${name}_${index}`).join(", ");
     return { line: `import { ${spell(" as ")} } from "${from}";`, entry: `"${from}": { ${spell(": ")} }` };
   });
   return `${sources.map(({ line }) => line).join("\n")}
-const module = {};
+let modules;
 function functionOf(code) {
+  const parameters = ["module", "require", "__filename"];
   try {
-    return new Function("module", "require", code);
+    return new Function(...parameters, code);
   } catch (error) {
     // A process that forbids code from text still allows this, which is not in Jest's realm and so comes second.
-    if (error instanceof EvalError) return process.getBuiltinModule("node:vm").compileFunction(code, ["module", "require"]);
+    if (error instanceof EvalError) return process.getBuiltinModule("node:vm").compileFunction(code, parameters);
     throw error;
   }
 }
-export function compiled() {
-  if (module.exports === undefined) {
-    const imports = { ${sources.map(({ entry }) => entry).join(", ")} };
-    functionOf(${JSON.stringify(`"use strict";\n${code}`)})(module, (from) => imports[from]);
+function textOf(name) {
+  return { ${texts.join(", ")} }[name];
+}
+function imports() {
+  return { ${sources.map(({ entry }) => entry).join(", ")} };
+}
+export function compiled(name) {
+  modules ??= imports();
+  if (modules[name] === undefined) {
+    const module = { exports: {} };
+    const text = textOf(name);
+    if (text !== undefined) functionOf(text)(module, compiled, import.meta.filename);
+    modules[name] = module.exports;
   }
-  return module.exports;
+  return modules[name];
 }`;
 }
