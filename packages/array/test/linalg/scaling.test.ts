@@ -92,3 +92,23 @@ test("scaling loses no small element beside a large one", async () => {
   const b = np.asarray([1e38, 1e-30], { dtype: "f32" });
   expect(await linalg.solve(np.eye(2, { dtype: "f32" }), b).read()).toEqual(await b.read());
 });
+
+test.each([2, 33])("the inverse of %d rows, of which one is tiny and one is huge", async (n) => {
+  const a = np.eye(n, { dtype: "f32" });
+  a.set(
+    { stop: 2 },
+    { stop: 2 },
+    np.asarray(
+      [
+        [2 ** 100, 2 ** 100],
+        [0, 2 ** -120],
+      ],
+      { dtype: "f32" },
+    ),
+  );
+  const corner = linalg.inv(a).get({ stop: 2 }, { stop: 2 });
+  expect(await corner.add(0).toArray()).toEqual([
+    [2 ** -100, -(2 ** 120)],
+    [0, 2 ** 120],
+  ]);
+});

@@ -108,8 +108,8 @@ export interface LuResult<T extends DType> {
 const LIFT = 56;
 
 function liftedLu(subject: string, a: NDArray): Lu & { columns: NDArray } {
-  const { mostOnRight } = safeExponents(a.elementType);
-  const columns = excessAlong(-2, subtract(exponents(a), LIFT), 0, mostOnRight - LIFT);
+  const { limit } = safeExponents(a.elementType);
+  const columns = excessAlong(-2, subtract(exponents(a), LIFT), 0, limit - LIFT);
   using scaled = shifted(a, negative(columns));
   return { ...luOf(subject, scaled), columns };
 }

@@ -55,20 +55,20 @@ function solveByLu(subject: string, a: NDArray, b: NDArray): NDArray {
     using x = tiny.x;
     return guarded(subject, "is singular", tiny.info, x);
   }
-  const { scaled, rows, columns } = balanced(a);
+  const { scaled, ...scaling } = balanced(a);
   using own = scaled;
   const factors = luOf(subject, own);
   using lu = factors.lu;
-  using x = solveScaled(b, rows, columns, (right) => solutionOf(subject, lu, factors, right));
+  using x = solveScaled(b, scaling, (right) => solutionOf(subject, lu, factors, right));
   return guarded(subject, "is singular", factors.info, x);
 }
 
 /** Only cuBLAS takes the reciprocals of a diagonal, and so needs it scaled. */
 function solveByTriangle(subject: string, a: NDArray, form: Triangle, b: NDArray): NDArray {
   if (form.unit || isForBlocks(a)) return solutionOf(subject, a, form, b);
-  const { scaled, rows, columns } = balanced(form.upper ? triu(a) : tril(a));
+  const { scaled, ...scaling } = balanced(form.upper ? triu(a) : tril(a));
   using own = scaled;
-  return solveScaled(b, rows, columns, (right) => solutionOf(subject, own, form, right));
+  return solveScaled(b, scaling, (right) => solutionOf(subject, own, form, right));
 }
 
 /**

@@ -1,11 +1,9 @@
 // Lets one kernel's text serve real and complex matrices.
 import type { NumberType } from "@cuda-node/kernels/internal";
 
-/** The exponents between which a matrix, or a right-hand side, can be eliminated as it is. */
+/** The exponents between which a matrix can be eliminated as it is, and one that still leaves any sum room to grow. */
 export function safeExponents({ real }: NumberType) {
-  return real === "f32"
-    ? { least: -30, most: 60, mostOnRight: 100 }
-    : { least: -240, most: 480, mostOnRight: 960 };
+  return real === "f32" ? { least: -30, most: 60, limit: 100 } : { least: -240, most: 480, limit: 960 };
 }
 
 export const ALGEBRA = {

@@ -11,14 +11,14 @@ const THREADS = 128;
 const ENOUGH_THREADS = 2 ** 18;
 
 function write(type: NumberType, n: number, team: number): KernelText {
-  const { least, most, mostOnRight } = safeExponents(type);
+  const { least, most, limit } = safeExponents(type);
   return {
     signature: [READ, "i64", READ, "i64", WRITTEN, WRITTEN, "i64", "i64", "i32"],
     libraries: [ALGEBRA],
     code: `typedef ${type.value} T;
 typedef ${TYPES[type.real].value} R;
 typedef long long L;
-const int N = ${n}, TEAM = ${team}, LEAST = ${least}, MOST = ${most}, MOST_ON_RIGHT = ${mostOnRight};
+const int N = ${n}, TEAM = ${team}, LEAST = ${least}, MOST = ${most}, LIMIT = ${limit};
 __device__ inline R from(int member, R x) { return __shfl_sync(~0u, x, member, TEAM); }
 ${type.kind === "complex" ? "__device__ inline T from(int member, T x) { return {from(member, x.re), from(member, x.im)}; }" : ""}
 __device__ inline int highest(int x) { return cn_fold<1, TEAM>(x, nullptr, [](int p, int q) { return max(p, q); }); }
@@ -29,19 +29,18 @@ extern "C" __global__ void __launch_bounds__(${THREADS}) np_solve_tiny(const T* 
   const int me = threadIdx.x % TEAM, first = threadIdx.x % 32 - me;
   const bool isRow = me < N && matrix < count;
   T row[N];
+  R widest = 0;
   bool isOrdinary = true;
 #pragma unroll
   for (int c = 0; c < N; c++) {
     row[c] = isRow ? a[aOffset + (matrix * N + me) * N + c] : T{};
     const R size = fmax(fabs(cn_re(row[c])), fabs(cn_im(row[c])));
+    widest = fmax(widest, size);
     isOrdinary &= size == 0 | size >= R(0x1p${least}) & size <= R(0x1p${most});
   }
-  int rowShift = 0, columnShift = 0;
+  const int top = cn_exponent(widest), rowShift = cn_excess(top, LEAST, MOST), room = LIMIT - max(highest(top - rowShift), 0);
+  int columnShift = 0;
   if (__any_sync(~0u, !isOrdinary)) {
-    int top = cn_exponent(row[0]);
-#pragma unroll
-    for (int c = 1; c < N; c++) top = max(top, cn_exponent(row[c]));
-    rowShift = cn_excess(top, LEAST, MOST);
 #pragma unroll
     for (int c = 0; c < N; c++) {
       const int shift = cn_excess(highest(cn_exponent(row[c]) - rowShift), LEAST, MOST);
@@ -74,7 +73,7 @@ extern "C" __global__ void __launch_bounds__(${THREADS}) np_solve_tiny(const T* 
     const L column = start + item % teams;
     const bool isWanted = isRow && column < columns;
     T y = isWanted ? b[bOffset + (matrix * N + me) * columns + column] : T{};
-    const int shift = cn_excess(highest(cn_exponent(y) - rowShift), LEAST, MOST_ON_RIGHT);
+    const int shift = cn_excess(highest(cn_exponent(y) - (isRow ? top : 0)), LEAST, room);
     y = cn_shift(y, -rowShift - shift);
 #pragma unroll
     for (int j = 0; j < N - 1; j++) {
