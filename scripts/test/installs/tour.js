@@ -23,10 +23,15 @@ async function main() {
   const forNvcc = await gpu.compile(
     "#include <vector>\n__global__ void k() {}\nint main() { std::vector<int> v; }",
   );
+  const diagonal = await np.sparse.coo({ shape: [2, 2], data: [2, 4], row: [0, 1], col: [0, 1] });
+  const product = diagonal.matmul(np.asarray([3, 5]));
   return {
     shifted: await unzipped.toArray(),
     mapped: await np.map(x, (v) => (v > 20 ? v : -v)).toArray(),
     spectrum: await np.fft.rfft(x).real().toArray(),
+    solved: await np.linalg.solve(diagonal.toDense(), product).toArray(),
+    dot: await np.einsum("i,i", product, product).item(),
+    shuffled: await np.sort(np.random.generator(1).permutation(np.asarray([7, 8, 9]))).toArray(),
     profiled: trace.work.some(({ kind }) => kind === "kernel"),
     kept: Object.keys(forNvcc.kernels),
   };
