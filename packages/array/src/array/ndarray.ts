@@ -8,12 +8,12 @@ import {
 import { misuse } from "@cuda-node/core/extend";
 import type { NumberType, ScalarFunction } from "@cuda-node/kernels/internal";
 import { createNode, NO_INPUTS, type Node } from "../graph/node.ts";
-import { denseStrides, isRun, product, type View, viewOf } from "../graph/view.ts";
+import { denseStrides, isDense, isRun, product, type View, viewOf } from "../graph/view.ts";
 import { Cell } from "../record/cell.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode, unheld, viewNode } from "../record/nodes.ts";
 import type { DType } from "./dtypes.ts";
-import { countTo, formatShape, sameShape } from "./shapes.ts";
+import { countTo, formatShape, spreadsTo } from "./shapes.ts";
 
 /** The package's functions that take an array first, as methods: `x.sum()` is `sum(x)`. */
 // biome-ignore lint/suspicious/noEmptyInterface: generated/methods.ts adds to it.
@@ -34,12 +34,12 @@ export interface NDArray<D extends DType = DType> extends ArrayMethods {}
 export class NDArray<D extends DType = DType> implements Strided<D> {
   /** The type of its elements. */
   readonly dtype: D;
-  /** The size of each axis. */
-  readonly shape: readonly number[];
   /** The number of its elements. */
   readonly size: number;
   /** Where in `buffer` its first element is. */
   readonly offset: number;
+  /** @internal Its shape, for the calls that must be quick. V8 is slow to freeze a list, and to read a frozen one. */
+  readonly extents: readonly number[];
   /** @internal */
   readonly elementType: NumberType;
   /** @internal */
@@ -49,6 +49,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   /** Absent when it has all of its cell, in order. */
   readonly #strides: readonly number[] | undefined;
   #cell: Cell | undefined;
+  #shape: readonly number[] | undefined = undefined;
   #argument: DeviceBuffer | undefined = undefined;
 
   /** @internal */
@@ -63,7 +64,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
       throw new TypeError("An NDArray is not made with `new`. Use asarray(values).");
     this.elementType = cell.node.type;
     this.dtype = this.elementType.name as D;
-    this.shape = Object.freeze(shape);
+    this.extents = shape;
     this.size = strides === undefined ? cell.node.size : product(shape);
     this.offset = this.size === 0 ? 0 : offset;
     this.engine = cell.engine;
@@ -73,14 +74,20 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
     cell.holders++;
   }
 
+  /** The size of each axis. */
+  get shape(): readonly number[] {
+    this.#shape ??= Object.freeze([...this.extents]);
+    return this.#shape;
+  }
+
   /** The number of its axes. */
   get ndim(): number {
-    return this.shape.length;
+    return this.extents.length;
   }
 
   /** The elements of `buffer` from one index of each axis to the next. */
   get strides(): readonly number[] {
-    return this.#strides?.slice() ?? denseStrides(this.shape);
+    return this.#strides?.slice() ?? denseStrides(this.extents);
   }
 
   /** The device that it is on. */
@@ -101,7 +108,8 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   /** A view with the last two axes swapped. */
   get mT(): NDArray<D> {
     const { ndim } = this;
-    if (ndim < 2) throw new RangeError(`mT needs at least 2 axes, got the shape ${formatShape(this.shape)}.`);
+    if (ndim < 2)
+      throw new RangeError(`mT needs at least 2 axes, got the shape ${formatShape(this.extents)}.`);
     return this.permuted("mT", [...countTo(ndim - 2), ndim - 1, ndim - 2]);
   }
 
@@ -118,7 +126,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
     const cell = this.cellFor(subject);
     if (this.size > 0 && !isRun(this.view)) {
       if (!writes)
-        return arrayOf<D>(this.engine, this.nodeFor(subject), this.shape)[KERNEL_ARGUMENT]({
+        return arrayOf<D>(this.engine, this.nodeFor(subject), this.extents)[KERNEL_ARGUMENT]({
           writes,
           pointer,
         });
@@ -147,7 +155,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   *[Symbol.iterator](): Generator<NDArray<D>> {
     if (this.ndim === 0)
       throw new TypeError("An array of no axes has nothing to iterate over. Await item().");
-    const [[count, ...shape], [stride, ...strides]] = [this.shape, this.strides];
+    const [[count, ...shape], [stride, ...strides]] = [this.extents, this.strides];
     for (let index = 0; index < count; index++)
       yield this.viewAs("iterator", shape, strides, this.offset + index * stride);
   }
@@ -171,7 +179,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
 
   /** @internal */
   get view(): View {
-    return viewOf(this.shape, this.#strides ?? denseStrides(this.shape), this.offset);
+    return viewOf(this.extents, this.#strides ?? denseStrides(this.extents), this.offset);
   }
 
   /** @internal */
@@ -181,7 +189,7 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   }
 
   /** @internal Its elements now, broadcast to a shape. The node is for one use. */
-  nodeFor(subject: string, shape = this.shape, size = this.size): Node {
+  nodeFor(subject: string, shape = this.extents, size = this.size): Node {
     const source = (this.#cell ?? this.cellFor(subject)).read(subject);
     if (this.#strides === undefined && size === this.size) return source;
     return viewNode(this.engine, source, viewOf(shape, this.stridesIn(shape), this.offset));
@@ -192,33 +200,35 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
     return arrayOf(
       this.engine,
       createNode("apply", fn.result, this.size, [this.nodeFor(subject)], fn),
-      this.shape,
+      this.extents,
     );
   }
 
-  /** @internal Likewise with a second operand, if that needs neither converting nor broadcasting. */
+  /** @internal Likewise with a second operand, if that needs no converting and one of the two has the result's shape. */
   combined(subject: string, fn: ScalarFunction | undefined, other: unknown): NDArray | undefined {
-    const { elementType, size, shape, engine } = this;
+    const { elementType, engine } = this;
+    let { extents, size } = this;
     let second: Node;
     if (fn === undefined) return undefined;
     if (typeof other === "number" && elementType.kind === "float" && !elementType.isSmallFloat)
       second = createNode("constant", elementType, size, NO_INPUTS, other);
-    else if (
-      other instanceof NDArray &&
-      other.elementType === elementType &&
-      other.engine === engine &&
-      sameShape(other.shape, shape)
-    )
-      second = other.nodeFor(subject);
-    else return undefined;
-    return arrayOf(engine, createNode("apply", fn.result, size, [this.nodeFor(subject), second], fn), shape);
+    else if (other instanceof NDArray && other.elementType === elementType && other.engine === engine) {
+      if (other.extents !== extents && !spreadsTo(other.extents, extents)) {
+        if (!spreadsTo(extents, other.extents)) return undefined;
+        ({ extents, size } = other);
+      }
+      second = other.nodeFor(subject, extents, size);
+    } else return undefined;
+    const inputs = [this.nodeFor(subject, extents, size), second];
+    return arrayOf(engine, createNode("apply", fn.result, size, inputs, fn), extents);
   }
 
   /** @internal Its strides when it is broadcast to a shape. */
   stridesIn(shape: readonly number[]): number[] {
+    const { extents } = this;
     const strides = [...shape];
-    for (let place = shape.length - 1, axis = this.ndim - 1, dense = 1; place >= 0; place--, axis--) {
-      const extent = axis < 0 ? 1 : this.shape[axis];
+    for (let place = shape.length - 1, axis = extents.length - 1, dense = 1; place >= 0; place--, axis--) {
+      const extent = axis < 0 ? 1 : extents[axis];
       strides[place] = extent === 1 ? 0 : this.#strides === undefined ? dense : this.#strides[axis];
       dense *= extent || 1;
     }
@@ -234,18 +244,20 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
     isReadOnly = false,
   ): NDArray<D> {
     const cell = this.cellFor(subject);
-    const isWhole = product(shape) === cell.node.size && isRun(viewOf(shape, strides, offset));
+    const isWhole = product(shape) === cell.node.size && isDense(shape, strides);
     return new NDArray(cell, shape, isWhole ? undefined : strides, offset, this.isReadOnly || isReadOnly);
   }
 
   /** @internal */
   permuted(subject: string, axes: readonly number[]): NDArray<D> {
-    const { shape, strides } = this;
-    return this.viewAs(
-      subject,
-      axes.map((axis) => shape[axis]),
-      axes.map((axis) => strides[axis]),
-    );
+    const from = this.#strides ?? denseStrides(this.extents);
+    const shape = [...axes];
+    const strides = [...axes];
+    for (let i = 0; i < axes.length; i++) {
+      shape[i] = this.extents[axes[i]];
+      strides[i] = from[axes[i]];
+    }
+    return this.viewAs(subject, shape, strides);
   }
 }
 

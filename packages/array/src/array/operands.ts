@@ -39,7 +39,7 @@ export type Common<A, B = A> = A extends { readonly dtype: infer S extends DType
     ? With<T, A>
     : With<With<"bool", A>, B>;
 
-const NO_AXES: readonly number[] = Object.freeze([]);
+const NO_AXES: readonly number[] = [];
 
 export function commonType(subject: string, operands: readonly Operand[]): NumberType {
   let type = TYPES.bool;
@@ -81,10 +81,10 @@ export function apply<T extends DType = DType>(
   for (let i = 0; i < operands.length; i++) {
     const operand = operands[i];
     if (!(operand instanceof NDArray)) continue;
-    if (engine === undefined) ({ engine, shape, size } = operand);
-    else if (operand.shape !== shape || operand.engine !== engine) {
+    if (engine === undefined) ({ engine, extents: shape, size } = operand);
+    else if (operand.extents !== shape || operand.engine !== engine) {
       checkSameDevice(subject, engine, operand);
-      shape = broadcastTwo(subject, shape, operand.shape);
+      shape = broadcastTwo(subject, shape, operand.extents);
       size = product(shape);
     }
   }
@@ -124,5 +124,5 @@ export function checkCast(subject: string, x: NDArray, type: NumberType): void {
 export function cast<T extends DType = DType>(subject: string, x: NDArray, type: NumberType): NDArray<T> {
   if (x.elementType === type) return x as NDArray<T>;
   checkCast(subject, x, type);
-  return arrayOf(x.engine, castNode(x.nodeFor(subject), type), x.shape);
+  return arrayOf(x.engine, castNode(x.nodeFor(subject), type), x.extents);
 }

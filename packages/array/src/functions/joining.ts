@@ -59,12 +59,12 @@ export function join<T extends DType>(subject: string, arrays: readonly NDArray[
   let type = first.elementType;
   let length = 0;
   for (const x of arrays) {
-    if (x.ndim !== first.ndim || !sameShape(x.shape.with(axis, 0), first.shape.with(axis, 0)))
+    if (x.ndim !== first.ndim || !sameShape(x.extents.with(axis, 0), first.shape.with(axis, 0)))
       throw new RangeError(
-        `${subject}: the shapes ${formatShape(first.shape)} and ${formatShape(x.shape)} differ outside axis ${axis}.`,
+        `${subject}: the shapes ${formatShape(first.shape)} and ${formatShape(x.extents)} differ outside axis ${axis}.`,
       );
     type = promote(type, x.elementType);
-    length += x.shape[axis];
+    length += x.extents[axis];
   }
   const shape = first.shape.with(axis, length);
   const size = checkSize(subject, shape);
@@ -73,16 +73,16 @@ export function join<T extends DType>(subject: string, arrays: readonly NDArray[
     let node = constantNode(type, size, valueIn(subject, false, type));
     for (const x of arrays) {
       node = withPatch(subject, node, shape, x, [...corner]);
-      corner[axis] += x.shape[axis];
+      corner[axis] += x.extents[axis];
     }
     return arrayOf(engine, node, shape);
   }
   const result = arrayOf<T>(engine, storedNode(type, size, engine.runner.allocate(type, size)), shape);
   for (const x of arrays) {
-    const { view } = sliceAlong(subject, result, axis, corner[axis], corner[axis] + x.shape[axis]);
+    const { view } = sliceAlong(subject, result, axis, corner[axis], corner[axis] + x.extents[axis]);
     if (x.size > 0)
       result.cellFor(subject).write(subject, view, undefined, castNode(x.nodeFor(subject), type));
-    corner[axis] += x.shape[axis];
+    corner[axis] += x.extents[axis];
   }
   return result;
 }
@@ -101,7 +101,7 @@ export function concat<T extends DType>(
 export function stack<T extends DType>(arrays: readonly NDArray<T>[], options?: AxisOptions): NDArray<T> {
   checkOptions("stack", options, ["axis"]);
   const parts = checkArrays("stack", arrays);
-  const odd = parts.find((x) => !sameShape(x.shape, parts[0].shape));
+  const odd = parts.find((x) => !sameShape(x.extents, parts[0].shape));
   if (odd)
     throw new RangeError(
       `stack: the shapes ${formatShape(parts[0].shape)} and ${formatShape(odd.shape)} differ.`,
@@ -119,8 +119,8 @@ export function roll<T extends DType>(x: NDArray<T>, shift: Axes, options?: Axes
   checkOptions("roll", options, ["axis"]);
   const shifts = checkIntegers("roll: shift", shift);
   const axis = options?.axis ?? undefined;
-  const source = axis === undefined ? ravel(checkArray("roll", x)) : checkArray("roll", x);
-  const { shape, ndim, engine } = source;
+  const source = checkArray("roll", x).ndim !== 1 && axis === undefined ? ravel(x) : x;
+  const { extents: shape, ndim, engine } = source;
   const axes = checkIntegers("roll: axis", axis ?? 0).map((each) => checkAxis("roll", each, ndim));
   if (shifts.length !== axes.length && shifts.length !== 1 && axes.length !== 1)
     throw new RangeError(`roll: there are ${shifts.length} shifts and ${axes.length} axes.`);
@@ -131,14 +131,14 @@ export function roll<T extends DType>(x: NDArray<T>, shift: Axes, options?: Axes
     turns[each] = (turns[each] + shape[each] - ((shifts[i] ?? shifts[0]) % shape[each])) % shape[each];
   }
   const view = viewOf(shape, source.strides, source.offset, 0, turns);
-  return arrayOf(engine, viewNode(engine, source.cellFor("roll").read("roll"), view), x.shape);
+  return arrayOf(engine, viewNode(engine, source.cellFor("roll").read("roll"), view), x.extents);
 }
 
 /** The whole array, repeated so many times along each axis. */
 export function tile<T extends DType>(x: NDArray<T>, repetitions: Axes): NDArray<T> {
   const given = checkIntegers("tile: repetitions", repetitions, 0);
   const ndim = Math.max(checkArray("tile", x).ndim, given.length);
-  const [counts, sizes] = [given, x.shape].map((list) => [...Array(ndim - list.length).fill(1), ...list]);
+  const [counts, sizes] = [given, x.extents].map((list) => [...Array(ndim - list.length).fill(1), ...list]);
   const shape = sizes.map((size, axis) => size * counts[axis]);
   checkSize("tile", shape);
   const { strides } = reshape(x, sizes);
@@ -165,7 +165,7 @@ export function diff<T extends DType>(x: NDArray<T>, options?: DiffOptions): NDA
   checkOptions("diff", options, ["axis", "n", "prepend", "append"]);
   const axis = checkAxis("diff", options?.axis ?? -1, checkArray("diff", x).ndim);
   const n = checkInteger("diff: n", options?.n ?? 1);
-  const edge = x.shape.with(axis, 1);
+  const edge = x.extents.with(axis, 1);
   const parts = [options?.prepend, x, options?.append].flatMap((part) => {
     if (isScalar(part)) return filled("diff", x.engine, edge, part, typeWith(x.elementType, part));
     return part === undefined

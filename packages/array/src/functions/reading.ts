@@ -193,15 +193,22 @@ export function itemSync<T extends DType>(x: NDArray<T>): Item<T> {
   ) as Item<T>;
 }
 
+function nodesOn(engine: Engine, arrays: readonly NDArray[], nodes: readonly Node[]): Node[] {
+  return nodes.filter((_, index) => arrays[index].engine === engine);
+}
+
 /** Queues the work that stores the arrays. Those on one device are planned together. */
 export function launchAll(subject: string, arrays: readonly NDArray[]): Node[] {
-  const nodes = arrays.map((x) => checkArray(subject, x).cellFor(subject).read(subject));
-  arrays.forEach(({ engine }, index) => {
-    if (nodes[index].kind !== "stored")
-      engine.evaluate(
-        arrays.length === 1 ? nodes : nodes.filter((_, each) => arrays[each].engine === engine),
-      );
-  });
+  const nodes = new Array<Node>(arrays.length);
+  let isOneDevice = true;
+  for (let i = 0; i < arrays.length; i++) {
+    nodes[i] = checkArray(subject, arrays[i]).cellFor(subject).read(subject);
+    isOneDevice &&= arrays[i].engine === arrays[0].engine;
+  }
+  for (let i = 0; i < arrays.length; i++) {
+    const { engine } = arrays[i];
+    if (nodes[i].kind !== "stored") engine.evaluate(isOneDevice ? nodes : nodesOn(engine, arrays, nodes));
+  }
   return nodes;
 }
 

@@ -17,7 +17,6 @@ import { cast, operate, operationOn } from "../array/operands.ts";
 import { checkAxes, countTo } from "../array/shapes.ts";
 import { createNode } from "../graph/node.ts";
 import { type ReducerName, reducer } from "../graph/reducers.ts";
-import { product } from "../graph/view.ts";
 import { castNode } from "../record/nodes.ts";
 import { filled } from "./creation.ts";
 import {
@@ -81,9 +80,9 @@ export function alongOf(
   options: ReduceOptions | undefined,
   known = REDUCE,
 ): Along {
-  const { shape, ndim } = checkArray(subject, x);
+  const { extents: shape } = checkArray(subject, x);
   checkOptions(subject, options, known);
-  const axes = checkAxes(subject, options?.axis, ndim);
+  const axes = checkAxes(subject, options?.axis, shape.length);
   if (axes.length > 1) axes.sort((a, b) => a - b);
   const keptShape = [...shape];
   let count = 1;
@@ -106,15 +105,15 @@ export function gathered(
   { subject, axes, count }: Pick<Along, "subject" | "axes" | "count">,
 ): { ordered: NDArray; inner: number } {
   if (count === 1) return { ordered: x, inner: 1 };
-  const sizes = [...x.shape];
-  const long = axes.filter((axis) => sizes[axis] > 1);
-  const end = (long.at(-1) as number) + 1;
-  const isBlock = product(sizes.slice(long[0], end)) === count;
-  const ordered = isBlock
-    ? x
-    : x.permuted(subject, [...countTo(x.ndim).filter((axis) => !axes.includes(axis)), ...axes]);
-  const inner = isBlock ? product(sizes.slice(end)) : 1;
-  return { ordered, inner };
+  const { extents } = x;
+  let inner = 1;
+  let axis = extents.length - 1;
+  for (; axis >= 0 && (extents[axis] === 1 || !axes.includes(axis)); axis--) inner *= extents[axis];
+  let together = 1;
+  for (; axis >= 0 && (extents[axis] === 1 || axes.includes(axis)); axis--) together *= extents[axis];
+  if (together === count) return { ordered: x, inner };
+  const others = countTo(extents.length).filter((each) => !axes.includes(each));
+  return { ordered: x.permuted(subject, [...others, ...axes]), inner: 1 };
 }
 
 /** Combines the elements, in a type, along the axes. */
@@ -122,18 +121,20 @@ export function reduce<T extends DType = DType>(
   name: ReducerName,
   x: NDArray,
   type: NumberType,
-  { subject, axes, count, shape }: Along,
+  along: Along,
 ): NDArray<T> {
+  const { subject, count, shape } = along;
   const { engine } = x;
   operationOn(subject, "equal", x.elementType);
-  const { result } = reducer(name, type);
+  const combining = reducer(name, type);
+  const { result } = combining;
   if (count === 0 && name !== "sum" && name !== "prod")
     throw new RangeError(`${subject}: there are no elements to choose from.`);
   if (x.size === 0 || (count === 1 && name.startsWith("arg")))
     return filled(subject, engine, shape, name === "prod", result);
   if (count === 1) return arrayOf(engine, castNode(x.nodeFor(subject), type), shape);
-  const { ordered, inner } = gathered(x, { subject, axes, count });
-  const detail = { reducer: reducer(name, type), outer: x.size / count / inner, length: count, inner };
+  const { ordered, inner } = gathered(x, along);
+  const detail = { reducer: combining, outer: x.size / count / inner, length: count, inner };
   const node = createNode(
     "reduce",
     result,

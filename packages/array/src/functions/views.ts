@@ -33,11 +33,15 @@ const AXIS = ["axis"];
 
 /** The strides that give a view's elements this shape, if any do. */
 function stridesFor(view: View, shape: readonly number[]): number[] | undefined {
-  const strides = shape.map(() => 0);
+  const strides = [...shape];
   let run = view.shape.length;
-  let [taken, extent] = [1, 1];
+  let taken = 1;
+  let extent = 1;
   for (let axis = shape.length - 1; axis >= 0; axis--) {
-    if (taken === extent && shape[axis] > 1) [taken, extent] = [1, view.shape[--run]];
+    if (taken === extent && shape[axis] > 1) {
+      taken = 1;
+      extent = view.shape[--run];
+    }
     strides[axis] = (view.strides[run] ?? 1) * taken;
     taken *= shape[axis];
     if (extent % taken !== 0) return undefined;
@@ -62,7 +66,7 @@ export function reshape<T extends DType>(
     (unknown >= 0 && given.includes(0))
   )
     throw new RangeError(
-      `reshape: the ${size} elements of ${formatShape(x.shape)} do not fit ${formatShape(given)}.`,
+      `reshape: the ${size} elements of ${formatShape(x.extents)} do not fit ${formatShape(given)}.`,
     );
   const copy = checkBoolean("reshape: copy", options?.copy ?? undefined);
   const strides = copy ? undefined : size === 0 ? sizes.map(() => 0) : stridesFor(x.view, sizes);
@@ -81,8 +85,8 @@ export function ravel<T extends DType>(x: NDArray<T>): NDArray<T> {
 
 /** The array itself if its elements lie in C's order with no gaps, and otherwise a copy in which they do. */
 export function ascontiguousarray<T extends DType>(x: NDArray<T>): NDArray<T> {
-  const { size, view, engine, shape } = checkArray("ascontiguousarray", x);
-  return size === 0 || isRun(view) ? x : arrayOf(engine, x.nodeFor("ascontiguousarray"), shape);
+  const { size, view, engine, extents } = checkArray("ascontiguousarray", x);
+  return size === 0 || isRun(view) ? x : arrayOf(engine, x.nodeFor("ascontiguousarray"), extents);
 }
 
 /** A view with the axes in this order. */
@@ -123,15 +127,19 @@ export function moveaxis<T extends DType>(x: NDArray<T>, source: Axes, destinati
 /** A view with two axes swapped. */
 export function swapaxes<T extends DType>(x: NDArray<T>, a: number, b: number): NDArray<T> {
   const { ndim } = checkArray("swapaxes", x);
-  const [first, second] = [a, b].map((axis) => checkAxis("swapaxes", axis, ndim));
-  return x.permuted("swapaxes", countTo(ndim).with(first, second).with(second, first));
+  const first = checkAxis("swapaxes", a, ndim);
+  const second = checkAxis("swapaxes", b, ndim);
+  const axes = countTo(ndim);
+  axes[first] = second;
+  axes[second] = first;
+  return x.permuted("swapaxes", axes);
 }
 
 /** A view with new axes of size 1 at these places in the result. */
 export function expandDims<T extends DType>(x: NDArray<T>, axis: Axes): NDArray<T> {
   const given = checkIntegers("expandDims: axis", axis);
   const ndim = checkArray("expandDims", x).ndim + given.length;
-  const [shape, strides] = [[...x.shape], [...x.strides]];
+  const [shape, strides] = [[...x.extents], [...x.strides]];
   for (const place of checkAxes("expandDims", given, ndim).sort((a, b) => a - b)) {
     shape.splice(place, 0, 1);
     strides.splice(place, 0, 0);
@@ -171,7 +179,7 @@ export function broadcastTo<T extends DType>(x: NDArray<T>, shape: ShapeLike): N
   const sizes = checkShape("broadcastTo", shape);
   if (!spreadsTo(checkArray("broadcastTo", x).shape, sizes))
     throw new RangeError(
-      `broadcastTo: the shape ${formatShape(x.shape)} cannot be broadcast to ${formatShape(sizes)}.`,
+      `broadcastTo: the shape ${formatShape(x.extents)} cannot be broadcast to ${formatShape(sizes)}.`,
     );
   return x.viewAs("broadcastTo", sizes, x.stridesIn(sizes), x.offset, product(sizes) > x.size);
 }
@@ -206,7 +214,7 @@ export function sliceAlong<T extends DType>(
   end: number,
 ): NDArray<T> {
   const { strides } = x;
-  return x.viewAs(subject, x.shape.with(axis, end - start), strides, x.offset + start * strides[axis]);
+  return x.viewAs(subject, x.extents.with(axis, end - start), strides, x.offset + start * strides[axis]);
 }
 
 /** A view for each index along an axis. The default is the first axis. */
@@ -225,12 +233,12 @@ export function diagonal<T extends DType>(x: NDArray<T>, options?: { readonly of
   checkOptions("diagonal", options, ["offset"]);
   checkAxis("diagonal", -2, checkArray("diagonal", x).ndim);
   const [offset] = checkIntegers("diagonal: offset", [options?.offset ?? 0]);
-  const [[rows, columns], [down, across]] = [x.shape.slice(-2), x.strides.slice(-2)];
+  const [[rows, columns], [down, across]] = [x.extents.slice(-2), x.strides.slice(-2)];
   const [row, column] = [Math.max(-offset, 0), Math.max(offset, 0)];
   const length = Math.max(Math.min(rows - row, columns - column), 0);
   return x.viewAs(
     "diagonal",
-    [...x.shape.slice(0, -2), length],
+    [...x.extents.slice(0, -2), length],
     [...x.strides.slice(0, -2), down + across],
     x.offset + row * down + column * across,
   );
@@ -250,11 +258,11 @@ export function slidingWindowView<T extends DType>(
     throw new RangeError(
       `${subject}: the window ${formatShape(sizes)} needs one size for each of ${axes.length} axes.`,
     );
-  const [shape, strides] = [[...x.shape], [...x.strides]];
+  const [shape, strides] = [[...x.extents], [...x.strides]];
   axes.forEach((axis, index) => {
     if (sizes[index] > shape[axis])
       throw new RangeError(
-        `${subject}: the window ${formatShape(sizes)} does not fit in ${formatShape(x.shape)}.`,
+        `${subject}: the window ${formatShape(sizes)} does not fit in ${formatShape(x.extents)}.`,
       );
     shape[axis] -= sizes[index] - 1;
     shape.push(sizes[index]);

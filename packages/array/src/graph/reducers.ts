@@ -66,11 +66,17 @@ function create(name: ReducerName, type: NumberType): Reducer {
   };
 }
 
-const reducers = new Map<ReducerName, Reducer[]>();
+const reducers: Record<ReducerName, Reducer[]> = {
+  sum: [],
+  prod: [],
+  max: [],
+  min: [],
+  argmax: [],
+  argmin: [],
+};
 
 export function reducer(name: ReducerName, type: NumberType): Reducer {
-  const byType = reducers.get(name) ?? [];
-  reducers.set(name, byType);
+  const byType = reducers[name];
   byType[type.id] ??= create(name, type);
   return byType[type.id];
 }

@@ -24,11 +24,17 @@ export function product(sizes: readonly number[]): number {
 }
 
 export function denseStrides(shape: readonly number[]): number[] {
-  // An array's shape is frozen, and V8 slices such a list ten times more slowly than it spreads one.
   const strides = [...shape];
   for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--] || 1)
     strides[axis] = stride;
   return strides;
+}
+
+/** Whether the elements lie in C's order with no gaps. */
+export function isDense(shape: readonly number[], strides: readonly number[]): boolean {
+  for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--])
+    if (shape[axis] !== 1 && strides[axis] !== stride) return false;
+  return true;
 }
 
 /** A list that grows takes room for 17 numbers, and nearly every call makes a view. */

@@ -14,12 +14,14 @@ let key = new Float64Array(1024);
 let length = 0;
 let hash = 0;
 
+function grow(): void {
+  const shorter = key;
+  key = new Float64Array(2 * shorter.length);
+  key.set(shorter);
+}
+
 function put(token: number): void {
-  if (length === key.length) {
-    const shorter = key;
-    key = new Float64Array(2 * length);
-    key.set(shorter);
-  }
+  if (length === key.length) grow();
   key[length++] = token;
   hash = (Math.imul(hash, 0x01000193) ^ token) & 0x3fffffff;
 }
@@ -43,26 +45,31 @@ function putView(view: View, offsetIsArgument: boolean): void {
   put(view.step);
 }
 
+function codeOf(kind: number, node: Node, variant: number): number {
+  return (((variant * 8 + kind) * 32 + node.type.id) * 8 + node.inputs.length) * 2 + (node.computed ? 1 : 0);
+}
+
 function putKind(kind: number, node: Node, variant: number): void {
-  put((((variant * 8 + kind) * 32 + node.type.id) * 8 + node.inputs.length) * 2 + (node.computed ? 1 : 0));
+  put(codeOf(kind, node, variant));
   put(node.size);
 }
 
 /** All that a plan may depend on. Values, buffers and offsets into stored memory are left out. */
 function putNode(node: Node): void {
   switch (node.kind) {
-    case "stored":
-      putKind(0, node, node.detail.aligned ? 1 : 0);
-      return;
+    case "apply":
+      // It has the size of its inputs.
+      put(codeOf(3, node, node.detail.id));
+      break;
     case "constant":
       putKind(1, node, 0);
+      return;
+    case "stored":
+      putKind(0, node, node.detail.aligned ? 1 : 0);
       return;
     case "index":
       putKind(2, node, 0);
       return;
-    case "apply":
-      putKind(3, node, node.detail.id);
-      break;
     case "view":
       putKind(4, node, 0);
       putView(node.detail, viewsStored(node));
@@ -87,8 +94,10 @@ function putNode(node: Node): void {
 }
 
 function matches(other: Float64Array): boolean {
-  if (other.length !== length) return false;
-  for (let i = 0; i < length; i++) if (other[i] !== key[i]) return false;
+  const own = key;
+  const count = length;
+  if (other.length !== count) return false;
+  for (let i = 0; i < count; i++) if (other[i] !== own[i]) return false;
   return true;
 }
 

@@ -40,7 +40,7 @@ export function slicesAt<T extends DType>(
   indices: NDArray<"i64">,
 ): NDArray<T> {
   const { strides, offset } = x;
-  const shape = x.shape.with(axis, indices.size);
+  const shape = x.extents.with(axis, indices.size);
   using spread = reshape(indices, [indices.size, ...shape.slice(axis + 1).fill(1)]);
   return gather(subject, x, {
     shape,
@@ -88,10 +88,10 @@ export function takeAlongAxis<T extends DType>(
   const axis = checkAxis(subject, options?.axis ?? -1, checkArray(subject, x).ndim);
   if (checkArray(subject, indices).ndim !== x.ndim)
     throw new RangeError(
-      `${subject}: the indices, of shape ${formatShape(indices.shape)}, need ${x.ndim} axes.`,
+      `${subject}: the indices, of shape ${formatShape(indices.extents)}, need ${x.ndim} axes.`,
     );
-  const shape = broadcastTwo(subject, x.shape.with(axis, 1), indices.shape);
-  const picked = positionsOf([[checkedIndices(subject, x, indices, x.shape[axis]), x.strides[axis]]]);
+  const shape = broadcastTwo(subject, x.extents.with(axis, 1), indices.extents);
+  const picked = positionsOf([[checkedIndices(subject, x, indices, x.extents[axis]), x.strides[axis]]]);
   return gather(subject, x, {
     shape,
     strides: x.stridesIn(shape).with(axis, 0),

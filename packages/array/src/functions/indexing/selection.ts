@@ -42,37 +42,65 @@ export function viewFor({ shape, strides, offset, step }: Selection): View {
 const SLICE = /^\s*(-?\d+)?\s*:\s*(-?\d+)?\s*(?::\s*(-?\d+)?\s*)?$/;
 const WANTED = 'an integer, a slice such as "1:-1", "...", null, or an integer array';
 
-function sliceOf(subject: string, index: unknown): (number | undefined)[] {
-  if (typeof index === "string") {
-    const parts = SLICE.exec(index);
-    if (parts !== null)
-      return [parts[1], parts[2], parts[3]].map((part) => (part === undefined ? part : Number(part)));
-    const error = misuse(`${subject}: an index`, WANTED, index);
-    if (index.includes(",")) error.message += " Give each axis an argument of its own.";
+interface Bounds {
+  readonly start: number | undefined;
+  readonly stop: number | undefined;
+  readonly step: number;
+}
+
+const MOST_PARSED = 256;
+const parsed = new Map<string, Bounds>();
+
+function parse(subject: string, text: string): Bounds {
+  const parts = SLICE.exec(text);
+  if (parts === null) {
+    const error = misuse(`${subject}: an index`, WANTED, text);
+    if (text.includes(",")) error.message += " Give each axis an argument of its own.";
     throw error;
   }
+  const [, start, stop, step = 1] = parts.map((part) => (part === undefined ? part : Number(part)));
+  const bounds = { start, stop, step };
+  if (parsed.size >= MOST_PARSED) parsed.clear();
+  parsed.set(text, bounds);
+  return bounds;
+}
+
+const SLICE_KEYS = ["start", "stop", "step"];
+
+function checkBound(subject: string, part: number | null | undefined): number | undefined {
+  if (part === undefined || part === null || Number.isInteger(part)) return part ?? undefined;
+  throw misuse(`${subject}: a slice`, "integers", part);
+}
+
+function boundsOf(subject: string, index: unknown): Bounds {
+  if (typeof index === "string") return parsed.get(index) ?? parse(subject, index);
   if (typeof index !== "object") throw misuse(`${subject}: an index`, WANTED, index);
-  checkOptions(`${subject}: a slice`, index, ["start", "stop", "step"]);
+  checkOptions(`${subject}: a slice`, index, SLICE_KEYS);
   const { start, stop, step } = index as Slice;
-  return [start, stop, step].map((part) => {
-    if (part === undefined || part === null || Number.isInteger(part)) return part ?? undefined;
-    throw misuse(`${subject}: a slice`, "integers", part);
-  });
+  return {
+    start: checkBound(subject, start),
+    stop: checkBound(subject, stop),
+    step: checkBound(subject, step) ?? 1,
+  };
+}
+
+/** A bound on an axis. Going down, the places are from `low`, which is then -1. */
+function within(bound: number, extent: number, low: number): number {
+  return Math.max(low, Math.min(bound < 0 ? bound + extent : bound, extent + low));
 }
 
 function rangeIn(
   subject: string,
   index: unknown,
   extent: number,
-): [first: number, count: number, step: number] {
-  const [start, stop, step = 1] = sliceOf(subject, index);
+): { first: number; count: number; step: number } {
+  const { start, stop, step } = boundsOf(subject, index);
   if (step === 0) throw new RangeError(`${subject}: a slice's step is zero.`);
-  const [low, high] = step > 0 ? [0, extent] : [-1, extent - 1];
-  const within = (given: number): number => Math.max(low, Math.min(given < 0 ? given + extent : given, high));
-  const first = start === undefined ? (step > 0 ? low : high) : within(start);
-  const end = stop === undefined ? (step > 0 ? high : low) : within(stop);
+  const low = step > 0 ? 0 : -1;
+  const first = start === undefined ? (step > 0 ? 0 : extent - 1) : within(start, extent, low);
+  const end = stop === undefined ? (step > 0 ? extent : -1) : within(stop, extent, low);
   const count = Math.max(Math.ceil((end - first) / step), 0);
-  return [count === 0 ? 0 : first, count, count > 1 ? step : 1];
+  return { first: count === 0 ? 0 : first, count, step: count > 1 ? step : 1 };
 }
 
 function outOfRange(subject: string, index: unknown, extent: unknown): string {
@@ -150,40 +178,48 @@ export function positionsOf(picks: readonly (readonly [indices: NDArray<"i64">, 
 }
 
 export function select(subject: string, x: NDArray, indices: readonly Index[]): Selection {
-  const used = indices.filter((index) => index !== null && index !== "...").length;
-  if (used > x.ndim)
-    throw new RangeError(`${subject}: ${used} indices are too many for the shape ${formatShape(x.shape)}.`);
-  if (indices.indexOf("...") !== indices.lastIndexOf("..."))
-    throw new RangeError(`${subject}: "..." may be given only once.`);
+  const { extents } = x;
+  let used = 0;
+  let ellipses = 0;
+  for (let at = 0; at < indices.length; at++) {
+    if (indices[at] === "...") ellipses++;
+    else if (indices[at] !== null) used++;
+  }
+  if (used > extents.length)
+    throw new RangeError(`${subject}: ${used} indices are too many for the shape ${formatShape(extents)}.`);
+  if (ellipses > 1) throw new RangeError(`${subject}: "..." may be given only once.`);
   const from = x.strides;
-  const [shape, strides]: number[][] = [[], []];
+  const shape: number[] = [];
+  const strides: number[] = [];
   const picks: [NDArray<"i64">, number][] = [];
   let { offset } = x;
   let axis = 0;
   // As in NumPy, the axes of integer arrays go where those stood if they stood together, and otherwise first.
-  let [place, lastPick] = [-1, -1];
-  (indices.includes("...") ? indices : [...indices, "..."]).forEach((index, at) => {
+  let place = -1;
+  let lastPick = -1;
+  for (let at = 0; at <= indices.length - ellipses; at++) {
+    const index = at < indices.length ? indices[at] : "...";
     if (index === null) {
       shape.push(1);
       strides.push(0);
     } else if (index === "...") {
-      for (const end = axis + x.ndim - used; axis < end; axis++) {
-        shape.push(x.shape[axis]);
+      for (const end = axis + extents.length - used; axis < end; axis++) {
+        shape.push(extents[axis]);
         strides.push(from[axis]);
       }
     } else if (typeof index === "number" || typeof index === "bigint" || isMany(index)) {
-      if (isMany(index)) picks.push([checkedIndices(subject, x, index, x.shape[axis]), from[axis]]);
-      else offset += checkIndex(subject, index, x.shape[axis]) * from[axis];
+      if (isMany(index)) picks.push([checkedIndices(subject, x, index, extents[axis]), from[axis]]);
+      else offset += checkIndex(subject, index, extents[axis]) * from[axis];
       place = place < 0 ? shape.length : lastPick === at - 1 ? place : 0;
       lastPick = at;
       axis++;
     } else {
-      const [first, count, step] = rangeIn(subject, index, x.shape[axis]);
+      const { first, count, step } = rangeIn(subject, index, extents[axis]);
       offset += first * from[axis];
       shape.push(count);
       strides.push(step * from[axis++]);
     }
-  });
+  }
   if (picks.length === 0) {
     checkSize(subject, shape);
     return { shape, strides, offset };

@@ -27,10 +27,10 @@ export function fitted(subject: string, x: NDArray, given: unknown, shape: reado
   const value = arrayFor(x, given);
   checkSameDevice(subject, x.engine, value);
   const extra = Math.max(value.ndim - shape.length, 0);
-  const rest = [...value.shape];
+  const rest = [...value.extents];
   if (rest.splice(0, extra).some((size) => size !== 1) || !spreadsTo(rest, shape))
     throw new RangeError(
-      `${subject}: a value of shape ${formatShape(value.shape)} does not fit ${formatShape(shape)}.`,
+      `${subject}: a value of shape ${formatShape(value.extents)} does not fit ${formatShape(shape)}.`,
     );
   return cast(subject, extra > 0 ? reshape(value, rest) : value, x.elementType);
 }
@@ -53,7 +53,8 @@ export function scatter(
   const size = sizeOf(selection);
   if (size === 0) return;
   const values = operandNode(subject, value, x.elementType, shape, size);
-  const more = [positions, mask].flatMap((each) => each?.nodeFor(subject, shape, size) ?? []);
+  const more = positions === undefined ? [] : [positions.nodeFor(subject, shape, size)];
+  if (mask !== undefined) more.push(mask.nodeFor(subject, shape, size));
   cell.write(subject, viewFor(selection), combine, values, ...more);
 }
 
@@ -98,7 +99,7 @@ function setWhere(x: NDArray, indices: readonly Index[], at: number, given: unkn
   const picks = indices.flatMap((index, place) => (place === at || isInteger(index) ? place : []));
   const axis = (picks.at(-1) as number) - picks[0] < picks.length ? first : 0;
   const value = arrayFor(x, given);
-  const count = value.shape.at(axis - rest.length - 1) ?? 1;
+  const count = value.extents.at(axis - rest.length - 1) ?? 1;
   const wanted = rest.toSpliced(axis, 0, count);
   const values = moveaxis(broadcastTo(fitted("set", x, value, wanted) as NDArray, wanted), axis, first);
   if (count === 1) {

@@ -62,20 +62,20 @@ export function multiplied<T extends DType = DType>(
 
 /** An array as a factor. `along` and `deep` are two of its axes, or -1, and its others are broadcast to the stack. */
 function factorOf(array: NDArray, stack: readonly number[], along: number, deep: number): Factor {
-  const own = array.stridesIn(array.shape);
+  const own = array.stridesIn(array.extents);
   const strides = [...stack];
   for (let place = stack.length - 1, axis = own.length - 1; place >= 0; axis--)
     if (axis < 0 || (axis !== along && axis !== deep)) strides[place--] = axis < 0 ? 0 : own[axis];
   return { array, strides, along: along < 0 ? 0 : own[along], deep: own[deep] };
 }
 
-function stackOf({ shape }: NDArray): readonly number[] {
-  return shape.length > 2 ? [...shape].slice(0, -2) : [];
+function stackOf({ extents }: NDArray): readonly number[] {
+  return extents.slice(0, -2);
 }
 
 function mismatch(subject: string, a: NDArray, b: NDArray, reason: string): RangeError {
   return new RangeError(
-    `${subject}: the shapes ${formatShape(a.shape)} and ${formatShape(b.shape)} cannot be multiplied, as ${reason}.`,
+    `${subject}: the shapes ${formatShape(a.extents)} and ${formatShape(b.extents)} cannot be multiplied, as ${reason}.`,
   );
 }
 
@@ -87,14 +87,16 @@ export function matmul<A extends DType, B extends DType>(
 ): NDArray<Promoted<A, B>> {
   checkPair("matmul", a, b);
   checkOptions("matmul", options, PRECISION);
-  const [lastOfA, lastOfB] = [a.ndim - 1, b.ndim - 1];
+  const lastOfA = a.ndim - 1;
+  const lastOfB = b.ndim - 1;
   if (lastOfA < 0 || lastOfB < 0) throw mismatch("matmul", a, b, "one has no axes. Use mul() for a scalar");
   const deepOfB = Math.max(lastOfB - 1, 0);
-  const k = a.shape[lastOfA];
-  if (k !== b.shape[deepOfB])
-    throw mismatch("matmul", a, b, `rows of ${k} meet columns of ${b.shape[deepOfB]}`);
+  const k = a.extents[lastOfA];
+  if (k !== b.extents[deepOfB])
+    throw mismatch("matmul", a, b, `rows of ${k} meet columns of ${b.extents[deepOfB]}`);
   const stack = broadcastTwo("matmul", stackOf(a), stackOf(b));
-  const [m, n] = [lastOfA > 0 ? a.shape[lastOfA - 1] : 1, lastOfB > 0 ? b.shape[lastOfB] : 1];
+  const m = lastOfA > 0 ? a.extents[lastOfA - 1] : 1;
+  const n = lastOfB > 0 ? b.extents[lastOfB] : 1;
   const shape = extended(stack, lastOfA > 0 ? (lastOfB > 0 ? [m, n] : [m]) : lastOfB > 0 ? [n] : []);
   const first = factorOf(a, stack, lastOfA - 1, lastOfA);
   const second = factorOf(b, stack, lastOfB > 0 ? lastOfB : -1, deepOfB);
@@ -110,9 +112,10 @@ export function vecdot<A extends DType, B extends DType>(
   checkPair("vecdot", a, b);
   checkOptions("vecdot", options, ["axis"]);
   const [ofA, ofB] = [a, b].map(({ ndim }) => checkAxis("vecdot", options?.axis ?? -1, ndim));
-  const k = a.shape[ofA];
-  if (k !== b.shape[ofB]) throw mismatch("vecdot", a, b, `vectors of ${k} meet vectors of ${b.shape[ofB]}`);
-  const stack = broadcastTwo("vecdot", a.shape.toSpliced(ofA, 1), b.shape.toSpliced(ofB, 1));
+  const k = a.extents[ofA];
+  if (k !== b.extents[ofB])
+    throw mismatch("vecdot", a, b, `vectors of ${k} meet vectors of ${b.extents[ofB]}`);
+  const stack = broadcastTwo("vecdot", a.extents.toSpliced(ofA, 1), b.extents.toSpliced(ofB, 1));
   using conjugate = a.elementType.kind === "complex" ? conj(a) : undefined;
   const [first, second] = [factorOf(conjugate ?? a, stack, -1, ofA), factorOf(b, stack, -1, ofB)];
   return multiplied("vecdot", { stack, m: 1, k, n: 1, a: first, b: second }, stack, false);
