@@ -1,5 +1,5 @@
 // Runs varied kernels on the emulator, and prints the CPU seconds that each took, its compile by V8 included.
-// node workloads.js [on|off] [name...]
+// node workloads.js [on|off] [name...]. A name that is repeated gives its last time.
 import { configure, Device } from "cuda-node";
 import * as np from "cuda-node/array";
 
@@ -98,6 +98,9 @@ const WORKLOADS = {
   "array sort": () => np.sort(table.get(":64").reshape([-1])).read(),
   "array random": () => np.random.generator(1).normal(0, 1, [SIDE, 256], { dtype: "f32" }).read(),
 };
+
+// Work runs late, so the uploads would count for the first workload.
+await gpu.synchronize();
 
 const ROUNDS = 4;
 /** @type {Record<string, number>} */

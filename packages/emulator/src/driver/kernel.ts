@@ -64,12 +64,13 @@ export interface KernelCall extends Shape {
 }
 
 export function checkedCall(entry: Entry, shape: Shape, values: KernelArguments | undefined): KernelCall {
-  const { name, refusal, maxThreads, requiredBlock, localBytes } = entry.kernel;
+  const { name, maxThreads, requiredBlock } = entry.kernel;
+  const { refusal, localBytes } = entry.kernel.needs();
   const { grid, block, dynamicSharedBytes } = shape;
   const card = entry.context.device.attributes;
   if (refusal) refuse("NOT_SUPPORTED", refusal);
-  checkWithin(`${name}: a grid`, grid, [card.MAX_GRID_DIM_X, card.MAX_GRID_DIM_Y, card.MAX_GRID_DIM_Z]);
-  checkWithin(`${name}: a block`, block, [card.MAX_BLOCK_DIM_X, card.MAX_BLOCK_DIM_Y, card.MAX_BLOCK_DIM_Z]);
+  checkWithin(name, "grid", grid, [card.MAX_GRID_DIM_X, card.MAX_GRID_DIM_Y, card.MAX_GRID_DIM_Z]);
+  checkWithin(name, "block", block, [card.MAX_BLOCK_DIM_X, card.MAX_BLOCK_DIM_Y, card.MAX_BLOCK_DIM_Z]);
   const threads = block[0] * block[1] * block[2];
   if (threads > maxThreads)
     invalid(`${name}: a block has ${threads} threads, and ${maxThreads} are allowed.`);
@@ -88,9 +89,9 @@ export function checkedCall(entry: Entry, shape: Shape, values: KernelArguments 
   return { grid, block, dynamicSharedBytes, entry, parameters: pack(entry.kernel, values ?? []) };
 }
 
-function checkWithin(subject: string, sizes: Dim3, limits: Dim3): void {
+function checkWithin(name: string, what: string, sizes: Dim3, limits: Dim3): void {
   if (sizes.every((size, axis) => size >= 1 && size <= limits[axis])) return;
-  invalid(`${subject} of ${sizes.join("×")} is not between 1×1×1 and ${limits.join("×")}.`);
+  invalid(`${name}: a ${what} of ${sizes.join("×")} is not between 1×1×1 and ${limits.join("×")}.`);
 }
 
 /** Copies the arguments, as the driver does during the call. It would read past a short one. */
@@ -99,10 +100,9 @@ function pack(
   values: NonNullable<KernelArguments>,
 ): Uint8Array {
   if (ArrayBuffer.isView(values)) {
+    if (values.byteLength === parameterBytes) return bytesOf(values).slice();
     const sizes = `${name} takes ${parameterBytes} bytes of arguments, got ${values.byteLength}.`;
-    if (values.byteLength < parameterBytes) invalid(sizes);
-    if (values.byteLength > parameterBytes) refuse("LAUNCH_OUT_OF_RESOURCES", sizes);
-    return bytesOf(values).slice();
+    refuse(values.byteLength < parameterBytes ? "INVALID_VALUE" : "LAUNCH_OUT_OF_RESOURCES", sizes);
   }
   if (!Array.isArray(values)) leftOut("kernel arguments that are given as native addresses");
   if (values.length !== parameters.length) {
@@ -128,9 +128,9 @@ export function startKernel(memory: Memory, call: KernelCall, yields: (() => boo
   const { kernel, context, module } = entry;
   let launch: Launch | undefined;
   let touchedAbsent = false;
-  const printed = new PrintBuffer(context.limits.printfFifoSize);
-  const { stackSize } = context.limits;
-  for (const name of kernel.systemCalls) context.systemCalls.add(name);
+  let printed: PrintBuffer | undefined;
+  const { stackSize, printfFifoSize } = context.limits;
+  for (const name of kernel.needs().systemCalls) context.systemCalls.add(name);
   return (work) => {
     if (module.unloaded) refuse("INVALID_PC", `${kernel.name} ran after its module had been unloaded.`);
     launch ??= new Launch(kernel, {
@@ -146,11 +146,15 @@ export function startKernel(memory: Memory, call: KernelCall, yields: (() => boo
         touchedAbsent = memory.of(touched)?.present === false;
         return !touchedAbsent && memory.isReachable(touched, context);
       },
-      print: (text, stream) => (stream === "stdout" ? printed.add(text) : process.stderr.write(text)),
+      print(text, stream) {
+        printed ??= new PrintBuffer(printfFifoSize);
+        if (stream === "stdout") printed.add(text);
+        else process.stderr.write(text);
+      },
     });
     const done = launch.advance(work);
     const { fault } = launch;
-    if (done) printed.flush(kernel.name);
+    if (done) printed?.flush(kernel.name);
     if (fault && touchedAbsent) {
       refuse(
         "ILLEGAL_ADDRESS",

@@ -128,7 +128,9 @@ export class AddressSpace {
 }
 
 function pagesOf({ base, size }: Extent): number[] {
-  return Array.from({ length: Math.max(1, Math.ceil(size / PAGE)) }, (_, index) => base / PAGE + index);
+  const pages = [base / PAGE];
+  while (pages.length * PAGE < size) pages.push(base / PAGE + pages.length);
+  return pages;
 }
 
 export function describeExtent({ base, size, name }: Extent): string {

@@ -2,7 +2,7 @@ import { Status, Trap } from "./errors.ts";
 import { WARP_SIZE } from "./layout.ts";
 import type { BlockOrder } from "./races/order.ts";
 import type { Meeting, Thread } from "./thread.ts";
-import { release, type Warp } from "./warp.ts";
+import type { Warp } from "./warp.ts";
 
 const BARRIERS = 16;
 
@@ -11,7 +11,6 @@ interface Barrier {
   readonly expected: number;
   arrivals: number;
   readonly waiting: Warp[];
-  readonly threads: Thread[];
   /** What its warps have brought for the race checks, unless it waits for the whole block. */
   readonly gathered: Int32Array | undefined;
 }
@@ -33,11 +32,10 @@ export class Barriers {
   settle(warps: readonly Warp[]): void {
     let liveWarps = 0;
     for (const warp of warps) {
-      const leader = warp.lanes.find((thread) => !thread.ended);
-      if (leader) liveWarps++;
-      if (leader?.meeting && !warp.atBarrier && hasArrived(warp, leader.a)) {
-        this.#arrive(warp, leader, leader.meeting);
-      }
+      if (warp.live > 0) liveWarps++;
+      if (warp.live === 0 || warp.atBarrier) continue;
+      const leader = warp.lanes.find(isLive);
+      if (leader?.meeting && hasArrived(warp, leader.a)) this.#arrive(warp, leader, leader.meeting);
     }
     for (const [id, barrier] of this.#open) {
       if (barrier.expected === 0 && barrier.arrivals >= liveWarps) this.#complete(id, barrier);
@@ -55,39 +53,37 @@ export class Barriers {
       expected,
       arrivals: 0,
       waiting: [],
-      threads: [],
       gathered: expected ? this.#order?.newGathering() : undefined,
     };
     this.#open.set(id, barrier);
     barrier.arrivals++;
     if (barrier.gathered) this.#order?.arrive(leader.warp, barrier.gathered);
-    if (meeting.kind === "arrive")
-      release(
-        meeting,
-        warp.lanes.filter((thread) => !thread.ended),
-      );
+    if (meeting.kind === "arrive") warp.depart();
     else {
       warp.atBarrier = true;
       barrier.waiting.push(warp);
-      for (const thread of warp.lanes) if (!thread.ended) barrier.threads.push(thread);
     }
     if (barrier.arrivals * WARP_SIZE === barrier.expected) this.#complete(id, barrier);
   }
 
-  #complete(id: number, { waiting, threads, gathered }: Barrier): void {
-    const meeting = threads[0]?.meeting;
-    if (meeting) release(meeting, threads);
+  #complete(id: number, { waiting, gathered }: Barrier): void {
+    waiting[0]?.lanes.find(isLive)?.meeting?.exchange?.(waiting.flatMap(({ lanes }) => lanes.filter(isLive)));
     if (!gathered) this.#order?.meetAsBlock();
     for (const warp of waiting) {
-      warp.atBarrier = false;
+      warp.depart();
       if (gathered) this.#order?.depart(warp.lanes[0].warp, gathered);
     }
     this.#open.delete(id);
   }
 }
 
+function isLive(thread: Thread): boolean {
+  return !thread.ended;
+}
+
 function hasArrived({ lanes }: Warp, id: number): boolean {
-  for (const { meeting, a } of lanes) {
+  for (let at = 0; at < lanes.length; at++) {
+    const { meeting, a } = lanes[at];
     const kind = meeting?.kind;
     if (kind !== "end" && ((kind !== "barrier" && kind !== "arrive") || a !== id)) return false;
   }

@@ -12,8 +12,9 @@ type Direction = "up" | "down" | "bfly" | "idx";
 /** Leaves in `b` the lane that each thread took from. */
 function shuffle(threads: readonly Thread[], direction: Direction): void {
   if (threads.length < WARP_SIZE) offered.fill(0);
-  for (const thread of threads) offered[thread.lane] = thread.a;
-  for (const thread of threads) {
+  for (let at = 0; at < threads.length; at++) offered[threads[at].lane] = threads[at].a;
+  for (let at = 0; at < threads.length; at++) {
+    const thread = threads[at];
     const { lane, c } = thread;
     const b = thread.b & 31;
     // The bits of a lane's number that name its segment.

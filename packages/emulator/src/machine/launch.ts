@@ -1,9 +1,9 @@
 import type { AddressSpace, MemoryBlock } from "./address-space.ts";
 import { type Dim3, KernelFault, MachineError, Status, Trap } from "./errors.ts";
 import { Heap } from "./heap.ts";
+import type { Kernel } from "./kernel.ts";
 import { coordinatesOf, type Layout } from "./layout.ts";
 import { forgetMemory } from "./memory-access.ts";
-import type { Kernel } from "./module.ts";
 import { LaunchWatch, Race } from "./races/watch.ts";
 import type { Print, Surroundings } from "./surroundings.ts";
 import type { TextureObjects } from "./textures/texture.ts";
@@ -46,7 +46,7 @@ export class Launch implements Surroundings {
   readonly heap: Heap;
   readonly grid: Dim3;
   readonly block: Dim3;
-  readonly parameters: DataView;
+  readonly parameters: Uint8Array;
   readonly shared: Layout;
   readonly dynamicSharedBytes: number;
   readonly stackBytes: number;
@@ -64,7 +64,8 @@ export class Launch implements Surroundings {
 
   /** Throws a `MachineError` (NOT_SUPPORTED) if the kernel has a `refusal`. */
   constructor(kernel: Kernel, options: LaunchOptions) {
-    if (kernel.refusal) throw new MachineError(Status.NOT_SUPPORTED, kernel.refusal);
+    const { refusal, stackBytes } = kernel.needs();
+    if (refusal) throw new MachineError(Status.NOT_SUPPORTED, refusal);
     if (options.parameters.length < kernel.parameterBytes) {
       const sizes = `${kernel.parameterBytes} bytes of parameters, got ${options.parameters.length}`;
       throw new MachineError(Status.INVALID_VALUE, `${kernel.name} needs ${sizes}.`);
@@ -76,20 +77,20 @@ export class Launch implements Surroundings {
     this.heap = options.heap ?? new Heap(0);
     this.shared = kernel.shared;
     this.dynamicSharedBytes = options.dynamicSharedBytes ?? 0;
-    this.stackBytes = Math.max(options.stackLimit ?? 0, kernel.stackBytes);
+    this.stackBytes = Math.max(options.stackLimit ?? 0, stackBytes);
     this.canAccess = options.canAccess;
     this.objects = options.objects;
     this.print = options.print;
     this.#yields = options.yields;
     this.grid = options.grid;
     this.block = options.block;
-    this.parameters = new DataView(new Uint8Array(options.parameters).buffer, 0, kernel.parameterBytes);
+    this.parameters = options.parameters.slice(0, kernel.parameterBytes);
     this.watch =
-      kernel.checks &&
+      kernel.accesses &&
       new LaunchWatch({
         grid: this.grid,
         block: this.block,
-        accesses: kernel.checks.accesses,
+        accesses: kernel.accesses,
         writable: this.#writable(),
       });
     this.#blocks = threads === 0 ? 0 : volume(options.grid);
@@ -129,10 +130,15 @@ export class Launch implements Surroundings {
   }
 
   #writable(): Set<MemoryBlock | undefined> | undefined {
-    const offsets = this.kernel.checks?.writtenParameters();
+    const offsets = this.kernel.writtenParameters();
     if (!offsets) return undefined;
-    const pointers = [...offsets].filter((offset) => offset + 8 <= this.parameters.byteLength);
-    return new Set(pointers.map((offset) => this.memory.find(this.parameters.getBigUint64(offset, true))));
+    const blocks = new Set<MemoryBlock | undefined>();
+    for (const offset of offsets) {
+      let address = 0;
+      for (let at = offset + 7; at >= offset; at--) address = 256 * address + this.parameters[at];
+      blocks.add(this.memory.find(address));
+    }
+    return blocks;
   }
 
   #step(until: number): void {
@@ -150,7 +156,7 @@ export class Launch implements Surroundings {
   }
 
   #admit(): void {
-    const block = new ThreadBlock(this, this.kernel.code);
+    const block = ThreadBlock.for(this, this.kernel.code);
     block.start(this.#nextIndex());
     this.#resident.push(block);
   }

@@ -21,8 +21,9 @@ export const windows: Record<"shared" | "param", DataView> & { sharedBytes: numb
 };
 
 // These two never move, which lets V8 read them without any check.
-/** A copy of the parameters, for the reads that are known to be in bounds. */
+/** The parameters, for the reads that are known to be in bounds. */
 export const ownParameters = new DataView(new ArrayBuffer(2 ** 15));
+const ownBytes = new Uint8Array(ownParameters.buffer);
 /** The index of the block, its size and the grid's size. */
 export const place = new Int32Array(new ArrayBuffer(36));
 
@@ -33,7 +34,7 @@ const WINDOW_OWNERS = {
 };
 
 let shown: Block | undefined;
-const warmSites = new Set<AccessSite>();
+const warmSites: AccessSite[] = [];
 
 export function showBlock(block: Block): void {
   place.set(block.place);
@@ -42,15 +43,19 @@ export function showBlock(block: Block): void {
   shown = block;
   windows.shared = block.shared;
   windows.sharedBytes = block.shared.byteLength;
-  windows.param = block.launch.parameters;
-  new Uint8Array(ownParameters.buffer).set(new Uint8Array(windows.param.buffer, 0, windows.param.byteLength));
+  const { parameters } = block.launch;
+  ownBytes.set(parameters);
+  if (windows.param.byteLength !== parameters.length)
+    windows.param = new DataView(ownBytes.buffer, 0, parameters.length);
 }
 
 /** Makes every site look its memory up again, because it may be freed before the next access. */
 export function forgetMemory(): void {
   shown = undefined;
-  for (const site of warmSites) site.forget(NO_BYTES);
-  warmSites.clear();
+  for (let site = warmSites.pop(); site; site = warmSites.pop()) {
+    site.forget(NO_BYTES);
+    site.isWarm = false;
+  }
 }
 
 /** An instruction that touches memory. It remembers the memory that it touched last. */
@@ -63,6 +68,7 @@ export class AccessSite implements CheckedAccess {
   first = 1;
   last = 0;
   shift = 0;
+  isWarm = false;
   readonly verb: CheckedAccess["verb"];
   readonly bytes: number = 0;
   readonly unit: number = 0;
@@ -120,7 +126,8 @@ export function reach(
 export function locate(site: AccessSite, thread: Thread, low: number, high: number): number {
   const address = (high >>> 0) * WORD + (low >>> 0) + site.offset;
   const name = site.generic ? windowAt(address) : undefined;
-  warmSites.add(site);
+  if (!site.isWarm) warmSites.push(site);
+  site.isWarm = true;
   const offset = name
     ? locateInWindow(site, thread, name, address)
     : locateInBlock(site, thread.block.launch, address);

@@ -14,7 +14,7 @@ export interface Surroundings {
   readonly heap: Heap;
   readonly grid: Dim3;
   readonly block: Dim3;
-  readonly parameters: DataView;
+  readonly parameters: Uint8Array;
   readonly shared: Layout;
   readonly dynamicSharedBytes: number;
   /** How far the calls of one thread may go, in the bytes that their frames would take on a GPU. */

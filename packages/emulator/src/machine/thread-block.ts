@@ -3,10 +3,10 @@ import { landCopies } from "./async-copies.ts";
 import { Barriers } from "./barriers.ts";
 import { type Dim3, describeLocation, Status, Trap } from "./errors.ts";
 import { POISON, RESERVED_SHARED, WARP_SIZE } from "./layout.ts";
-import { NO_BYTES, showBlock } from "./memory-access.ts";
+import { showBlock } from "./memory-access.ts";
 import { BlockWatch } from "./races/watch.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { type Block, END, FIRST_ENTRY, type Meeting, REST, Thread } from "./thread.ts";
+import { type Block, END, FIRST_ENTRY, Frame, type Meeting, REST, Thread } from "./thread.ts";
 import { Warp } from "./warp.ts";
 
 /** The instructions that a thread runs before the next gets a turn, and a block before the next does. */
@@ -17,11 +17,11 @@ const BUSY_BLOCK_TURN = 200 * BLOCK_TURN;
 /** What switching to a thread costs, in instructions. */
 const SWITCH_COST = 10;
 
-/** Making its threads would be most of the work of a small launch, so each kernel keeps those of its last. */
-const spares = new WeakMap<Code, { readonly shape: Dim3; readonly threads: readonly Thread[] }>();
+/** Making a block would be most of the work of a small launch, so each kernel keeps one from its last. */
+const spares = new WeakMap<Code, ThreadBlock>();
 
-function joinAll(threads: readonly Thread[], block: Block | undefined): void {
-  for (let at = 0; at < threads.length; at++) threads[at].join(block);
+function sharedBytesOf({ shared, dynamicSharedBytes }: Surroundings): number {
+  return dynamicSharedBytes ? shared.dynamicOffset + dynamicSharedBytes : shared.size;
 }
 
 /**
@@ -29,63 +29,71 @@ function joinAll(threads: readonly Thread[], block: Block | undefined): void {
  * and then the meetings are settled. The same object is used again for later blocks of the grid.
  */
 export class ThreadBlock implements Block {
-  readonly launch: Surroundings;
+  launch!: Surroundings;
   index: Dim3 = [0, 0, 0];
   polled = false;
+  readonly threads: Thread[] = [];
+  running = 0;
+  until = 0;
   readonly shared: DataView;
   readonly watch: BlockWatch | undefined;
-  readonly place: Int32Array;
+  readonly place = new Int32Array(9);
   /** The length of the kernel, which each thread is taken to run through once. */
   readonly #instructions: number;
   readonly #isStraight: boolean;
   readonly #code: Code;
-  readonly #threads: readonly Thread[];
+  readonly #sharedBytes: Uint8Array<ArrayBuffer>;
   readonly #warps: Warp[] = [];
   readonly #barriers: Barriers;
   /** The bytes of shared memory that start as zeros. */
   readonly #cleared: readonly [start: number, end: number];
   #cursor = 0;
-  #running = 0;
   /** The work of this pass that the launch has yet to be charged. */
   #spent = 0;
   #live = 0;
   #anyRan = false;
   #turnUsed = 0;
 
-  constructor(launch: Surroundings, code: Code) {
-    const { block, dynamicSharedBytes } = launch;
-    const { size, dynamicOffset } = launch.shared;
-    this.launch = launch;
-    this.place = new Int32Array(9);
-    this.place.set(block, 3);
-    this.place.set(launch.grid, 6);
-    this.#isStraight = code.executable().isStraight;
-    this.#instructions = code.routine.body?.length ?? 0;
-    const sharedBytes = dynamicSharedBytes ? dynamicOffset + dynamicSharedBytes : size;
-    this.shared = sharedBytes === 0 ? NO_BYTES : new DataView(new ArrayBuffer(sharedBytes));
+  static for(launch: Surroundings, code: Code): ThreadBlock {
+    const spare = spares.get(code);
+    const fits =
+      spare?.shared.byteLength === sharedBytesOf(launch) &&
+      launch.block.every((size, axis) => size === spare.place[3 + axis]);
+    const block = fits ? spare : new ThreadBlock(launch, code);
+    spares.delete(code);
+    block.launch = launch;
+    block.place.set(launch.grid, 6);
+    block.watch?.join(launch.watch);
+    return block;
+  }
+
+  private constructor(launch: Surroundings, code: Code) {
+    const { block } = launch;
     const threads = block[0] * block[1] * block[2];
     const reserved = launch.shared.offsets.get(RESERVED_SHARED);
+    this.place.set(block, 3);
+    this.#isStraight = code.executable().isStraight;
+    this.#instructions = code.routine.body?.length ?? 0;
+    this.#sharedBytes = new Uint8Array(sharedBytesOf(launch));
+    this.shared = new DataView(this.#sharedBytes.buffer);
     this.#cleared = reserved === undefined ? [0, 0] : [reserved, reserved + RESERVED_SHARED.size];
-    this.watch = launch.watch && new BlockWatch(launch.watch, threads, this.shared.byteLength, this.#cleared);
+    this.watch = launch.watch && new BlockWatch(threads, this.shared.byteLength, this.#cleared);
     this.#barriers = new Barriers(this.watch?.order);
     this.#code = code;
-    const spare = spares.get(code);
-    spares.delete(code);
-    this.#threads = spare?.shape.every((size, axis) => size === block[axis])
-      ? spare.threads
-      : Array.from({ length: threads }, (_, at) => new Thread(block, at, code));
-    joinAll(this.#threads, this);
+    // Threads that cannot wait run one after another in the same frame.
+    const frame = this.#isStraight ? new Frame(code, 0, [], undefined) : undefined;
+    for (let at = 0; at < threads; at++) this.threads.push(new Thread(this, block, at, code, frame));
     for (let first = 0; first < threads && !this.#isStraight; first += WARP_SIZE) {
-      this.#warps.push(new Warp(this.#threads.slice(first, first + WARP_SIZE), this.watch?.order));
+      this.#warps.push(new Warp(this.threads.slice(first, first + WARP_SIZE), this.watch?.order));
     }
   }
 
   get current(): Thread {
-    return this.#threads[this.#running];
+    return this.threads[this.running];
   }
 
   set current(thread: Thread) {
-    this.#running = thread.serial;
+    this.running = thread.serial;
   }
 
   get clock(): number {
@@ -95,26 +103,29 @@ export class ThreadBlock implements Block {
   start(index: Dim3): void {
     this.index = index;
     this.place.set(index);
-    this.#live = this.#threads.length;
+    this.#live = this.threads.length;
     this.#newTurn();
     this.#barriers.reset();
     this.watch?.order.start(this.watch.launch.nextBlock());
-    if (!this.#isStraight) for (const thread of this.#threads) thread.meeting = undefined;
+    for (const warp of this.#warps) warp.start();
     if (this.shared.byteLength === 0) return;
     this.#charge(this.shared.byteLength >> 5);
-    new Uint8Array(this.shared.buffer).fill(POISON).fill(0, ...this.#cleared);
+    this.#sharedBytes.fill(POISON).fill(0, this.#cleared[0], this.#cleared[1]);
   }
 
-  /** Gives up its threads, once it has ended for the last time. */
+  /** Becomes a spare, which must keep nothing of its launch alive. */
   retire(): void {
-    joinAll(this.#threads, undefined);
-    spares.set(this.#code, { shape: this.launch.block, threads: this.#threads });
+    const used = this.#isStraight && this.#code.frameBytes === 0 ? 1 : this.threads.length;
+    for (let at = 0; at < used; at++) this.threads[at].forget();
+    this.launch = undefined as never;
+    this.watch?.join(undefined);
+    spares.set(this.#code, this);
   }
 
   /** The trap for a read of unwritten memory, if there was one. Its thread becomes the current one. */
   unwritten(): Trap | undefined {
     const found = this.watch?.unwritten;
-    if (found) this.#running = found.thread;
+    if (found) this.running = found.thread;
     return found?.trap;
   }
 
@@ -148,13 +159,14 @@ export class ThreadBlock implements Block {
 
   /** Threads that cannot wait need none of the bookkeeping, which would take as long as a short kernel does. */
   #runStraight(until: number): boolean {
-    const threads = this.#threads;
+    const threads = this.threads;
     const { frame } = threads[0];
     const { pieces } = frame;
     const cost = this.#instructions + SWITCH_COST;
     const end = Math.min(threads.length, this.#cursor + Math.ceil((until - this.launch.clock) / cost));
-    for (let at = this.#cursor; at < end; at++) {
-      this.#running = at;
+    this.until = end;
+    for (let at = this.#cursor; at < end; at = this.running + 1) {
+      this.running = at;
       frame.entry = FIRST_ENTRY;
       while (pieces[frame.entry](threads[at], frame) === undefined);
     }
@@ -165,14 +177,19 @@ export class ThreadBlock implements Block {
   }
 
   #finishPass(until: number): boolean {
-    const threads = this.#threads;
+    const threads = this.threads;
     const allowed = Math.min(until - this.launch.clock, BUSY_BLOCK_TURN) | 0;
     let at = this.#cursor;
     for (; at < threads.length; at++) {
       const thread = threads[at];
+      const warp = this.#warps[thread.warp];
+      if (warp.atBarrier || warp.live === 0) {
+        at |= WARP_SIZE - 1;
+        continue;
+      }
       if (thread.meeting !== undefined) continue;
       if (this.#spent >= allowed) break;
-      this.#running = at;
+      this.running = at;
       thread.fuel = THREAD_TURN;
       let meeting: Meeting | undefined;
       do {
@@ -186,25 +203,26 @@ export class ThreadBlock implements Block {
         thread.rewind();
         this.#spent += this.#instructions;
         this.#live--;
+        warp.live--;
       }
     }
     this.#anyRan ||= this.#spent > 0;
     this.#charge(this.#spent);
     this.#spent = 0;
     this.#cursor = at < threads.length ? at : 0;
-    return at === threads.length;
+    return at >= threads.length;
   }
 
   #settle(): void {
     if (!this.#anyRan) throw this.#deadlock();
     this.#anyRan = false;
-    this.#charge(this.#threads.length);
+    this.#charge(this.threads.length);
     for (const warp of this.#warps) warp.settle();
     this.#barriers.settle(this.#warps);
   }
 
   #deadlock(): Trap {
-    const waits = this.#threads.flatMap((thread) => {
+    const waits = this.threads.flatMap((thread) => {
       const { meeting, mask, a, b } = thread;
       if (!meeting || thread.ended) return [];
       const count = b === 0 ? "" : ` for ${b} threads`;

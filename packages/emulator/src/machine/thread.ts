@@ -104,15 +104,18 @@ export interface Block {
   readonly clock: number;
   /** The thread that a trap is blamed on. */
   current: Thread;
+  readonly threads: readonly Thread[];
+  /** The serial of the current thread, and where a piece that runs one thread after another stops. */
+  running: number;
+  readonly until: number;
   /** Set by the instructions that a thread could wait for another block with. */
   polled: boolean;
 }
 
 export class Thread {
-  /** Set by `join`. */
-  block!: Block;
+  readonly block: Block;
   /** Only checked code, and code that has found a shadow, may use it: without the checks there is none. */
-  watch!: BlockWatch;
+  readonly watch: BlockWatch;
   /** Its number in the block. */
   readonly serial: number;
   readonly x: number;
@@ -145,9 +148,13 @@ export class Thread {
   copies: PendingCopy[] | undefined = undefined;
   copyGroups = 0;
 
-  constructor([width, height]: Dim3, serial: number, kernel: Callee) {
+  constructor(block: Block, shape: Dim3, serial: number, kernel: Callee, frame?: Frame) {
+    const width = shape[0];
+    const height = shape[1];
+    this.block = block;
+    this.watch = block.watch as BlockWatch;
     this.#kernel = kernel;
-    this.#outermost = new Frame(kernel, 0, [], undefined);
+    this.#outermost = frame ?? new Frame(kernel, 0, [], undefined);
     this.frame = this.#outermost;
     this.stackBytes = kernel.frameBytes;
     this.serial = serial;
@@ -158,11 +165,8 @@ export class Thread {
     this.warp = Math.floor(serial / WARP_SIZE);
   }
 
-  /** Gives it to a block. A spare thread has none, so that it keeps no launch alive. */
-  join(block: Block | undefined): void {
-    this.block = block as Block;
-    this.watch = block?.watch as BlockWatch;
-    this.meeting = undefined;
+  /** Drops what is left of its launch. */
+  forget(): void {
     this.#stack = NO_STACK;
     this.doubt = 0;
     if (this.#outermost.doubts !== NO_DOUBTS) this.#outermost.doubts.fill(0);

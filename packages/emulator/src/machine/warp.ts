@@ -9,6 +9,8 @@ export class Warp {
   readonly lanes: readonly Thread[];
   /** Whether a barrier has counted it. */
   atBarrier = false;
+  /** How many of its lanes have not ended. */
+  live = 0;
 
   readonly #order: BlockOrder | undefined;
 
@@ -17,9 +19,22 @@ export class Warp {
     this.lanes = lanes;
   }
 
+  start(): void {
+    const { lanes } = this;
+    this.live = lanes.length;
+    for (let at = 0; at < lanes.length; at++) lanes[at].meeting = undefined;
+  }
+
+  /** Lets its lanes go on from a barrier. */
+  depart(): void {
+    const { lanes } = this;
+    this.atBarrier = false;
+    for (let at = 0; at < lanes.length; at++) if (!lanes[at].ended) lanes[at].meeting = undefined;
+  }
+
   /** Completes every meeting between its lanes that can complete. */
   settle(): void {
-    if (this.atBarrier || this.#meetAll()) return;
+    if (this.atBarrier || this.live === 0 || this.#meetAll()) return;
     let moving = false;
     let earliest: Meeting | undefined;
     for (const thread of this.lanes) {
@@ -70,18 +85,12 @@ export class Warp {
   }
 
   #release(meeting: Meeting, members: readonly Thread[]): void {
-    const { lanes } = this;
-    const isWhole = members === lanes || members.length === lanes.filter((thread) => !thread.ended).length;
-    if (isWhole) this.#order?.meetAsWarp(members[0].warp);
+    if (members.length === this.live) this.#order?.meetAsWarp(members[0].warp);
     else this.#order?.meetAsLanes(members);
-    release(meeting, members);
-  }
-}
-
-export function release(meeting: Meeting, threads: readonly Thread[]): void {
-  meeting.exchange?.(threads);
-  for (const thread of threads) {
-    thread.meeting = undefined;
-    thread.waited = 0;
+    meeting.exchange?.(members);
+    for (let at = 0; at < members.length; at++) {
+      members[at].meeting = undefined;
+      members[at].waited = 0;
+    }
   }
 }

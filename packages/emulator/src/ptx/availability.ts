@@ -21,6 +21,7 @@ export function formsOf(name: string): readonly Form[] {
   let found = forms.get(name);
   if (found) return found;
   found = FORMS.split("\n")
+    .filter((line) => line.includes(name))
     .map((line) => line.trim().split(" "))
     .filter(([names]) => names.split("|").includes(name))
     .map(([, ...words]) => ({

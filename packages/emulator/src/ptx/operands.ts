@@ -13,6 +13,8 @@ const OPERATORS = new Map<string, readonly [precedence: number, apply: (a: bigin
   ["*", [6, (a, b) => a * b]],
 ]);
 
+const SMALL_NUMBER = /^(0|[1-9]\d{0,8})$/;
+
 export function parseOperand(tokens: Tokens, inCall = false): Operand {
   if (tokens.accept("{")) return { kind: "vector", items: tokens.list("}", () => parseOperand(tokens)) };
   if (inCall && tokens.accept("(")) {
@@ -32,7 +34,7 @@ export function parseOperand(tokens: Tokens, inCall = false): Operand {
 export function parseName(tokens: Tokens): Name {
   const negated = tokens.accept("!");
   const name = tokens.take("word", "a name");
-  return { kind: "name", name, negated, offset: parseOffset(tokens) };
+  return { kind: "name", name, negated, offset: parseOffset(tokens), declaration: undefined };
 }
 
 export function parseOffset(tokens: Tokens): number {
@@ -41,6 +43,7 @@ export function parseOffset(tokens: Tokens): number {
 
 /** A size, count or index. */
 export function parseCount(tokens: Tokens): number {
+  if (SMALL_NUMBER.test(tokens.text)) return Number(tokens.next());
   const line = tokens.line;
   const value = integerOf(tokens, literalOf(tokens.take("number"), line));
   if (value < 0n || value >= 2n ** 48n) throw new PtxError(line, "a number is too large");
@@ -79,6 +82,7 @@ function parseTerm(tokens: Tokens): Literal {
 }
 
 function literalOf(token: string, line: number): Literal {
+  if (SMALL_NUMBER.test(token)) return { kind: "integer", value: BigInt(token) };
   const text = token.replace(/U$/, "");
   if (/^0[fd]/i.test(text)) {
     return { kind: "float", bits: BigInt(`0x${text.slice(2)}`), width: /^0f/i.test(text) ? 32 : 64 };

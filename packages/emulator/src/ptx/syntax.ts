@@ -16,6 +16,8 @@ export interface Name {
   readonly name: string;
   readonly offset: number;
   readonly negated: boolean;
+  /** What it stands for, once that has been looked up. */
+  declaration: Declaration | undefined;
 }
 
 export type Operand =
@@ -73,8 +75,8 @@ export interface Routine {
   readonly tuning: ReadonlyMap<string, readonly number[]>;
   /** What its body declares, at any depth. */
   readonly variables: readonly Variable[];
-  /** How many labels its body has. */
-  readonly labels: number;
+  /** Whether any of it may have been written by hand. */
+  readonly mayBeMalformed: boolean;
   /** Absent from a routine that is only declared. */
   readonly body?: readonly Instruction[];
 }

@@ -2,15 +2,23 @@ import { PtxError } from "./error.ts";
 
 export type TokenKind = "word" | "directive" | "number" | "string" | "mark" | "end";
 
-const PATTERNS: readonly (readonly [TokenKind, RegExp])[] = [
-  ["word", /[%$_a-zA-Z][\w$]*(?:\.\w+(?:::\w+){0,4}){0,16}/y],
-  ["mark", /<<|>>|[-+*/,;:{}[\]()<>=@!|&^~]/y],
-  ["number", /0[fF][\da-fA-F]{8}|0[dD][\da-fA-F]{16}|0[xX][\da-fA-F]{1,32}U?|0[bB][01]{1,64}U?/y],
-  ["number", /\d{1,40}(?:\.\d{0,400})?(?:[eE][-+]?\d{1,4})?U?/y],
-  ["directive", /\.[a-zA-Z_]\w*(?:::\w+){0,4}/y],
-  ["string", /"[^"\\\n]*(?:\\.[^"\\\n]*){0,16384}"/y],
-];
-const BLANK = /\s+|\/\/[^\n]*/y;
+const PATTERNS = {
+  word: /[%$_a-zA-Z][\w$]*(?:\.\w+(?:::\w+){0,4}){0,16}/y,
+  mark: /<<|>>|[-+*/,;:{}[\]()<>=@!|&^~]/y,
+  number:
+    /0[fF][\da-fA-F]{8}|0[dD][\da-fA-F]{16}|0[xX][\da-fA-F]{1,32}U?|0[bB][01]{1,64}U?|\d{1,40}(?:\.\d{0,400})?(?:[eE][-+]?\d{1,4})?U?/y,
+  directive: /\.[a-zA-Z_]\w*(?:::\w+){0,4}/y,
+  string: /"[^"\\\n]*(?:\\.[^"\\\n]*){0,16384}"/y,
+};
+
+/** The kind of token that each character of ASCII starts, if it starts any. */
+const KINDS = Array.from({ length: 128 }, (_, code): keyof typeof PATTERNS => {
+  const first = String.fromCharCode(code);
+  if (/[%$_a-zA-Z]/.test(first)) return "word";
+  if (/\d/.test(first)) return "number";
+  return first === "." ? "directive" : first === '"' ? "string" : "mark";
+});
+
 const MAX_DEPTH = 100;
 
 /** A cursor over PTX text that holds one token at a time. */
@@ -18,12 +26,13 @@ export class Tokens {
   kind: TokenKind = "end";
   text = "";
   line = 1;
-  readonly #source: string;
-  #position = 0;
+  readonly source: string;
+  /** The end of the current token. */
+  position = 0;
   #depth = 0;
 
   constructor(source: string) {
-    this.#source = source;
+    this.source = source;
     this.next();
   }
 
@@ -31,20 +40,20 @@ export class Tokens {
   next(): string {
     const passed = this.text;
     this.#skipBlanks();
-    if (this.#position === this.#source.length) {
+    if (this.position === this.source.length) {
       this.kind = "end";
       this.text = "";
       return passed;
     }
-    for (const [kind, pattern] of PATTERNS) {
-      pattern.lastIndex = this.#position;
-      if (!pattern.test(this.#source)) continue;
-      this.kind = kind;
-      this.text = this.#source.slice(this.#position, pattern.lastIndex);
-      this.#position = pattern.lastIndex;
-      return passed;
-    }
-    throw new PtxError(this.line, `unexpected character ${JSON.stringify(this.#source[this.#position])}`);
+    const kind = KINDS[this.source.charCodeAt(this.position)] ?? "mark";
+    const pattern = PATTERNS[kind];
+    pattern.lastIndex = this.position;
+    if (!pattern.test(this.source))
+      throw new PtxError(this.line, `unexpected character ${JSON.stringify(this.source[this.position])}`);
+    this.kind = kind;
+    this.text = this.source.slice(this.position, pattern.lastIndex);
+    this.position = pattern.lastIndex;
+    return passed;
   }
 
   is(text: string): boolean {
@@ -94,17 +103,24 @@ export class Tokens {
   }
 
   #skipBlanks(): void {
-    const source = this.#source;
-    for (;;) {
-      BLANK.lastIndex = this.#position;
-      let end = BLANK.test(source) ? BLANK.lastIndex : this.#position;
-      if (end === this.#position && source.startsWith("/*", end)) {
-        const close = source.indexOf("*/", end + 2);
-        if (close < 0) throw new PtxError(this.line, "a comment is never closed");
-        end = close + 2;
-      }
-      if (end === this.#position) return;
-      while (this.#position < end) if (source[this.#position++] === "\n") this.line++;
+    const { source } = this;
+    for (; this.position < source.length; this.position++) {
+      const next = source[this.position];
+      if (next === "\n") this.line++;
+      else if (next === "/" && /[/*]/.test(source[this.position + 1] ?? "")) this.#reachEndOfComment();
+      else if (next !== " " && next !== "\t" && ((next > " " && next <= "~") || !/\s/.test(next))) return;
     }
+  }
+
+  #reachEndOfComment(): void {
+    const { source, position } = this;
+    if (source[position + 1] === "/") {
+      const end = source.indexOf("\n", position);
+      this.position = (end < 0 ? source.length : end) - 1;
+      return;
+    }
+    const close = source.indexOf("*/", position + 2);
+    if (close < 0) throw new PtxError(this.line, "a comment is never closed");
+    while (this.position <= close) if (source[this.position++] === "\n") this.line++;
   }
 }

@@ -129,7 +129,10 @@ export function access(
       param: [js`${all}.param`, js`${all}.param.byteLength`],
     }[space];
     const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
-    op.emit(js`o=${low}+${offset}|0;if(o<0||o>${size}-${bytes}${misaligned})throw ${fail};v=${view};`);
+    // One mask finds both a negative offset and a misaligned one.
+    op.emit(
+      js`o=${offset === 0 ? low : js`${low}+${offset}|0`};if(o&${(1 << 31) | (bytes - 1)}||o>${size}-${bytes})throw ${fail};v=${view};`,
+    );
   } else {
     const misses = js`${upper}!==${site}.high||${low}<${site}.first||${low}>${site}.last${misaligned}`;
     const found = op.call(locate, site, js`t`, low, upper);

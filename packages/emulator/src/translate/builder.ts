@@ -26,8 +26,9 @@ export class Builder {
   readonly slots: ReadonlyMap<Variable | Registers, Js>;
   readonly constants = new Map<unknown, Js>();
   readonly registers: Register[] = [];
-  /** Set for the second translation, if the code is to be checked for races. */
-  survey: Survey | undefined;
+  /** Whether the present instruction has asked for something that only the second translation knows. */
+  hasGuessed = false;
+  #survey: Survey | undefined;
   /** The instructions that call another routine. */
   readonly calls: number[] = [];
   readonly #registers = new Map<Registers, Map<string, Register>>();
@@ -48,6 +49,16 @@ export class Builder {
     ).offsets;
   }
 
+  /** Set for the second translation, if the code is to be checked for races. */
+  get survey(): Survey | undefined {
+    this.hasGuessed ||= this.linkage.checks;
+    return this.#survey;
+  }
+
+  set survey(survey: Survey | undefined) {
+    this.#survey = survey;
+  }
+
   /** Where a callee's frame starts. */
   get nextFrame(): Js {
     return js`f.base+${alignUp(this.code.frameBytes, FRAME_ALIGNMENT)}`;
@@ -60,8 +71,11 @@ export class Builder {
 
   /** The name under which the generated code sees a value. */
   constant(value: unknown): Js {
-    const name = this.constants.get(value) ?? js`k${this.constants.size}`;
-    this.constants.set(value, name);
+    let name = this.constants.get(value);
+    if (name === undefined) {
+      name = js`k${this.constants.size}`;
+      this.constants.set(value, name);
+    }
     return name;
   }
 

@@ -72,7 +72,7 @@ export function decode(op: Op, value: Value, type: string, ftz = false): Js[] {
     lanes = [numberOf(op.builder, value)];
     for (const register of value.from ?? []) {
       register.inArithmetic = true;
-      op.passed.add(register);
+      op.passed.push(register);
     }
   } else {
     const halves = lane === type ? value : [value[0], js`${value}>>>${FORMATS[lane].bits}`];

@@ -8,6 +8,7 @@ import type { Declaration, Instruction, Program, Routine, SourceLine, Variable }
 /** A translated routine. */
 export interface Code extends Callee {
   readonly routine: Routine;
+  isTranslated: boolean;
   /** For a kernel, where the shared variables are. */
   layout: Layout | undefined;
   /** The first thing in it that is not supported. */
@@ -54,10 +55,11 @@ export class Linkage {
         isStraight: false,
         writtenParameters: undefined,
       }),
+      isTranslated: false,
       layout: undefined,
       frameBytes: 0,
       stackBytes: 0,
-      refusal: routine.body ? undefined : `calls to ${routine.name}, which the module does not define`,
+      refusal: undefined,
       shared: new Set(),
       callees: new Set(),
       systemCalls: new Set(),

@@ -51,7 +51,6 @@ export function addressWords(builder: Builder, declaration: Variable | Routine, 
   if (declaration.kind === "variable") {
     if (declaration.type.endsWith("ref")) throw new Unsupported("texture and surface references");
     if (declaration.space === "shared") {
-      builder.code.shared.add(declaration);
       const known = builder.code.layout?.offsets.get(declaration);
       if (known !== undefined) return [js`${(known + offset) | 0}`];
       return [js`(t.block.launch.shared.offsets.get(${builder.constant(declaration)})+${offset}|0)`];

@@ -30,15 +30,25 @@ export class Op {
   /** Their jumps go to instructions, until the routine is put together. */
   readonly steps: Step[] = [];
   /** The registers that it reads only as floats, or only to copy them. */
-  readonly passed = new Set<Register>();
+  readonly passed: Register[] = [];
   readonly touches: Touch[] = [];
+  hasGuessed = false;
   #temporaries = 0;
 
   constructor(instruction: Instruction, index: number, builder: Builder) {
     this.instruction = instruction;
     this.index = index;
     this.builder = builder;
-    [this.name, ...this.modifiers] = instruction.opcode.split(".");
+    this.modifiers = instruction.opcode.split(".");
+    this.name = this.modifiers.shift() as string;
+  }
+
+  /** Whether a second translation would give the same code. */
+  get isFinal(): boolean {
+    return (
+      !this.hasGuessed &&
+      this.steps.every(({ reads, writes }) => reads.every(isPlain) && writes.every(isPlain))
+    );
   }
 
   get location(): Location {
@@ -47,8 +57,10 @@ export class Op {
 
   /** Takes the first modifier that is one of `choices`. */
   option<Choice extends string>(choices: readonly Choice[]): Choice | undefined {
-    const at = this.modifiers.findIndex((modifier) => choices.includes(modifier as Choice));
-    return at < 0 ? undefined : (this.modifiers.splice(at, 1)[0] as Choice);
+    const modifiers = this.modifiers as Choice[];
+    for (let at = 0; at < modifiers.length; at++)
+      if (choices.includes(modifiers[at])) return modifiers.splice(at, 1)[0];
+    return undefined;
   }
 
   flag(name: string): boolean {
@@ -91,7 +103,9 @@ export class Op {
   }
 
   declarationOf(operand: Operand): Declaration | undefined {
-    return operand.kind === "name" ? lookUp(this.instruction.scope, operand.name) : undefined;
+    if (operand.kind !== "name") return undefined;
+    operand.declaration ??= lookUp(this.instruction.scope, operand.name);
+    return operand.declaration;
   }
 
   /** Reads an operand as `type`. A value narrower than a word is extended as its type says. */
@@ -184,7 +198,7 @@ export class Op {
   finish(): void {
     const { steps, instruction } = this;
     const first = steps[0] ?? this.#step;
-    for (const { reads } of steps) for (const each of reads) each.showsBits ||= !this.passed.has(each);
+    for (const { reads } of steps) for (const each of reads) each.showsBits ||= !this.passed.includes(each);
     if (!instruction.guard) return;
     const guard = this.register(instruction.guard);
     const condition = instruction.guard.negated ? js`${guard.words}===0` : js`${guard.words}!==0`;
@@ -201,15 +215,15 @@ export class Op {
   }
 
   get #step(): Step {
-    const last = this.steps.at(-1);
-    if (last && !last.exit) return last;
-    return this.steps[this.steps.push(newStep()) - 1];
+    const { steps } = this;
+    if (steps.length === 0 || steps[steps.length - 1].exit) steps.push(newStep());
+    return steps[steps.length - 1];
   }
 
   #noteCopy({ from = [], isComputed }: Value, target: Register): void {
     target.inArithmetic ||= isComputed === true;
     for (const source of from) {
-      this.passed.add(source);
+      this.passed.push(source);
       target.sources.push(source);
       source.copies.push(target);
     }
@@ -262,6 +276,10 @@ export class Op {
     if (declaration.bits > 128) throw new Unsupported("vector registers");
     return this.builder.register(declaration, operand.name, this.index);
   }
+}
+
+function isPlain({ holdsFloat, doubt }: Register): boolean {
+  return !holdsFloat && !doubt;
 }
 
 /** Extends the low bits of a word that hold a `type`. */

@@ -12,14 +12,19 @@ const PIECE_SIZE = 10_000;
 /** What a step's label and jump add. This also bounds how deeply blocks nest. */
 const STEP_SIZE = 25;
 
-/** `constants` has the values of the names `k0`, `k1` and so on. */
+/**
+ * `constants` has the values of the names `k0`, `k1` and so on. A straight kernel of one piece goes on from thread to
+ * thread by itself, since a call for each would take as long as a short kernel does.
+ */
 export function assemble(
   steps: readonly Step[],
   constants: readonly unknown[],
+  isStraightKernel: boolean,
 ): Pick<Executable, "pieces" | "ints" | "floats" | "doubts"> {
   const spans = cut(steps);
+  const loopsOverThreads = isStraightKernel && spans.length === 1;
   const ids = numberEntries(steps, spans);
-  const live = spans.map((span) => liveness(steps, span));
+  const live = spans.map((span) => (ids.size === 1 ? () => [] : liveness(steps, span)));
   const places = new Map<Js, Js>();
   const counts = { ints: 0, floats: 0, doubts: 0 };
   const entriesOf = spans.map((span, index) => {
@@ -48,9 +53,13 @@ export function assemble(
       return piece;
     };
     install((...values) => {
-      const { labels, codeOf } = wire(steps, span, ids, places);
+      const { labels, codeOf } = wire(steps, span, ids, places, loopsOverThreads);
       const last = fallsThrough(steps[span.end - 1]) ? js`f.entry=${ids.get(span.end) as number};` : js``;
-      return install(compile(js`${nest(span, { labels, entries, codeOf })}${last}`, constants))(...values);
+      const body = js`${nest(span, { labels, entries, codeOf })}${last}`;
+      const end = steps[span.end - 1].exit;
+      return install(
+        compile(loopsOverThreads && end?.kind === "stop" ? eachThread(body, end.result) : body, constants),
+      )(...values);
     });
   }
   return {
@@ -136,6 +145,7 @@ function wire(
   span: Span,
   ids: ReadonlyMap<number, number>,
   places: ReadonlyMap<Js, Js>,
+  loopsOverThreads: boolean,
 ): { labels: Set<number>; codeOf: (step: number) => Js } {
   const labels = new Set<number>();
   const leave = (to: number, result = js``) => js`f.entry=${ids.get(to) as number};return ${result};`;
@@ -154,25 +164,30 @@ function wire(
     const stores = lines(kept.map((word) => js`${places.get(word) as Js}=${word};`));
     const body = guard ? js`if(${guard}){${code}${stores}}` : js`${code}${stores}`;
     if (!exit) return body;
+    if (exit.kind === "pause") return js`${body}${leave(at + 1, exit.result)}`;
     if (exit.kind !== "jump")
-      return exit.kind === "pause"
-        ? js`${body}${leave(at + 1, exit.result)}`
-        : js`${body}return ${exit.result};`;
+      return loopsOverThreads ? js`${body}break THREAD;` : js`${body}return ${exit.result};`;
     const go = jump(at, exit.target);
     return exit.condition ? js`${body}if(${exit.condition}){${go}}` : js`${body}${go}`;
   });
   return { labels, codeOf: (step) => codes[step - span.start] };
 }
 
+function eachThread(body: Js, end: Js): Js {
+  const next = js`if(++at===until)return ${end};t=threads[block.running=at];`;
+  return js`for(var block=t.block,{threads,until,running:at}=block;;){THREAD:{${body}}${next}}`;
+}
+
 /** Makes each source unique. V8 treats a function's constants as constant only if it has made just one of it. */
 let compiled = 0;
 
 function compile(body: Js, constants: readonly unknown[]): Piece {
-  const namesLike = (pattern: RegExp) => [...new Set(body.match(pattern))] as Js[];
-  const used = namesLike(/\bk\d+/g);
-  const variables = [js`I=f.ints,F=f.floats,pc=f.entry,lo,x,y,o,v`, ...namesLike(/\bh\d+/g)];
+  const names = [...new Set(body.match(/\b[hkr]\d+/g))] as Js[];
+  const namesLike = (first: string) => names.filter((name) => name[0] === first);
+  const used = namesLike("k");
+  const variables = [js`I=f.ints,F=f.floats,pc=f.entry,lo,x,y,o,v`, ...namesLike("h")];
   // A variable that started as undefined would be boxed wherever paths meet.
-  const registers = namesLike(/\br\d+/g).map((name) => js`${name}=0`);
+  const registers = namesLike("r").map((name) => js`${name}=0`);
   const source = js`"use strict"; // ${compiled++}
     return (function(t,f){var ${[...variables, ...registers]};${body}});`;
   return new Function(...used, source)(...used.map((name) => constants[Number(name.slice(1))]));

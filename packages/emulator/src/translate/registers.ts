@@ -23,8 +23,10 @@ export class Register {
   readonly copies: Register[] = [];
 
   constructor(bits: number, serial: number, index: number) {
+    const words: Js[] = [];
+    for (let at = 0; 32 * at < bits; at++) words.push(js`r${4 * serial + at}`);
     this.bits = bits;
-    this.words = [0, 1, 2, 3].slice(0, Math.ceil(bits / 32)).map((at) => js`r${4 * serial + at}`);
+    this.words = words;
     this.first = index;
     this.last = index;
   }

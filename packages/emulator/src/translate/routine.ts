@@ -15,12 +15,15 @@ import { Unsupported } from "./unsupported.ts";
 
 /**
  * Fills in the routine's `Code`. This first translation finds its faults and how it uses its registers.
- * A second, when it first runs, makes use of that.
+ * A second, when it first runs, does again the instructions whose code depends on that.
  */
 export function translate(routine: Routine, linkage: Linkage): void {
+  const code = linkage.codeOf(routine);
+  if (!routine.body || code.isTranslated) return;
   const builder = new Builder(routine, linkage);
-  const { code } = builder;
-  const ops = translateBody(builder);
+  const last: Instruction = { opcode: "ret", operands: [], scope: linkage.program.scope, line: routine.line };
+  const ops = [...routine.body, last].map((each, index) => translateInstruction(each, index, builder));
+  code.isTranslated = true;
   if ([...routine.results, ...routine.parameters].some((each) => each.kind === "registers")) {
     code.refusal ??= `parameters in registers (${routine.name})`;
   }
@@ -38,25 +41,25 @@ function generate(builder: Builder, surveyed: readonly Op[]): Executable {
   const writtenParameters = survey?.writtenParameters();
   builder.survey = survey;
   for (const register of survey?.uses.doubted(surveyed) ?? []) builder.doubt(register);
-  builder.constants.clear();
   const steps: Step[] = [];
-  const ops = translateBody(builder);
+  const ops = surveyed.map((op) =>
+    op.isFinal ? op : translateInstruction(op.instruction, op.index, builder),
+  );
   const starts = ops.map((op) => steps.push(...op.steps) - op.steps.length);
   for (const { exit } of steps) if (exit?.kind === "jump") exit.target = starts[exit.target];
   const isStraight =
     steps.every(({ exit }, at) => exit?.kind !== "pause" && (exit?.kind !== "jump" || exit.target > at)) &&
     ops.every(({ name }) => name !== "call" && name !== "cp");
-  return { ...assemble(steps, [...builder.constants.keys()]), isStraight, writtenParameters };
-}
-
-function translateBody(builder: Builder): Op[] {
-  const { body = [], line } = builder.routine;
-  const last: Instruction = { opcode: "ret", operands: [], scope: builder.linkage.program.scope, line };
-  return [...body, last].map((each, index) => translateInstruction(each, index, builder));
+  return {
+    ...assemble(steps, [...builder.constants.keys()], isStraight && builder.routine.isKernel),
+    isStraight,
+    writtenParameters,
+  };
 }
 
 function translateInstruction(instruction: Instruction, index: number, builder: Builder): Op {
   const op = new Op(instruction, index, builder);
+  builder.hasGuessed = false;
   try {
     const translator = INSTRUCTIONS.get(op.name);
     const since = translator ? firstArchitectureOf(instruction.opcode) : Number.POSITIVE_INFINITY;
@@ -66,6 +69,7 @@ function translateInstruction(instruction: Instruction, index: number, builder: 
     translator(op);
     if (op.modifiers.length > 0) throw new Unsupported();
     op.finish();
+    op.hasGuessed = builder.hasGuessed;
     if (builder.survey) followDoubts(op);
   } catch (error) {
     if (!(error instanceof Unsupported)) throw error;

@@ -175,6 +175,6 @@ describe("what is not supported", () => {
     ["constructor %r0;", "the instruction constructor"],
     ["mov.u32 %r0, %clusterid.x;", "the register %clusterid.x"],
   ])("is named: %s", ([instruction, name]) => {
-    expect(assemble(instruction).kernels.get("k")?.refusal).toContain(name);
+    expect(assemble(instruction).kernels.get("k")?.needs().refusal).toContain(name);
   });
 });

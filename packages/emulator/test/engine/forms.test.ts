@@ -50,7 +50,9 @@ describeWith(assembler, "beside the assembler", () => {
       const statements = statementsSince(architecture);
       expect(statements.length).toBeGreaterThan(0);
       expect([...refusedAt(statements, architecture)]).toEqual([]);
-      expect(load(moduleOf(statements, architecture)).kernels.get("k")).toMatchObject({ refusal: undefined });
+      expect(load(moduleOf(statements, architecture)).kernels.get("k")?.needs()).toMatchObject({
+        refusal: undefined,
+      });
     },
   );
 

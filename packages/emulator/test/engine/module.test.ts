@@ -23,7 +23,7 @@ test("a module describes its kernels and variables, and frees the variables when
       [48, 2],
       [56, 8],
     ].map(([offset, size]) => ({ offset, size })),
-    ...{ parameterBytes: 64, staticSharedBytes: 40, maxThreads: 96, refusal: undefined },
+    ...{ parameterBytes: 64, staticSharedBytes: 40, maxThreads: 96 },
   });
   expect(module.kernels.get("bare")).toMatchObject({
     parameterBytes: 0,
@@ -35,6 +35,15 @@ test("a module describes its kernels and variables, and frees the variables when
   expect([...new Int16Array(table.buffer)]).toEqual([1, -2, 0]);
   module.unload();
   expect(module.memory.find(table.address)).toBeUndefined();
+});
+
+test("a kernel that the compiler wrote is translated when it is needed, and a mistake in `asm` still fails the load", () => {
+  const { kernels } = compile("__global__ void a(int* x) { *x = 3; } __global__ void b(int* x) { *x = 4; }");
+  kernels.get("b").needs();
+  expect([...kernels.values()].map(({ code }) => code.isTranslated)).toEqual([false, true]);
+  expect(() => compile('__global__ void k() { asm volatile("bra nowhere;"); }')).toThrow("needs a label");
+  const large = "__global__ void k(int* x) { __shared__ int s[13000]; s[*x] = 1; *x = s[x[1]]; }";
+  expect(() => compile(large)).toThrow("52000 bytes of static shared memory");
 });
 
 test("a byte-order mark, CRLF and a closing zero byte change nothing", () => {

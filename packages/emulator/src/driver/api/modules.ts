@@ -12,6 +12,19 @@ const BINARY_KINDS = new Map([
   ["50ed55ba", "fatbins"],
 ]);
 
+/** Each is a function, since one needs the kernel to be translated. */
+const ATTRIBUTES: Readonly<Record<string, (entry: Entry) => number>> = {
+  MAX_THREADS_PER_BLOCK: ({ kernel }) => kernel.maxThreads,
+  SHARED_SIZE_BYTES: ({ kernel }) => kernel.staticSharedBytes,
+  CONST_SIZE_BYTES: ({ module }) => module.code.constantBytes,
+  LOCAL_SIZE_BYTES: ({ kernel }) => kernel.needs().localBytes,
+  NUM_REGS: () => REGISTERS,
+  PTX_VERSION: ({ module }) => module.code.architecture,
+  BINARY_VERSION: ({ context }) => context.device.capability,
+  MAX_DYNAMIC_SHARED_SIZE_BYTES: ({ maxDynamicShared }) => maxDynamicShared,
+  PREFERRED_SHARED_MEMORY_CARVEOUT: ({ carveout }) => carveout,
+};
+
 /** Code for `sm_90a` runs on that architecture alone, and code for `sm_100f` within its major. */
 function runsOn({ target, architecture }: PtxModule, capability: number): boolean {
   if (target.endsWith("a")) return architecture === capability;
@@ -55,20 +68,6 @@ export function moduleFunctions(system: System) {
       throw error;
     }
     return modules.of(new Module(context, code));
-  }
-
-  function attributesOf({ kernel, context, maxDynamicShared, carveout }: Entry) {
-    return {
-      MAX_THREADS_PER_BLOCK: kernel.maxThreads,
-      SHARED_SIZE_BYTES: kernel.staticSharedBytes,
-      CONST_SIZE_BYTES: kernel.module.constantBytes,
-      LOCAL_SIZE_BYTES: kernel.localBytes,
-      NUM_REGS: REGISTERS,
-      PTX_VERSION: kernel.module.architecture,
-      BINARY_VERSION: context.device.capability,
-      MAX_DYNAMIC_SHARED_SIZE_BYTES: maxDynamicShared,
-      PREFERRED_SHARED_MEMORY_CARVEOUT: carveout,
-    } as Readonly<Record<string, number | undefined>>;
   }
 
   return {
@@ -130,7 +129,7 @@ export function moduleFunctions(system: System) {
     funcGetAttribute(attribute, entry) {
       const name =
         nameOf(bindings.CUfunction_attribute, attribute) ?? invalid(`${attribute} is not an attribute.`);
-      return attributesOf(system.entry(entry))[name] ?? 0;
+      return (ATTRIBUTES[name] ?? (() => 0))(system.entry(entry));
     },
     funcSetAttribute(handle, attribute, value) {
       const entry = system.entry(handle);

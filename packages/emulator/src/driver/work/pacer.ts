@@ -34,6 +34,7 @@ export class Pacer {
   #polls = 0;
   #immediate: NodeJS.Immediate | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #delay = 0;
   #stopped = false;
 
   constructor(scheduler: Scheduler) {
@@ -113,7 +114,12 @@ export class Pacer {
 
   /** An unreferenced immediate would not wake a sleeping event loop, and a timer does. */
   #runAfter(milliseconds: number): void {
+    if (milliseconds === this.#delay) {
+      this.#timer?.refresh();
+      return;
+    }
     clearTimeout(this.#timer);
+    this.#delay = milliseconds;
     this.#timer = setTimeout(() => this.#turn(), milliseconds).unref();
   }
 

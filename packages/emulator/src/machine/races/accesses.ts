@@ -8,6 +8,7 @@ import {
   LAST_READ,
   PAGE_BITS,
   PAGE_BYTES,
+  type Page,
   type Shadow,
   TAG,
   TIME,
@@ -190,27 +191,52 @@ export function noteWrite(
   const start = cellAt(offset, shift);
   const end = start + (bytes >> shift) * CELL;
   const settled = shadow.isShared ? order.synced : 1;
-  const exempt = site.tag & Tag.STRONG ? Tag.STRONG | Tag.PEEK : 0;
+  const isStrong = (site.tag & Tag.STRONG) !== 0;
+  const exempt = isStrong ? Tag.STRONG | Tag.PEEK : 0;
   for (let at = start; at < end; at += CELL) {
-    const isSilent = !changes && (!shadow.isShared || cells[at + WRITE + TIME] >= order.started);
+    const written = cells[at + WRITE + TIME];
+    const isSilent = !changes && (!shadow.isShared || written >= order.started);
     // A thread that repeats its own write has still changed the value.
-    if (isSilent && cells[at + WRITE + WHO] === who && cells[at + WRITE + TIME] >= order.started) continue;
-    for (let record = at; record < at + CELL && !isSilent; record += FIRST_READ) {
+    if (isSilent && cells[at + WRITE + WHO] === who && written >= order.started) continue;
+    if (!isSilent) {
       if (
-        cells[record + TIME] >= settled &&
-        cells[record + WHO] !== who &&
-        (cells[record + TAG] & exempt) === 0 &&
-        !isOrdered(thread, cells, record)
+        isRival(cells, at + WRITE, settled, who, exempt) ||
+        isRival(cells, at + FIRST_READ, settled, who, exempt) ||
+        isRival(cells, at + LAST_READ, settled, who, exempt)
       )
-        throw race(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, record);
-      if (exempt === 0) cells[record + TIME] = 0;
+        checkRivals(site, thread, shadow, offset + (((at - start) / CELL) << shift), settled, exempt);
+      if (!isStrong) cells[at + FIRST_READ + TIME] = cells[at + LAST_READ + TIME] = 0;
     }
     // The plain write that cleared a counter must still be known after the first atomic on it.
-    if (exempt !== 0 && cells[at + WRITE + TIME] >= settled && (cells[at + WRITE + TAG] & Tag.STRONG) === 0)
+    if (isStrong && written >= settled && (cells[at + WRITE + TAG] & Tag.STRONG) === 0)
       cells.copyWithin(at + FIRST_READ, at + WRITE, at + FIRST_READ);
     cells[at + WRITE + TIME] = order.launch.now;
     cells[at + WRITE + WHO] = who;
     cells[at + WRITE + TAG] = isSilent ? site.tag | Tag.SILENT : site.tag;
+  }
+}
+
+/** Whether a record is of an access that a write by `who` must be ordered with. */
+function isRival(cells: Int32Array, record: number, settled: number, who: number, exempt: number): boolean {
+  return (
+    cells[record + TIME] >= settled && cells[record + WHO] !== who && (cells[record + TAG] & exempt) === 0
+  );
+}
+
+function checkRivals(
+  site: Access,
+  thread: Accessor,
+  shadow: Shadow,
+  offset: number,
+  settled: number,
+  exempt: number,
+): void {
+  const { cells, shift } = shadow.pages[offset >> PAGE_BITS] as Page;
+  const who = thread.watch.order.who | thread.serial;
+  const at = cellAt(offset, shift);
+  for (let record = at; record < at + CELL; record += FIRST_READ) {
+    if (isRival(cells, record, settled, who, exempt) && !isOrdered(thread, cells, record))
+      throw race(site, thread, shadow, offset, cells, record);
   }
 }
 
@@ -231,7 +257,13 @@ export function noteUpdate(
   offset: number,
   bytes: number,
 ): void {
-  use(doubtUnwritten(site, thread, shadow, offset, bytes));
+  if (!shadow.isShared) return;
+  const page = shadow.pages[offset >> PAGE_BITS];
+  const isWritten =
+    page !== undefined &&
+    bytes === 1 << page.shift &&
+    page.cells[cellAt(offset, page.shift) + WRITE + TIME] >= thread.watch.order.started;
+  if (!isWritten) use(doubtUnwritten(site, thread, shadow, offset, bytes));
 }
 
 function cellAt(offset: number, shift: number): number {

@@ -47,7 +47,7 @@ interface Lane {
 
 /** A time here says that what was done before it is known. Those left from an earlier block say nothing. */
 export class BlockOrder {
-  readonly launch: LaunchOrder;
+  launch!: LaunchOrder;
   /** The high bits of the words that name its threads. */
   who = 0;
   /** When the block started, and when it last met as a whole. */
@@ -62,17 +62,25 @@ export class BlockOrder {
   /** What fences have handed over of each warp's work: to this block, and to all once a flag is set. */
   readonly #fencedInBlock: Int32Array;
   readonly #fenced: Int32Array;
+  readonly #times: Int32Array;
   #hasFenced = false;
 
-  constructor(launch: LaunchOrder, threads: number) {
+  constructor(threads: number) {
     const warps = Math.ceil(threads / WARP_SIZE);
     const times = new Int32Array(warps * (warps + 3));
-    this.launch = launch;
+    this.#times = times;
     this.#warps = warps;
     this.acquired = times.subarray(0, warps);
     this.#fencedInBlock = times.subarray(warps, 2 * warps);
     this.#fenced = times.subarray(2 * warps, 3 * warps);
     this.#known = times.subarray(3 * warps);
+  }
+
+  /** Each launch's time starts afresh. */
+  join(launch: LaunchOrder): void {
+    this.launch = launch;
+    this.#times.fill(0);
+    this.#knownOfLanes?.fill(0);
   }
 
   start(serial: number): void {

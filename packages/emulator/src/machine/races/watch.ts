@@ -78,11 +78,15 @@ export class LaunchWatch {
   }
 }
 
+function describeShared(offset: number): string {
+  return `offset ${offset} of the block's shared memory`;
+}
+
 /** What the checks know of the block that a `ThreadBlock` is running. */
 export class BlockWatch {
-  readonly launch: LaunchWatch;
+  launch!: LaunchWatch;
   readonly order: BlockOrder;
-  readonly shadow: Shadow;
+  shadow!: Shadow;
   /** The shared bytes that the driver has cleared. */
   readonly cleared: readonly [start: number, end: number];
   /**
@@ -91,12 +95,19 @@ export class BlockWatch {
    */
   unwritten: { readonly thread: number; readonly trap: Trap } | undefined;
 
-  constructor(launch: LaunchWatch, threads: number, sharedBytes: number, cleared: BlockWatch["cleared"]) {
-    const describe = (offset: number) => `offset ${offset} of the block's shared memory`;
-    this.launch = launch;
-    this.order = new BlockOrder(launch.order, threads);
-    this.shadow = new Shadow(launch.sharedPages, sharedBytes, true, describe);
+  readonly #sharedBytes: number;
+
+  constructor(threads: number, sharedBytes: number, cleared: BlockWatch["cleared"]) {
+    this.order = new BlockOrder(threads);
     this.cleared = cleared;
+    this.#sharedBytes = sharedBytes;
+  }
+
+  join(launch: LaunchWatch | undefined): void {
+    this.launch = launch as LaunchWatch;
+    if (!launch) return;
+    this.order.join(launch.order);
+    this.shadow = new Shadow(launch.sharedPages, this.#sharedBytes, true, describeShared);
   }
 
   /** A register that was never set may hold a doubt from an earlier block. */

@@ -46,7 +46,6 @@ function call(op: Op): void {
   const callee = op.declarationOf(target);
   const slots = slotsOf(op, operands);
   if (callee?.kind !== "routine") {
-    builder.code.callsPointers = true;
     const resolve = (low: number, high: number) => {
       const code = builder.linkage.codeAt(low, high);
       if (code?.routine.body && !code.routine.isKernel && slotCount(code.routine) === slots.length)
@@ -67,9 +66,8 @@ function call(op: Op): void {
     const run = (thread: Thread, ...offsets: number[]) => system.run(new Caller(thread, location), offsets);
     op.emit(js`${op.call(run, js`t`, ...slots)};t.fuel-=${SYSTEM_CALL_COST};`);
   } else {
-    const code = builder.linkage.codeOf(callee);
-    builder.code.callees.add(code);
-    enter(op, builder.constant(code), slots);
+    if (!callee.body) throw new Unsupported(`calls to ${callee.name}, which the module does not define`);
+    enter(op, builder.constant(builder.linkage.codeOf(callee)), slots);
   }
 }
 

@@ -49,7 +49,7 @@ function convertNumber(op: Op): void {
 function keepingPayload(op: Op, source: Words, to: string, narrowed: Words): Words {
   const { fractionBits } = FORMATS[to];
   const value = op.hold(decode(op, source, "f64")[0]);
-  op.passed.clear();
+  op.passed.length = 0;
   const payload = js`(${source[1]}<<12|${source[0]}>>>20)>>>${32 - fractionBits}`;
   const quiet = 2 ** (bitsIn(to) - 1) - 2 ** (fractionBits - 1);
   return select(js`${value}===${value}`, narrowed, [
