@@ -162,6 +162,18 @@ test.each([
   await expect(async () => read(failed)).rejects.toThrow(/COMPILATION/);
 });
 
+test("a call can be blocked for where the bindings have their own copy of the addon, as under tsx", async () => {
+  const source = `
+    const { Device } = await import("@cuda-node/core");
+    const { loadBindings, startOnThread } = await import("@cuda-node/core/extend");
+    const nvrtc = loadBindings("nvrtc");
+    const program = nvrtc.createProgram("__global__ void f() {}", "late.cu", [], []);
+    startOnThread(Device.get(), () => nvrtc.promises.compileProgram(program, [])).result();
+    console.log(nvrtc.getPTXSize(program) > 0);`;
+  const { stdout, stderr } = await runNode(source, { env: { NODE_OPTIONS: "--import tsx" } });
+  expect(stdout + stderr).toBe("true\n");
+});
+
 describeWith(realGpu, "routines that wait", () => {
   const random = np.random.generator(1);
   test.each([

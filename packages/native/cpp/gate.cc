@@ -53,7 +53,9 @@ void Deliver(napi_env raw_env, napi_value, void* listener, void* data) {
 }  // namespace
 
 std::shared_ptr<Gate> Gate::Create() {
+  thread_local const auto calls = std::make_shared<ThreadsCalls>();
   auto gate = std::make_shared<Gate>();
+  gate->threads_calls_ = calls;
   const std::lock_guard lock(registry().mutex);
   gate->id_ = ++registry().last_id;
   registry().gates.emplace(gate->id_, gate);
@@ -112,21 +114,28 @@ uint64_t Gate::TakeArrival() {
   return token;
 }
 
+void Gate::CountForThread(int change) {
+  const std::lock_guard lock(threads_calls_->mutex);
+  if ((threads_calls_->count += change) == 0) threads_calls_->ended.notify_all();
+}
+
 void Gate::BeginDrainedCall() {
+  CountForThread(1);
   const std::lock_guard lock(mutex_);
   ++drained_calls_;
   ++drained_calls_in_process;
 }
 
 void Gate::EndDrainedCall() {
+  CountForThread(-1);
   const std::lock_guard lock(mutex_);
   --drained_calls_in_process;
   if (--drained_calls_ == 0) drained_.notify_all();
 }
 
 void Gate::AwaitDrainedCalls() {
-  std::unique_lock lock(mutex_);
-  drained_.wait(lock, [this] { return drained_calls_ == 0; });
+  std::unique_lock lock(threads_calls_->mutex);
+  threads_calls_->ended.wait(lock, [this] { return threads_calls_->count == 0; });
 }
 
 void Gate::Close() {

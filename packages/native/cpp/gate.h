@@ -38,13 +38,23 @@ class Gate {
   // Counts calls that must not be running while the process destroys their library's statics.
   void BeginDrainedCall();
   void EndDrainedCall();
-  // From any thread, however long they take.
+  // From any thread, however long they take. It covers every gate that the same thread made.
   void AwaitDrainedCalls();
   // Stops all messages, then waits a bounded time for drained calls.
   void Close();
 
  private:
+  // A thread that evaluates the package several times has a gate for each.
+  struct ThreadsCalls {
+    std::mutex mutex;
+    std::condition_variable ended;
+    int count = 0;
+  };
+
+  void CountForThread(int change);
+
   uint32_t id_ = 0;
+  std::shared_ptr<ThreadsCalls> threads_calls_;
   std::mutex mutex_;
   std::condition_variable drained_;
   napi_threadsafe_function channel_ = nullptr;

@@ -19,21 +19,23 @@ export interface Claim {
   result?: () => unknown;
 }
 
-let claim: Claim | undefined;
+// Under tsx or Jest, the bindings have a copy of this package that is not core's.
+const CLAIM = Symbol.for("cuda-node.claim");
+const shared = globalThis as { [CLAIM]?: Claim };
 
 /** Has the first promise form that `start` calls fill in the claim. Its promise then only tells of the end. */
 export function claiming<T>(wanted: Claim, start: () => T): T {
-  claim = wanted;
+  shared[CLAIM] = wanted;
   try {
     return start();
   } finally {
-    claim = undefined;
+    delete shared[CLAIM];
   }
 }
 
 export function takeClaim(): Claim | undefined {
-  const taken = claim;
-  claim = undefined;
+  const taken = shared[CLAIM];
+  delete shared[CLAIM];
   return taken;
 }
 

@@ -19,6 +19,9 @@ export interface Layout {
 
 type Lib = typeof Cufft;
 
+/** What any plan keeps, for its kernels. */
+const LEAST_BYTES = 2 << 20;
+
 /** How many numbers a plan keeps for an axis. With a prime factor past 127, it has two tables of a padded length. */
 function keptFor(size: number): number {
   let rest = size;
@@ -80,8 +83,11 @@ class Plan {
   }
 }
 
+/** A real transform of odd length keeps twice as much as a complex one. */
 function unplanned({ sizes }: Layout, from: NumberType, to: NumberType): Made<Plan> {
-  const bytes = sizes.reduce((sum, size) => sum + keptFor(size), 0) * Math.max(from.size, to.size);
+  const numbers = sizes.reduce((sum, size) => sum + keptFor(size), 0);
+  const isOddAndReal = from !== to && sizes[sizes.length - 1] % 2 === 1;
+  const bytes = LEAST_BYTES + numbers * Math.max(from.size, to.size) * (isOddAndReal ? 2 : 1);
   return { handle: new Plan(), bytes, release: (plan) => plan.destroy() };
 }
 

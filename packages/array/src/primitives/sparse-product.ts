@@ -14,20 +14,20 @@ import { ALGEBRA } from "./matrices/algebra.ts";
  */
 export const PIECE = 256;
 const THREADS = 128;
-/** How many of a row's elements a thread has in flight. */
-const DEPTH = 4;
 
 /** `across` threads with `lanes` columns each, times `along` that take turns at the elements, share a row. */
 interface Team {
   readonly lanes: number;
   readonly across: number;
   readonly along: number;
+  /** How many of the row's elements each has in flight. */
+  readonly depth: number;
 }
 
 function write(
   type: NumberType,
   index: NumberType,
-  { lanes, across, along }: Team,
+  { lanes, across, along, depth }: Team,
   forPieces: boolean,
 ): KernelText {
   const product = isExact(type) ? "(T)((unsigned long long)a * b + c)" : "cn_fma(a, b, c)";
@@ -44,9 +44,14 @@ function write(
 typedef ${type.value} T;
 typedef unsigned ${index.size === 4 ? "int" : "long long"} I;
 typedef long long L;
-const int V = ${lanes}, ACROSS = ${across}, ALONG = ${along}, TEAM = ACROSS * ALONG, DEPTH = ${DEPTH}, PIECE = ${PIECE};
+const int V = ${lanes}, ACROSS = ${across}, ALONG = ${along}, TEAM = ACROSS * ALONG, DEPTH = ${depth}, PIECE = ${PIECE};
 __device__ inline T addProduct(T a, T b, T c) { return ${product}; }
 __device__ inline T add(T a, T c) { return ${isExact(type) ? "addProduct(a, 1, c)" : "a + c"}; }
+// The matrix is read once, and should not push the vector out of the cache.
+template <class X> __device__ X once(const X* at) { return *at; }
+__device__ inline I once(const I* at) { return __ldcs(at); }
+__device__ inline float once(const float* at) { return __ldcs(at); }
+__device__ inline double once(const double* at) { return __ldcs(at); }
 
 extern "C" __global__ void __launch_bounds__(${THREADS}) np_sparse_${forPieces ? "pieces" : "rows"}(
     const E* __restrict__ data, const I* __restrict__ indices, const I* __restrict__ indptr, const E* __restrict__ x,
@@ -80,7 +85,7 @@ extern "C" __global__ void __launch_bounds__(${THREADS}) np_sparse_${forPieces ?
       cn_pack<E, V> met[DEPTH];
       // What lies past the row's end repeats its last element, so that no load waits behind a branch.
 #pragma unroll
-      for (int d = 0; d < DEPTH; d++) places[d] = indices[min(at + d * ALONG, end - 1)], weights[d] = data[min(at + d * ALONG, end - 1)];
+      for (int d = 0; d < DEPTH; d++) places[d] = once(indices + min(at + d * ALONG, end - 1)), weights[d] = once(data + min(at + d * ALONG, end - 1));
 #pragma unroll
       for (int d = 0; d < DEPTH; d++) met[d] = *(const cn_pack<E, V>*)(x + offset + places[d] * width + column);
 #pragma unroll
@@ -118,6 +123,7 @@ export function multiplyDense(
   const widest = Math.min(VECTOR_BYTES / type.size, 4);
   const lanes = x.block.aligned && x.offset % widest === 0 && width % widest === 0 ? widest : 1;
   const across = Math.min(powerOfTwoFrom(width / lanes), 32);
+  const depth = width === 1 ? 2 : 4;
   const launch = (
     forPieces: boolean,
     items: number,
@@ -125,11 +131,11 @@ export function multiplyDense(
     extra: Place | undefined,
     y: Place,
   ): Place => {
-    const along = Math.min(powerOfTwoFrom(length / DEPTH), 32 / across);
+    const along = Math.min(powerOfTwoFrom(length / depth), 32 / across);
     const kernel = kernelSource(
       `np_sparse_${forPieces ? "pieces" : "rows"}`,
-      `${type.name} ${index.name} ${lanes} ${across} ${along}`,
-      () => write(type, index, { lanes, across, along }, forPieces),
+      `${type.name} ${index.name} ${lanes} ${across} ${along} ${depth}`,
+      () => write(type, index, { lanes, across, along, depth }, forPieces),
     );
     const grid = Math.ceil((items * across * along) / THREADS);
     const matrix = [a.data.block, a.indices.block, a.indptr.block];

@@ -1200,6 +1200,7 @@ const library: $.Library = new $.Library({
   statusPrefix: "CUBLAS_STATUS_",
   describeStatus: getStatusString,
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

@@ -325,6 +325,7 @@ const library: $.Library = new $.Library({
   statuses: cufftResult,
   statusPrefix: "CUFFT_",
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

@@ -193,6 +193,7 @@ const library: $.Library = new $.Library({
   statuses: curandStatus_t,
   statusPrefix: "CURAND_STATUS_",
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

@@ -781,6 +781,7 @@ const library: $.Library = new $.Library({
   statuses: cusolverStatus_t,
   statusPrefix: "CUSOLVER_STATUS_",
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

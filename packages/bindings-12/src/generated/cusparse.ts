@@ -1066,6 +1066,7 @@ const library: $.Library = new $.Library({
   statusPrefix: "CUSPARSE_STATUS_",
   describeStatus: getErrorString,
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

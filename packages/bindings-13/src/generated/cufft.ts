@@ -330,6 +330,7 @@ const library: $.Library = new $.Library({
   statuses: cufftResult,
   statusPrefix: "CUFFT_",
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

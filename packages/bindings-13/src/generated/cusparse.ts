@@ -1105,6 +1105,7 @@ const library: $.Library = new $.Library({
   statusPrefix: "CUSPARSE_STATUS_",
   describeStatus: getErrorString,
   usesContext: true,
+  computes: true,
 });
 
 /** The name of any C function that this module binds. */

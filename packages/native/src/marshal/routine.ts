@@ -54,6 +54,8 @@ export interface CallingRules {
   readonly tooSmall?: number;
   /** Whether its calls act in the thread's CUDA context. Background calls of the others are drained on exit. */
   readonly usesContext?: boolean;
+  /** Whether its own are drained too, since they compute on the host, and do more than wait for the device. */
+  readonly computes?: boolean;
 }
 
 /** What a routine needs of the library that it is in. */
@@ -135,7 +137,7 @@ export class Routine {
     const request = {
       address: this.#backgroundAddress,
       shape,
-      drain: !context || oneThread === true,
+      drain: !context || definition.computes === true || oneThread === true,
       deepStack: recursive === true,
       onStrand: oneThread === true,
     };

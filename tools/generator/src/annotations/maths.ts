@@ -5,6 +5,7 @@ export function mathsLibrary(manual: string) {
   return {
     page: () => `https://docs.nvidia.com/cuda/${manual}/`,
     usesContext: true,
+    computes: true,
     deviceMemory: true,
     versionWeights: [1000, 100, 1],
   } satisfies Partial<Annotations>;

@@ -148,6 +148,8 @@ export interface Annotations {
   readonly inProgress?: string;
   readonly tooSmall?: string;
   readonly usesContext?: boolean;
+  /** Whether a process that exits must wait for its promise forms, although they use a context. */
+  readonly computes?: boolean;
   /** More symbols under which older releases export a function. */
   readonly olderSymbol?: (name: string, major: number) => string;
 

@@ -81,6 +81,7 @@ function emitLibrary({ types, major }: LibraryPlan): string {
     inProgress: code(annotations.inProgress),
     tooSmall: code(annotations.tooSmall),
     usesContext: annotations.usesContext,
+    computes: annotations.computes,
   };
   const lines = Object.entries(definition).flatMap(([key, value]) =>
     value === undefined ? [] : `  ${key}: ${value},\n`,
