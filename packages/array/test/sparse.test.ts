@@ -80,6 +80,12 @@ test.each([undefined, 3, 8, 140])("long rows among short ones, times %s columns"
   expect(await (await sparse.fromDense(dense.T)).T.matmul(x).read()).toEqual(expected);
 });
 
+test("a product's rows may be long where those of its factors are not", async () => {
+  const a = await sparse.fromDense(np.ones([2, 20]));
+  const b = await sparse.fromDense(np.eye(20).repeat(20, { axis: 1 }));
+  expect(await (await a.matmul(b)).matmul(np.ones(400)).toArray()).toEqual([400, 400]);
+});
+
 test("integers stay exact, and types are promoted", async () => {
   const a = await sparse.coo(COORDINATES, { dtype: "i64" });
   const big = 2n ** 55n + 1n;

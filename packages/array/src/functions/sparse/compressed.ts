@@ -6,9 +6,9 @@ import { cast } from "../../array/operands.ts";
 import { PIECE } from "../../primitives/sparse-product.ts";
 import { groupBy } from "../counting/groups.ts";
 import { counting } from "../creation.ts";
-import { add, floorDivide, less, lessEqual, multiply, remainder, subtract } from "../elementwise.ts";
+import { add, floorDivide, less, multiply, remainder, subtract } from "../elementwise.ts";
 import { item, launch } from "../reading.ts";
-import { all } from "../reductions.ts";
+import { all, max } from "../reductions.ts";
 import { searchsorted } from "../sorting/search.ts";
 import { argsortRows, pick } from "../sorting/sort.ts";
 import { sliceAlong } from "../views.ts";
@@ -23,6 +23,8 @@ export interface Compressed {
   readonly indptr: NDArray;
   /** The row of every `PIECE`th element. A matrix that is known to have no longer row does without. */
   readonly owners?: NDArray;
+  /** No row has more elements than this, where that is known. */
+  readonly longest?: number;
 }
 
 function withOwners(parts: Compressed): Compressed {
@@ -33,8 +35,10 @@ function withOwners(parts: Compressed): Compressed {
 
 /** Adds the `owners`, if they are needed. */
 export async function measured(subject: string, parts: Compressed): Promise<Compressed> {
+  if (parts.longest !== undefined && parts.longest <= PIECE) return parts;
   const [starts, ends] = neighbours(subject, parts.indptr);
-  return (await item(all(lessEqual(subtract(ends, starts), PIECE)))) ? parts : withOwners(parts);
+  const longest = starts.size === 0 ? 0 : ((await item(max(subtract(ends, starts)))) as number);
+  return { ...(longest <= PIECE ? parts : withOwners(parts)), longest };
 }
 
 /** From elements that are in order. */

@@ -146,13 +146,14 @@ export class SparseMatrix<D extends DType = DType> {
 }
 
 /** The same memory, in arrays that can be closed apart. */
-function shared({ shape, data, indices, indptr, owners }: Compressed): Compressed {
+function shared({ shape, data, indices, indptr, owners, longest }: Compressed): Compressed {
   return {
     shape,
     data: ravel(data),
     indices: ravel(indices),
     indptr: ravel(indptr),
     owners: owners && ravel(owners),
+    longest,
   };
 }
 

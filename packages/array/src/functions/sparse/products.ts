@@ -77,7 +77,14 @@ async function withCusparse(
     const c = await multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type));
     if (c === undefined) return undefined;
     const [data, indices] = [c.data, c.indices].map((place) => arrayAt(call, place, [c.count]));
-    return { shape: [c.rows, c.columns], data, indices, indptr: arrayAt(call, c.indptr, [c.rows + 1]) };
+    const longest = (a.longest ?? Infinity) * (b.longest ?? Infinity);
+    return {
+      shape: [c.rows, c.columns],
+      data,
+      indices,
+      indptr: arrayAt(call, c.indptr, [c.rows + 1]),
+      longest,
+    };
   } finally {
     call.end();
   }

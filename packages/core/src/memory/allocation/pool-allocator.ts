@@ -96,6 +96,8 @@ export class PoolAllocator extends Resource {
     let address = 0n as DeviceAddress;
     let position: number;
     let tries = 0;
+    // Giving memory back needs this stream, and a full device has no room to make one.
+    quietTimeline(context);
     if (byteLength > LARGE) this.#spares.clear(LARGE);
     // Taken first, as a hook for memory pressure may close the pool.
     this.hold();
