@@ -82,39 +82,3 @@ __global__ void mandelbrot(int* out, int w, int h, float step, int most) {
   }
   out[y * w + x] = count;
 }
-
-__global__ void life(const unsigned char* cells, unsigned char* next, int w, int h) {
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= w * h) return;
-  int x = i % w, y = i / w, around = 0;
-  for (int dy = -1; dy <= 1; dy++)
-    for (int dx = -1; dx <= 1; dx++) around += cells[(y + dy + h) % h * w + (x + dx + w) % w] & 1;
-  next[i] = around == 3 || (around == 4 && cells[i] & 1);
-}
-
-__global__ void resample(const float* from, float* to, int w, int h, float scale) {
-  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x >= w || y >= h) return;
-  float u = x * scale, v = y * scale;
-  int left = floorf(u), top = floorf(v), at = top * w + left;
-  float across = u - left, down = v - top;
-  float upper = from[at] + across * (from[at + 1] - from[at]), lower = from[at + w] + across * (from[at + w + 1] - from[at + w]);
-  to[y * w + x] = upper + down * (lower - upper);
-}
-
-__global__ void gather(const int* columns, const float* values, const float* x, float* out, int rows, int width) {
-  int row = blockIdx.x * blockDim.x + threadIdx.x;
-  if (row >= rows) return;
-  float sum = 0;
-  for (int k = 0; k < width; k++) sum += values[k * rows + row] * x[columns[k * rows + row]];
-  out[row] = sum;
-}
-
-__global__ void blur(const float* a, float* out, int w, int h) {
-  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x >= w - 4 || y >= h - 4) return;
-  float sum = 0;
-  for (int dy = 0; dy < 5; dy++)
-    for (int dx = 0; dx < 5; dx++) sum += a[(y + dy) * w + x + dx];
-  out[y * w + x] = sum * 0.04f;
-}

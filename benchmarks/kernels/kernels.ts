@@ -119,58 +119,5 @@ export function kernelsWith(checks: boolean): Record<string, KernelDefinition<ne
     options,
   );
 
-  const life = kernel(
-    [BYTES, pointer("u8"), "i32", "i32"],
-    (t, cells, next, w, h) => {
-      const i = t.index.x;
-      if (i >= w * h) return;
-      const [x, y] = [i % w, Math.floor(i / w)];
-      let around = 0;
-      for (let dy = -1; dy <= 1; dy++)
-        for (let dx = -1; dx <= 1; dx++) around += cells[((y + dy + h) % h) * w + ((x + dx + w) % w)] & 1;
-      next[i] = around === 3 || (around === 4 && cells[i] & 1) ? 1 : 0;
-    },
-    options,
-  );
-
-  const resample = kernel(
-    [IN, OUT, "i32", "i32", "f32"],
-    (t, from, to, w, h, scale) => {
-      const { x, y } = t.index;
-      if (x >= w || y >= h) return;
-      const [u, v] = [x * scale, y * scale];
-      const [left, top] = [Math.floor(u), Math.floor(v)];
-      const [at, across, down] = [top * w + left, u - left, v - top];
-      const upper = from[at] + across * (from[at + 1] - from[at]);
-      const lower = from[at + w] + across * (from[at + w + 1] - from[at + w]);
-      to[y * w + x] = upper + down * (lower - upper);
-    },
-    options,
-  );
-
-  const gather = kernel(
-    [pointer("i32", { const: true }), IN, IN, OUT, "i32", "i32"],
-    (t, columns, values, x, out, rows, width) => {
-      const row = t.index.x;
-      if (row >= rows) return;
-      let sum = 0;
-      for (let k = 0; k < width; k++) sum += values[k * rows + row] * x[columns[k * rows + row]];
-      out[row] = sum;
-    },
-    options,
-  );
-
-  const blur = kernel(
-    [IN, OUT, "i32", "i32"],
-    (t, a, out, w, h) => {
-      const { x, y } = t.index;
-      if (x >= w - 4 || y >= h - 4) return;
-      let sum = 0;
-      for (let dy = 0; dy < 5; dy++) for (let dx = 0; dx < 5; dx++) sum += a[(y + dy) * w + x + dx];
-      out[y * w + x] = sum * 0.04;
-    },
-    options,
-  );
-
-  return { saxpy, stencil, product, reduction, histogram, nbody, mandelbrot, life, resample, gather, blur };
+  return { saxpy, stencil, product, reduction, histogram, nbody, mandelbrot };
 }

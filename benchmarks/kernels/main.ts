@@ -3,12 +3,13 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { Device, type DeviceBuffer, type Kernel } from "cuda-node";
+import { Device, type DeviceBuffer, type Kernel, StridedView } from "cuda-node";
 import * as np from "cuda-node/array";
 import { median, timed } from "../arrays/clock.ts";
 import { printTables } from "../harness/markdown.ts";
 import { describeRun, save } from "../harness/saved.ts";
 import { type Buffer, type Case, casesAt } from "./cases.ts";
+import { everydayWith } from "./everyday.ts";
 import { kernelsWith } from "./kernels.ts";
 import { type KernelRun, kernelTables, type Measured } from "./report.ts";
 
@@ -23,9 +24,10 @@ const scale = Number(values.scale);
 const rounds = scale < 1 ? 1 : 9;
 const { targets, others } = casesAt(scale);
 const gpu = Device.get();
-const definitions = [true, false].map(kernelsWith);
+const definitions = [true, false].map((checks) => ({ ...kernelsWith(checks), ...everydayWith(checks) }));
 
-function bufferFor({ type, length, filled }: Buffer): DeviceBuffer {
+function bufferFor({ type, length, filled, step }: Buffer): DeviceBuffer {
+  if (step) return gpu.from(new Int32Array(length).map((_, i) => i * step));
   if (!filled) return gpu.zeros(type, length);
   const period = Array.from({ length: 1021 }, (_, i) => ((i * 7919) % 1021) / (type === "f32" ? 1021 : 1));
   const host = new { f32: Float32Array, i32: Int32Array, u32: Uint32Array, u8: Uint8Array }[type](length);
@@ -50,12 +52,14 @@ for (const [name, each] of Object.entries(targets)) {
   });
 }
 
-const twins = await gpu.compile(new URL("kernels.cu", import.meta.url));
+const twins = await Promise.all(
+  ["kernels.cu", "everyday.cu"].map((file) => gpu.compile(new URL(file, import.meta.url))),
+);
 
 /** C++, then TypeScript with checks and without. */
 async function contendersFor(name: string): Promise<Kernel[]> {
   return [
-    twins.kernel(name),
+    twins[name in targets ? 0 : 1].kernel(name),
     ...(await Promise.all(definitions.map((all) => all[name].load(gpu)))),
   ] as Kernel[];
 }
@@ -74,8 +78,13 @@ async function measure(name: string, each: Case): Promise<Measured[]> {
   const timers: (() => Promise<number>)[] = [];
   for (const [at, kernel] of (await contendersFor(name)).entries()) {
     const args = argumentsFor(each);
-    const launch = (): void =>
-      kernel.launch(config, ...args, ...(at === 0 && each.count ? [each.count] : []));
+    const viewed = each.args.map((arg, place) =>
+      typeof arg !== "number" && arg.shape
+        ? new StridedView(args[place] as DeviceBuffer, arg.shape)
+        : args[place],
+    );
+    const given = at === 0 ? [...args, ...(each.sizes ?? [])] : viewed;
+    const launch = (): void => kernel.launch(config, ...given);
     launch();
     const result = args.findLast((arg) => typeof arg !== "number") as DeviceBuffer<"f32">;
     totals.push(await np.asarray(result).astype("f64").abs().sum().item());
