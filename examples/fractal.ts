@@ -1,62 +1,49 @@
-// One renderer, compiled once, is linked with each formula. Link-time optimisation inlines the formula
-// into the renderer's loop, so a plug-in costs no call.
+// One renderer takes each formula as a helper, which is written into its loop, so a plug-in costs no call.
+// The same functions run on the CPU, and give the same picture.
 import assert from "node:assert/strict";
-import { compile, link } from "cuda-node";
+import { pointer } from "cuda-node";
+import { deviceFunction, kernel } from "cuda-node/kernels";
 import { chooseDevice } from "./choose-device.ts";
 
 const [WIDTH, HEIGHT, LIMIT] = [78, 25, 200];
 
-const RENDERER = `
-  __device__ double2 advance(double x, double y);
-
-  __global__ void render(int* counts, int width, int height, int limit) {
-    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
-    if (column >= width || row >= height) return;
-    double cx = 3.5 * column / width - 2.25, cy = 2.8 * row / (height - 1) - 1.4, x = 0, y = 0;
-    int count = 0;
-    for (; count < limit && x * x + y * y <= 4; count++) {
-      double2 z = advance(x, y);
-      x = z.x + cx, y = z.y + cy;
-    }
-    counts[row * width + column] = count;
-  }`;
-
-type Formula = (x: number, y: number) => [number, number];
-const FORMULAS: [name: string, cuda: string, cpu: Formula][] = [
-  ["Mandelbrot set", "x * x - y * y, 2 * x * y", (x, y) => [x * x - y * y, 2 * x * y]],
-  ["Burning ship", "x * x - y * y, fabs(2 * x * y)", (x, y) => [x * x - y * y, Math.abs(2 * x * y)]],
-];
+const FORMULAS: Record<string, (x: number, y: number) => [number, number]> = {
+  "Mandelbrot set": (x, y) => [x * x - y * y, 2 * x * y],
+  "Burning ship": (x, y) => [x * x - y * y, Math.abs(2 * x * y)],
+};
 
 const { gpu } = chooseDevice();
-// Without fused multiply-adds, the GPU rounds exactly as JavaScript does.
-const options = { output: "ltoir", fma: false } as const;
-const renderer = await compile(RENDERER, options);
 using counts = gpu.alloc("i32", WIDTH * HEIGHT);
 
-for (const [name, cuda, cpu] of FORMULAS) {
-  const formula = await compile(
-    `__device__ double2 advance(double x, double y) { return {${cuda}}; }`,
-    options,
+for (const [name, advance] of Object.entries(FORMULAS)) {
+  const turnsAt = deviceFunction(
+    (column: number, row: number) => {
+      const [cx, cy] = [(3.5 * column) / WIDTH - 2.25, (2.8 * row) / (HEIGHT - 1) - 1.4];
+      let [x, y, count] = [0, 0, 0];
+      for (; count < LIMIT && x * x + y * y <= 4; count++) {
+        const z = advance(x, y);
+        [x, y] = [z[0] + cx, z[1] + cy];
+      }
+      return count;
+    },
+    { uses: () => ({ WIDTH, HEIGHT, LIMIT, advance }) },
   );
-  using module = await gpu.load(await link([renderer, formula]));
-  module.kernels.render.launch({ threads: [WIDTH, HEIGHT] }, counts, WIDTH, HEIGHT, LIMIT);
+  using render = await kernel(
+    [pointer("i32")],
+    (t, out) => {
+      const { x, y } = t.index;
+      if (x < WIDTH && y < HEIGHT) out[y * WIDTH + x] = turnsAt(x, y);
+    },
+    { uses: () => ({ WIDTH, HEIGHT, turnsAt }) },
+  ).load(gpu);
+  render.launch({ threads: [WIDTH, HEIGHT] }, counts);
   const picture = await counts.read();
 
-  assert.deepEqual(picture, renderOnCpu(cpu));
+  assert.deepEqual(
+    picture,
+    picture.map((_, at) => turnsAt(at % WIDTH, Math.floor(at / WIDTH))),
+  );
   const shades = Array.from(picture, (count) => (count === LIMIT ? "@" : (" .:-=+*"[count >> 2] ?? "#")));
   for (let row = 0; row < HEIGHT; row++) console.log(shades.slice(row * WIDTH, (row + 1) * WIDTH).join(""));
   console.log(`${name} on ${gpu.name}: every point agrees with the CPU.`);
-}
-
-function renderOnCpu(advance: Formula): Int32Array {
-  return Int32Array.from({ length: WIDTH * HEIGHT }, (_, at) => {
-    const cx = (3.5 * (at % WIDTH)) / WIDTH - 2.25;
-    const cy = (2.8 * Math.floor(at / WIDTH)) / (HEIGHT - 1) - 1.4;
-    let [x, y, count] = [0, 0, 0];
-    for (; count < LIMIT && x * x + y * y <= 4; count++) {
-      const z = advance(x, y);
-      [x, y] = [z[0] + cx, z[1] + cy];
-    }
-    return count;
-  });
 }

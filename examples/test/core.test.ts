@@ -17,7 +17,7 @@ test("Monte Carlo finds the Asian option's price", async () => {
   expect(Number(error)).toBeLessThan(0.15);
 });
 
-test("one renderer is linked with two formulas", async () => {
+test("one renderer takes two formulas", async () => {
   const [mandelbrot, ship] = (await run("fractal.ts")).split(/^.*agrees with the CPU\.\n/m);
   const rows = (picture) => picture.split("\n").slice(-26, -1);
   expect(rows(mandelbrot)).toEqual(rows(mandelbrot).toReversed());
