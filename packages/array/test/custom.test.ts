@@ -122,6 +122,33 @@ describe("reduce and scan", () => {
     },
   );
 
+  test.for([
+    [300, 1],
+    [300, 7],
+    [150, 9],
+    [40, 31],
+    [40, 33],
+    [9, 128],
+    [9, 131],
+    [3, 1024],
+    [3, 1025],
+    [2, 8192],
+    [3, 8197],
+    ...(emulated ? [] : [[3, 40_000_001]]),
+  ])("reduce takes each element of %i rows of %i once, in order", async ([rows, length]) => {
+    // Each element is a run of one place. Two runs join only if they meet.
+    const joined = (a, b) => ((a & 0xffffffffn) === b >> 32n ? ((a >> 32n) << 32n) | (b & 0xffffffffn) : 0n);
+    const places = np.arange(rows * length + 1, { dtype: "u64" }).map((v) => (v << 32n) | (v + 1n));
+    await np.evaluate(places);
+    for (const start of [0, 1]) {
+      const x = places.get({ start, stop: start + rows * length }).reshape([rows, length]);
+      const edge = (row) => BigInt(start + row * length);
+      expect([...(await x.reduce(joined, { axis: 1 }).read())]).toEqual(
+        Array.from({ length: rows }, (_, row) => (edge(row) << 32n) | edge(row + 1)),
+      );
+    }
+  });
+
   test("agree with the built-in ones along any axes of a view", async () => {
     const x = sample([3, 300, 2]).x.get("::-1").transpose([2, 1, 0]);
     for (const axis of [0, 1, 2, [0, 2]])

@@ -6,6 +6,7 @@ import type { Block } from "../../graph/block.ts";
 import { storedNode } from "../../record/nodes.ts";
 import { Inputs, type InputText, itemsIn } from "../inputs.ts";
 import type { KernelText } from "../kernel.ts";
+import { foldRows } from "./folds.ts";
 import { scanRows } from "./rows.ts";
 import { ofStates, type Scanner, scannerText } from "./scanners.ts";
 
@@ -17,8 +18,6 @@ const WANTED_THREADS = 8192;
 /** Three launches take longer than a walk down a column of this length. */
 const SHORT_COLUMN = 256;
 const LEAST_PART = 16;
-/** Up to here, another launch costs more than reading memory badly. */
-const FEW_ELEMENTS = 1 << 20;
 
 /** With `totalling` it writes only the total of each part, and those of a column lie together. */
 function write(scanner: Scanner, totalling: boolean, batch: number, text: InputText): KernelText {
@@ -124,16 +123,21 @@ export function scanColumns(
   runner.free(running);
 }
 
+function totalParts(scanner: Scanner, inputs: Inputs, sides: Sides): [Block, parts: number] {
+  const [outer, length, inner] = sides;
+  const partLength = partLengthFor(inputs, sides);
+  const parts = Math.ceil(length / partLength);
+  const totals = inputs.engine.runner.allocate(scanner.result, outer * inner * parts);
+  walk(scanner, inputs, sides, partLength, totals);
+  return [totals, parts];
+}
+
 /** The total of each column, for a scanner whose states are its results. It releases the inputs. */
 export function foldColumns(scanner: Scanner, inputs: Inputs, sides: Sides): Block {
   const { engine } = inputs;
   const [outer, length, inner] = sides;
-  // Along a row, neighbouring threads share a line of the cache only if their parts are short.
-  const alongRow = outer * length > FEW_ELEMENTS && length > LEAST_PART ? LEAST_PART / 2 : SHORT_COLUMN / 4;
-  const partLength = inner === 1 ? alongRow : partLengthFor(inputs, sides);
-  const parts = Math.ceil(length / partLength);
-  const totals = engine.runner.allocate(scanner.result, outer * inner * parts);
-  walk(scanner, inputs, sides, partLength, totals);
+  const [totals, parts] =
+    inner === 1 ? foldRows(scanner, inputs, outer, length) : totalParts(scanner, inputs, sides);
   inputs.release();
   if (parts === 1) return totals;
   const stored = new Inputs(engine, [storedNode(scanner.result, outer * inner * parts, totals)]);
