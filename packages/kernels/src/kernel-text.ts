@@ -8,6 +8,7 @@ import {
   status,
   stridesOf,
 } from "@cuda-node/core";
+import { BIGINTS } from "./library/bigints.ts";
 import { JAVASCRIPT } from "./library/javascript.ts";
 import { isReserved } from "./library/reserved.ts";
 import { THREADS } from "./library/threads.ts";
@@ -50,20 +51,35 @@ export interface KernelText {
 }
 
 interface Parameter {
-  readonly declaration: string;
+  readonly cpp: string;
+  readonly name: string;
   readonly type: ParameterType;
-  /** The name of a length, which a kernel with no checks takes only if it uses it. */
-  readonly length?: string;
+  /** Whether the function takes it apart, or does not name it. */
+  readonly isNameless?: boolean;
 }
 
-function argumentFor(pass: Pass, type: KernelParameterType, hint: string, parameters: Parameter[]): Value {
-  const name = pass.name(hint);
+/** The names that generated code has without asking a pass. */
+const TAKEN = /^(checks|(index|grid_size)_[xyz])$/;
+
+/** Core's errors show the parameters' C++ names, so those are the user's wherever C++ allows. */
+function parameterNames(pass: Pass, wanted: readonly (string | undefined)[]): string[] {
+  const kept = wanted.map((name) =>
+    name && allowedName(name) === name && !TAKEN.test(name) ? name : undefined,
+  );
+  for (const name of kept) if (name !== undefined) pass.names.set(name, pass.names.size);
+  return kept.map((name, at) => name ?? pass.name(wanted[at] ?? "argument"));
+}
+
+function argumentFor(
+  pass: Pass,
+  type: KernelParameterType,
+  own: Pick<Parameter, "name" | "isNameless">,
+  parameters: Parameter[],
+): Value {
+  const { name } = own;
   const kind = typeof type === "object" ? type.kind : undefined;
   if (kind !== "pointer" && kind !== "ndarray") {
-    parameters.push({
-      declaration: `${elementCpp(pass, type as FieldType)} ${name}`,
-      type: type as FieldType,
-    });
+    parameters.push({ ...own, cpp: elementCpp(pass, type as FieldType), type: type as FieldType });
     const value = readElement(pass, type as FieldType, name, (path, shape, entries) =>
       create(pass, pass.memo.child(name + path), shape, entries),
     );
@@ -72,18 +88,22 @@ function argumentFor(pass: Pass, type: KernelParameterType, hint: string, parame
   const { target, const: isConst, ndim } = type as PointerType & { ndim?: number };
   if (target === "void") throw new Refusal('A pointer needs an element type. Write pointer("u8") for bytes.');
   const address = addressOf(pass, target, isConst, name);
-  const declaration = `${isConst ? "const " : ""}${elementCpp(pass, target)}* ${name}`;
-  parameters.push({ declaration, type: pointer(target, { const: isConst }) });
+  const cpp = `${isConst ? "const " : ""}${elementCpp(pass, target)}*`;
+  parameters.push({ ...own, cpp, type: pointer(target, { const: isConst }) });
   if (ndim === undefined) {
-    parameters.push({ declaration: `long long ${name}length`, type: lengthOf(0), length: `${name}length` });
-    return flatMemory(address, named(whole(LENGTHS), `${name}length`));
+    const length = pass.name(`${name}Length`);
+    parameters.push({ cpp: "long long", name: length, type: lengthOf(0) });
+    pass.lastingLengths.add(length);
+    return flatMemory(address, named(whole(LENGTHS), length));
   }
-  parameters.push({ declaration: `cn_axes<${ndim}> ${name}axes`, type: stridesOf(0, ndim) });
+  const axes = pass.name(`${name}Axes`);
+  parameters.push({ cpp: `cn_axes<${ndim}>`, name: axes, type: stridesOf(0, ndim) });
   const [shape, strides] = (["shape", "strides"] as const).map((field) =>
     Array.from({ length: ndim }, (_, axis) =>
-      named(whole(field === "shape" ? LENGTHS : around(LENGTHS.hi)), `${name}axes.${field}[${axis}]`),
+      named(whole(field === "shape" ? LENGTHS : around(LENGTHS.hi)), `${axes}.${field}[${axis}]`),
     ),
   );
+  for (const { code } of shape) pass.lastingLengths.add(code);
   const size = named(whole(LENGTHS), `(${shape.map(({ code }) => code).join(" * ")})`);
   return shapedMemory(address, shape, strides, size);
 }
@@ -108,39 +128,53 @@ export function translateKernel(parts: KernelParts): KernelText {
         `The function has ${wanted} parameters after t, and the signature has ${signature.length}. Give each a type.`,
       );
     const parameters: Parameter[] = [];
-    const args = signature.map((type, index) => {
+    const given = signature.map((_, index) => {
       const pattern = node.params[index + 1];
-      return argumentFor(pass, type, pattern?.type === "Identifier" ? pattern.name : "argument", parameters);
+      const target = pattern?.type === "AssignmentPattern" ? pattern.left : pattern;
+      return target?.type === "Identifier" ? target.name : undefined;
     });
+    const args = parameterNames(pass, given).map((name, at) =>
+      argumentFor(pass, signature[at], { name, isNameless: given[at] === undefined }, parameters),
+    );
     invoke(pass, { owner, node }, [threadOf(pass), ...args], "exits");
     return parameters;
   };
   const general = translate(subject, fn, parts.declaration, parts, write);
   const { owner, result } = general;
   let { pass, body } = general;
-  const names = result.map(({ declaration }) => declaration.replace(/.* /, ""));
-  // Each copy would have shared memory of its own.
-  const assumptions =
-    pass.allocated.shared.size > 0
-      ? undefined
-      : assumptionsFor(textOfLines(body, false), pass.divisors, names);
+  const names = result.map(({ name }) => name);
+  const assumptions = assumptionsFor(textOfLines(body, false), pass.divisors, names);
   if (assumptions !== undefined) {
     const usual = translate(subject, fn, parts.declaration, parts, (own) => {
       own.facts = assuming(own.facts, assumptions.bounds);
       for (const message of general.pass.messages) own.messages.push(message);
+      own.lengths.push(...general.pass.lengths);
       return write(own, own.site.owner);
     });
-    [pass, body] = [usual.pass, eitherBody(assumptions, usual.body, body)];
+    const both = eitherBody(assumptions, usual.body, body);
+    if (both !== undefined) [pass, body] = [usual.pass, both];
   }
   const words = new Set(textOfLines(body, false).match(/\w+/g));
-  const parameters = result.filter(({ length }) => checks || length === undefined || words.has(length));
-  const lines = [...body];
+  // A kernel with no checks takes a length only if it uses it.
+  const parameters = result.filter(
+    ({ name, type }) => checks || typeof type !== "object" || type.kind !== "length" || words.has(name),
+  );
+  // Core shows no name that starts as the compiler's own do.
+  const declared = ({ name, isNameless }: Parameter): string => (isNameless ? `__${name}` : name);
+  const lines = [
+    ...parameters
+      .filter(({ isNameless }) => isNameless)
+      .map((each) => ({ text: `const auto& ${each.name} = ${declared(each)};`, depth: 1 })),
+    ...body,
+  ];
   if (pass.messages.length > 0) {
-    parameters.push({ declaration: "unsigned long long* status", type: status(pass.messages) });
-    lines.unshift({ text: "cn_checks checks = {{status, 1}};", depth: 1 });
+    parameters.push({ cpp: "unsigned long long*", name: "cn_status", type: status(pass.messages) });
+    const { lengths } = pass;
+    const text = `cn_checks<${lengths.length || 1}> checks = {{cn_status, 1}, {${lengths.join(", ")}}};`;
+    lines.unshift({ text, depth: 1 });
   }
   const name = subject(owner);
-  const head = `extern "C" __global__ void ${name}(${parameters.map(({ declaration }) => declaration).join(", ")})`;
+  const head = `extern "C" __global__ void ${name}(${parameters.map((each) => `${each.cpp} ${declared(each)}`).join(", ")})`;
   return {
     name,
     // A length or a shape is that of the pointer before it.
@@ -155,5 +189,5 @@ export function translateKernel(parts: KernelParts): KernelText {
 /** The kernels after the definitions that they use. */
 export function moduleText(kernels: readonly KernelText[], located: boolean): string {
   const code = kernels.map((each) => each.code(located)).join("\n");
-  return withDefinitions(code, [...kernels.map(({ library }) => library), JAVASCRIPT, THREADS]);
+  return withDefinitions(code, [...kernels.map(({ library }) => library), BIGINTS, JAVASCRIPT, THREADS]);
 }

@@ -57,12 +57,11 @@ function jobFor(subject: string, kernels: readonly KernelParts[], options: Kerne
   const signatures: Record<string, readonly ParameterType[]> = Object.fromEntries(
     texts.map(({ name, signature }) => [name, signature]),
   );
-  const int128 = source.includes("__int128") || undefined;
   const [{ name }] = texts;
   return {
     name,
     source,
-    options: { ...options, name: `${name}.cu`, signatures, fma, int128, minimal: true, warnings: false },
+    options: { ...options, name: `${name}.cu`, signatures, fma, minimal: true, warnings: false },
   };
 }
 

@@ -1,4 +1,5 @@
 // A user's function of scalars as a `__device__` one, for `map`, `reduce` and `scan`.
+import { BIGINTS } from "./library/bigints.ts";
 import { JAVASCRIPT } from "./library/javascript.ts";
 import { THREADS } from "./library/threads.ts";
 import { defineFunction, type ScalarFunction } from "./scalar/function.ts";
@@ -112,12 +113,13 @@ export function translateScalar(request: ScalarRequest): { functions: ScalarFunc
   const parameters = inputs.map((type, at) => `${type === "plain" ? "double" : type.value} ${names[at]}`);
   if (hasFaults) parameters.push("cn_fault fault");
   const fields = types.map((type, at) => `${type.value} v${at};`).join(" ");
-  const rest = `(${parameters.join(", ")}) {\n${hasFaults ? "  cn_checks checks = {fault};\n" : ""}${textOfLines(body, false)}}`;
+  const rest = `(${parameters.join(", ")}) {\n${hasFaults ? "  cn_checks<1> checks = {fault};\n" : ""}${textOfLines(body, false)}}`;
   const name = `cn_user_${process
     .getBuiltinModule("node:crypto")
     .hash("sha1", fields + rest)
     .slice(0, 12)}`;
   const library = {
+    ...BIGINTS,
     ...JAVASCRIPT,
     ...THREADS,
     ...pass.library,

@@ -14,7 +14,7 @@ test("dividing by a parameter gives JavaScript's results, whether or not it is s
     }
   };
   const definition = kernel([pointer("f64"), "i32"], place);
-  expect(definition.source).toContain("w_ >= 1");
+  expect(definition.source).toContain("w >= 1");
   using ready = await definition.load(gpu);
   for (const w of [1, 5, 2 ** 30 - 1, 2 ** 30, 2 ** 31 - 1, 0, -1, -3]) {
     const expected = new Float64Array(4 * 32);
@@ -30,5 +30,21 @@ test("dividing by a parameter gives JavaScript's results, whether or not it is s
     await expect(short.read()).rejects.toThrow(
       /index 3 is outside a length of 3, in out\[4 \* i \+ k \+ 1\]/,
     );
+  }
+});
+
+test("both copies of a kernel that divides have the same shared memory", async () => {
+  const definition = kernel([pointer("i32"), "i32"], (t, out, w) => {
+    const all = t.shared("i32", 10_000);
+    all[t.threadIdx.x] = t.index.x % w;
+    t.syncThreads();
+    out[t.index.x] = all[31 - t.threadIdx.x];
+  });
+  expect(definition.source).toContain("w >= 1");
+  using ready = await definition.load(gpu);
+  using out = gpu.zeros("i32", 32);
+  for (const w of [5, -7]) {
+    ready.launch({ grid: 1, block: 32 }, out, w);
+    expect([...(await out.read())]).toEqual(Array.from({ length: 32 }, (_, i) => (31 - i) % w));
   }
 });

@@ -45,6 +45,19 @@ const PROGRAMS = {
     "let a, b, c; do { a = n * 2; } while (n > 99); if (n > 0) b = n + 1; else return; found: { c = a + b; if (c > 9) break found; out[1] = 1; } out[0] = a + b + c;",
   "a missing argument is filled in":
     "const f = (a, b) => { b ??= a + 1; return a * b; }; out[0] = f(n) + f(n, 2);",
+  "a sum that a test has bounded is checked again once its variable changes":
+    "const a = t.local('i32', 4); let k = n; if (k + 1 >= 0 && k + 1 < 4) for (let i = 0; i < 2; i++, k += 3) out[i] = a[k + 1];",
+  "a loop's test adds once more than its body":
+    "const a = t.local('i32', 6); let s = 0; for (let i = 0; i < 3; i++) { a[s] = n; for (let j = 0; s++, j < 2; j++); } out[0] = a[0];",
+  "a step that is not always taken does not bound the turns":
+    "const a = t.local('i32', 4); let s = 0; for (let i = 0; i < 3; s > n && i++) a[s++] = 1; out[0] = s;",
+  "a wrapped index whose dividend is negative": "for (let i = -2; i < 3; i++) out[0] += x[(n + i) % 8];",
+  "a rounded float may be -0, huge or NaN":
+    "for (let i = 0; i < 4; i++) { const k = Math.floor(t.f32(n) * [-0, 0.5, 2 ** 31, NaN][i]); out[i] = x[k > 9 ? k % 7 : k >= 0 ? k : 1] + Math.sign(1 / k); }",
+  "what precedes a rounding happens once":
+    "const k = (out[1]++, Math.floor(t.f32(n) * 2 ** 30)); out[0] = x[Math.abs(k) % 7];",
+  "a value that a rounding's statement changes is changed once":
+    "let s = 0; const k = Math.floor(t.f32(n + s++) * 2 ** 30); out[0] = x[Math.abs(k) % 7] + s;",
   "memories swap":
     "let [a, b] = [x, out]; for (let i = 0; i < n; i++) { b[i & 3] = a[i & 3] + 1; [a, b] = [b, a]; }",
 };
@@ -69,6 +82,39 @@ test.for(Object.entries(PROGRAMS))("%s", async ([, body]) => {
     expect([await x.read(), await out.read()], `n = ${n}`).toEqual(given);
   }
 });
+
+test("a sum stays in 32 bits if its loop's turns allow", () => {
+  const { source } = kernel([pointer("u8"), "i32"], (_, x, n) => {
+    let [sum, count] = [0, 0];
+    for (let i = 0; i < 5; i++) for (let j = 5; j > 0; j--) sum += x[i * j];
+    for (let i = 0; i < n; i++) if (x[i]) count++;
+    x[0] = sum + count;
+  });
+  expect(source).toMatch(/ int sum_ = 0;\s+(int|unsigned) count_ = 0u?;/);
+});
+
+test("a rounded float is an integer in the usual copy of its statements", () => {
+  const { source } = kernel([pointer("f32"), "i32"], (_, x, n) => {
+    x[0] = x[Math.floor(x[1]) * n + 1];
+  });
+  expect(
+    source
+      .slice(source.indexOf("__global__"))
+      .split(/^ +general_:/m)
+      .map((part) => part.includes("double")),
+  ).toEqual([false, true]);
+});
+
+test.for(["(i + n) % n", "Math.min(Math.max(i, 0), n - 1)", "i & (n - 1)"])(
+  "a loop checks %s once, before it starts",
+  (index) => {
+    const { source } = kernel(
+      [pointer("f32"), "u16"],
+      fromText(`(t, x, n) => { if (n > 0) for (let i = -5; i < 99; i++) x[${index}] = 1; }`),
+    );
+    expect(source).toMatch(/^ +x\[\w+\] = 1.0f;/m);
+  },
+);
 
 test("a counter stays in 32 bits where its ranges allow", () => {
   const { source } = kernel([pointer("i32"), "i32"], (_, x, n) => {

@@ -28,7 +28,10 @@ const OF_INTEGERS = `Math.floor(a / b); Math.ceil(a / b); Math.trunc(a / b); Mat
   a * b + 1; (a * b) | 0; (a * b) % 7; a * b * b; ((a % b) + b) % b; Math.min(a % b, 1); Math.max(-a, 0); Math.floor(a / b) * 0;
   (a > 0 ? a % b : a * b) | 0; Math.min((a >>> 0) % 5 || -a, b >>> 0) >>> 0`;
 const OF_BIGINTS = `a + b; a - b; a * b; a / (b || 1n); a % (b || 1n); -a; ~a; a & b; a ^ b; a << (b & 127n); a >> (b & 127n);
-  (a * b) >> 64n; (a * b) % 1000003n; BigInt.asUintN(40, a); BigInt.asIntN(3, a); BigInt(a < b); BigInt(a + b > 0)`;
+  (a * b) >> 64n; (a * b) % 1000003n; BigInt.asUintN(40, a); BigInt.asIntN(3, a); BigInt(a < b); BigInt(a + b > 0);
+  (a * b) / (b >> 1n || 1n); (a * b) % (a + b || 1n); ((a * b) / (b * b || 1n)) >> 1n; (a * b) >> (b & 255n); (a << (b & 63n)) >> 60n;
+  BigInt.asIntN(100, a * b) >> 70n; (a * b + a) >> 63n; ((a * b) ^ (a | (b << 9n))) >> 50n; BigInt(a * b <= a + b); BigInt(a * b === a + b);
+  BigInt(Number(a * b + 1n) / 2 ** 66 - (Number(a * b + 1n) / 2 ** 66) % 1); BigInt(Number((a << 11n) + 1025n + (b & 1024n)) % 2 ** 30)`;
 
 describe.for([
   ["i32", INTEGERS, `${OF_NUMBERS}; ${OF_INTEGERS}`],

@@ -233,3 +233,19 @@ describe("an ndarray", () => {
     expect((await x.read()).get(0)).toEqual({ key: 2, value: 0.5 });
   });
 });
+
+test("a launch's errors call the parameters what the function does", async () => {
+  using ready = await kernel(
+    [pointer("f32"), "i32", pointer("f32"), "f32x2", "f32"],
+    (_, from, row_length, to, [a, b], max) => {
+      to[row_length] = Math.max(from[0], a, b, max);
+    },
+  ).load(gpu);
+  using x = gpu.zeros("f32", 2);
+  const given = [x, 1, x, [1, 2], 3];
+  const labels = ["1, `from` (", "2, `row_length` (", "3, `to` (", "4 (", "5, `max_` ("];
+  for (const [at, label] of labels.entries())
+    expect(() => ready.launch({ threads: 1 }, ...given.with(at, "text"))).toThrow(`parameter ${label}`);
+  ready.launch({ threads: 1 }, ...given);
+  expect([...(await x.read())]).toEqual([0, 3]);
+});

@@ -65,6 +65,7 @@ const REFUSALS = [
   [(t, x) => t.atomicOr(x, 0, 1), "t.atomicOr(x, 0, 1)", "memory of integers"],
   [(t, x, n) => t.shuffle(x[0], 0, n), "t.shuffle(x[0], 0, n)", "constant power of two"],
   [(t) => t.synchronize(), "t.synchronize()", "has no `synchronize`"],
+  [(x) => void (x[0] = 1), "x[0] = 1", "a kernel's first parameter"],
   [(t, x, n) => t.reduce(x[0], (a, b) => a + b * n), "n", "Pass it as an argument"],
   [(_, x, n) => { const by = (k) => (v) => v * k; x[0] = (n ? by(2) : by(3))(1); }, "n ? by(2) : by(3)", "can vary only"],
   [(_, x, n) => { const f = (v) => { if (v) return 1; }; x[0] = f(n); }, "(v) => {", "Return one on every path"],

@@ -241,3 +241,17 @@ test("print writes its values, and its text stays text", async () => {
     "",
   ]);
 });
+
+test("an operator's tests do not keep its values in the range of the first ones", async () => {
+  const [, got] = await run(
+    64,
+    [
+      ["u8", range(64, () => 255)],
+      ["f64", [0]],
+    ],
+    (t, x, out) => {
+      out[0] = t.reduce(x[t.index.x] * 2 ** 20, (a, b) => (a > b ? a + b : b + a));
+    },
+  );
+  expect(got).toEqual([64 * 255 * 2 ** 20]);
+});

@@ -52,6 +52,10 @@ template <class I> __device__ cn_whole<I> cn_rest(cn_whole<I> a, cn_whole<I> b) 
   return {rest, isLost ? __uint_as_float(0x7fc00000) : 0, rest == 0 && a.isNegative()};
 }`,
 
+  // Written out in a copy that seldom runs, its division would take registers from the other copy.
+  cn_rest_apart: `
+template <class W> __device__ __noinline__ W cn_rest_apart(W a, W b) { return cn_rest(a, b); }`,
+
   // TOWARDS is -1 to round down, 1 to round up and 0 to cut the fraction off.
   cn_quotient: `
 template <int TOWARDS, class I> __device__ cn_whole<I> cn_quotient(cn_whole<I> a, cn_whole<I> b) {
@@ -101,6 +105,12 @@ template <class T> __device__ bool cn_is_integer(T x, double limit) { return tru
 template <class T> __device__ T cn_round_half_up(T x) {
   const T above = ceil(x);
   return above - T(0.5) > x ? above - 1 : above;
+}`,
+
+  // Whether rounding gives what a small integer cannot stand for, which includes -0.
+  cn_is_misguessed: `
+template <int BITS, class T> __device__ bool cn_is_misguessed(T x, int rounded) {
+  return __builtin_expect(!(fabs(x) < T(1 << BITS)) || (rounded == 0 && signbit(x)), 0);
 }`,
 
   cn_sign: `

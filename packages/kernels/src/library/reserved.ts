@@ -6,7 +6,7 @@ inline int long mutable namespace new noexcept not nullptr operator or private p
 short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union unsigned using virtual
 void volatile while xor (and|or|not|xor)_eq \\w+_(cast|t) co_\\w+ static_assert thread_local`;
 
-const DECLARED = `main std nv linux unix NULL assert v?printf malloc free alloca mem(cpy|set) clock(64)? va_\\w+ dim3 warpSize
+const DECLARED = `main std STD CUDARTAPI NOMINMAX THROWBADALLOC nv linux unix NULL assert v?printf malloc free alloca mem(cpy|set) clock(64)? va_\\w+ dim3 warpSize
 (block|grid)Dim (block|thread)Idx u?(char|short|int|long|longlong|float|double)[1-4](_\\w+)?
 (cuda|atomic|tex|surf)[A-Z\\d]\\w* CU\\w+ make_\\w+[1-4] [A-Z][A-Z\\d]*_[A-Z\\d_]+`;
 

@@ -1,29 +1,32 @@
 // What a kernel's checks, memory and block-wide operations need.
 
 export const THREADS = {
-  // A thread reports its first failure as it ends, since a call at each check would cost a dozen registers. A length has
-  // 44 bits, and shares a word with the message. Reading the status is cheaper than trying to set it, when millions fail.
+  // A thread reports its first failure as it ends, since a call at each check would cost a dozen registers. One word has the
+  // message, whether the index has 32 bits, and either the place of the length among `lengths` or its bits past 32.
+  // Reading the status is cheaper than trying to set it, when millions fail.
   cn_checks: `
-struct cn_checks {
+template <int N> struct cn_checks {
+  enum { SHORT = 0x1000, LISTED = 0x800 };
   cn_fault first;
-  unsigned failed, length;
-  long long index;
-  // If it saw the widening, the compiler would keep a 64-bit copy of each index in a loop.
-  __device__ bool pass(bool test, int message, int a, long long b) {
-    long long wide;
-    asm("cvt.s64.s32 %0, %1;" : "=l"(wide) : "r"(a));
-    return pass(test, message, wide, b);
-  }
-  template <class I> __device__ bool pass(bool test, int message, I a, long long b) {
-    const bool isFirst = !test && !failed;
-    failed = isFirst ? (message + 1) << 12 | b >> 32 : failed;
-    length = isFirst ? b : length;
-    index = isFirst ? a : index;
+  long long lengths[N];
+  unsigned failed, low, high, length;
+  template <int PLACE = N, class I> __device__ bool pass(bool test, int message, I index, unsigned how = LISTED | PLACE) {
+    const bool isFirst = !test && !failed, isShort = sizeof(I) == 4 && I(-1) < 0;
+    failed = isFirst ? (message + 1) << 13 | (isShort ? SHORT : 0) | how : failed;
+    low = isFirst ? index : low;
+    if (!isShort) high = isFirst ? (long long)index >> 32 : high;
     return test;
   }
+  template <class I> __device__ bool passBelow(bool test, int message, I index, long long size) {
+    length = !test && !failed ? size : length;
+    return pass(test, message, index, size >> 32);
+  }
   __device__ ~cn_checks() {
-    if (failed && *(volatile unsigned long long*)first.status == 0)
-      cn_fault{first.status, first.message + int(failed >> 12) - 1}.raise(index, (failed & 0xfffll) << 32 | length);
+    if (!failed || *(volatile unsigned long long*)first.status != 0) return;
+    long long size = (failed & 0x7ffll) << 32 | length;
+#pragma unroll
+    for (int i = 0; i < N; i++) if ((failed & 0xfff) == (LISTED | i)) size = lengths[i];
+    cn_fault{first.status, first.message + int(failed >> 13) - 1}.raise(failed & SHORT ? (int)low : (long long)high << 32 | low, size);
   }
 };`,
 

@@ -40,7 +40,7 @@ import { misfit, type Scalar, type Value } from "../values/value.ts";
 export type Big = Typed<BigintType>;
 
 const LOW = "unsigned long long";
-const WIDE = "unsigned __int128";
+const WIDE = "cn_uint128";
 
 export function isBig(value: Value): value is Big {
   return value.is === "scalar" && value.type.kind === "bigint";
@@ -137,7 +137,7 @@ export function wrapBig(isSigned: boolean, bits: number, value: Big): Big {
   if (bits > 64) commonCpp(value.type);
   const [cpp, width] = bits > 64 ? [WIDE, 128] : [LOW, 64];
   const moved = bits > 64 ? integerOf(value, WIDE) : lowBits(value);
-  const as = isSigned ? cpp.slice("unsigned ".length) : cpp;
+  const as = isSigned ? commonCpp(signed(width)) : cpp;
   const code =
     bits === width ? cast(moved, cpp, as) : `((${as})(${moved} << ${width - bits}) >> ${width - bits})`;
   return scalar(big(range), cast(code, as, commonCpp(range)));

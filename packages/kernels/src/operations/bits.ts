@@ -19,7 +19,7 @@ export function wrap32(given: Value, all = I32): Whole {
   if (typeof number.constant === "number")
     return constant(all === I32 ? number.constant | 0 : number.constant >>> 0) as Whole;
   const value = (number.quotient && quotient("trunc", ...(number.quotient as [Whole, Whole]))) ?? number;
-  if (!isWholeValue(value)) return within(all, all, `cn_wrap_32(${unrounded(value)})`, "int");
+  if (!isWholeValue(value)) return within(all, all, `cn_wrap_32(${value.rough ?? unrounded(value)})`, "int");
   const { type } = value;
   const cpp = integerCpp(all);
   if (type.nonFinite) return within(hull(type, span(0n)), all, `(${cpp})cn_finite(${value.code})`, cpp);
@@ -32,7 +32,9 @@ export function wrap32(given: Value, all = I32): Whole {
 export function bitwise(sign: BitSign, left: Value, right: Value): Whole {
   const [a, b] = [wrap32(left), wrap32(right)];
   if (sign !== "&" && (a.constant === 0 || b.constant === 0)) return a.constant === 0 ? b : a;
-  return within(bitRange(sign, a.type, b.type), I32, `(${a.code} ${sign} ${b.code})`, "int");
+  const result = within(bitRange(sign, a.type, b.type), I32, `(${a.code} ${sign} ${b.code})`, "int");
+  const caps = [b, a].flatMap(({ type, form }) => (sign === "&" && type.lo >= 0n && form ? [form] : []));
+  return caps.length === 0 ? result : { ...result, form: { least: 0n, caps, isEach: true } };
 }
 
 export function shift(sign: "<<" | ">>" | ">>>", left: Value, right: Value): Whole {

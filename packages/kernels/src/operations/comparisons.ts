@@ -26,6 +26,7 @@ import {
 } from "../values/types.ts";
 import { type Bounds, describeValue, type Scalar, type Value } from "../values/value.ts";
 import { commonCpp } from "./bigints.ts";
+import { SMALL } from "./wholes.ts";
 
 type Ranged = Typed<WholeType | BigintType>;
 
@@ -59,7 +60,8 @@ function compareRanged(sign: "<" | "<=" | "==", a: Ranged, b: Ranged): Scalar {
   let code: string;
   if (isAlwaysFinite(a) && isAlwaysFinite(b)) {
     const cpp = areWhole ? integerCpp(range) : commonCpp(range);
-    code = `(${integerOf(a, cpp)} ${sign} ${integerOf(b, cpp)})`;
+    const isRough = areWhole && (fits(a.type, SMALL) || fits(b.type, SMALL));
+    code = `(${integerOf(a, cpp, isRough)} ${sign} ${integerOf(b, cpp, isRough)})`;
   } else code = `(${withFlaws(a, flawedCpp(range))} ${sign} ${withFlaws(b, flawedCpp(range))})`;
   if (sign === "==") {
     const implies = [

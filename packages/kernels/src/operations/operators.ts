@@ -121,7 +121,8 @@ function onNumbers(pass: Pass, sign: BinaryOperator, a: Typed<NumberKind>, b: Ty
       const isApart = sign === "*" && pass.settings.isolatesProducts;
       const write = ([x, y]: string[], isSingle: boolean): string =>
         isApart ? `__${isSingle ? "f" : "d"}mul_rn(${x}, ${y})` : `(${x} ${sign} ${y})`;
-      return (wholes && ring(sign as RingSign, ...wholes)) ?? floating([a, b], write, true);
+      const result = wholes && ring(sign as RingSign, ...wholes);
+      return result ? { ...result, name: pass.nameOf(a, sign, b) } : floating([a, b], write, true);
     }
   }
 }

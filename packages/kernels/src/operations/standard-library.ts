@@ -3,8 +3,9 @@ import { type OperationName, operation } from "../scalar/operations.ts";
 import { TYPES } from "../scalar/types.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { Pass } from "../translate/pass.ts";
+import { around } from "../values/range.ts";
 import { asNumber, asScalar, codeAs, constant, isWholeValue, scalar, unrounded } from "../values/scalars.ts";
-import { BOOL, float, isNumber, precisionOf } from "../values/types.ts";
+import { BOOL, float, isNumber, precisionOf, whole } from "../values/types.ts";
 import { type Scalar, UNDEFINED, type Value } from "../values/value.ts";
 import { asBig, toBig, toNumber, wrapBig } from "./bigints.ts";
 import { leadingZeros, multiply32 } from "./bits.ts";
@@ -22,15 +23,33 @@ export function fromTable(name: OperationName, operands: readonly Value[], keeps
 }
 
 /** The result is a plain number even for an `f32`, since it is likely to go into an index, which must not be rounded. */
-function rounded(name: Rounding | "round", given: Value): Scalar {
+function rounded(pass: Pass, name: Rounding | "round", given: Value): Scalar {
   const value = asNumber(given);
   if (isWholeValue(value)) return value;
   const exact = name !== "round" && value.quotient && quotient(name, ...(value.quotient as [Whole, Whole]));
   if (exact) return exact;
   const precision = precisionOf(value.type);
-  const type = float(precision === "f64" ? precision : "plain", true);
-  const call = `${name === "round" ? "cn_round_half_up" : name}(${unrounded(value)})`;
-  return scalar(type, precision === "f32" ? `(double)${call}` : call);
+  const call = (code: string): string => `${name === "round" ? "cn_round_half_up" : name}(${code})`;
+  const code = call(unrounded(value));
+  if (precision === "f64") return scalar(float(precision, true), code);
+  const isSingle = precision === "f32" && value.choice === undefined;
+  const general = scalar(float("plain", true), isSingle ? `(double)${code}` : code, {
+    rough: isSingle ? code : undefined,
+  });
+  const retreat = pass.guess?.retreat();
+  if (retreat === undefined) {
+    pass.roundings++;
+    return general;
+  }
+  const { code: real } = pass.stable(scalar(float(isSingle ? "f32" : "plain"), unrounded(value)));
+  const bits = isSingle ? 24 : 30;
+  const convert = `__${isSingle ? "float" : "double"}2int_${{ floor: "rd", ceil: "ru", trunc: "rz", round: "rz" }[name]}`;
+  const result = pass.stable(
+    scalar(whole(around(1n << BigInt(bits))), `${convert}(${name === "round" ? call(real) : real})`),
+    name,
+  );
+  pass.emit(`if (cn_is_misguessed<${bits}>(${real}, ${result.code})) ${retreat}`);
+  return result;
 }
 
 function pick(name: "min" | "max", ...operands: Value[]): Scalar {
@@ -89,7 +108,7 @@ function createTable(): Map<unknown, Builtin> {
     ]),
     ...(["floor", "ceil", "trunc", "round"] as const).map((name): [unknown, Builtin] => [
       Math[name],
-      (_, x) => rounded(name, x),
+      (pass, x) => rounded(pass, name, x),
     ]),
     [
       Math.abs,

@@ -1,4 +1,5 @@
 // Arithmetic on JavaScript's whole numbers, in the narrowest integers that their ranges allow.
+import { constantForm } from "../values/forms.ts";
 import {
   around,
   corners,
@@ -17,15 +18,19 @@ import {
   ringRange,
   SAFE,
   span,
+  U32,
   WIDEST,
+  ZERO,
 } from "../values/range.ts";
 import { cast, fromFlawed, integerOf, scalar, type Typed, withFlaws } from "../values/scalars.ts";
 import { flawedCpp, integerCpp, isFlawed, type WholeType, whole } from "../values/types.ts";
+import type { Form, Scalar } from "../values/value.ts";
 
 export type Whole = Typed<WholeType>;
 export type Rounding = "floor" | "ceil" | "trunc";
 
-const SMALL = around(LENGTHS.hi);
+/** Beside such a number, one that JavaScript would round need not be rounded. */
+export const SMALL = around(LENGTHS.hi);
 
 function mayBeNegative({ lo, minusZero }: WholeType): boolean {
   return lo < 0n || minusZero;
@@ -43,6 +48,13 @@ function callFlawed(name: string, type: WholeType, ...operands: Whole[]): Whole 
   return fromFlawed(type, `${name}(${operands.map((operand) => withFlaws(operand, cpp)).join(", ")})`, cpp);
 }
 
+const MOST_OFFSETS = 8;
+
+function offsetsOf(sign: "+" | "-", from: Whole, by: Whole): NonNullable<Scalar["offsets"]> {
+  const own = from.offsets ?? (from.name === undefined ? [] : [[from.name, ZERO] as const]);
+  return own.map(([name, range]) => [name, ringRange(sign, range, by.type)]);
+}
+
 /** A sum, difference or product, unless no integer could hold it. */
 export function ring(sign: RingSign, a: Whole, b: Whole): Whole | undefined {
   const exact = ringRange(sign, a.type, b.type);
@@ -50,17 +62,26 @@ export function ring(sign: RingSign, a: Whole, b: Whole): Whole | undefined {
   const range = span(BigInt(Number(exact.lo)), BigInt(Number(exact.hi)));
   const type = whole(range, makesMinusZero(sign, a.type, b.type), a.type.nonFinite || b.type.nonFinite);
   const cpp = integerCpp(hull(range, a.type, b.type));
+  // The assembler finds the one instruction for a product of 32-bit numbers more often if they have no sign.
+  const isWidening = sign === "*" && cpp === "long long" && fits(hull(a.type, b.type), U32);
+  const operand = (x: Whole, isRough: boolean): string =>
+    isWidening ? cast(integerOf(x, "unsigned"), "unsigned", cpp) : integerOf(x, cpp, isRough);
   const apply = (isRough: boolean): string =>
-    cast(`(${integerOf(a, cpp, isRough)} ${sign} ${integerOf(b, cpp, isRough)})`, cpp, integerCpp(range));
+    cast(`(${operand(a, isRough)} ${sign} ${operand(b, isRough)})`, cpp, integerCpp(range));
   const rounded = (code: string): string => (fits(exact, SAFE) ? code : `cn_round_53(${code})`);
   const integer = rounded(apply(false));
   const name = { "+": "cn_plus", "-": "cn_minus", "*": "cn_times" }[sign];
   const code = isFlawed(type) ? rounded(callFlawed(name, type, a, b).code) : integer;
   // A number that JavaScript would round is far outside any length, and only another as large could bring it back.
   const staysFar = sign === "*" || fits(a.type, SMALL) || fits(b.type, SMALL);
-  if (!staysFar) return scalar(type, code, { integer });
+  const offsets =
+    sign === "*" || type.nonFinite || !fits(exact, SAFE)
+      ? undefined
+      : [...offsetsOf(sign, a, b), ...(sign === "+" ? offsetsOf(sign, b, a) : [])].slice(0, MOST_OFFSETS);
+  if (!staysFar) return scalar(type, code, { integer, offsets });
   return scalar(type, code, {
     integer,
+    offsets,
     rough: apply(true),
     form: a.form && b.form && { sign, a: a.form, b: b.form },
   });
@@ -70,14 +91,22 @@ export function negate(a: Whole): Whole {
   const type = whole(span(-a.type.lo, -a.type.hi), has(a.type, 0n), a.type.nonFinite);
   const cpp = integerCpp(span(type.lo, type.hi, a.type.lo, a.type.hi));
   const integer = cast(`(-${integerOf(a, cpp)})`, cpp, integerCpp(type));
-  const form = a.form && ({ sign: "-", a: { code: "0", range: span(0n) }, b: a.form } as const);
+  const form = a.form && ({ sign: "-", a: constantForm(0n), b: a.form } as const);
   return scalar(type, isFlawed(type) ? callFlawed("cn_negated", type, a).code : integer, { integer, form });
 }
 
 /** C++'s own operator, which is right for finite numbers where the divisor is neither 0 nor -1. */
 function divided(sign: "/" | "%", range: Range, a: Whole, b: Whole): string {
-  const cpp = integerCpp(hull(a.type, b.type));
+  const both = hull(a.type, b.type);
+  // The GPU divides only unsigned numbers, and takes several more instructions to see to a sign.
+  const cpp = both.lo < 0n ? integerCpp(both) : fits(both, U32) ? "unsigned" : "unsigned long long";
   return cast(`(${integerOf(a, cpp)} ${sign} ${integerOf(b, cpp)})`, cpp, integerCpp(range));
+}
+
+function remainderForm(a: Whole, b: Whole): Form | undefined {
+  if (b.form === undefined || b.type.lo < 1n || (a.type.lo < 0n && a.form === undefined)) return undefined;
+  const caps = [{ sign: "-", a: b.form, b: constantForm(1n) } as const];
+  return { least: 0n, caps, isEach: true, dividend: a.type.lo < 0n ? a.form : undefined };
 }
 
 export function remainder(a: Whole, b: Whole): Whole {
@@ -86,7 +115,7 @@ export function remainder(a: Whole, b: Whole): Whole {
   const general = callFlawed("cn_rest", type, a, b);
   if (type.nonFinite || has(b.type, -1n)) return general;
   const integer = divided("%", range, a, b);
-  return scalar(type, type.minusZero ? general.code : integer, { integer });
+  return scalar(type, type.minusZero ? general.code : integer, { integer, form: remainderForm(a, b) });
 }
 
 /** A rounded quotient, unless JavaScript's own division could round it across a whole number. */
@@ -107,7 +136,12 @@ export function extreme(name: "min" | "max", a: Whole, b: Whole): Whole {
   const type = whole(range, (a.type.minusZero || b.type.minusZero) && has(range, 0n), nonFinite);
   if (isFlawed(type)) return callFlawed(`cn_extreme<${name === "max"}>`, type, a, b);
   const cpp = integerCpp(hull(a.type, b.type));
-  return scalar(type, cast(`${name}(${integerOf(a, cpp)}, ${integerOf(b, cpp)})`, cpp, integerCpp(range)));
+  const code = cast(`${name}(${integerOf(a, cpp)}, ${integerOf(b, cpp)})`, cpp, integerCpp(range));
+  const caps = [b.form, a.form].filter((form) => form !== undefined);
+  const isEach = name === "min";
+  return scalar(type, code, {
+    form: isEach || caps.length === 2 ? { least: range.lo, caps, isEach } : undefined,
+  });
 }
 
 export function absolute(a: Whole): Whole {

@@ -3,8 +3,8 @@
 import { span } from "../values/range.ts";
 import { whole } from "../values/types.ts";
 import type { Bounds, Form } from "../values/value.ts";
-import type { Rendered } from "./lines.ts";
-import { relabel } from "./render.ts";
+import { type Rendered, textOfLines } from "./lines.ts";
+import { relabel, rolled } from "./render.ts";
 
 /** Two such numbers can be added in 32 bits. */
 const MOST = (1n << 30n) - 1n;
@@ -17,7 +17,8 @@ export interface Assumptions {
 
 function namesIn(form: Form, depth = 8): string[] {
   if (depth === 0) return [];
-  if (!("code" in form)) return [form.a, form.b].flatMap((part) => namesIn(part, depth - 1));
+  if ("caps" in form) return form.caps.flatMap((part) => namesIn(part, depth - 1));
+  if ("sign" in form) return [form.a, form.b].flatMap((part) => namesIn(part, depth - 1));
   return form.definition ? namesIn(form.definition, depth - 1) : form.name ? [form.name] : [];
 }
 
@@ -43,14 +44,24 @@ export function assumptionsFor(
   };
 }
 
+/** The two copies under their test, unless they differ in their shared memory, which they must have in common. */
 export function eitherBody(
   { test }: Assumptions,
   usual: readonly Rendered[],
   general: readonly Rendered[],
-): Rendered[] {
+): Rendered[] | undefined {
+  const isShared = ({ text }: Rendered): boolean => text.startsWith("__shared__");
+  const shared = usual.filter(isShared);
+  if (textOfLines(shared, false) !== textOfLines(general.filter(isShared), false)) return undefined;
   const inside = (lines: readonly Rendered[]): Rendered[] =>
-    lines.map((line) => ({ ...line, depth: line.depth + 1 }));
-  const first = [{ text: `if (${test}) {`, depth: 1 }, ...inside(usual)];
+    lines.filter((line) => !isShared(line)).map((line) => ({ ...line, depth: line.depth + 1 }));
+  const first = [...shared, { text: `if (${test}) {`, depth: 1 }, ...inside(usual)];
   relabel(first, 0);
-  return [...first, { text: "} else {", depth: 1 }, ...inside(general), { text: "}", depth: 1 }];
+  const second = inside(rolled(general)).map((line) => ({
+    ...line,
+    text: line.text.replace(/"[^"]*"|\bcn_rest\b/g, (found) =>
+      found === "cn_rest" ? "cn_rest_apart" : found,
+    ),
+  }));
+  return [...first, { text: "} else {", depth: 1 }, ...second, { text: "}", depth: 1 }];
 }

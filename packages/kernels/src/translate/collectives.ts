@@ -20,6 +20,7 @@ import {
 import { isUndefined, misfit, type Scalar, type Value } from "../values/value.ts";
 import { zip } from "./aggregates.ts";
 import { hostFunction } from "./calls.ts";
+import { assuming } from "./facts.ts";
 import type { Pass } from "./pass.ts";
 
 /** The lanes that take part, which by default are all that have not returned. */
@@ -50,7 +51,7 @@ export function shuffle(
   if (![1, 2, 4, 8, 16, 32].includes(size as number))
     throw new Refusal("A shuffle's width must be a constant power of two, up to 32.");
   const from = pass.stable(wrap32(lane), "lane").code;
-  const move = `[=](unsigned word) { return __shfl${kind}_sync(${maskOf(mask)}, word, ${from}, ${size}); }`;
+  const move = `[=](unsigned cn_word) { return __shfl${kind}_sync(${maskOf(mask)}, cn_word, ${from}, ${size}); }`;
   return zip(pass, [value], ([part]) => {
     const type = anyBits(asScalar(part).type);
     return together(pass, type, `cn_move(${codeAs(part, type)}, ${move})`);
@@ -109,9 +110,11 @@ export function acrossBlock(
   const [struct, a, b, operation, total] = ["state", "a", "b", "combine", name].map((hint) =>
     pass.name(hint),
   );
-  const { exit } = pass;
+  const { exit, facts } = pass;
   pass.exit = `return ${a};`;
   for (;;) {
+    // What the last try learnt of `a` and `b` was for narrower types.
+    pass.facts = assuming(facts);
     const [lines, result] = pass.capture(() => {
       const pair = [fieldsOf(a), fieldsOf(b)];
       return combine.is === "callable"

@@ -45,6 +45,11 @@ export class Facts {
     return number === 1 ? tree?.[2] : undefined;
   }
 
+  rangeOf(name: string): ScalarType | undefined {
+    const fact = this.get(name);
+    return typeof fact === "object" ? fact : undefined;
+  }
+
   set(name: string | object, fact: Fact): void {
     const number = this.#numbers.get(name) ?? this.#numbers.size + 1;
     this.#numbers.set(name, number);

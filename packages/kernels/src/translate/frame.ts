@@ -19,6 +19,15 @@ export class Scope {
     this.#places.set(name, place);
   }
 
+  get size(): number {
+    return this.#places.size;
+  }
+
+  /** Forgets what was declared after it had this size. */
+  rewind(size: number): void {
+    for (const name of [...this.#places.keys()].slice(size)) this.#places.delete(name);
+  }
+
   own(name: string): Place | undefined {
     return this.#places.get(name);
   }

@@ -1,9 +1,22 @@
 // An index that is linear in a loop's counter is in range throughout if it is at both ends. Such a loop gets a second
 // copy without those checks, which the compiler can unroll and vectorise as it does C++.
-import { fits, type Range, ringRange, span, WIDEST } from "../values/range.ts";
-import type { Form, Scalar } from "../values/value.ts";
+import {
+  capped,
+  codeOf,
+  combined,
+  constantForm,
+  exactly,
+  rangeOf,
+  replaced,
+  type Spread,
+  UNKNOWN,
+} from "../values/forms.ts";
+import { fits, hull, overlap, span, WIDEST } from "../values/range.ts";
+import { isRanged } from "../values/types.ts";
+import type { Form, Leaf, Scalar } from "../values/value.ts";
+import type { Facts } from "./facts.ts";
 import type { Copied } from "./lines.ts";
-import type { IndexCheck, OpenLoop, Pass } from "./pass.ts";
+import type { Extreme, IndexCheck, OpenLoop, Pass } from "./pass.ts";
 
 /** The variable that a loop counts with, and the least and greatest values that its body can see, in either order. */
 export interface Counter {
@@ -18,22 +31,12 @@ const MOST_HEIGHT = 2;
 /** The name of a part that no outer loop may take for unchanging. */
 const OPAQUE = "?";
 
-function rangeOf(form: Form): Range {
-  if ("code" in form) return form.range;
-  const [a, b] = [rangeOf(form.a), rangeOf(form.b)];
-  return fits(a, WIDEST) && fits(b, WIDEST)
-    ? ringRange(form.sign, a, b)
-    : span(WIDEST.lo - 1n, WIDEST.hi + 1n);
-}
-
-function codeOf(form: Form): string {
+/** The test, unless the ranges prove it. */
+function testOf({ form, side }: Extreme, length: Form): string[] {
   const { lo, hi } = rangeOf(form);
-  if (lo === hi) return `${lo}ll`;
-  return "code" in form ? `(long long)${form.code}` : `(${codeOf(form.a)} ${form.sign} ${codeOf(form.b)})`;
-}
-
-function constantForm(value: bigint): Form {
-  return { code: `${value}`, range: span(value) };
+  const mayBeLow = side !== "high" && lo < 0n;
+  if (side === "low" || hi < rangeOf(length).lo) return mayBeLow ? [`${codeOf(form)} >= 0`] : [];
+  return [`${mayBeLow ? "(unsigned long long)" : ""}${codeOf(form)} < ${codeOf(length)}`];
 }
 
 /** Rewrites forms so that they can be worked out before one loop. */
@@ -42,31 +45,42 @@ export class Hoister {
   readonly #assigned: ReadonlySet<string>;
   /** How many names there were before the loop. */
   readonly #older: number;
+  /** What holds where it starts. */
+  readonly #entry: Facts | undefined;
 
-  constructor(pass: Pass, { memo }: OpenLoop, older: number) {
+  constructor(pass: Pass, { memo }: OpenLoop, older: number, entry: Facts | undefined) {
     this.#pass = pass;
     this.#assigned = new Set(Array.from(memo.assigned, ({ name }) => name));
     this.#older = older;
+    this.#entry = entry;
   }
 
-  /** The form with `end` for the counter, if it is linear in that and nothing else in it varies. */
-  at(form: Form, counter?: string, end?: Form): Form | undefined {
+  #atEntry(leaf: Leaf): Leaf {
+    const { name, range, declared = range } = leaf;
+    const known = name === undefined ? undefined : this.#entry?.rangeOf(name);
+    return { ...leaf, declared, range: known && isRanged(known) ? overlap(declared, known) : declared };
+  }
+
+  /** The form's bounds, if they are linear in the counter and nothing else in them varies. */
+  #spread(form: Form, counter?: Leaf): Spread {
     let parts = 0;
-    const visit = (part: Form): [Form, isLinear: boolean] | undefined => {
-      if (++parts > MOST_PARTS) return undefined;
-      if ("code" in part) {
-        const { name, definition } = part;
-        if (name !== undefined && name === counter) return [end as Form, true];
-        if (name === OPAQUE || (name !== undefined && this.#assigned.has(name))) return undefined;
-        const isInside = name !== undefined && (this.#pass.names.get(name) ?? -1) >= this.#older;
-        return isInside ? definition && visit(definition) : [part, false];
-      }
-      const [a, b] = [visit(part.a), visit(part.b)];
-      if (a === undefined || b === undefined || (part.sign === "*" && a[1] && b[1])) return undefined;
-      return [{ sign: part.sign, a: a[0], b: b[0] }, a[1] || b[1]];
+    const visit = (part: Form): Spread => {
+      if (++parts > MOST_PARTS) return UNKNOWN;
+      if ("sign" in part) return combined(part.sign, visit(part.a), visit(part.b));
+      if ("caps" in part) return capped(part, part.caps.map(visit), part.dividend && visit(part.dividend));
+      const { name, definition } = part;
+      if (name !== undefined && name === counter?.name) return exactly(counter, true);
+      if (name === OPAQUE || (name !== undefined && this.#assigned.has(name))) return UNKNOWN;
+      const isInside = name !== undefined && (this.#pass.names.get(name) ?? -1) >= this.#older;
+      return isInside ? (definition ? visit(definition) : UNKNOWN) : exactly(this.#atEntry(part), false);
     };
-    const found = visit(form)?.[0];
-    return found && fits(rangeOf(found), WIDEST) ? found : undefined;
+    return visit(form);
+  }
+
+  /** The form, if nothing in it varies. */
+  at(form: Form): Form | undefined {
+    const { lows, highs } = this.#spread(form);
+    return lows && lows === highs && fits(rangeOf(lows[0]), WIDEST) ? lows[0] : undefined;
   }
 
   /** The counter of a loop with this test, whose only assignment to it is `stepped`. `first` is the value that it starts with. */
@@ -77,7 +91,7 @@ export class Hoister {
     first: Form | undefined,
   ): Counter | undefined {
     const { form } = stepped;
-    if (order === undefined || form === undefined || "code" in form || form.sign === "*") return undefined;
+    if (order === undefined || form === undefined || !("sign" in form) || form.sign === "*") return undefined;
     if (!("code" in form.a) || form.a.name !== name || rangeOf(form.b).lo < 1n) return undefined;
     const [own, other] = form.sign === "+" ? [order.low, order.high] : [order.high, order.low];
     const limit = own.name === name && other.form ? this.at(other.form) : undefined;
@@ -99,10 +113,26 @@ export class Hoister {
     return { name, ends: [start, last] };
   }
 
-  #hoisted({ number, indices, length }: IndexCheck, { name, ends }: Counter): IndexCheck | undefined {
-    const own = indices.flatMap((index) => ends.map((end) => this.at(index, name, end)));
+  /** What must be tested at the loop's two ends. */
+  #extremes({ form, side }: Extreme, { name, ends }: Counter): Extreme[] | undefined {
+    const counter = { code: name, name, range: hull(...ends.map(rangeOf)) };
+    const { lows, highs, dividends } = this.#spread(form, counter);
+    if ((side !== "high" && !lows) || (side !== "low" && !highs)) return undefined;
+    const on = (own: Extreme["side"], forms: readonly Form[] = []): Extreme[] =>
+      forms.flatMap((each) => ends.map((end) => ({ form: replaced(each, counter, end), side: own })));
+    const bounds = [...on("low", side === "high" ? [] : lows), ...on("high", side === "low" ? [] : highs)];
+    const all = [...(lows === highs ? on(side, lows) : bounds), ...on("low", dividends)];
+    // Bounds that are too loose ever to pass would keep the loop's other checks too.
+    const mayPass = (each: Extreme): boolean => each.side !== "low" || rangeOf(each.form).hi >= 0n;
+    return all.every((each) => fits(rangeOf(each.form), WIDEST) && mayPass(each)) ? all : undefined;
+  }
+
+  #hoisted({ number, indices, length }: IndexCheck, counter: Counter): IndexCheck | undefined {
+    const own = indices.map((index) => this.#extremes(index, counter));
     const size = this.at(length);
-    return size && !own.includes(undefined) ? { number, indices: own as Form[], length: size } : undefined;
+    return size && !own.includes(undefined)
+      ? { number, indices: own.flat() as Extreme[], length: size }
+      : undefined;
   }
 
   /** Gives the loop its tests, which may replace those of the loops inside it. It returns the checks that they make. */
@@ -113,14 +143,7 @@ export class Hoister {
       return !all.includes(undefined) && checks.push(...(all as IndexCheck[])) > 0;
     });
     const tests = new Set(
-      checks.flatMap(({ indices, length }) =>
-        indices.flatMap((index) => {
-          const { lo, hi } = rangeOf(index);
-          return lo >= 0n && hi < rangeOf(length).lo
-            ? []
-            : [`(unsigned long long)${codeOf(index)} < ${codeOf(length)}`];
-        }),
-      ),
+      checks.flatMap(({ indices, length }) => indices.flatMap((index) => testOf(index, length))),
     );
     if (checks.length === 0 || tests.size > MOST_TESTS || loop.height >= MOST_HEIGHT + absorbed.length)
       return [];

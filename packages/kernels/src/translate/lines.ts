@@ -6,17 +6,23 @@ export interface Statement {
   readonly location?: Location | undefined;
   /** The name that it declares, if it has no effect, and so can be moved or left out. */
   readonly spare?: string | undefined;
+  /** What to do in its place if one of its checks fails. */
+  readonly exit?: string;
 }
 
 /** A test of constants, and the call that fails the launch where it is false, and gives false. */
 export interface Check {
   readonly test: string;
   readonly report: string;
+  /** The same for two checks of the same values. */
+  readonly name: string | undefined;
 }
 
 export interface Block extends Statement {
   readonly body: readonly Line[];
   readonly otherwise?: readonly Line[];
+  /** Whether it is only a quicker way to do what follows it. */
+  readonly isShortcut?: boolean;
 }
 
 /** Code that has a second copy without some of its checks, for when `tests` show that those would all pass. */

@@ -23,7 +23,7 @@ function missing(owner: string, key: string, advice = ""): Place {
   const reason = `, since ${owner} has no \`${key}\`${advice}`;
   return fixed(
     { is: "host", value: undefined, reason },
-    `A field cannot be added. Give \`${key}\` a value where the object is made.`,
+    `A field cannot be added to ${owner}. Give \`${key}\` a value where the object is made.`,
   );
 }
 

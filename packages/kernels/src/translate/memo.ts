@@ -17,6 +17,8 @@ export class Memo implements History {
   /** For a loop, the variables that are assigned in it, each with what it may be after a turn. */
   readonly assigned = new Set<Memo>();
   readonly carried = new Map<Memo, ScalarType>();
+  /** How often each of those has been bounded by the number of turns. */
+  readonly bounded = new Map<Memo, number>();
   readonly #children = new Map<unknown, Memo>();
 
   child(key: unknown): Memo {

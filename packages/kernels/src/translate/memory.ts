@@ -83,13 +83,16 @@ function integerIndex(pass: Pass, given: Value): { index: Whole; mayBeOdd: boole
   if (isBig(given)) {
     const { code } = pass.stable(given);
     const cpp = commonCpp(given.type);
-    const fitsIndex = cpp === "__int128" ? `${code} == (long long)${code}` : `${code} >> 63 == 0`;
+    const fitsIndex = cpp === "cn_int128" ? `${code} == (long long)${code}` : `${code} >> 63 == 0`;
     const clamped = cpp === "long long" ? code : `(${fitsIndex} ? (long long)${code} : cn_no_index)`;
     return { index: scalar(any, clamped), mayBeOdd: clamped !== code };
   }
   if (given.is !== "scalar" || given.type.kind === "bool") throw misfit("a number as its index", given);
   const number = asNumber(given);
-  if (!isWholeValue(number)) return { index: scalar(any, `cn_index(${unrounded(number)})`), mayBeOdd: true };
+  if (!isWholeValue(number)) {
+    pass.realIndices++;
+    return { index: scalar(any, `cn_index(${number.rough ?? unrounded(number)})`), mayBeOdd: true };
+  }
   if (number.type.nonFinite) {
     const code = `(${number.code}.odd == 0 ? ${integerOf(number, "long long", true)} : cn_no_index)`;
     return { index: scalar(any, code), mayBeOdd: true };
@@ -124,7 +127,8 @@ export function checkedIndex(
       : fits(range, U32)
         ? integerCpp(range)
         : "long long";
-  const where = axis === undefined ? "a length of {2}" : `axis ${axis}, whose size is {2}`;
+  const shown = length.constant ?? "{2}";
+  const where = axis === undefined ? `a length of ${shown}` : `axis ${axis}, whose size is ${shown}`;
   const texts = [
     `The index {1} is outside ${where}`,
     ...(converted.mayBeOdd ? ["The index is not a whole number of 64 bits"] : []),
@@ -138,10 +142,13 @@ export function checkedIndex(
     `${integerOf(index, both)} < ${integerOf(length, both)}`,
     message,
     index.code,
-    length.code,
+    length.constant === undefined ? length : undefined,
+    pass.nameOf(given as Scalar, "<", size),
   );
   if (index.form && length.form)
-    pass.loops.at(-1)?.checks.push({ number, indices: [index.form], length: length.form });
+    pass.loops
+      .at(-1)
+      ?.checks.push({ number, indices: [{ form: index.form, side: "both" }], length: length.form });
   return [index, [test]];
 }
 
@@ -200,6 +207,7 @@ export class Element implements Place {
   /** Assigns to the element under another spelling. */
   put(target: string, code: string): void {
     this.checkWritable();
+    this.#pass.effects++;
     this.#pass.emit(
       `${this.tests.length === 0 ? "" : `if (${this.tests.join(" && ")}) `}${target} = ${bare(code)};`,
     );

@@ -2,6 +2,7 @@ import type { AnyNode } from "acorn";
 import type { Location } from "../text/origin.ts";
 import { Refusal } from "../text/refusal.ts";
 import type { UserFunction } from "../text/user-function.ts";
+import type { Range } from "../values/range.ts";
 import { bare, named, narrowed, scalar } from "../values/scalars.ts";
 import { cppOf, integerCpp, type ScalarType, type WholeType } from "../values/types.ts";
 import type { Bounds, Form, History, Scalar } from "../values/value.ts";
@@ -16,10 +17,16 @@ export interface Settings {
   readonly isolatesProducts?: boolean;
 }
 
-/** A check that each of the indices is below a length. */
+/** An index, or a bound on one. A low one must not be negative, and a high one must be below the length. */
+export interface Extreme {
+  readonly form: Form;
+  readonly side: "low" | "high" | "both";
+}
+
+/** A check that each of the indices is in range. */
 export interface IndexCheck {
   readonly number: number;
-  readonly indices: readonly Form[];
+  readonly indices: readonly Extreme[];
   readonly length: Form;
 }
 
@@ -32,6 +39,8 @@ export interface OpenLoop {
   readonly inner: { readonly line: Copied; readonly checks: readonly IndexCheck[] }[];
   /** How deep the copies inside it nest. */
   height: number;
+  /** How far one turn can move each variable that it assigns. */
+  readonly drifts: Map<Memo, Range>;
 }
 
 /** Lines whose declarations can be seen only while they are being written. */
@@ -72,6 +81,7 @@ type Choice = NonNullable<Scalar["choice"]>;
 const MOST_SIZE = 400_000;
 const MOST_TRIES = 20;
 const MOST_DEPTH = 400;
+const LONGEST_NAME = 200;
 
 /** One pass over a function, and the code that it has written so far. */
 export class Pass {
@@ -98,6 +108,9 @@ export class Pass {
   readonly library: Record<string, string> = {};
   readonly messages: string[] = [];
   readonly checks: Check[] = [];
+  /** The lengths among the kernel's parameters, which a failed check need not keep, and those that checks name by their places. */
+  readonly lastingLengths = new Set<string>();
+  readonly lengths: string[] = [];
   /** What whole numbers have been divided by. */
   readonly divisors: Form[] = [];
   readonly loops: OpenLoop[] = [];
@@ -108,9 +121,19 @@ export class Pass {
   /** How many barriers and warp operations, and how many loops, it has met. */
   collectives = 0;
   loopCount = 0;
+  /** How many writes to memory or the output, and how many calls of `shared` and `local`. */
+  effects = 0;
+  allocations = 0;
+  /** How many floats it has rounded to whole ones, and how many it has taken as indices. */
+  roundings = 0;
+  realIndices = 0;
+  /** While rounded floats are taken for integers, the jump to the copy in which they are not, unless it is too late. */
+  guess: { retreat(): string | undefined } | undefined;
   /** Each name's place among them all. */
   readonly names = new Map<string, number>();
   readonly mutableNames = new Map<string, Memo>();
+  /** How often each variable may have changed so far. */
+  readonly #versions = new Map<string, number>();
   #depth = 0;
   readonly #counts = new Map<string, number>();
 
@@ -165,11 +188,26 @@ export class Pass {
       .replace(/^[^A-Za-z]+|[^A-Za-z\d]/g, "")
       .slice(0, 40)
       .replace(/^(cn)?$/, "v");
-    const count = (this.#counts.get(stem) ?? 0) + 1;
-    const name = `${stem}_${count > 1 ? count : ""}`;
+    let [count, name] = [this.#counts.get(stem) ?? 0, ""];
+    do name = `${stem}_${++count > 1 ? count : ""}`;
+    while (this.names.has(name));
     this.#counts.set(stem, count);
     this.names.set(name, this.names.size);
     return name;
+  }
+
+  /** Notes that a variable has a new value, to which nothing known of sums and products with it applies. */
+  change(name: string): void {
+    this.#versions.set(name, (this.#versions.get(name) ?? 0) + 1);
+  }
+
+  /** A name for the facts of a sum or a product, which is the same until one of its variables changes. */
+  nameOf(a: Scalar, sign: string, b: Scalar): string | undefined {
+    const parts = [a, b].map(({ name, constant }) =>
+      name === undefined ? constant : `${name}@${this.#versions.get(name) ?? ""}`,
+    );
+    const name = `(${parts.join(sign)})`;
+    return parts.includes(undefined) || name.length > LONGEST_NAME ? undefined : name;
   }
 
   emit(text: string, spare?: string): void {
@@ -243,8 +281,7 @@ export class Pass {
   }
 
   rangeOf(name: string): ScalarType | undefined {
-    const fact = this.facts?.get(name);
-    return typeof fact === "object" ? fact : undefined;
+    return this.facts?.rangeOf(name);
   }
 
   /** The number of a message about the code that is being translated. It may have `{1}` and `{2}`. */
@@ -256,8 +293,14 @@ export class Pass {
     return this.messages.push(...texts.map((text) => `${text}, in ${shown}.`)) - texts.length;
   }
 
-  /** Code that is true if `test` is, and otherwise fails the launch with a message and two integers. */
-  check(test: string, message: string | number, a = "0", b = "0"): string {
-    return checkMark(this.checks.push({ test, report: `checks.pass(${test}, ${message}, ${a}, ${b})` }) - 1);
+  /** Code that is true if `test` is, and otherwise fails the launch with a message and perhaps an index and a length. */
+  check(test: string, message: string | number, index = "0", length?: Scalar, name?: string): string {
+    const given = `${test}, ${message}, ${index}`;
+    let report = `checks.pass(${given})`;
+    if (length?.name !== undefined && this.lastingLengths.has(length.name)) {
+      if (!this.lengths.includes(length.name)) this.lengths.push(length.name);
+      report = `checks.pass<${this.lengths.indexOf(length.name)}>(${given})`;
+    } else if (length !== undefined) report = `checks.passBelow(${given}, ${length.code})`;
+    return checkMark(this.checks.push({ test, report, name }) - 1);
   }
 }

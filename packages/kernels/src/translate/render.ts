@@ -1,20 +1,66 @@
-import { type Check, type Line, type Rendered, STOP, type Statement } from "./lines.ts";
+import { type Check, checksIn, type Line, type Rendered, STOP, type Statement } from "./lines.ts";
 import { withRuns } from "./runs.ts";
 
+/** The checks that every way to a line has made. A repeat of one need not note its failure, which would not be the first. */
+class Made {
+  readonly #names = new Set<string>();
+  readonly #order: string[] = [];
+
+  isRepeat({ name }: Check): boolean {
+    if (name === undefined) return false;
+    if (this.#names.has(name)) return true;
+    this.#names.add(name);
+    this.#order.push(name);
+    return false;
+  }
+
+  inBlock(write: () => void): void {
+    const { length } = this.#order;
+    write();
+    for (const name of this.#order.splice(length)) this.#names.delete(name);
+  }
+}
+
 /** The text without the checks that this copy does not need, and with the others written out. */
-function withChecks(text: string, checks: readonly Check[], skipped: ReadonlySet<number>): string {
+function withChecks(
+  text: string,
+  checks: readonly Check[],
+  skipped: ReadonlySet<number>,
+  made: Made,
+): string {
   if (!text.includes("@")) return text;
   return text
     .replace(/@(\d+)@/g, (mark, number) => (skipped.has(Number(number)) ? "#" : mark))
     .replace(/# && | && #/g, "")
     .replace(/^if \(#\) |(?<= = )# \? (.*) : [^;]*/, "$1")
     .replaceAll("#", "true")
-    .replace(/@(\d+)@/g, (_, number) => checks[number].report);
+    .replace(/@(\d+)@/g, (_, number) =>
+      made.isRepeat(checks[number]) ? `(${checks[number].test})` : checks[number].report,
+    );
+}
+
+const ROLLED = "#pragma unroll 1";
+
+/**
+ * A copy that seldom runs. Unrolled, it would take the compiler's time, and registers from the other copy. But an array
+ * stays in registers only in an unrolled loop.
+ */
+export function rolled(lines: readonly Rendered[]): readonly Rendered[] {
+  if (lines.some(({ text }) => /\b(local|table)_\d*\[/.test(text))) return lines;
+  return lines.flatMap((line) =>
+    line.text === ROLLED
+      ? []
+      : line.text.startsWith("while (")
+        ? [{ text: ROLLED, depth: line.depth }, line]
+        : [line],
+  );
 }
 
 export function render(lines: readonly Line[], checks: readonly Check[]): Rendered[] {
   const out: Rendered[] = [];
-  const visit = (
+  const made = new Made();
+  const visit = (...args: Parameters<typeof write>): void => made.inBlock(() => write(...args));
+  const write = (
     all: readonly Line[],
     depth: number,
     skipped: ReadonlySet<number>,
@@ -30,22 +76,24 @@ export function render(lines: readonly Line[], checks: readonly Check[]): Render
         visit(line.copied, depth + 1, new Set([...skipped, ...line.checks]), isCold);
         relabel(out, first);
         put("} else {");
-        // Unrolled, this copy would take registers from the other. But an array stays in registers only in such a loop.
-        if (
-          "body" in line.copied[0] &&
-          !out.slice(first).some(({ text }) => /\b(local|table)_\d*\[/.test(text))
-        )
-          put("#pragma unroll 1");
+        const second = out.length;
         visit(line.copied, depth + 1, skipped, true);
+        for (const each of rolled(out.splice(second))) out.push(each);
         put("}");
       } else if ("body" in line) {
+        if (isCold && line.isShortcut) continue;
         put(`${line.text} {`.trim(), line);
         visit(line.body, depth + 1, skipped, isCold);
         if (line.otherwise?.length) put("} else {");
         visit(line.otherwise ?? [], depth + 1, skipped, isCold);
         put("}");
+      } else if (line.exit !== undefined && line.text.includes("@")) {
+        const own = checksIn(line.text);
+        for (const { test, report } of own.filter((each) => !skipped.has(each)).map((each) => checks[each]))
+          put(`if (!(${test})) { ${report}; ${line.exit} }`, { location: line.location });
+        put(withChecks(line.text, checks, new Set(own), made), line);
       } else if (checks.length > 0 || !line.text.startsWith(STOP))
-        put(withChecks(line.text, checks, skipped), line);
+        put(withChecks(line.text, checks, skipped, made), line);
     }
   };
   visit(lines, 1, new Set(), false);

@@ -9,6 +9,7 @@ import { branch } from "./branches.ts";
 import { assign, destructure, evaluate, test } from "./expressions.ts";
 import { assuming } from "./facts.ts";
 import { type Frame, Label, Scope, type Target } from "./frame.ts";
+import { withGuesses } from "./guesses.ts";
 import { translateLoop } from "./loops.ts";
 import { memberOf } from "./members.ts";
 import { unsupported } from "./unsupported.ts";
@@ -61,7 +62,7 @@ function declareFunctions(frame: Frame, statements: readonly Ast.AnyNode[]): voi
 
 export function translateAll(frame: Frame, statements: readonly Ast.AnyNode[]): void {
   declareFunctions(frame, statements);
-  for (const each of statements) translateStatement(frame, each);
+  withGuesses(frame, statements, (each) => translateStatement(frame, each));
 }
 
 /** Translates what `break` can leave, other than a loop. */
@@ -132,7 +133,7 @@ function translateForOf(
         const item = pass.at(right, () => memberOf(pass, list, index.read()).read());
         if (left.type === "VariableDeclaration") initialise(frame, left.kind, left.declarations[0].id, item);
         else destructure(frame, left, item, (target, part) => assign(frame, target, part));
-        translateStatement(frame, body);
+        translateAll(frame, [body]);
       }),
     update: () => index.write(binary(pass, "+", index.read(), constant(1))),
   });
@@ -150,7 +151,7 @@ function translateFor(
     names,
     testsLast: node.type === "DoWhileStatement",
     test: () => (node.test ? test(frame, node.test) : constant(true)),
-    body: () => translateStatement(frame, node.body),
+    body: () => translateAll(frame, [node.body]),
     update: () => update && evaluate(frame, update, "effect"),
   });
 }

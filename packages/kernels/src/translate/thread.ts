@@ -79,6 +79,7 @@ function allocate(pass: Pass, kind: "shared" | "local", given: Value, size: Valu
       `This makes ${total} bytes of ${kind} memory, and the most is ${MOST_BYTES[kind]}. For more, ${others}.`,
     );
   }
+  pass.allocations++;
   const name = pass.name(kind);
   const declaration = `${elementCpp(pass, type)} ${name}[${product(shape)}]`;
   const space = kind === "local" ? "" : `__shared__ __align__(${Math.max(typeInfo(type).alignment, 16)}) `;
@@ -95,6 +96,7 @@ function allocate(pass: Pass, kind: "shared" | "local", given: Value, size: Valu
 function dynamicShared(pass: Pass, given: Value): Value {
   const type = elementTypeOf(given);
   const { size } = typeInfo(type);
+  pass.allocations++;
   const address = addressOf(pass, type, false, `((${elementCpp(pass, type)}*)cn_dynamic_shared)`);
   const length = scalar(whole(span(0n, 1n << 24n)), `(int)(cn_dynamic_shared_bytes() / ${size})`);
   return flatMemory(address, pass.stable(length, "length"));
@@ -117,6 +119,7 @@ function atomicTarget(pass: Pass, memory: Value, index: Value): [Element, Number
 function atomically(pass: Pass, name: AtomicName, memory: Value, index: Value, ...operands: Value[]): Value {
   const [element, type] = atomicTarget(pass, memory, index);
   element.checkWritable();
+  pass.effects++;
   if (name.startsWith("bitwise") && !type.isInteger)
     throw new Refusal(`This needs memory of integers, and gets ${type.name}.`);
   const codes = [`&${element.code}`, ...operands.map((operand) => `(${toRegister(type, operand)})`)];
@@ -191,6 +194,7 @@ export function threadOf(pass: Pass): Value {
     fma: (a, b, c) => floating([a, b, c], (codes) => `fma(${codes.join(", ")})`),
     popCount: (value) => scalar(whole(span(0n, 32n)), `__popc(${wrap32(value).code})`),
     print(...values) {
+      pass.effects++;
       print(pass, values);
       return UNDEFINED;
     },
@@ -208,9 +212,10 @@ export function threadOf(pass: Pass): Value {
     if (type.kind !== "bool" && type.kind !== "complex")
       functions[type.name] = (value) => convert(pass, type, value);
   const [lane, warp] = ["%", "/"].map((sign) => named(whole(span(0n, 31n)), `(cn_rank() ${sign} 32)`));
-  return aggregate("object", [
+  const thread = aggregate("object", [
     ...Object.entries(indicesOf(pass)),
     ...Object.entries({ lane, warp, warpSize: constant(32) }),
     ...Object.entries(functions).map(([name, fn]) => [name, builtin(fn)] as const),
   ]);
+  return { ...thread, label: "the thread (a kernel's first parameter, before those of its signature)" };
 }

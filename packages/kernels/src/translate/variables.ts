@@ -18,6 +18,7 @@ import {
   noteCopy,
   stabilise,
 } from "./aggregates.ts";
+import { drift } from "./drifts.ts";
 import { SET, UNSET } from "./facts.ts";
 import type { Line } from "./lines.ts";
 import type { Memo } from "./memo.ts";
@@ -121,6 +122,8 @@ export class Storage implements Place {
     pass.emit(`${declares ? `${cppOf(type)} ` : ""}${this.#name} = ${bare(codeAs(value, type))};`);
     pass.facts?.set(this.#name, isRanged(type) ? value.type : SET);
     pass.assignments.push({ memo, value, line: pass.lines.at(-1) as Line });
+    pass.change(this.#name);
+    drift(pass.loops.at(-1), memo, value.offsets?.find(([name]) => name === this.#name)?.[1]);
     for (const { memo: loop } of pass.loops) {
       if (!loop.assigned.has(memo)) pass.learn();
       loop.assigned.add(memo);

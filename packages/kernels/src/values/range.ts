@@ -37,6 +37,7 @@ export const SAFE = around(1n << 53n);
 export const WIDEST = around((1n << 63n) - (1n << 24n));
 /** No memory has more elements. */
 export const LENGTHS = unsigned(44);
+export const ZERO = span(0n);
 
 export function least(a: bigint, b: bigint): bigint {
   return a < b ? a : b;

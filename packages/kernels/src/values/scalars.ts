@@ -38,10 +38,8 @@ export function named<T extends ScalarType>(type: T, name: string, isStable = tr
 }
 
 function integerLiteral(value: bigint, cpp: string): string {
-  if (cpp.includes("__int128")) {
-    const [high, low] = [value >> 64n, value].map((half) => `${BigInt.asUintN(64, half)}ull`);
-    return `(${cpp})((unsigned __int128)${high} << 64 | ${low})`;
-  }
+  if (cpp.endsWith("128"))
+    return `${cpp}(${[value, value >> 64n].map((half) => `${BigInt.asUintN(64, half)}ull`).join(", ")})`;
   const suffix = { int: "", unsigned: "u", "long long": "ll" }[cpp] ?? "ull";
   if (cpp.startsWith("unsigned")) return `${BigInt.asUintN(suffix === "u" ? 32 : 64, value)}${suffix}`;
   // C++ has no negative literals, and the least integer's magnitude does not fit its type.
@@ -129,7 +127,7 @@ export function codeAs(value: Scalar, type: ScalarType): string {
   }
   if (isFlawed(type)) return withFlaws(value, cpp);
   if (value.constant !== undefined) return literal(value.constant, cpp);
-  if (type.kind === "bigint" && value.rough !== undefined && !cpp.includes("__int128"))
+  if (type.kind === "bigint" && value.rough !== undefined && !cpp.endsWith("128"))
     return cast(value.rough, "unsigned long long", cpp);
   if (isRanged(type)) return integerOf(value, cpp);
   return isFlawed(value.type) ? `cn_real<${cpp}>(${value.code})` : cast(value.code, cppOf(value.type), cpp);
@@ -142,16 +140,16 @@ export function unrounded(value: Scalar): string {
 
 /** A variable's value, where more is known of it than its own type tells. */
 export function narrowed(value: Scalar, known: ScalarType): Scalar {
-  const { type, name, isStable, form } = value;
+  const { type, name, isStable, form, offsets } = value;
   if (!isRanged(type) || !isRanged(known)) return value;
   const range = overlap(type, known);
   let narrow: ScalarType = big(range);
   if (type.kind === "whole" && known.kind === "whole")
     narrow = whole(range, type.minusZero && known.minusZero, type.nonFinite && known.nonFinite);
-  else if (exactCpp(type) === undefined && exactCpp(range)?.includes("__int128") !== false) return value;
+  else if (exactCpp(type) === undefined && exactCpp(range)?.endsWith("128") !== false) return value;
   const integer = narrow.kind === "whole" ? integerOf(value, integerCpp(range)) : undefined;
   const rough = narrow.kind === "whole" && !fits(range, SAFE) ? value.rough : undefined;
-  return scalar(narrow, codeAs(value, narrow), { name, isStable, form, integer, rough });
+  return scalar(narrow, codeAs(value, narrow), { name, isStable, form, offsets, integer, rough });
 }
 
 export function asScalar(value: Value, wanted = "a number"): Scalar {

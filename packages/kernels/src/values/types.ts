@@ -85,7 +85,7 @@ export function integerCpp(range: Range): string {
 export function exactCpp(range: Range): string | undefined {
   if (fits(range, I64)) return "long long";
   if (fits(range, U64)) return "unsigned long long";
-  return fits(range, signed(128)) ? "__int128" : fits(range, unsigned(128)) ? "unsigned __int128" : undefined;
+  return fits(range, signed(128)) ? "cn_int128" : fits(range, unsigned(128)) ? "cn_uint128" : undefined;
 }
 
 export function flawedCpp(range: Range): string {

@@ -4,9 +4,26 @@ import type { Range, RingSign } from "./range.ts";
 import { describeType, type ScalarType } from "./types.ts";
 
 /** A whole number as sums and products, so that a loop can check an index at its two ends alone. */
-export type Form =
-  | { readonly sign: RingSign; readonly a: Form; readonly b: Form }
-  | { readonly code: string; readonly range: Range; readonly name?: string; readonly definition?: Form };
+export type Form = { readonly sign: RingSign; readonly a: Form; readonly b: Form } | Leaf | Capped;
+
+export interface Leaf {
+  readonly code: string;
+  readonly range: Range;
+  readonly name?: string;
+  readonly definition?: Form;
+  /** Its range everywhere, if `range` holds only where one loop starts. */
+  readonly declared?: Range;
+}
+
+/** A remainder, a masked number, or the least or greatest of two: only its bounds are sums and products. */
+export interface Capped {
+  readonly least: bigint;
+  /** It is at most the greatest of these, or with `isEach`, at most each. */
+  readonly caps: readonly Form[];
+  readonly isEach: boolean;
+  /** `least` holds only if this is not negative. */
+  readonly dividend?: Form;
+}
 
 /** The narrower ranges that names have where a condition holds. */
 export type Bounds = readonly (readonly [name: string, type: ScalarType])[];
@@ -17,15 +34,17 @@ export interface Scalar {
   /** A C++ expression with no effects, of the type that `cppOf` gives. */
   readonly code: string;
   readonly constant?: number | bigint | boolean;
-  /** The variable that it reads, under which narrower ranges are noted. */
+  /** The variable that it reads, or the sum or product that it is, under which narrower ranges are noted. */
   readonly name?: string;
   /** Whether its code is short, and has the same value wherever it is used. */
   readonly isStable?: boolean;
   /** For a flawed whole number, its integer part. */
   readonly integer?: string;
-  /** Cheaper code for some uses. For an index, it is not rounded past 2^53. For a bigint, it has the low 64 bits. */
+  /** Cheaper code for some uses. For an index, it is not rounded past 2^53. For a bigint, it has the low 64 bits. For a double, it is a float of the same value. */
   readonly rough?: string;
   readonly form?: Form;
+  /** For a sum, how far it is from each variable that it adds to, so that a loop can bound what it accumulates. */
+  readonly offsets?: readonly (readonly [name: string, by: Range])[];
   /** The whole numbers that were divided, so that rounding the quotient can be an integer division. */
   readonly quotient?: readonly [Scalar, Scalar];
   /** A `?:` whose sides differ in precision. Each is converted on its own, as if an `if` had been written. */
@@ -54,6 +73,8 @@ export interface Aggregate {
   readonly shape: "tuple" | "object" | "memory" | "ndarray";
   readonly fields: ReadonlyMap<string, Place>;
   readonly history?: History;
+  /** What a refusal calls it, if its shape would say too little. */
+  readonly label?: string;
 }
 
 /** Something of JavaScript's own: text, `undefined`, or what `uses` gave. */
@@ -92,7 +113,10 @@ export function isTextual(value: Value): boolean {
 export function describeValue(value: Value): string {
   if (value.is === "scalar") return describeType(value.type);
   if (value.is === "aggregate")
-    return { tuple: "a tuple", object: "an object", memory: "memory", ndarray: "an array" }[value.shape];
+    return (
+      value.label ??
+      { tuple: "a tuple", object: "an object", memory: "memory", ndarray: "an array" }[value.shape]
+    );
   if (isTextual(value)) return "a string, which only t.print takes";
   if (value.is !== "host" || typeof value.value === "function") return "a function";
   if (value.value === undefined || value.value === null) return `${value.value}${value.reason ?? ""}`;

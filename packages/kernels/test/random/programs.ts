@@ -3,6 +3,7 @@
 
 import { Dice } from "./dice.ts";
 import { Expressions, KINDS, type Name } from "./expressions.ts";
+import { indexingBody } from "./indices.ts";
 import { type Kind, LENGTH, MEMORIES, SCALARS } from "./values.ts";
 
 class Writer extends Expressions {
@@ -223,8 +224,9 @@ export function program(seed: number): { kernel: string; reference: string } {
     ...Object.keys(SCALARS),
     "zero",
   ];
-  const helpers = Array.from({ length: dice.below(3) }, () => writer.helper());
-  const body = writer.block(3, 2 + dice.below(5), () => writer.logAll());
+  const isOfIndices = seed % 3 === 1;
+  const helpers = Array.from({ length: isOfIndices ? 0 : dice.below(3) }, () => writer.helper());
+  const body = isOfIndices ? indexingBody(dice) : writer.block(3, 2 + dice.below(5), () => writer.logAll());
   const text = `(t, ${parameters.join(", ")}) => {\n${[...helpers, body].join("\n")}\n}`;
   return {
     kernel: text.replace(/⟦.*?⟧/g, "").replaceAll("«", "(").replaceAll("»", ")"),
