@@ -55,7 +55,13 @@ const table = np.asarray(values).reshape([SIDE, SIDE]);
 const square = (side) => /** @type {const} */ ({ grid: [side / 16, side / 16], block: [16, 16] });
 
 const ptx = new TextDecoder().decode(code.bytes());
+const tiledAlone = ptx
+  .split(/(?=\.visible \.entry|\t\.file)/)
+  .filter((part) => !/^\.visible \.entry (?!\w*tiled)/.test(part))
+  .join("");
 let variants = 0;
+/** @param {string} text */
+const altered = (text) => text.replaceAll("0f00000000", `0f${3e7 + variants++}`);
 
 /** @param {() => string | typeof code} next */
 async function loadAndRun(next) {
@@ -76,7 +82,8 @@ const WORKLOADS = {
   "small reductions": async () => {
     for (let count = 0; count < 100; count++) await table.get(count, ":1000").sum().item();
   },
-  "new kernels": () => loadAndRun(() => ptx.replaceAll("0f00000000", `0f${3e7 + variants++}`)),
+  "new modules": () => loadAndRun(() => altered(ptx)),
+  "new modules of one kernel": () => loadAndRun(() => altered(tiledAlone)),
   "reloaded kernels": () => loadAndRun(() => code),
   "plain product": () => kernels.plain.launch(square(192), x, y, z, 192),
   "tiled product": () => kernels.tiled.launch(square(192), x, y, z, 192),

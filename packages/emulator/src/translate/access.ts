@@ -5,13 +5,12 @@ import {
   ownParameters,
   WINDOW_WORDS,
   type WindowName,
-  windows,
 } from "../machine/memory-access.ts";
 import {
   deferRead,
+  doubtRead,
   doubtUnwritten,
   noteRead,
-  noteReadOfAny,
   noteUpdate,
   noteWrite,
   Tag,
@@ -34,6 +33,15 @@ const SPACES = {
   "param::func": "param",
 } as const;
 
+const SPACE_NAMES = Object.keys(SPACES) as (keyof typeof SPACES)[];
+
+/** The view of each window, and its size. */
+const WINDOWS = {
+  shared: [js`S`, js`N`],
+  local: [js`t.stack`, js`t.stackBytes`],
+  param: [js`P`, js`P.byteLength`],
+};
+
 /** Constants live in global memory. No space means a generic address. */
 export type Space = WindowName | "global" | undefined;
 
@@ -42,7 +50,7 @@ const STRONG =
   /^(atom|red|mbarrier(?!\.in)|cp\.async\.mbarrier)\.|^(ld|st)\b.*\.(volatile|relaxed|acquire|release|c[gv]|wt)\b/;
 
 export function takeSpace(op: Op): Space {
-  const name = op.option(Object.keys(SPACES) as (keyof typeof SPACES)[]);
+  const name = op.option(SPACE_NAMES);
   return name && SPACES[name];
 }
 
@@ -118,16 +126,12 @@ export function access(
   const isInside = variable?.kind === "variable" && offset >= 0 && offset + bytes <= variable.size;
   const inWindow = space !== undefined && space !== "global";
   const made = newSite(op, space, verb, bytes, inWindow ? 0 : offset, unit);
-  const [site, all] = [builder.constant(made), builder.constant(windows)];
+  const site = builder.constant(made);
   const misaligned = bytes > 1 ? js`||o&${bytes - 1}` : js``;
   if (start !== undefined && isInside && (start + offset) % bytes === 0) {
     op.emit(js`o=${start + offset};v=${builder.constant(ownParameters)};`);
   } else if (inWindow) {
-    const [view, size] = {
-      shared: [js`${all}.shared`, js`${all}.sharedBytes`],
-      local: [js`t.stack`, js`t.stackBytes`],
-      param: [js`${all}.param`, js`${all}.param.byteLength`],
-    }[space];
+    const [view, size] = WINDOWS[space];
     const fail = op.call(locate, site, js`t`, js`o`, WINDOW_WORDS[space]);
     // One mask finds both a negative offset and a misaligned one.
     op.emit(
@@ -168,7 +172,7 @@ export class Access {
     this.#bytes = site.bytes;
     if (!op.builder.survey || !isWatched) return;
     const isSure = space === "shared";
-    this.#checked = { shadow: isSure ? js`t.watch.shadow` : js`${this.site}.shadow`, isSure };
+    this.#checked = { shadow: isSure ? js`W` : js`${this.site}.shadow`, isSure };
   }
 
   noteRead(): void {
@@ -187,19 +191,19 @@ export class Access {
       this.noteRead();
       return;
     }
-    const isAny =
-      isWhole && checking === "unwritten if used" && op.hold(this.#call(noteReadOfAny, 0, this.#bytes));
+    // One check of a vector is quicker than one of each element, and nearly always finds nothing.
+    const isVector = isWhole && targets.length > 1 && checking === "unwritten if used";
+    const any = isVector && op.hold(this.#call(doubtRead, 0, this.#bytes));
+    const helper = {
+      now: noteRead,
+      "if used": deferRead,
+      "unwritten if used": any ? doubtUnwritten : doubtRead,
+    }[checking];
     for (const [at, target] of targets.entries()) {
       if (!target || uses.readersOf(target).length === 0) continue;
-      const call = (helper: Note) => this.#call(helper, at * bytes, bytes);
-      if (checking === "now") op.emit(js`${call(noteRead)};`);
-      else {
-        const doubt =
-          checking === "if used"
-            ? call(deferRead)
-            : js`${isAny || call(noteReadOfAny)}?${call(doubtUnwritten)}:0`;
-        op.emit(js`${target.doubt?.words ?? []}=${doubt};`);
-      }
+      const call = this.#call(helper, at * bytes, bytes);
+      if (checking === "now" || !target.doubt) op.emit(js`${call};`);
+      else op.emit(js`${target.doubt.words}=${any ? js`${any}&&${call}` : call};`);
     }
   }
 
@@ -259,9 +263,8 @@ function accessor(type: string): Js {
 }
 
 export function load(type: string, offset = 0): Value {
-  const words = Array.from(
-    { length: Math.ceil(bitsIn(type) / 32) },
-    (_, word) => js`v.get${accessor(type)}(${past(offset + 4 * word)},true)`,
-  );
+  const words: Js[] = [];
+  for (let at = 0; 8 * at < bitsIn(type); at += 4)
+    words.push(js`v.get${accessor(type)}(${past(offset + at)},true)`);
   return annotated(words, { number: () => js`v.getFloat${bitsIn(type)}(${past(offset)},true)` });
 }

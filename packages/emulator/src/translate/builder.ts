@@ -14,7 +14,7 @@ const CALL_BYTES = 12;
 
 /**
  * What the instructions of one routine share. Their code can use `t`, the thread; `f`, its frame; and the
- * scratch variables `lo`, `x`, `y`, `o` and `v`.
+ * scratch variables `lo`, `x`, `y`, `o` and `v`; and the names of `BLOCK_VARIABLES` in `pieces.ts`.
  */
 export class Builder {
   readonly routine: Routine;

@@ -55,18 +55,21 @@ export interface Parts {
  */
 export function nest(span: Span, parts: Parts, isLoop = false): Js {
   const [cases, opened, body]: Js[][] = [[], [], []];
-  for (let at = span.start; at < span.end; ) {
-    const loop = span.loops.find(({ start }) => start === at);
+  const open = (at: number, loop: Span | undefined) => {
     // A loop's head is entered from outside it.
     const isOwn = !isLoop || at > span.start;
     const entry = isOwn ? parts.entries.get(at) : undefined;
     const inside = loop ? [...parts.entries].filter(([step]) => step > at && step < loop.end) : [];
     if (entry) cases.push(js`case ${entry.id}:pc=0;${entry.loads}break B${at};`);
     for (const [, { id }] of inside) cases.push(js`case ${id}:break B${at};`);
-    if (entry || inside.length > 0 || (isOwn && parts.labels.has(at))) {
-      opened.unshift(js`B${at}:{`);
-      body.push(js`}`);
-    }
+    if (!entry && inside.length === 0 && !(isOwn && parts.labels.has(at))) return;
+    opened.unshift(js`B${at}:{`);
+    body.push(js`}`);
+  };
+  for (let at = span.start, passed = 0; at < span.end; ) {
+    const loop =
+      passed < span.loops.length && span.loops[passed].start === at ? span.loops[passed++] : undefined;
+    if (loop || parts.entries.has(at) || parts.labels.has(at)) open(at, loop);
     body.push(loop ? js`L${at}:for(;;){${nest(loop, parts, true)}break;}` : parts.codeOf(at));
     at = loop?.end ?? at + 1;
   }

@@ -11,7 +11,9 @@ function nameOf(register: Register | undefined): Js {
 }
 
 function doubtsOf(registers: readonly Register[]): Register[] {
-  return [...new Set(registers.flatMap(({ doubt }) => doubt ?? []))];
+  const doubts: Register[] = [];
+  for (const { doubt } of registers) if (doubt && !doubts.includes(doubt)) doubts.push(doubt);
+  return doubts;
 }
 
 function uses(op: Op, registers: readonly Register[]): Js {
@@ -55,7 +57,7 @@ export function followDoubts(op: Op): void {
     const set = (value: Js) => written.reduce((all, { words }) => js`${words}=${all}`, value);
     const used = step.reads.filter((register) => register !== shuffled);
     if (isPure(op)) step.code = js`${set(resultOf(op, step))};${step.code}`;
-    else step.code = js`${uses(op, used)}${set(ZERO)};${step.code}`;
+    else step.code = js`${uses(op, used)}${written.length > 0 ? js`${set(ZERO)};` : js``}${step.code}`;
     step.reads.push(...doubtsOf(step.reads));
     step.writes.push(...written);
   }

@@ -1,7 +1,14 @@
 import type { Location } from "../machine/errors.ts";
 import { PtxError } from "../ptx/error.ts";
 import { bitsOf } from "../ptx/operands.ts";
-import { type Declaration, type Instruction, lookUp, type Operand, type Registers } from "../ptx/syntax.ts";
+import {
+  type Declaration,
+  type Instruction,
+  type Literal,
+  lookUp,
+  type Operand,
+  type Registers,
+} from "../ptx/syntax.ts";
 import { doubleWord, literalValue, numberOf, singleBits } from "./bit-casts.ts";
 import type { Builder } from "./builder.ts";
 import { type Js, js, lines, type Words, ZERO } from "./js.ts";
@@ -113,8 +120,7 @@ export class Op {
     const words = this.#wordsOf(this.operand(at), type);
     if ((type === "b128") !== (words.length === 4)) throw this.error("mixes 128-bit and narrower operands");
     if (32 * words.length === bitsIn(type)) return words;
-    const [low, upper = ZERO] = words;
-    return isWide(type) ? [low, upper] : [extend(low, type)];
+    return isWide(type) ? [words[0], words[1] ?? ZERO] : [extend(words[0], type)];
   }
 
   /** Reads the operands after the destination, which must be all that there are. */
@@ -140,9 +146,8 @@ export class Op {
       this.emit(js`${words[0]}=${given.number()};`);
       return;
     }
-    const [low, upper] = given;
-    const value = extend(js`(${low})`, type);
-    const top = isWide(type) ? upper : isSigned(type) ? js`lo>>31` : ZERO;
+    const value = extend(js`(${given[0]})`, type);
+    const top = isWide(type) ? given[1] : isSigned(type) ? js`lo>>31` : ZERO;
     if (register.holdsFloat) {
       // Both words come first, since either may need the scratch bytes.
       const held = this.holdWords(bits === 64 ? [value, top] : [value]);
@@ -169,9 +174,8 @@ export class Op {
   }
 
   /** Likewise for the words of an integer. */
-  holdWords([low, ...rest]: Words): Words {
-    const first = this.hold(js`lo=(${low})|0`);
-    return [first, ...rest.map((word) => this.hold(js`(${word})|0`))];
+  holdWords(words: Words): Words {
+    return words.map((word, at) => this.hold(at === 0 ? js`lo=(${word})|0` : js`(${word})|0`));
   }
 
   call(helper: (...values: never[]) => unknown, ...values: readonly (Js | number | boolean)[]): Js {
@@ -230,12 +234,7 @@ export class Op {
   }
 
   #wordsOf(operand: Operand, type: string): Value {
-    if (operand.kind === "integer" || operand.kind === "float") {
-      const bits = type === "pred" ? BigInt(bitsOf(operand, type) !== 0n) : bitsOf(operand, type);
-      return literalValue(
-        (isWide(type) ? [bits, bits >> 32n] : [bits]).map((word) => Number(BigInt.asIntN(32, word))),
-      );
-    }
+    if (operand.kind === "integer" || operand.kind === "float") return constantOf(operand, type);
     if (operand.kind !== "name") throw this.error(`needs a register or a number, not a ${operand.kind}`);
     const declaration = this.declarationOf(operand);
     if (!declaration) {
@@ -253,7 +252,7 @@ export class Op {
     if (operand.negated) return [js`(${words[0]}^1)`];
     if (bits !== 32 && bits !== 64) return words;
     if (!register.holdsFloat) return annotated(words, { from: [register] });
-    const [number] = words;
+    const number = words[0];
     return annotated(
       bits === 64
         ? [0, 1].map((at) => doubleWord(this.builder, number, at))
@@ -276,6 +275,13 @@ export class Op {
     if (declaration.bits > 128) throw new Unsupported("vector registers");
     return this.builder.register(declaration, operand.name, this.index);
   }
+}
+
+function constantOf(literal: Literal, type: string): Value {
+  const bits = type === "pred" ? BigInt(bitsOf(literal, type) !== 0n) : bitsOf(literal, type);
+  return literalValue(
+    (isWide(type) ? [bits, bits >> 32n] : [bits]).map((word) => Number(BigInt.asIntN(32, word))),
+  );
 }
 
 function isPlain({ holdsFloat, doubt }: Register): boolean {

@@ -1,6 +1,7 @@
 // Cuts a routine into functions that are small enough for V8 to optimise. Each can be entered wherever a thread
 // may have left off. Registers are variables; those that an entry needs are also kept in the thread's frame,
 // which is written whenever they are, so that leaving a piece saves nothing.
+import { windows } from "../machine/memory-access.ts";
 import type { Executable, Piece } from "../machine/thread.ts";
 import { contains, findLoops, loopEntered, nest, type Span } from "./control-flow.ts";
 import { type Js, js, lines } from "./js.ts";
@@ -11,6 +12,14 @@ import { fallsThrough, type Step } from "./step.ts";
 const PIECE_SIZE = 10_000;
 /** What a step's label and jump add. This also bounds how deeply blocks nest. */
 const STEP_SIZE = 25;
+
+/** What stays the same while a piece runs: the shared memory, its size and its records, and the parameters. */
+const BLOCK_VARIABLES: Readonly<Record<string, Js>> = {
+  S: js`S=windows.shared`,
+  N: js`N=windows.sharedBytes`,
+  W: js`W=t.watch.shadow`,
+  P: js`P=windows.param`,
+};
 
 /**
  * `constants` has the values of the names `k0`, `k1` and so on. A straight kernel of one piece goes on from thread to
@@ -73,18 +82,25 @@ export function assemble(
 /** Each piece ends where the fewest loops are broken, and as late as it can. */
 function cut(steps: readonly Step[]): Span[] {
   const change = new Int32Array(steps.length + 1);
-  for (const [at, { exit }] of steps.entries()) {
+  for (let at = 0; at < steps.length; at++) {
+    const { exit } = steps[at];
     if (exit?.kind !== "jump" || exit.target > at) continue;
     change[exit.target + 1]++;
     change[at + 1]--;
   }
   const spans: Span[] = [];
   for (let start = 0; start < steps.length; ) {
-    let [end, least, depth, size] = [start, Number.POSITIVE_INFINITY, 0, 0];
-    for (let at = start + 1; at <= steps.length && size < PIECE_SIZE; at++) {
+    let end = start;
+    for (
+      let at = start + 1, least = steps.length, depth = 0, size = 0;
+      at <= steps.length && size < PIECE_SIZE;
+      at++
+    ) {
       size += steps[at - 1].code.length + STEP_SIZE;
       depth += change[at];
-      if (depth <= least) [end, least] = [at, depth];
+      if (depth > least) continue;
+      end = at;
+      least = depth;
     }
     spans.push(findLoops(steps, start, end));
     start = end;
@@ -160,8 +176,10 @@ function wire(
   };
   const codes = steps.slice(span.start, span.end).map(({ code, writes, guard, exit }, index) => {
     const at = span.start + index;
-    const kept = writes.flatMap(({ words }) => words.filter((word) => places.has(word)));
-    const stores = lines(kept.map((word) => js`${places.get(word) as Js}=${word};`));
+    let stores = js``;
+    for (const { words } of writes)
+      for (const word of words)
+        if (places.has(word)) stores = js`${stores}${places.get(word) as Js}=${word};`;
     const body = guard ? js`if(${guard}){${code}${stores}}` : js`${code}${stores}`;
     if (!exit) return body;
     if (exit.kind === "pause") return js`${body}${leave(at + 1, exit.result)}`;
@@ -182,13 +200,20 @@ function eachThread(body: Js, end: Js): Js {
 let compiled = 0;
 
 function compile(body: Js, constants: readonly unknown[]): Piece {
-  const names = [...new Set(body.match(/\b[hkr]\d+/g))] as Js[];
+  const names = [...new Set(body.match(/\b(?:[hkr]\d+|[SNWP]\b)/g))] as Js[];
   const namesLike = (first: string) => names.filter((name) => name[0] === first);
   const used = namesLike("k");
-  const variables = [js`I=f.ints,F=f.floats,pc=f.entry,lo,x,y,o,v`, ...namesLike("h")];
+  const variables = [
+    js`I=f.ints,F=f.floats,pc=f.entry,lo,x,y,o,v`,
+    ...namesLike("h"),
+    ...names.flatMap((name) => BLOCK_VARIABLES[name] ?? []),
+  ];
   // A variable that started as undefined would be boxed wherever paths meet.
   const registers = namesLike("r").map((name) => js`${name}=0`);
   const source = js`"use strict"; // ${compiled++}
     return (function(t,f){var ${[...variables, ...registers]};${body}});`;
-  return new Function(...used, source)(...used.map((name) => constants[Number(name.slice(1))]));
+  return new Function("windows", ...used, source)(
+    windows,
+    ...used.map((name) => constants[Number(name.slice(1))]),
+  );
 }

@@ -87,26 +87,30 @@ export class Uses {
 
   #judgeLoads(ops: readonly Surveyed[]): void {
     const fates = new Map<Register, number>();
-    for (let index = ops.length - 1; index >= 0; index--) {
-      const op = ops[index];
-      const { steps, instruction } = op;
-      if (op.name === "bra" || op.name === "brx" || steps[steps.length - 1]?.exit?.kind === "stop")
-        fates.clear();
+    for (const op of ops.toReversed()) {
+      if (op.name === "bra" || op.name === "brx" || op.name === "ret" || op.name === "exit") fates.clear();
       if (op.name === "ld") this.#judge(op, fates);
-      let fate: number = isPure(op) ? Fate.UNKNOWN : Fate.USED;
-      for (const { writes } of steps) {
-        for (const register of writes) {
-          const comesRound = (this.readersOf(register)[0]?.index ?? ops.length) <= index;
-          fate = Math.max(fate, fates.get(register) ?? 0, comesRound ? Fate.GATHERED_BY_A_LOOP : 0);
-          fates.delete(register);
-        }
-      }
-      if (fate === Fate.UNKNOWN || (instruction.guard && op.name !== "bra")) continue;
+      const fate = this.#takeFate(op, fates);
+      if (fate === Fate.UNKNOWN || (op.instruction.guard && op.name !== "bra")) continue;
       const gated = gatesOf(op).map((at) => op.registerAt(at));
-      for (const { reads } of steps)
-        for (const each of reads)
-          if (!gated.includes(each) && fate > (fates.get(each) ?? 0)) fates.set(each, fate);
+      for (const each of op.steps[0]?.reads ?? [])
+        if (!gated.includes(each) && fate > (fates.get(each) ?? Fate.UNKNOWN)) fates.set(each, fate);
     }
+  }
+
+  /** What is sure to happen to what an instruction reads. Earlier values of what it writes are gone. */
+  #takeFate(op: Surveyed, fates: Map<Register, number>): number {
+    let fate: number = isPure(op) ? Fate.UNKNOWN : Fate.USED;
+    for (const register of op.steps.at(-1)?.writes ?? []) {
+      const comesRound = (this.#readers.get(register)?.[0].index ?? Number.POSITIVE_INFINITY) <= op.index;
+      fate = Math.max(
+        fate,
+        fates.get(register) ?? Fate.UNKNOWN,
+        comesRound ? Fate.GATHERED_BY_A_LOOP : Fate.UNKNOWN,
+      );
+      fates.delete(register);
+    }
+    return fate;
   }
 
   #judge(op: Surveyed, fates: ReadonlyMap<Register, number>): void {

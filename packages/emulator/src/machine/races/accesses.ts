@@ -51,17 +51,17 @@ export function noteRead(
   offset: number,
   bytes: number,
 ): void {
-  if (noteReadOfAny(site, thread, shadow, offset, bytes)) noteUpdate(site, thread, shadow, offset, bytes);
+  use(doubtRead(site, thread, shadow, offset, bytes));
 }
 
-/** Checks a read for races alone. Returns whether some of what it reads was never written. */
-export function noteReadOfAny(
+/** Checks a read for races, and gives its doubt if it finds memory that was never written. */
+export function doubtRead(
   site: CheckedAccess,
   thread: Accessor,
   shadow: Shadow,
   offset: number,
   bytes: number,
-): boolean {
+): Doubt {
   const { order } = thread.watch;
   let page = shadow.pages[offset >> PAGE_BITS];
   if (page === undefined || bytes >> page.shift === 0) page = shadow.pageFor(offset, bytes);
@@ -78,7 +78,7 @@ export function noteReadOfAny(
       throw race(site, thread, shadow, offset + (((at - start) / CELL) << shift), cells, at + WRITE);
     remember(site, thread, cells, at, order.launch.now, settled);
   }
-  return isUnwritten;
+  return isUnwritten ? doubtUnwritten(site, thread, shadow, offset, bytes) : 0;
 }
 
 /** Whether a read may run ahead of a cell's last write. */

@@ -11,16 +11,17 @@ import { meet } from "./synchronise.ts";
 export const HINTS =
   /^(weak|relaxed|acquire|release|acq_rel|sc|cta|gpu|sys|nc|c[agsuv]|lu|w[bt]|L[12]::\w+)$/;
 
+const STORED = [...PLAIN, ...BYTES, "b128"];
+const MOVED = ["pred", ...PLAIN, "b128"];
+
 /** Padding shares this many aligned bytes with a field. */
 const WIDEST_FIELD = 16;
 
 function loadOrStore(op: Op): void {
   const stores = op.name === "st";
-  const [space, type, volatile] = [
-    takeSpace(op),
-    op.choice([...PLAIN, ...BYTES, "b128"]),
-    op.flag("volatile"),
-  ];
+  const space = takeSpace(op);
+  const type = op.choice(STORED);
+  const volatile = op.flag("volatile");
   const count = Number(op.option(["v2", "v4", "v8"])?.[1] ?? 1);
   const bytes = bitsIn(type) / 8;
   op.ignore(HINTS);
@@ -37,7 +38,7 @@ function loadOrStore(op: Op): void {
   }
   const targets = items.map((item) => (op.declarationOf(item) ? op.register(item) : undefined));
   access(op, 1, space, "read", count * bytes, unitOf(op, targets, bytes)).noteLoad(targets);
-  for (const [at, item] of items.entries()) op.write(item, type, load(type, at * bytes));
+  for (let at = 0; at < count; at++) op.write(items[at], type, load(type, at * bytes));
 }
 
 /** The aligned bytes of which some must have been written for a load to be sound, or 0. Each target takes `bytes`. */
@@ -53,7 +54,7 @@ function unitOf(op: Op, targets: readonly (Register | undefined)[], bytes: numbe
 
 /** Besides copying, `mov` packs a vector into one register and unpacks it. */
 function move(op: Op): void {
-  const type = op.choice(["pred", ...PLAIN, "b128"]);
+  const type = op.choice(MOVED);
   op.expectOperands(2);
   const [targets, sources] = [op.items(0), op.items(1)];
   const parts = Math.max(targets.length, sources.length);
