@@ -9,7 +9,7 @@ import * as driver from "@cuda-node/bindings-13/driver";
 import { DriverError } from "@cuda-node/native";
 import type { Case, Result } from "../test/corpus/case.ts";
 import { CORPUS } from "../test/corpus/cases.ts";
-import { type Major, NVRTC, perSource, toPtx } from "../test/corpus/compile.ts";
+import { MAJORS, type Major, NVRTC, perSource, toPtx } from "../test/corpus/compile.ts";
 import { FOLDER, type Recordings, record, writeRecordings } from "../test/corpus/recordings.ts";
 import {
   runTextureCase,
@@ -66,17 +66,27 @@ async function recordAlone({ name }: Case): Promise<Recordings> {
   return { [name]: { ...JSON.parse(json), printed: printed || undefined } };
 }
 
-function recordBothMajors(subject: Case): Recordings {
-  const newer = record(subject, run(subject, 13));
-  const older = subject.source.language === "cuda" ? record(subject, run(subject, 12)) : newer;
+function recordBothMajors(
+  subject: Pick<Case, "name" | "tolerance">,
+  resultOf: (major: Major) => Result,
+): Recordings {
+  const [older, newer] = MAJORS.map((major) => record(subject, resultOf(major)));
   return {
     [subject.name]: newer,
     ...(isDeepStrictEqual(older, newer) ? {} : { [`${subject.name} @12`]: older }),
   };
 }
 
+function recordCase(subject: Case): Recordings | Promise<Recordings> {
+  if (subject.isolated) return recordAlone(subject);
+  if (subject.source.language === "ptx") return { [subject.name]: record(subject, run(subject, 13)) };
+  return recordBothMajors(subject, (major) => run(subject, major));
+}
+
 function recordTexture(subject: TextureCase): Recordings {
-  return { [subject.name]: record(subject, runTextureCase(driver, modules[13](TEXTURE_SOURCE), subject)) };
+  return recordBothMajors(subject, (major) =>
+    runTextureCase(driver, modules[major](TEXTURE_SOURCE), subject),
+  );
 }
 
 function describeMachine(): string {
@@ -90,10 +100,7 @@ if (alone) {
   process.stdout.write(SEPARATOR + JSON.stringify(recording));
 } else {
   for (const group of positionals.length > 0 ? positionals : [...Object.keys(CORPUS), "textures"]) {
-    const parts =
-      group === "textures"
-        ? TEXTURE_CASES.map(recordTexture)
-        : CORPUS[group].map((subject) => (subject.isolated ? recordAlone : recordBothMajors)(subject));
+    const parts = group === "textures" ? TEXTURE_CASES.map(recordTexture) : CORPUS[group].map(recordCase);
     const results = Object.assign({}, ...(await Promise.all(parts)));
     writeRecordings(join(flags.out, `${group}.json`), describeMachine(), results);
     console.log(`Recorded ${parts.length} ${group}.`);

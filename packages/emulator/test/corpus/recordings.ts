@@ -29,7 +29,11 @@ export function writeRecordings(file: URL | string, recordedOn: string, results:
   writeFileSync(file, `${head},"results":{\n${lines.join(",\n")}\n}}\n`);
 }
 
-export function recordingFor(recordings: Recordings, { name }: Case, major: Major): Recording | undefined {
+export function recordingFor(
+  recordings: Recordings,
+  { name }: Pick<Case, "name">,
+  major: Major,
+): Recording | undefined {
   return recordings[`${name} @${major}`] ?? recordings[name];
 }
 

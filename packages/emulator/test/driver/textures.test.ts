@@ -1,8 +1,8 @@
 import * as bindings from "@cuda-node/bindings-13/driver";
 import { describe, expect, test } from "vitest";
 import { emulate } from "../../src/index.ts";
-import { toPtx } from "../corpus/compile.ts";
-import { departures, readRecordings } from "../corpus/recordings.ts";
+import { MAJORS, toPtx } from "../corpus/compile.ts";
+import { departures, readRecordings, recordingFor } from "../corpus/recordings.ts";
 import { runTextureCase, TEXTURE_CASES, TEXTURE_SOURCE } from "../corpus/texture-cases.ts";
 
 function start(device = {}) {
@@ -12,13 +12,13 @@ function start(device = {}) {
   return driver;
 }
 
-describe("a fetch gives the H100's results", () => {
+describe.for(MAJORS)("a fetch that NVRTC %i compiles gives the H100's results", (major) => {
   const driver = start();
-  const module = driver.moduleLoadData(toPtx(TEXTURE_SOURCE, 13));
+  const module = driver.moduleLoadData(toPtx(TEXTURE_SOURCE, major));
   const recordings = readRecordings("textures");
   test.for(TEXTURE_CASES)("$name", (subject, { skip }) => {
     const result = runTextureCase(driver, module, subject);
-    const recording = recordings[subject.name] ?? skip("It has not been recorded on a GPU.");
+    const recording = recordingFor(recordings, subject, major) ?? skip("It has not been recorded on a GPU.");
     expect(departures(subject, result, recording)).toEqual([]);
   });
 });

@@ -178,7 +178,7 @@ TWINS(compaction) {
   __syncthreads();
   if (T == 63 && count > 0) base = atomicAdd(out, count);
   NEEDED __syncthreads();
-  if (keeps) out[1 + base + place] = in[X];
+  if (keeps) out[1 + (base + place) % 1024u] = in[X];
 }
 
 TWINS(bitonic_sort) {
@@ -230,6 +230,7 @@ TWINS(bodies) {
 TWINS(until_nothing_changes) {
   __shared__ int s[64], changed;
   s[T] = in[X];
+  int round = 0;
   do {
     NEEDED __syncthreads();
     if (T == 0) changed = 0;
@@ -238,7 +239,7 @@ TWINS(until_nothing_changes) {
     __syncthreads();
     if (least < s[T]) s[T] = least, changed = 1;
     __syncthreads();
-  } while (changed);
+  } while (changed && ++round < n);
   out[X] = s[T];
 }
 

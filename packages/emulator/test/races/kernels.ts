@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
+import { input, output, value } from "../corpus/case.ts";
 import { toPtx } from "../corpus/compile.ts";
+import { run } from "../engine/support.ts";
 
-const text = readFileSync(new URL("kernels.cu", import.meta.url), "utf8");
+const read = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
 
 export const LAUNCH = { blocks: 4, threads: 64, ints: 2048 };
 
@@ -9,7 +11,7 @@ export const LAUNCH = { blocks: 4, threads: 64, ints: 2048 };
 export const KERNELS = (() => {
   const kernels: { name: string; lines: number[] }[] = [];
   let lines: number[] = [];
-  for (const [at, line] of text.split("\n").entries()) {
+  for (const [at, line] of read("kernels.cu").split("\n").entries()) {
     if (line === "") lines = [];
     if (line.endsWith("// !")) lines.push(at + 1);
     const name = /^KERNEL\((\w+)/.exec(line)?.[1];
@@ -18,7 +20,17 @@ export const KERNELS = (() => {
   return kernels;
 })();
 
-export function compileKernels(major: 12 | 13, ...options: string[]): string {
+/** The names of the pairs in `everyday.cu`, and what they take beside their output. */
+export const TWINS = Array.from(read("everyday.cu").matchAll(/^TWINS\((\w+)/gm), ([, name]) => name);
+export const VARIED = Int32Array.from({ length: LAUNCH.ints }, (_, at) => ((at + 1) * 7919) % 1009);
+export const COUNT = Int32Array.of(200);
+
+export function faultOfTwin(module, name: string): string | undefined {
+  const list = [input(VARIED), output(new Int32Array(LAUNCH.ints)), value(COUNT)];
+  return run(module, list, { name, ...LAUNCH }).fault?.message;
+}
+
+export function compileKernels(name: string, major: 12 | 13, ...options: string[]): string {
   const lines = options.includes("-G") ? [] : ["-lineinfo"];
-  return toPtx({ name: "kernels.cu", language: "cuda", text }, major, [...lines, ...options]);
+  return toPtx({ name, language: "cuda", text: read(name) }, major, [...lines, ...options]);
 }

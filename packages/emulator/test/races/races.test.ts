@@ -12,7 +12,7 @@ describe.for([
   ["NVRTC 12", 12],
   ["code for Blackwell", 13, "-arch=compute_100"],
 ] as const)("with %s", ([, major, ...options]) => {
-  const module = load(compileKernels(major, ...options));
+  const module = load(compileKernels("kernels.cu", major, ...options));
   const faultOf = (name: string) => run(module, [ints(LAUNCH.ints)], { name, ...LAUNCH }).fault?.message;
   const linesIn = (message = "") =>
     new Set(Array.from(message.matchAll(/kernels\.cu:(\d+)/g), ([, line]) => Number(line)));
@@ -40,7 +40,7 @@ describe.for([
 test.for([[], ["-G"]])(
   "built with %j, right kernels raise no alarm when blocks overtake each other",
   (options) => {
-    const module = load(compileKernels(13, ...options));
+    const module = load(compileKernels("kernels.cu", 13, ...options));
     for (const { name } of named(/^right_/)) {
       let tosses = 0;
       const { fault } = run(module, [ints(LAUNCH.ints)], { name, ...LAUNCH, yields: () => tosses++ % 3 > 0 });
@@ -86,7 +86,7 @@ test("CUB's merge sort raises no alarm", () => {
 });
 
 test("without the checks, no kernel faults for a race", () => {
-  const module = load(compileKernels(13), false);
+  const module = load(compileKernels("kernels.cu", 13), false);
   for (const { name } of named(/^(shared|global)_/))
     expect(run(module, [ints(LAUNCH.ints)], { name, ...LAUNCH }).fault?.message ?? "").not.toContain("race");
 });

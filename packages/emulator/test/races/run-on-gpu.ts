@@ -1,26 +1,20 @@
-// Runs the kernels whose names match a pattern, for compute-sanitizer to watch.
+// Runs the named kernels of a file, for compute-sanitizer to watch.
 import * as driver from "@cuda-node/bindings-13/driver";
-import { compileKernels, KERNELS, LAUNCH } from "./kernels.ts";
+import { COUNT, compileKernels, LAUNCH, VARIED } from "./kernels.ts";
 
+const [file, ...names] = process.argv.slice(2);
 driver.init(0);
 driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(driver.deviceGet(0)));
-const module = driver.moduleLoadData(compileKernels(13));
+const module = driver.moduleLoadData(compileKernels(file, 13));
 // What an unwritten index points to is in bounds too.
 const out = driver.memAlloc(4 << 16);
-for (const { name } of KERNELS.filter((each) => new RegExp(process.argv[2]).test(each.name))) {
+const varied = driver.memAlloc(VARIED.byteLength);
+driver.memcpyHtoD(varied, VARIED, VARIED.byteLength);
+const values = file === "everyday.cu" ? [varied, out, COUNT] : [out];
+for (const name of names) {
+  const kernel = driver.moduleGetFunction(module, name);
   driver.memsetD32(out, 0, 1 << 16);
-  driver.launchKernel(
-    driver.moduleGetFunction(module, name),
-    LAUNCH.blocks,
-    1,
-    1,
-    LAUNCH.threads,
-    1,
-    1,
-    0,
-    null,
-    [out],
-  );
+  driver.launchKernel(kernel, LAUNCH.blocks, 1, 1, LAUNCH.threads, 1, 1, 0, null, values);
   driver.ctxSynchronize();
 }
 console.log("All have run.");

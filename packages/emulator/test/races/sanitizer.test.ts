@@ -3,16 +3,19 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { describeWith, gpu, program } from "@cuda-node/testing";
 import { expect, test } from "vitest";
-import { KERNELS } from "./kernels.ts";
+import { load } from "../corpus/run-on-machine.ts";
+import { compileKernels, faultOfTwin, KERNELS, TWINS } from "./kernels.ts";
 
-/** The kernels that racecheck finds a hazard in, of those whose names match. */
-function hazardsAmong(pattern: string): string[] {
+const named = (prefix: string) => KERNELS.map(({ name }) => name).filter((name) => name.startsWith(prefix));
+
+/** The kernels that racecheck finds a hazard in, of those that are named. */
+function hazardsAmong(file: string, names: string[]): string[] {
   const script = fileURLToPath(new URL("run-on-gpu.ts", import.meta.url));
   const options = ["--tool", "racecheck", "--print-limit", "0"];
-  const command = [...options, process.execPath, "--import", "tsx", script, pattern];
+  const command = [...options, process.execPath, "--import", "tsx", script, file, ...names];
   const { stdout } = spawnSync("compute-sanitizer", command, { encoding: "utf8" });
   expect(stdout).toContain("All have run.");
-  return KERNELS.map(({ name }) => name).filter((name) => new RegExp(`\\b${name}\\b`).test(stdout));
+  return names.filter((name) => new RegExp(`\\b${name}\\b`).test(stdout));
 }
 
 /** It reports neither a plain read beside atomics, nor warps that wait at different barriers. */
@@ -22,13 +25,22 @@ const SUSPECTED = ["right_chain_of_syncwarps", "right_volatile_warp", "right_equ
 
 describeWith([gpu, program("compute-sanitizer")], "compute-sanitizer", () => {
   test("finds the races on shared memory that the emulator finds", () => {
-    const racing = KERNELS.map(({ name }) => name).filter((name) => name.startsWith("shared_"));
-    expect(hazardsAmong("^shared_")).toEqual(
+    const racing = named("shared_");
+    expect(hazardsAmong("kernels.cu", racing)).toEqual(
       expect.arrayContaining(racing.filter((name) => !MISSED.includes(name))),
     );
   });
 
+  test("agrees on the everyday kernels and their twins", () => {
+    const module = load(compileKernels("everyday.cu", 13));
+    const names = TWINS.flatMap((name) => [`right_${name}`, `wrong_${name}`]);
+    const racing = names.filter((name) => /data race.*shared memory/.test(faultOfTwin(module, name) ?? ""));
+    expect(hazardsAmong("everyday.cu", names)).toEqual(racing);
+  });
+
   test("finds none in the right kernels", () => {
-    expect(hazardsAmong("^right_").filter((name) => !SUSPECTED.includes(name))).toEqual([]);
+    expect(hazardsAmong("kernels.cu", named("right_")).filter((name) => !SUSPECTED.includes(name))).toEqual(
+      [],
+    );
   });
 });
