@@ -110,7 +110,8 @@ template <class T> __device__ T cn_round_half_up(T x) {
   // Whether rounding gives what a small integer cannot stand for, which includes -0.
   cn_is_misguessed: `
 template <int BITS, class T> __device__ bool cn_is_misguessed(T x, int rounded) {
-  return __builtin_expect(!(fabs(x) < T(1 << BITS)) || (rounded == 0 && signbit(x)), 0);
+  const int top = sizeof(T) == 4 ? __float_as_int(x) : __double2hiint(x);
+  return !(fabs(x) < T(1 << BITS)) | (rounded | (unsigned)~top >> 31) == 0;
 }`,
 
   cn_sign: `

@@ -25,7 +25,11 @@ template <int N> struct cn_checks {
     if (!failed || *(volatile unsigned long long*)first.status != 0) return;
     long long size = (failed & 0x7ffll) << 32 | length;
 #pragma unroll
-    for (int i = 0; i < N; i++) if ((failed & 0xfff) == (LISTED | i)) size = lengths[i];
+    for (int i = 0; i < N; i++) {
+      if ((failed & 0xfff) != (LISTED | i)) continue;
+      size = lengths[i];
+      asm volatile("" : "+l"(size)); // Or each length would wait in registers for the thread's end.
+    }
     cn_fault{first.status, first.message + int(failed >> 13) - 1}.raise(failed & SHORT ? (int)low : (long long)high << 32 | low, size);
   }
 };`,

@@ -62,12 +62,8 @@ export function ring(sign: RingSign, a: Whole, b: Whole): Whole | undefined {
   const range = span(BigInt(Number(exact.lo)), BigInt(Number(exact.hi)));
   const type = whole(range, makesMinusZero(sign, a.type, b.type), a.type.nonFinite || b.type.nonFinite);
   const cpp = integerCpp(hull(range, a.type, b.type));
-  // The assembler finds the one instruction for a product of 32-bit numbers more often if they have no sign.
-  const isWidening = sign === "*" && cpp === "long long" && fits(hull(a.type, b.type), U32);
-  const operand = (x: Whole, isRough: boolean): string =>
-    isWidening ? cast(integerOf(x, "unsigned"), "unsigned", cpp) : integerOf(x, cpp, isRough);
   const apply = (isRough: boolean): string =>
-    cast(`(${operand(a, isRough)} ${sign} ${operand(b, isRough)})`, cpp, integerCpp(range));
+    cast(`(${integerOf(a, cpp, isRough)} ${sign} ${integerOf(b, cpp, isRough)})`, cpp, integerCpp(range));
   const rounded = (code: string): string => (fits(exact, SAFE) ? code : `cn_round_53(${code})`);
   const integer = rounded(apply(false));
   const name = { "+": "cn_plus", "-": "cn_minus", "*": "cn_times" }[sign];

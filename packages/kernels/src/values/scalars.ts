@@ -99,7 +99,10 @@ export function integerOf(value: Scalar, cpp: string, isRough = false): string {
   if (value.constant !== undefined) return literal(value.constant, cpp);
   if (type.kind !== "whole") return cast(value.code, cppOf(type), cpp);
   const code = (isRough ? value.rough : undefined) ?? value.integer ?? integerPart(type, value.code);
-  return cast(code, integerCpp(type), cpp);
+  const from = integerCpp(type);
+  // The GPU widens a number with no sign for nothing, and then finds the one instruction for a product of two.
+  const isUnsigned = from === "int" && cpp === "long long" && type.lo >= 0n;
+  return isUnsigned ? `(long long)(unsigned)${code}` : cast(code, from, cpp);
 }
 
 export function lowBits(value: Scalar): string {
