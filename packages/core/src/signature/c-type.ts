@@ -4,7 +4,7 @@ import { layoutOf } from "../elements/element-types.ts";
 import type { Layout } from "../elements/layout.ts";
 import { PointerLayout } from "../elements/pointer-layout.ts";
 import { ScalarLayout } from "../elements/scalars.ts";
-import { spell, type Term } from "./term.ts";
+import { isAddress, spell, type Term } from "./term.ts";
 
 /** A C++ type as plain data. Saved code holds these, so a change here is a change of its format. */
 export type CType =
@@ -171,7 +171,9 @@ export function typeOfTerm(term: Term): CType | undefined {
   switch (term.kind) {
     case "qualified":
       return typeOfTerm(term.of);
-    case "pointer": {
+    case "pointer":
+    case "indirect": {
+      if (!isAddress(term)) return undefined;
       const target = isUntyped(term.of) ? null : typeOfTerm(term.of);
       return target === undefined ? undefined : { kind: "pointer", target, const: isConst(term.of) };
     }

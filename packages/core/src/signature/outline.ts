@@ -3,7 +3,7 @@ import { type CParameter, type CType, isConst, typeOfTerm } from "./c-type.ts";
 import { demangle } from "./demangle.ts";
 import type { KernelInfo } from "./kernel-info.ts";
 import { type PtxParameter, ptxParameters } from "./ptx-parameters.ts";
-import { spell, type Term, unpack } from "./term.ts";
+import { isAddress, spell, type Term, unpack } from "./term.ts";
 
 /** The kernels, with an outline for each parameter whose type the symbol does not describe. */
 export function withOutlines(kernels: readonly KernelInfo[], ptx: string): readonly KernelInfo[] {
@@ -27,7 +27,7 @@ export function withOutlines(kernels: readonly KernelInfo[], ptx: string): reado
 function outlineOf(term: Term, slot: PtxParameter, args: readonly Term[]): CType | undefined {
   const { size, alignment, holds } = slot;
   if (term.kind === "qualified") return outlineOf(term.of, slot, args);
-  if (term.kind === "pointer") return { kind: "pointer", target: null, const: isConst(term.of) };
+  if (isAddress(term)) return { kind: "pointer", target: null, const: isConst(term.of) };
   if (term.kind !== "name" && term.kind !== "template") return undefined;
   if (alignment !== undefined)
     return { kind: "struct", name: spell(term), size, alignment, fields: [], complete: false };

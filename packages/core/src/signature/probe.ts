@@ -24,6 +24,8 @@ template<class T$, int G$, int D$> struct $Of<const T$, G$, D$> : $Of<T$, G$, D$
 template<class T$, int G$, int D$> struct $Of<volatile T$, G$, D$> : $Of<T$, G$, D$> {};
 template<class T$, int G$, int D$> struct $Of<const volatile T$, G$, D$> : $Of<T$, G$, D$> {};
 template<class T$, int G$, int D$> struct $Of<T$* __restrict__, G$, D$> : $Of<T$*, G$, D$> {};
+template<class T$, int G$, int D$> struct $Of<T$&, G$, D$> : $Of<T$*, G$, D$> {};
+template<class T$, int G$, int D$> struct $Of<T$&&, G$, D$> : $Of<T$*, G$, D$> {};
 template<class T$, int G$, int D$>
 struct $Of<T$*, G$, D$> { typedef $Pointer<T$*, typename $Of<T$, G$, D$ - 8>::$type> $type; };
 template<class T$, $Size N$, int G$, int D$>
@@ -49,8 +51,8 @@ template<class P$, class T$> struct $Core<$Pointer<P$, T$>> : $Core<T$> {};
 template<$Size N$, class T$> struct $Core<$Array<N$, T$>> : $Core<T$> {};
 template<class T$, $Size S$, $Size A$, int E$> struct $Core<$Record<T$, S$, A$, E$, $None>*> { typedef T$ $type; };
 template<class T$> using $StructIn = typename $Core<typename $Of<T$, 0, -1>::$type>::$type;
-template<class... S$> struct $After { template<class T$> static __device__ T$* $at(S$..., $List<T$>*, ...); };
-template<class S$, class... A$> __device__ decltype(S$::$at(($List<A$>*)0 ...)) $parameter(void (*)(A$...));`;
+template<class... S$> struct $After { template<class T$> static __device__ T$* $at(S$..., $List<T$&>*, ...); };
+template<class S$, class... A$> __device__ decltype(S$::$at(($List<A$&>*)0 ...)) $parameter(void (*)(A$...));`;
 
 // The second overload finds what has no address: a bit-field or a reference.
 const FIELD = `

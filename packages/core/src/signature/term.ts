@@ -55,6 +55,11 @@ function spellValue(type: Term, value: string): string {
   return type.text === "decltype(nullptr)" ? "nullptr" : value;
 }
 
+/** A kernel takes a reference as it would a pointer. */
+export function isAddress(term: Term): term is Extract<Term, { kind: "pointer" | "indirect" }> {
+  return term.kind === "pointer" || (term.kind === "indirect" && term.mark[0] === "&");
+}
+
 export function spellAll(terms: readonly Term[]): string {
   return unpack(terms)
     .map((term) => spell(term))

@@ -292,3 +292,16 @@ describe("a getter in an argument", () => {
     expect(() => module.kernels.copy.launch(ONE, job)).toThrow("closed");
   });
 });
+
+test("a reference takes a buffer of its type, as a pointer does", async () => {
+  const gpu = Device.get();
+  using module = await gpu.compile(`struct Pair { int a; float b; };
+    __global__ void plain(int& to, const float& from) { to = from; }
+    __global__ void field(int& to, const Pair& __restrict__ from) { to = from.a; }`);
+  using to = gpu.zeros("i32", 1);
+  using from = gpu.from(Float32Array.of(3));
+  module.kernels.plain.launch({ threads: 1 }, to, from);
+  expect(await to.read()).toEqual(Int32Array.of(3));
+  expect(() => module.kernels.plain.launch({ threads: 1 }, from, from)).toThrow(/i32 buffer, got f32/);
+  expect(() => module.kernels.field.launch({ threads: 1 }, to, from)).toThrow(/Pair.*got f32/);
+});
