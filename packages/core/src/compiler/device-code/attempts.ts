@@ -5,9 +5,7 @@ import { readFile } from "../../platform/files.ts";
 import type { Work } from "../../platform/work.ts";
 import { tokensOf } from "../../signature/source-scan.ts";
 import type { Unit } from "../includes.ts";
-import { DRIVER_HEADER } from "../standard-headers.ts";
 import { type ByteText, fromByteText, sourceText, toByteText } from "../text.ts";
-import { toolkitTest } from "../toolkit-headers.ts";
 import { Conditions, type Doubt } from "./conditions.ts";
 import { Extract } from "./extract.ts";
 import { HostUnit, type LeftOut } from "./host-unit.ts";
@@ -38,23 +36,35 @@ export interface Success<Result> {
 }
 
 const EXPRESSION = "cuda_node_expression";
+const IS_NVRTC = "__CUDACC_RTC__";
 
 /** `undefined` when the source is not of that kind, and NVRTC's first answer stands. */
 export function* compileDeviceCode<Result>(
   request: Request<Result>,
 ): Work<Success<Result> | Failure | undefined> {
+  const outcome = yield* attempt(request);
+  const { unit } = request;
+  if (outcome === undefined || "result" in outcome || !unit.codes.some((code) => code.includes(IS_NVRTC)))
+    return outcome;
+  // What a header does for NVRTC, such as declaring its own int64_t, may clash with what nvcc would have given it.
+  const hide = (text: ByteText): ByteText => text.replaceAll(IS_NVRTC, "__CUDACC_RTC_NOT__");
+  const headers = new Map(unit.headers);
+  for (const file of unit.files) headers.set(file, hide(headers.get(file) as ByteText));
+  const other = yield* attempt({ ...request, unit: { ...unit, text: hide(unit.text), headers } });
+  return other && "result" in other ? other : outcome;
+}
+
+function* attempt<Result>(request: Request<Result>): Work<Success<Result> | Failure | undefined> {
   const host = new HostUnit(request.unit, request.settled);
   request.depends(host.searched());
   const appendix = request.instantiate.map((each) => `${EXPRESSION} (${toByteText(each)});\n`).join("");
-  const isInToolkit = toolkitTest(request.unit.toolkit);
   let includes: readonly string[] = [];
   for (;;) {
     const { text, log } = yield* request.preprocess(host.unit(includes, appendix));
+    const asked = Array.from(log.matchAll(/cannot open source file "(.*)"/g), (found) => found[1]);
+    if (request.unit.hasComputedInclude && asked.filter((header) => host.supply(header)).length > 0) continue;
     const mark = text.indexOf(EXPRESSION);
-    const tokens = new Tokens(
-      mark < 0 ? text : text.slice(0, mark),
-      (file) => file === DRIVER_HEADER || isInToolkit(file),
-    );
+    const tokens = new Tokens(mark < 0 ? text : text.slice(0, mark), host.isNvidias);
     const leftOut = host.leftOut.slice(1).filter(({ stub }) => tokens.entered.has(stub));
     const missing = leftOut.filter(({ library }) => !library).map(({ header }) => header);
     const errors = errorsIn(log);

@@ -14,6 +14,11 @@ import type { Settings } from "../settings.ts";
 import { compileDeviceCode } from "./attempts.ts";
 import type { Failure } from "./recovery.ts";
 
+/** Each error shows something to take out, and by default a run stops at 100. */
+const ALL_ERRORS = "-Xcudafe=--error_limit=20000";
+/** nvcc takes `{ .x = 1 }` before C++20 too. */
+const DESIGNATOR = /\{\s*\.\s*[A-Za-z_]\w*\s*=/;
+const STANDARD_FLAG = /^--?std\b/;
 const MACRO_FLAG = /^(?:-[DU]|--(?:un)?define-macro=)\s*(\w+)/;
 const DEFAULT_DEVICE = /^-+(device-as-default-execution-space|default-device)$/;
 
@@ -48,11 +53,17 @@ export function* compileAsNvccWould(
       return result;
     },
     *compile(part, expanded) {
+      const needsNewer = DESIGNATOR.test(part.text) && !flags.some((flag) => STANDARD_FLAG.test(flag));
       try {
         // It reads nothing but what the preprocessor gave.
         const result = yield* compileCuda(
           part,
-          { ...settings, instantiate: expanded, precompiledHeaders: false },
+          {
+            ...settings,
+            flags: [...flags, ALL_ERRORS, ...(needsNewer ? ["--std=c++20"] : [])],
+            instantiate: expanded,
+            precompiledHeaders: false,
+          },
           output,
           undefined,
         );

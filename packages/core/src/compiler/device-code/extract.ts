@@ -25,7 +25,10 @@ const BY_THEIR_NAMES: readonly (readonly [string, RegExp])[] = [
   ["cuda_fp8.h", /^__nv_fp8/],
   ["cuComplex.h", /^cu(Float|Double)?Complex$/],
   ["math_constants.h", /^CUDART_(PI|INF|NAN)(_F)?$/],
-  ["cuda_device_runtime_api.h", /^cuda(Stream|Event|Device|Get|Peek|Mem|Malloc|Free)\w*$(?<!_t)/],
+  [
+    "cuda_device_runtime_api.h",
+    /^cuda(Stream|Event|Device|Get|Peek|Mem|Malloc|Free|Graph|Grid|Trigger|Launch|Func|Occupancy|Runtime)\w*$(?<!_t)/,
+  ],
   ["cooperative_groups.h", /^cooperative_groups$/],
 ];
 
@@ -77,7 +80,7 @@ export class Extract {
   }
 
   #otherWords(): string[] {
-    return [...this.#seeds, ...this.launches.flatMap((line) => tokensOf(line?.text ?? ""))];
+    return this.#seeds.concat(tokensOf(this.launches.map((line) => line?.text).join("\n")));
   }
 
   #spans(): Span[] {

@@ -3,24 +3,17 @@
 
 import { builtin } from "../../platform/builtin.ts";
 import { LACKED, type Unit } from "../includes.ts";
-import { guarded } from "../standard-headers.ts";
-import {
-  floatMacros,
-  limitsMacros,
-  type Macros,
-  mathMacros,
-  stdintMacros,
-  stdioMacros,
-  stdlibMacros,
-} from "../standard-macros.ts";
-import { type ByteText, fromByteText } from "../text.ts";
-import { findInToolkit } from "../toolkit-headers.ts";
+import { DRIVER_HEADER, guarded, standardHeader } from "../standard-headers.ts";
+import { floatMacros, type Macros, stdintMacros } from "../standard-macros.ts";
+import { type ByteText, fromByteText, toByteText } from "../text.ts";
+import { findInToolkit, toolkitTest } from "../toolkit-headers.ts";
+import { hostMacros, IS_WINDOWS, unaskedMacros } from "./host-macros.ts";
 import { C_LIBRARY, installedName, type Library, libraryOf, ON_THE_HOST } from "./libraries.ts";
+import { type OwnCccl, ownCcclOf } from "./own-cccl.ts";
 
 const PRELUDE = "cuda-node/prelude.h";
 /** Where the declarations go that the kept code turns out to need. */
 export const LIBRARY_MARK = "#pragma cuda_node_library";
-export const IS_WINDOWS = process.platform === "win32";
 
 /** The gatherer has put every name that it did not resolve in angle brackets. */
 const INCLUDE = /^([ \t]*#[ \t]*include[ \t]*)(?:<([^>\n]+)>|"([^"\n]+)")/gm;
@@ -35,67 +28,27 @@ export interface LeftOut {
   readonly flag: string;
 }
 
-/** NVIDIA's headers must not see these: they would take NVRTC for nvcc. */
-function hostMacros(): Macros {
-  const isArm = process.arch === "arm64";
-  if (IS_WINDOWS)
-    return { __NVCC__: 1, _WIN32: 1, _WIN64: 1, _MSC_VER: 1930, [isArm ? "_M_ARM64" : "_M_X64"]: 100 };
-  const sizes = { SHORT: 2, INT: 4, LONG: 8, LONG_LONG: 8, POINTER: 8, SIZE_T: 8, FLOAT: 4, DOUBLE: 8 };
-  const limits = Object.entries({ ...limitsMacros(), ...stdintMacros("L"), ...floatMacros() }).filter(
-    ([name]) => /^(SCHAR|SHRT|INT|LONG|SIZE|PTRDIFF|U?INT(\d+|PTR|MAX))_MAX$|^(FLT|DBL)_/.test(name),
-  );
-  return {
-    ...Object.fromEntries(limits.map(([name, value]) => [`__${name}__`, value])),
-    __LONG_LONG_MAX__: limitsMacros().LLONG_MAX,
-    ...Object.fromEntries(
-      `__NVCC__ __linux__ __linux linux __unix__ __unix unix __ELF__ _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__"}`
-        .split(" ")
-        .map((name) => [name, 1]),
-    ),
-    ...Object.fromEntries(Object.entries(sizes).map(([type, size]) => [`__SIZEOF_${type}__`, size])),
-    __GNUC__: 11,
-    __GNUG__: 11,
-    __GNUC_MINOR__: 0,
-    __GNUC_PATCHLEVEL__: 0,
-    __CHAR_BIT__: 8,
-    __ORDER_LITTLE_ENDIAN__: 1234,
-    __ORDER_BIG_ENDIAN__: 4321,
-    __BYTE_ORDER__: 1234,
-  };
-}
-
-function unaskedMacros(): Macros {
-  return {
-    ...limitsMacros(),
-    ...stdioMacros(),
-    ...stdlibMacros(),
-    ...mathMacros(),
-    CUDA_DOUBLE_MATH_FUNCTIONS: 1,
-    CLOCKS_PER_SEC: IS_WINDOWS ? 1000 : "1000000L",
-    // These are constant expressions.
-    INFINITY: "(1.0f / 0.0f)",
-    HUGE_VALF: "(1.0f / 0.0f)",
-    HUGE_VAL: "(1.0 / 0.0)",
-    NAN: "__builtin_bit_cast(float, 0x7fc00000)",
-    "offsetof(type, member)": "((size_t)__INTADDR__(&((type*)0)->member))",
-  };
-}
-
 export class HostUnit {
   readonly leftOut: LeftOut[] = [
     { header: "stdlib.h", library: C_LIBRARY, stub: PRELUDE, flag: "__CUDACC__" },
   ];
   /** The source and the user's headers, by name. */
   readonly texts = new Map<string, ByteText>();
+  /** Whether a file goes to the compiler whole. */
+  readonly isNvidias: (file: string) => boolean;
   readonly #unit: Unit;
   readonly #headers: Map<string, ByteText>;
   readonly #brought = new Map<Library, string>();
   readonly #stubs = new Map<string, string>();
   readonly #hostMacros: Macros;
+  readonly #cccl: OwnCccl;
 
   /** `settled` are the macros that the options define or undefine. */
   constructor(unit: Unit, settled: ReadonlySet<string>) {
-    this.#unit = unit;
+    this.#cccl = ownCcclOf(unit);
+    this.#unit = { ...unit, toolkit: [...this.#cccl.roots, ...unit.toolkit] };
+    const isInToolkit = toolkitTest([...this.#cccl.folders, ...unit.toolkit]);
+    this.isNvidias = (file) => file === DRIVER_HEADER || isInToolkit(file);
     this.#hostMacros = Object.fromEntries(
       Object.entries(hostMacros()).filter(([name]) => !settled.has(name)),
     );
@@ -145,7 +98,16 @@ export class HostUnit {
 
   /** To a source of that very library, its headers are the user's own. */
   #installedName(path: string): string | undefined {
-    return installedName(this.#unit.name) ? undefined : installedName(path);
+    return this.#cccl.nameOf(path) ?? (installedName(this.#unit.name) ? undefined : installedName(path));
+  }
+
+  /** For a header that the compiler asked for by itself, as it does in one that a macro names. Whether it is new. */
+  supply(header: string): boolean {
+    if (this.#headers.has(header)) return false;
+    const standIn = standardHeader(header) ?? [];
+    for (const [name, text] of standIn) if (!this.#headers.has(name)) this.#headers.set(name, text);
+    this.#headers.set(header, `#include "${standIn[0]?.[0] ?? this.#stubFor(toByteText(header))}"\n`);
+    return true;
   }
 
   #stubFor(spelt: ByteText): string {

@@ -1,5 +1,7 @@
 // The headers that only the host's code needs, and that are left out even where they are installed.
-import { KERNEL_LOOPS, TORCH } from "./torch.ts";
+import { guarded } from "../standard-headers.ts";
+import { IS_WINDOWS } from "./host-macros.ts";
+import { DEVICE_UTILITIES, KERNEL_LOOPS, TORCH } from "./torch.ts";
 
 export interface Library {
   readonly headers: RegExp;
@@ -37,12 +39,14 @@ const STANDARD_HEADERS = `
     (complex|ctype|fenv|inttypes|iso646|locale|setjmp|signal|std(align|arg|atomic|bool)|time|wchar|wctype)[.]h`;
 const UNIX_HEADERS = `
     (alloca|cxxabi|dirent|dlfcn|endian|execinfo|fcntl|getopt|glob|libgen|malloc|memory|netdb|omp|poll|pthread|pwd)[.]h
-    (sched|semaphore|strings|syslog|termios|unistd|utime)[.]h (sys|arpa|netinet|bits|experimental)/.*`;
+    (aio|argp|byteswap|cpuid|elf|err|error|features|fnmatch|ftw|grp|iconv|ifaddrs|langinfo|libintl|link|regex|sched|search)[.]h
+    (semaphore|spawn|strings|syscall|sysexits|syslog|termios|tgmath|ucontext|unistd|utime|values|wordexp)[.]h
+    (sys|arpa|net|netinet|linux|asm|bits|experimental|ext|tr1|parallel)/.*`;
 const WINDOWS_HEADERS = "(conio|direct|intrin|io|process|tchar)[.]h";
 
 /** The headers that the host's compiler would have found. */
 export const ON_THE_HOST = anyOf(
-  `${STANDARD_HEADERS} cerrno errno[.]h ${process.platform === "win32" ? `${WINDOWS_HEADERS} [Ww]indows[.]h` : UNIX_HEADERS}`,
+  `${STANDARD_HEADERS} cerrno errno[.]h ${IS_WINDOWS ? `${WINDOWS_HEADERS} [Ww]indows[.]h` : UNIX_HEADERS}`,
 );
 
 /** The C, C++ and system libraries. nvcc includes some of them unasked. */
@@ -54,7 +58,7 @@ export const C_LIBRARY: Library = {
     (PATH|NAME|SSIZE|IOV|PIPE|HOST_NAME)_MAX U?LONG_LONG_M(AX|IN) (WORD|LONG)_BIT ([SU]?CHAR|U?(INT|LONG|LLONG|SHRT))_WIDTH MAXFLOAT MAXPATHLEN
     M_[A-Z0-9_]+[fl][0-9]* CLOCKS_PER_SEC CLOCK_(REALTIME|MONOTONIC|PROCESS|THREAD).* (PRI|SCN)[diuxXo].*
     E(DOM|RANGE|INVAL|NOMEM|NOENT|AGAIN|PERM|IO|INTR|EXIST|ACCES|BUSY) SIG(INT|TERM|KILL|SEGV|ABRT|FPE|USR.|_[A-Z]+)
-    (O|FE|FP_FAST|LC|PROT|PTHREAD|RTLD|RUSAGE|RLIMIT|AF|SOCK|SO|IPPROTO|INADDR|MADV|SYS|STD(IN|OUT|ERR))_[A-Za-z_]+
+    (O|FP_FAST|LC|PROT|PTHREAD|RTLD|RUSAGE|RLIMIT|AF|SOCK|SO|IPPROTO|INADDR|MADV|SYS|STD(IN|OUT|ERR))_[A-Za-z_]+
     S_I[A-Z]+ MAP_(SHARED|PRIVATE|ANON|ANONYMOUS|FAILED|HUGETLB) [RWXF]_OK std(in|out|err) errno`),
 };
 
@@ -68,12 +72,21 @@ const PYTHON_MACROS = /^_?(Py|PY|NB_|NPY_|HAVE_|SIZEOF_)/;
 const TORCH_MACROS = new RegExp(`^(TORCH|AT|ATEN|C10|CAFFE2|THC?)_|${PYTHON_MACROS.source}`);
 const CCCL_VERSIONS = "#include <cub/version.cuh>\n";
 
+const VALUES = Object.entries({ SHORT: "SHRT", INT: "INT", LONG: "LONG", FLOAT: "FLT", DOUBLE: "DBL" })
+  .map(([type, limit]) => guarded({ [`MAX${type}`]: `${limit}_MAX`, [`MIN${type}`]: `${limit}_MIN` }))
+  .join("");
+
 /** The first that has a header counts. */
 const LIBRARIES: readonly Library[] = [
   { headers: /^(cerrno|(sys\/)?errno\.h)$/, macros: /^E[A-Z\d]+$(?<!EPS|EPSILON)/ },
   { headers: /^(cstdbool|stdbool\.h)$/, macros: /^__bool_true/, brings: "#define _Bool bool" },
   { headers: /^sys\/param\.h$/, macros: /^(MIN|MAX|NBBY|HZ|howmany|roundup)$/ },
+  { headers: /^(cfenv|fenv\.h)$/, macros: /^FE_/, brings: floatingEnvironment() },
+  { headers: /^values\.h$/, macros: /^(M(AX|IN)[A-Z]+|[A-Z]*BITS.*|[DF]M(AX|IN)EXP)$/, brings: VALUES },
+  { headers: /^(cinttypes|inttypes\.h)$/, macros: /^(PRI|SCN)[diuxXo]/, brings: formats() },
   C_LIBRARY,
+  { headers: /^boost\//, macros: /^BOOST_/ },
+  { headers: /^(gsl|tbb|oneapi\/tbb|X11|SDL[23]?)\//, macros: /^_*(GSL|TBB|SDL|X)_/ },
   { headers: /^[Ww]in(dows|sock2?)\.h$/, macros: /^(_*WIN|MAX_PATH$|min$|max$|TRUE$|FALSE$|ERROR)/ },
   { headers: /^(cblas|lapacke?|fftw3|mkl\w*)\.h$/, macros: /^(CBLAS|OPENBLAS|LAPACK|FFTW|MKL|INTEL_MKL)/ },
   { headers: /^(gtest|glog|gflags|spdlog|fmt)\//, macros: /^(GTEST|GLOG|GFLAGS|GOOGLE|SPDLOG|FMT)_/ },
@@ -94,6 +107,11 @@ const LIBRARIES: readonly Library[] = [
     `${COMPLEX}typedef float cufftReal; typedef double cufftDoubleReal;
     typedef cuComplex cufftComplex; typedef cuDoubleComplex cufftDoubleComplex; typedef int cufftHandle;`,
   ),
+  {
+    headers: /^(channel_descriptor|driver_functions|nvvm|nvJitLink|nvFatbin)\.h$/,
+    macros: /^NV(VM|JITLINK|FATBIN)/,
+  },
+  onCuda(/^curand_mtgp32(_host|dc_\w+)\.h$/, /^CURAND/, "#include <curand_kernel.h>"),
   onCuda(/^nccl\.h$/, /^NCCL/, HALVES),
   onCuda(
     /^(cudnn\w*|curand|nvml|nvrtc|nvjpeg|npp\w*|cupti\w*|cufile|nvToolsExt\w*)\.h$|^nvtx3\//,
@@ -109,8 +127,34 @@ const LIBRARIES: readonly Library[] = [
     CCCL_VERSIONS + HALVES + cubParts(),
   ),
   onCuda(/^ATen\/cuda\/detail\/KernelUtils\.h$/, TORCH_MACROS, `#include <torch/types.h>\n${KERNEL_LOOPS}`),
+  onCuda(
+    /^(ATen|c10|THC)\/.*(DeviceUtils|NumericLimits|KernelUtils|CUDAMathCompat)\.(cu)?h$/,
+    TORCH_MACROS,
+    `#include <torch/types.h>\n${DEVICE_UTILITIES}`,
+  ),
   onCuda(/^(torch|ATen|c10|THC?)\//, TORCH_MACROS, HALVES + TORCH),
 ];
+
+function formats(): string {
+  const lengths = { 8: "", 16: "", 32: "", 64: IS_WINDOWS ? "ll" : "l" };
+  const all = Object.entries(lengths).flatMap(([bits, length]) =>
+    Array.from("diuxXo", (letter) => [`PRI${letter}${bits}`, `"${length}${letter}"`]),
+  );
+  return guarded(Object.fromEntries(all));
+}
+
+function floatingEnvironment(): string {
+  if (process.platform !== "linux" || process.arch !== "x64") return "";
+  const exceptions = {
+    FE_INVALID: 1,
+    FE_DIVBYZERO: 4,
+    FE_OVERFLOW: 8,
+    FE_UNDERFLOW: 16,
+    FE_INEXACT: 32,
+    FE_ALL_EXCEPT: 61,
+  };
+  return guarded({ ...exceptions, FE_TONEAREST: 0, FE_DOWNWARD: 1024, FE_UPWARD: 2048, FE_TOWARDZERO: 3072 });
+}
 
 function cubParts(): string {
   const parts = {
@@ -126,7 +170,7 @@ function cubParts(): string {
 }
 
 const INSTALLED =
-  /\/((ATen|c10|THC|pybind11|nanobind|opencv2|gtest)\/.*|torch\/((extension|torch|types|all|script|library|python)\.h|(csrc|serialize)\/.*)|Python\.h)$/;
+  /\/((ATen|c10|THC|pybind11|nanobind|opencv2|gtest)\/.*|boost\/(?!preprocessor)(?!.*\/boost\/).*\.hpp|torch\/((extension|torch|types|all|script|library|python)\.h|(csrc|serialize)\/.*)|Python\.h)$/;
 
 /** The usual name of a file that belongs to a host's library, which `includePaths` may have as nvcc's command does. */
 export function installedName(path: string): string | undefined {

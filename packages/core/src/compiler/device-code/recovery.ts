@@ -56,7 +56,12 @@ export class Recovery {
     const errors = errorsIn(log);
     if (errors.length === 0) return this.#explained(log);
     const handled = new Set<unknown>();
-    const real = errors.filter((error) => !this.#takeOut(error, handled));
+    const isInInstance = ({ file, text }: Message): boolean =>
+      file === LAUNCHES_FILE || text.search(IN_LAUNCH) >= 0;
+    const real = errors.filter((error) => !isInInstance(error) && !this.#takeOut(error, handled));
+    // An instance may fail only for a declaration that has just been spoilt, and that it does not need.
+    if (![...handled].some((each) => this.#causes.has(each as Declaration)))
+      real.push(...errors.filter((error) => isInInstance(error) && !this.#takeOut(error, handled)));
     this.#extract.update(handled);
     if (handled.size > 0) return undefined;
     // With an unknown type among its parameters, a kernel is taken for a variable.
@@ -109,6 +114,10 @@ export class Recovery {
   /** `handled` is what this run's earlier errors took out. */
   #takeOut(error: Message, handled: Set<unknown>): boolean {
     const { launches, selection, kept, keepsAll, sides } = this.#extract;
+    const idle = /has no member/.test(error.text)
+      ? selection.dropUsing(kept, error.file, error.line)
+      : undefined;
+    if (idle) return Boolean(handled.add(idle));
     const isOwn = error.file === LAUNCHES_FILE;
     const numbers = [
       ...(isOwn ? [error.line] : []),
@@ -132,20 +141,32 @@ export class Recovery {
     const [file, line] = isInstantiation
       ? [asker[2] ?? error.file, Number(asker[1])]
       : [error.file, error.line];
-    const onLine = selection.at(kept, file, line);
-    const quoted = /"(\w+)"[^"\n]*$/m.exec(error.text)?.[1];
-    const naming = onLine.filter((each) => this.#tokens.slice(each).includes(quoted as string));
-    const declarations = naming.length > 0 ? naming : onLine;
+    const declarations = this.#blamed(selection.at(kept, file, line, handled), error);
     for (const first of declarations) {
       // Where a member cannot be spoilt, its class may be of no use either.
       let each: Declaration | undefined = first;
       while (each && !handled.has(each) && !selection.spoil(each, line, error.text)) each = each.owner;
       if (each === undefined) continue;
       handled.add(first).add(each);
-      if (!this.#causes.has(each)) this.#causes.set(each, error);
+      if (error.line < (this.#causes.get(each)?.line ?? Infinity)) this.#causes.set(each, error);
       if (sides.isKernel(each) && each.isInstance) this.#lost.set(each.start, error);
     }
     return declarations.some((each) => handled.has(each));
+  }
+
+  /** A macro can put many declarations on a line. These have the code that the error points at, or a name that it quotes. */
+  #blamed(onLine: readonly Declaration[], { text }: Message): readonly Declaration[] {
+    const [, code = "", indent = ""] = /\n(.*)\n([ \t]*)\^/.exec(text) ?? [];
+    const pointed = code.slice(indent.length).split(/[;{}]/, 1)[0].replace(/\s/g, "");
+    const quoted = /"(\w+)"[^"\n]*$/m.exec(text)?.[1];
+    const tests: ((words: string[]) => boolean)[] = [
+      (words) => words.includes(quoted as string),
+      (words) => words.join("").includes(pointed),
+    ];
+    return tests.reduce((left, test) => {
+      const passing = left.filter((each) => test(this.#tokens.slice(each)));
+      return passing.length > 0 ? passing : left;
+    }, onLine);
   }
 
   /** A use of what was spoilt is an error of our making. The real one is why it was spoilt. */

@@ -181,8 +181,8 @@ export class Selection {
     return start < declaration.end ? [...spans, { start, end: declaration.end }] : spans;
   }
 
-  /** The innermost of what is written on a line. A macro can put many declarations on one. */
-  at(kept: Iterable<Declaration>, file: string, line: number): Declaration[] {
+  /** The innermost of what is written on a line. A macro can put many declarations on one. `recent` have just been spoilt. */
+  at(kept: Iterable<Declaration>, file: string, line: number, recent?: ReadonlySet<unknown>): Declaration[] {
     const { files, lines } = this.#tokens;
     const covers = ({ start, end }: Span): boolean =>
       files[start] === file && lines[start] <= line && line <= lines[end - 1];
@@ -190,9 +190,30 @@ export class Selection {
       const members = each.members.filter(
         ({ kind, specifiers }) => kind !== "variable" || specifiers.includes("static"),
       );
-      const inner = this.at(members, file, line);
-      return inner.length > 0 ? inner : this.spansOf(each).length > 0 ? [each] : [];
+      const inner = this.at(members, file, line, recent);
+      return inner.length > 0 ? inner : recent?.has(each) || this.spansOf(each).length > 0 ? [each] : [];
     });
+  }
+
+  /** Drops a class's `using Base::member` that names only the host's members, if nothing could then take their place. */
+  dropUsing(kept: Iterable<Declaration>, file: string, line: number): Declaration | undefined {
+    const [member] = this.at(kept, file, line);
+    if (member?.kind !== "alias" || member.specifiers[0] !== "using" || !member.owner) return undefined;
+    const words = this.#tokens.slice(member);
+    const name = words.slice(words.lastIndexOf("::") + 1, -1).join("");
+    const isOperator = member.names[0] === "operator";
+    const isRival = (other: Declaration): boolean =>
+      other.kind === "function" &&
+      !this.#sides.isHost(other) &&
+      (other.owner ? other.owner === member.owner : !isOperator) &&
+      this.#tokens
+        .slice({ start: other.start, end: other.parameters as number })
+        .join("")
+        .endsWith(name);
+    if ((!isOperator && words.includes("=")) || this.#sides.named(member.names[0]).some(isRival))
+      return undefined;
+    this.#replace(member, member, "");
+    return member;
   }
 
   /** Whether there was a way to. `line` is where its error is, and `message` what that says. */

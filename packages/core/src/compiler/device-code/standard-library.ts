@@ -1,9 +1,11 @@
 // The part of the C and C++ libraries that nvcc lets device code use. Only what the code names is declared.
 import { floatMacros } from "../standard-macros.ts";
-import { IS_WINDOWS } from "./host-unit.ts";
-import { POLICY, thrustAlgorithm } from "./thrust.ts";
+import { IS_WINDOWS } from "./host-macros.ts";
+import { ALGORITHMS, POLICY, thrustAlgorithm } from "./thrust.ts";
 
 const LONG = IS_WINDOWS ? "long long" : "long";
+/** Of `int_fast16_t` and `int_fast32_t`. */
+const FAST_BITS = IS_WINDOWS ? 32 : 64;
 
 function integerTypes(): Map<string, string> {
   const widths = { 8: "char", 16: "short", 32: "int", 64: LONG };
@@ -17,6 +19,8 @@ function integerTypes(): Map<string, string> {
     ptr: LONG,
     max: LONG,
     _fast8: "char",
+    _fast16: widths[FAST_BITS],
+    _fast32: widths[FAST_BITS],
     _fast64: LONG,
   };
   return new Map([
@@ -24,11 +28,15 @@ function integerTypes(): Map<string, string> {
       [`int${name}_t`, `signed ${type}`],
       [`uint${name}_t`, `unsigned ${type}`],
     ]),
-    ...Object.entries(widths).map(([bits, type]): [string, string] => [`u_int${bits}_t`, `unsigned ${type}`]),
+    ...Object.entries(widths).flatMap(([bits, type]): [string, string][] => [
+      [`u_int${bits}_t`, `unsigned ${type}`],
+      [`__uint${bits}_t`, `unsigned ${type}`],
+      [`__int${bits}_t`, `signed ${type}`],
+    ]),
     ...["short", "int", "long"].flatMap((type) =>
       ["u", "u_"].map((u): [string, string] => [u + type, `unsigned ${type}`]),
     ),
-    ...["ssize_t", "off_t", "time_t"].map((name): [string, string] => [name, LONG]),
+    ...["ssize_t", "off_t", "off64_t", "time_t"].map((name): [string, string] => [name, LONG]),
     ["u_char", "unsigned char"],
     ["float_t", "float"],
     ["double_t", "double"],
@@ -38,6 +46,8 @@ function integerTypes(): Map<string, string> {
 /** libcu++ makes `int64_t` a `long long` for NVRTC. The host's compiler, which the code was written for, may not. */
 export function withHostIntegers(toolkit: string): string {
   return toolkit
+    .replace(/(using (u?)int_fast(?:16|32)_t += )u?int\d+_t;/g, `$1$2int${FAST_BITS}_t;`)
+    .replace(/typedef (u?)int\d+_t (u?int_fast(?:16|32)_t;)/g, `typedef $1int${FAST_BITS}_t $2`)
     .replace(/(using u?int64_t += (?:un)?signed) long long;/g, `$1 ${LONG};`)
     .replace(/(typedef (?:un)?signed) long long (u?int64_t;)/g, `$1 ${LONG} $2`);
 }
@@ -74,40 +84,66 @@ function promoted(name: string): string[] {
 const POWER = `template<class A, class B> __device__ auto cuda_node_pow(A a, B b) -> decltype(pow(a, b)) { return pow(a, b); }
 __device__ inline double cuda_node_pow(float a, int b) { return pow(double(a), double(b)); }`;
 
+const TYPEOF = `template<class T> struct cuda_node_value_of { typedef T type; };
+template<class T> struct cuda_node_value_of<T&> { typedef T type; }; template<class T> struct cuda_node_value_of<T&&> { typedef T type; };
+template<class T> using cuda_node_typeof = typename cuda_node_value_of<T>::type;`;
+
 /** For code that declares no `pow` of its own. */
 export function withStandardPower(code: string): string {
   const call = /"(?:[^"\\\n]|\\.)*"|(?:(?<![\w>])::|(?<![\w.]|->|::\s*))(?:std::)?pow(?=\s*\()/g;
   return code.replace(call, (found) => (found.startsWith('"') ? found : "cuda_node_pow"));
 }
 
-function extreme(name: string, prefersB: string): string {
+/** It gives `b` where `left` is less than `right`. */
+function extreme(name: string, left: string, right: string): string {
   const head = "template<class T> __device__ constexpr";
-  return `${head} const T& ${name}(const T& a, const T& b) { return ${prefersB} ? b : a; }
+  return `${head} const T& ${name}(const T& a, const T& b) { return ${left} < ${right} ? b : a; }
+    template<class T, class Less> __device__ constexpr const T& ${name}(const T& a, const T& b, Less less) { return less(${left}, ${right}) ? b : a; }
     ${head} T cuda_node_${name}(const T* a, const T* end) { return a + 1 == end ? *a : (${name})(*a, cuda_node_${name}(a + 1, end)); }
     ${head} T ${name}(::std::initializer_list<T> all) { return cuda_node_${name}(all.begin(), all.end()); }`;
 }
 
-/** libcu++ has these only in headers that take a second to parse. */
+/** Device code can use nothing in these, but may be given a struct that holds one. So each has only its size, in pointers. */
+function opaque(head: string, name: string, pointers: number): string {
+  return `${head} class ${name} { void* cuda_node_private[${pointers}]; };`;
+}
+
+/** libcu++ lacks these, or has them only in headers that take a second to parse. */
 const OWN: Readonly<Record<string, string>> = {
-  min: extreme("min", "b < a"),
-  max: extreme("max", "a < b"),
+  min: extreme("min", "b", "a"),
+  max: extreme("max", "a", "b"),
   clamp:
     "template<class T> __device__ constexpr const T& clamp(const T& x, const T& low, const T& high) { return x < low ? low : high < x ? high : x; }",
   swap: "template<class T> __device__ void swap(T& a, T& b) { T was = static_cast<T&&>(a); a = static_cast<T&&>(b); b = static_cast<T&&>(was); }",
   nullptr_t: "typedef decltype(nullptr) nullptr_t;",
+  maximum:
+    "template<class T> struct maximum { __device__ constexpr T operator()(const T& a, const T& b) const { return a < b ? b : a; } };",
+  minimum:
+    "template<class T> struct minimum { __device__ constexpr T operator()(const T& a, const T& b) const { return a < b ? a : b; } };",
+  vector: `${opaque("template<class>", "vector", 3)} template<> class vector<bool>;`,
+  string: opaque("", "string", 4),
+  shared_ptr: opaque("template<class>", "shared_ptr", 2),
+  unique_ptr: opaque("template<class>", "unique_ptr", 1),
 };
 
 const IN_LIBCUDACXX = Object.entries({
   type_traits:
-    /^(is_(?!sorted|heap|perm|partit)\w+|(enable_if|conditional|decay|common_type|underlying_type|invoke_result|aligned_storage|type_identity|make_(un)?signed|(remove|add)_(cv|cvref|const|volatile|pointer|extent|\w*reference))(_t)?|(conjunction|disjunction|negation|alignment_of)(_v)?|(integral|bool)_constant|(true|false)_type|void_t)$/,
+    /^(is_(?!sorted|heap|perm|partit)\w+|(enable_if|conditional|decay|common_type|extent|rank|result_of|underlying_type|invoke_result|aligned_storage|type_identity|make_(un)?signed|(remove|add)_(cv|cvref|const|volatile|pointer|extent|\w*reference))(_t)?|(conjunction|disjunction|negation|alignment_of|has_virtual_destructor|extent|rank)(_v)?|(integral|bool)_constant|(true|false)_type|void_t)$/,
 
-  utility: /^(pair|make_pair|declval|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
-  tuple: /^(tuple|make_tuple|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
+  utility:
+    /^(pair|make_pair|declval|addressof|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
+  tuple: /^(tuple|make_tuple|forward_as_tuple|tuple_cat|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
   array: /^array$/,
   complex: /^(complex|conj|real|imag|polar|arg|norm)$/,
-  functional: /^(plus|minus|multiplies|divides|less|greater|(less|greater)_equal|(not_)?equal_to|negate)$/,
-  iterator: /^(iterator(_traits)?|\w+_iterator_tag)$/,
-  cstddef: /^byte$/,
+  functional:
+    /^(plus|minus|multiplies|divides|modulus|(bit|logical)_(and|or|xor|not)|less|greater|(less|greater)_equal|(not_)?equal_to|negate)$/,
+  iterator:
+    /^(iterator(_traits)?|\w+_iterator_tag|reverse_iterator|size|begin|end|distance|advance|next|prev)$/,
+  cstddef: /^(byte|max_align_t)$/,
+  numeric: /^(gcd|lcm|accumulate|iota)$/,
+  optional: /^(optional|nullopt(_t)?|make_optional)$/,
+  ratio: /^ratio$/,
+  "__algorithm/minmax.h": /^minmax$/,
   bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
 });
 
@@ -134,6 +170,7 @@ export function standardLibraryFor(
     PROMOTION,
     ...[...unique].flatMap((name) => (isDeclared(name, "template") ? [] : promoted(name))),
     unique.has("pow") ? POWER : "",
+    unique.has("cuda_node_typeof") ? TYPEOF : "",
     // On some hosts the standard's headers bring these.
     ...Object.entries(floatMacros()).flatMap(([name, value]) =>
       unique.has(name) && !isDeclared(name, "anything") ? `#define ${name} ${value}` : [],
@@ -175,7 +212,9 @@ export function standardLibraryFor(
         const ofComplex = unique.has("complex") && /^(abs|exp|log|pow|sqrt|a?(sin|cos|tan)h?)$/.test(name);
         return `using ::${name};${ofComplex ? complexOverload(name) : ""}`;
       }
-      const header = IN_LIBCUDACXX.find(([, pattern]) => pattern.test(name))?.[0];
+      const header = ALGORITHMS.has(name)
+        ? `__algorithm/${name}.h`
+        : IN_LIBCUDACXX.find(([, pattern]) => pattern.test(name))?.[0];
       if (header) includes.add(`cuda/std/${header}`);
       return header ? `using ::cuda::std::${name};` : [];
     });

@@ -174,6 +174,28 @@ export const KERNEL_LOOPS = `
   for (type i = cuda_node_##i; cuda_node_##i < (n); i = cuda_node_##i += blockDim.x * gridDim.x)
 #define CUDA_KERNEL_LOOP(i, n) CUDA_KERNEL_LOOP_TYPE(i, n, int)`;
 
+export const DEVICE_UTILITIES = `
+${Object.entries({ "": "", _XOR: "_xor", _UP: "_up", _DOWN: "_down" })
+  .map(
+    ([name, kind]) =>
+      `template<class T> __device__ T WARP_SHFL${name}(T value, int lane, int width = 32, unsigned mask = ~0u) { return __shfl${kind}_sync(mask, value, lane, width); }`,
+  )
+  .join("\n")}
+namespace c10 { namespace cuda { namespace compat {
+${"abs exp ceil copysign floor log log1p max min sqrt rsqrt tan tanh".replace(/\w+/g, "using ::$&;")}
+} } }
+namespace at {
+template<class T> struct numeric_limits {
+  static __device__ T lowest() { return ::std::numeric_limits<T>::lowest(); }
+  static __device__ T max() { return ::std::numeric_limits<T>::max(); }
+  static __device__ T lower_bound() { return ::std::numeric_limits<T>::has_infinity ? T(-::std::numeric_limits<T>::infinity()) : lowest(); }
+  static __device__ T upper_bound() { return ::std::numeric_limits<T>::has_infinity ? ::std::numeric_limits<T>::infinity() : max(); }
+};
+namespace native {
+template<class T, class I> __device__ void fastAtomicAdd(T* to, I index, I, T value, bool) { gpuAtomicAddNoReturn(to + index, value); }
+}
+}`;
+
 /** Without these, each limit would be zero. */
 function limitsOf(name: string, digits: number, maxExponent: number): string {
   const [min, epsilon] = [2 ** (2 - maxExponent), 2 ** (1 - digits)];

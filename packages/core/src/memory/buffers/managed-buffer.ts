@@ -99,7 +99,7 @@ export class ManagedBuffer<T extends ElementType = ElementType> extends HostBuff
     }
   }
 
-  /** The advice that holds for the whole buffer, and its last prefetch. A location is a device's index, `"host"` or `{ numaNode }`. */
+  /** The advice that holds for the whole buffer, and its last prefetch. A location is a device's index, `"host"` or `{ numaNode }`. Some drivers keep no preference for a node. */
   advice(): {
     readMostly: boolean;
     preferredLocation: number | "host" | { numaNode: number } | null;

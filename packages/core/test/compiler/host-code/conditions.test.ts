@@ -57,6 +57,9 @@ describe("a condition after a header that is left out", () => {
 
   test.each([
     ["cublas_v2.h", "#ifdef USE_DOUBLE", 2],
+    ["values.h", "#if MAXINT > 65536 && !defined(USE_DOUBLE)", 1],
+    ["boost/optional.hpp", "#ifdef USE_DOUBLE", 2],
+    ["driver_functions.h", "#ifdef FE_ALL_EXCEPT", 2],
     ["ATen/cuda/CUDAContext.h", "#if CUDA_VERSION >= 12000", 1],
     ["arpa/inet.h", "#ifdef ENABLE_FP32", 2],
     ["config.h", "#define MINE 1\n#if MINE", 1],

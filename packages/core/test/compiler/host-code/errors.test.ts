@@ -23,7 +23,13 @@ describe("an error in such a file", () => {
       "f()",
       /"rand".*left out.*iostream/s,
     ],
-    ["a struct that does", "struct S { std::vector<int> v; };", "sizeof(S)", /std::vector.*left out/s],
+    ["a struct that does", "struct S { std::map<int, int> v; };", "sizeof(S)", /std::map.*left out/s],
+    [
+      "a use of a container",
+      "struct S { std::vector<int> v; };",
+      "((S*)x)->v.size()",
+      /vector.*has no member "size"/s,
+    ],
     [
       "a field whose type is missing",
       '#include "dx.h"\nstruct V { Float3 at; };\n__device__ V* all;',

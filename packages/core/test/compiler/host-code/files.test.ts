@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "@cuda-node/testing";
 import { describe, expect, test } from "vitest";
@@ -72,6 +72,69 @@ describe("a file with host code", () => {
     expect(await run(source, "i32", 2)).toEqual([16, process.platform === "win32" ? 12 : 8]);
   });
 
+  test("keeps the layout and the constants of a class that holds the host's containers", async () => {
+    const source = program(`
+      struct S { enum { N = 3 }; std::vector<int> v; std::string s; std::shared_ptr<S> a; std::unique_ptr<S> b; int last; };
+      __global__ void k(int* x) { x[0] = S::N; x[1] = (char*)&((S*)x)->last - (char*)x; }`);
+    expect(await run(source, "i32", 2)).toEqual([3, 80]);
+  });
+
+  test("keeps a class whose members a macro puts on one line, with a type of the host's among them", async () => {
+    const source = program(`
+      #define BOX(name) struct name { int n; typedef std::list<int> all; __device__ int twice() { return 2 * n; } };
+      BOX(A)
+      __global__ void k(int* x) { *x = A{4}.twice(); }`);
+    expect(await run(source, "i32", 1)).toEqual([8]);
+  });
+
+  test("keeps a class that takes over its base's host functions", async () => {
+    const source = program(`
+      template<class T> struct Base { T n; void operator+=(T); void print(); };
+      template<class T> struct Box : Base<T> {
+        using Base<T>::operator+=;
+        using Base<T>::print;
+      };
+      __global__ void k(int* x) { *x = sizeof(Box<short>); }`);
+    expect(await run(source, "i32", 1)).toEqual([2]);
+  });
+
+  test("takes nvcc's branch where a header's branch for NVRTC does not compile", async () => {
+    const source = program(`
+      #ifdef __CUDACC_RTC__
+      typedef unsigned uint64_t;
+      #endif
+      #include <cuda/std/cstdint>
+      __global__ void k(int* x) { *x = sizeof(uint64_t); }`);
+    expect(await run(source, "i32", 1)).toEqual([8]);
+  });
+
+  test("may include the host's headers from one that a macro names", async () => {
+    const folder = scratchFolder();
+    writeFileSync(
+      join(folder, "v.h"),
+      "#include <cstdint>\n#include <vector>\nconst uint8_t N = UINT8_MAX;\n",
+    );
+    const source = program('#define NAME "v.h"\n#include NAME\n__global__ void k(int* x) { *x = N; }');
+    expect(await run(source, "i32", 1, { includePaths: [folder] })).toEqual([255]);
+  });
+
+  test("gives the compiler a project's own libcu++ whole, and leaves its Thrust out", async () => {
+    const folder = scratchFolder();
+    for (const part of ["cuda/std", "thrust"]) mkdirSync(join(folder, part), { recursive: true });
+    writeFileSync(
+      join(folder, "cuda/std/version"),
+      "#ifdef __NVCC__\n#error It takes NVRTC for nvcc.\n#endif\n#include <cuda/std/own.h>\n",
+    );
+    writeFileSync(join(folder, "cuda/std/own.h"), "#define OWN 7\n");
+    writeFileSync(join(folder, "thrust/version.h"), "");
+    writeFileSync(join(folder, "thrust/sort.h"), "#error It needs the host.\n");
+    const source = program("#include <cuda/std/version>\n__global__ void k(int* x) { *x = OWN; }");
+    expect(await run(source, "i32", 1, { includePaths: [folder] })).toEqual([7]);
+    const sorting = program("#include <thrust/sort.h>\n__global__ void k(int) {}");
+    rmSync(join(folder, "cuda"), { recursive: true });
+    expect(await signaturesOf(sorting, { includePaths: [folder] })).toEqual(["k(int)"]);
+  });
+
   test("keeps its variables, and for a link the functions that other files may call", async () => {
     const library = program(
       "__device__ int offset = 2; __device__ int triple(int x) { return 3 * x + offset; }",
@@ -116,6 +179,13 @@ describe("a file with host code", () => {
       "__global__ void child() {} __global__ void k() { cudaStream_t s; cudaStreamCreateWithFlags(&s, 1); child<<<1, 1, 0, s>>>(); }",
     );
     expect(await signaturesOf(source, { relocatable: true })).toEqual(["child()", "k()"]);
+  });
+
+  test("has the runtime's functions for dependent launches", async () => {
+    const source = program(
+      "__global__ void k() { cudaGridDependencySynchronize(); cudaTriggerProgrammaticLaunchCompletion(); }",
+    );
+    expect(await signaturesOf(source, { arch: "compute_90" })).toEqual(["k()"]);
   });
 
   test("that reads the clock is compiled each time", async () => {

@@ -91,6 +91,36 @@ describe("what nvcc gives device code unasked", () => {
     expect(await run(source, "i32", 4)).toEqual([5, 6, 7, 108]);
   });
 
+  test.skipIf(process.platform === "win32")("includes GCC's spellings and glibc's macros", async () => {
+    const source = `#include <cinttypes>\n#include <cuda/std/cstdint>
+      struct S { __extension__ union { int a; }; int b; };
+      __global__ void k(int* x) {
+        register __signed__ int one;
+        __asm__ __volatile__("mov.u32 %0, 1;" : "=r"(one));
+        __typeof__(x[0]) copy = x[0] = one;
+        copy++;
+        S s = {.b = 5};
+        __builtin_memcpy(x + 1, &s.b, 4);
+        x[2] = sizeof(uint_fast32_t) + sizeof("%" PRIu64);
+      #if defined(__GLIBCXX__) && __GLIBC_PREREQ(2, 17) && BYTE_ORDER == LITTLE_ENDIAN
+        x[3] = copy;
+      #endif
+      }`;
+    expect(await run(source, "i32", 4)).toEqual([1, 5, 12, 2]);
+  });
+
+  test("includes the standard's small algorithms, and PyTorch's limits and shuffles", async () => {
+    const source = `#include <ATen/cuda/DeviceUtils.cuh>
+      __global__ void k(float* x) {
+        int a[] = {4, 9, 6};
+        x[0] = *std::max_element(a, a + std::size(a)) + std::gcd(4, 6) + thrust::minimum<int>()(5, 3);
+        x[1] = std::min(1, 2, [](int l, int r) { return l > r; });
+        x[2] = at::numeric_limits<float>::lower_bound();
+        x[3] = WARP_SHFL(c10::cuda::compat::max(1.5f, 2.5f), 0, 32, 1);
+      }`;
+    expect(await run(source, "f32", 4)).toEqual([14, 2, Number.NEGATIVE_INFINITY, 2.5]);
+  });
+
   test("includes the half types with cuBLAS", async () => {
     expect(
       await signaturesOf(

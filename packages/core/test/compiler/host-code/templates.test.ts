@@ -76,6 +76,19 @@ describe("templates", () => {
     ]);
   });
 
+  test("keep an instance whose class has a broken member that it does not use", async () => {
+    const source = program(
+      `template<class T> struct Box {
+         typedef T value;
+         typedef typename lib::category<lib::tag,
+           value, T>::type category;
+       };
+       template<class T> __global__ void k(T* x) { *x = sizeof(Box<T>); }`,
+      "int main() { k<int><<<1, 1>>>(0); }",
+    );
+    expect((await build(source)).kernels.map(({ name }) => name)).toEqual(["k<int>"]);
+  });
+
   test("of a PyTorch extension get each type that it dispatches, and round as PyTorch does", async () => {
     const source = `#include <torch/extension.h>
       template<class scalar_t> __global__ void k(scalar_t* x) { scalar_t big = 2048, one = 1; x[0] = (big + one) + one; x[1] = big + 1.0f + 1.0f; }
