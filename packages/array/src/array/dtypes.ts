@@ -89,6 +89,7 @@ export function holds(holder: NumberType, type: NumberType): boolean {
 }
 
 export function promoteAll(types: readonly NumberType[]): NumberType {
+  if (types.length > 0 && types.every((type) => type === types[0])) return types[0];
   return TYPES[ORDER.find((name) => types.every((type) => holds(TYPES[name], type))) as DType];
 }
 

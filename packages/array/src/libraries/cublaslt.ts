@@ -3,17 +3,24 @@ import type * as CublasLt from "@cuda-node/bindings-13/cublaslt";
 import { withContext } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
 import { type Block, VECTOR_BYTES } from "../graph/block.ts";
-import type { Gemm, Matrices } from "../graph/gemm.ts";
+import { type Gemm, type Matrices, startsOf } from "../graph/gemm.ts";
 import type { Node, Product } from "../graph/node.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode } from "../record/nodes.ts";
 import { type LibraryCall, Place, withLibrary, workspaceBytes } from "./call.ts";
 import { handleOf, loadLibrary } from "./load.ts";
+import { matrixAddresses, matrixCount } from "./matrix-addresses.ts";
 import { dataTypeOf, scalarOf } from "./types.ts";
 
 type Lt = typeof CublasLt;
 
 const MOST_PLANS = 4096;
+/** A call with more multiplications than this keeps a GPU busy by itself. */
+const LONG_CALL = 2 ** 32;
+/** A grid's last side has no more blocks than this. */
+const MOST_LISTED = 2 ** 16 - 1;
+/** The first version that takes lists of addresses. */
+const LISTS_FROM = 120900;
 
 /** All that the choice of a kernel depends on. */
 interface Problem {
@@ -21,6 +28,8 @@ interface Problem {
   readonly tf32: boolean;
   /** In bytes, of the two inputs and the result. */
   readonly alignments: readonly number[];
+  /** How many matrices one call is given by their addresses, or 0 if it is given strides. */
+  readonly listed: number;
 }
 
 /** Descriptions on the host, which the library reads only during a call. */
@@ -42,19 +51,24 @@ function isByRows({ across }: Matrices): boolean {
   return across === 1;
 }
 
-function layoutOf(lt: Lt, { type, count }: Gemm, rows: number, columns: number, matrices: Matrices) {
+function layoutOf(lt: Lt, { gemm, listed }: Problem, rows: number, columns: number, matrices: Matrices) {
+  const { type, count } = gemm;
   const layout = isByRows(matrices)
     ? lt.matrixLayoutCreate(dataTypeOf(type), columns, rows, matrices.down)
     : lt.matrixLayoutCreate(dataTypeOf(type), rows, columns, matrices.across);
-  if (count > 1) {
-    const { BATCH_COUNT, STRIDED_BATCH_OFFSET } = lt.cublasLtMatrixLayoutAttribute_t;
+  const { BATCH_COUNT, BATCH_MODE, STRIDED_BATCH_OFFSET } = lt.cublasLtMatrixLayoutAttribute_t;
+  if (listed > 0) {
+    lt.matrixLayoutSetAttribute(layout, BATCH_COUNT, listed);
+    lt.matrixLayoutSetAttribute(layout, BATCH_MODE, lt.cublasLtBatchMode_t.POINTER_ARRAY);
+  } else if (count > 1) {
     lt.matrixLayoutSetAttribute(layout, BATCH_COUNT, count);
     lt.matrixLayoutSetAttribute(layout, STRIDED_BATCH_OFFSET, matrices.next);
   }
   return layout;
 }
 
-function describe(lt: Lt, { gemm, tf32 }: Problem, hasBias: boolean): Descriptors {
+function describe(lt: Lt, problem: Problem, hasBias: boolean): Descriptors {
+  const { gemm, tf32 } = problem;
   const { type, m, k, n, a, b, next } = gemm;
   const { TRANSA, TRANSB, EPILOGUE } = lt.cublasLtMatmulDescAttributes_t;
   const { N, T } = lt.cublasOperation_t;
@@ -64,8 +78,8 @@ function describe(lt: Lt, { gemm, tf32 }: Problem, hasBias: boolean): Descriptor
   lt.matmulDescSetAttribute(operation, TRANSA, isByRows(b) ? N : T);
   lt.matmulDescSetAttribute(operation, TRANSB, isByRows(a) ? N : T);
   if (hasBias) lt.matmulDescSetAttribute(operation, EPILOGUE, lt.cublasLtEpilogue_t.BIAS);
-  const result = layoutOf(lt, gemm, m, n, { down: n, across: 1, next });
-  return { operation, layouts: [layoutOf(lt, gemm, k, n, b), layoutOf(lt, gemm, m, k, a), result] };
+  const result = layoutOf(lt, problem, m, n, { down: n, across: 1, next });
+  return { operation, layouts: [layoutOf(lt, problem, k, n, b), layoutOf(lt, problem, m, k, a), result] };
 }
 
 function destroyer(lt: Lt, { operation, layouts }: Descriptors): () => void {
@@ -78,6 +92,7 @@ function destroyer(lt: Lt, { operation, layouts }: Descriptors): () => void {
 /** The library's first choice, which depends on no timing. */
 function createPlan(call: LibraryCall, problem: Problem, hasBias: boolean): Plan | null {
   const lt = loadLibrary<Lt>(call, "cublaslt");
+  if (problem.listed > 0 && lt.getVersion() < LISTS_FROM) return null;
   const { gpu } = call.engine;
   const handle = handleOf(call, "cublaslt", lt);
   const descriptors = describe(lt, problem, hasBias);
@@ -115,9 +130,9 @@ function createPlan(call: LibraryCall, problem: Problem, hasBias: boolean): Plan
 }
 
 function planFor(engine: Engine, name: string, problem: Problem, hasBias: boolean): Plan | null {
-  const { gemm, tf32, alignments } = problem;
+  const { gemm, tf32, alignments, listed } = problem;
   const { type, m, k, n, count, a, b, next } = gemm;
-  const key = `${type.id} ${m} ${k} ${n} ${count} ${a.down} ${a.across} ${a.next} ${b.down} ${b.across} ${b.next} ${next} ${alignments[0]} ${alignments[1]} ${alignments[2]} ${tf32} ${hasBias}`;
+  const key = `${type.id} ${m} ${k} ${n} ${count} ${a.down} ${a.across} ${a.next} ${b.down} ${b.across} ${b.next} ${next} ${alignments[0]} ${alignments[1]} ${alignments[2]} ${listed} ${tf32} ${hasBias}`;
   const plans = plansByEngine.get(engine) ?? new Map<string, Plan | null>();
   let plan = plans.get(key);
   if (plan !== undefined) return plan;
@@ -128,10 +143,21 @@ function planFor(engine: Engine, name: string, problem: Problem, hasBias: boolea
 }
 
 /** The bytes that every matrix of an input (0 or 1) or of the result (2) begins at a multiple of. */
-function alignmentOf({ type, starts }: Gemm, which: number, isBlockAligned: boolean): number {
-  let bits = isBlockAligned ? VECTOR_BYTES : type.size;
-  for (let i = 0; i < starts.length; i++) bits |= (starts[i][which] % VECTOR_BYTES) * type.size;
+function alignmentOf({ type, start, outer }: Gemm, which: number, isBlockAligned: boolean): number {
+  let bits = (isBlockAligned ? VECTOR_BYTES : type.size) | ((start[which] % VECTOR_BYTES) * type.size);
+  for (let i = 0; i < outer.length; i++) bits |= (outer[i].strides[which] % VECTOR_BYTES) * type.size;
   return bits & -bits;
+}
+
+/** How many matrices to list, so that one call does the work of several short ones. */
+function worthListing(gemm: Gemm, alignments: readonly number[]): number {
+  const { type, m, k, n, count, a, b, next } = gemm;
+  if (gemm.outer.length === 0 || m * k * n * count > LONG_CALL || matrixCount(gemm) > MOST_LISTED) return 0;
+  // The library cannot see the addresses, so it must be able to trust that they are all aligned.
+  const isAligned =
+    alignments.every((bytes) => bytes === VECTOR_BYTES) &&
+    [a.next, b.next, next].every((stride) => (stride * type.size) % VECTOR_BYTES === 0);
+  return isAligned ? matrixCount(gemm) : 0;
 }
 
 class LtProduct implements Product {
@@ -159,41 +185,48 @@ class LtProduct implements Product {
   }
 
   run(inputs: readonly Node[], block: Block): void {
-    const { type, starts } = this.#problem.gemm;
+    withLibrary(this.#engine, this.name, (call) => this.#runIn(call, inputs, block));
+  }
+
+  #runIn(call: LibraryCall, inputs: readonly Node[], block: Block): void {
+    const { gemm, listed } = this.#problem;
+    const { type } = gemm;
     const reads = inputs.map((node) => new Place(node as Node<"stored">));
-    const [a, b, bias] = reads;
+    const a = reads[0];
+    const b = reads[1];
+    const bias = reads.length > 2 ? reads[2] : undefined;
     const result = new Place(storedNode(type, 0, block));
+    const list = listed > 0 ? matrixAddresses(call, gemm, a, b, result) : undefined;
     const { operation, layouts, algorithm } = bias === undefined ? this.#plan : (this.#biased as Plan);
-    const [one, zero] = [scalarOf(type, 1), scalarOf(type, 0)];
-    withLibrary(this.#engine, this.name, (call) => {
-      const lt = loadLibrary<Lt>(call, "cublaslt");
-      const handle = handleOf(call, "cublaslt", lt);
-      const workspace = call.workspace();
-      call.enqueue(reads, [result], (stream) => {
-        if (bias !== undefined)
-          lt.matmulDescSetAttribute(operation, lt.cublasLtMatmulDescAttributes_t.BIAS_POINTER, bias.address);
-        for (const start of starts) {
-          const to = result.plus(start[2]).address;
-          lt.matmul(
-            handle,
-            operation,
-            one,
-            b.plus(start[1]).address,
-            layouts[0],
-            a.plus(start[0]).address,
-            layouts[1],
-            zero,
-            to,
-            layouts[2],
-            to,
-            layouts[2],
-            algorithm,
-            workspace.address,
-            workspace.bytes,
-            stream,
-          );
-        }
-      });
+    const lt = loadLibrary<Lt>(call, "cublaslt");
+    const handle = handleOf(call, "cublaslt", lt);
+    const workspace = call.workspace();
+    call.enqueue(list === undefined ? reads : [...reads, list], [result], (stream) => {
+      const multiply = (first: Place, second: Place, { address }: Place): void =>
+        lt.matmul(
+          handle,
+          operation,
+          scalarOf(type, 1),
+          second.address,
+          layouts[0],
+          first.address,
+          layouts[1],
+          scalarOf(type, 0),
+          address,
+          layouts[2],
+          address,
+          layouts[2],
+          algorithm,
+          workspace.address,
+          workspace.bytes,
+          stream,
+        );
+      if (bias !== undefined)
+        lt.matmulDescSetAttribute(operation, lt.cublasLtMatmulDescAttributes_t.BIAS_POINTER, bias.address);
+      if (list !== undefined) multiply(list, list.plus(listed), list.plus(2 * listed));
+      else
+        for (const start of startsOf(gemm))
+          multiply(a.plus(start[0]), b.plus(start[1]), result.plus(start[2]));
     });
   }
 }
@@ -203,15 +236,18 @@ export function libraryProduct(
   engine: Engine,
   name: string,
   gemm: Gemm,
-  [a, b]: readonly Node<"stored">[],
+  inputs: readonly Node<"stored">[],
   tf32: boolean,
 ): Product | undefined {
   const alignments = [
-    alignmentOf(gemm, 0, a.detail.aligned),
-    alignmentOf(gemm, 1, b.detail.aligned),
+    alignmentOf(gemm, 0, inputs[0].detail.aligned),
+    alignmentOf(gemm, 1, inputs[1].detail.aligned),
     alignmentOf(gemm, 2, true),
   ];
-  const problem = { gemm, tf32, alignments };
-  const plan = planFor(engine, name, problem, false);
-  return plan === null ? undefined : new LtProduct(engine, name, problem, plan);
+  for (let listed = worthListing(gemm, alignments); ; listed = 0) {
+    const problem = { gemm, tf32, alignments, listed };
+    const plan = planFor(engine, name, problem, false);
+    if (plan !== null) return new LtProduct(engine, name, problem, plan);
+    if (listed === 0) return undefined;
+  }
 }

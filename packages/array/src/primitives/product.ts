@@ -2,7 +2,7 @@
 import { loaded, type NumberType } from "@cuda-node/kernels/internal";
 import { READ, WRITTEN } from "../emit/code.ts";
 import type { KernelSource } from "../emit/kernel.ts";
-import type { Gemm } from "../graph/gemm.ts";
+import { type Gemm, startsOf } from "../graph/gemm.ts";
 import type { Product } from "../graph/node.ts";
 import type { Engine } from "../record/engine.ts";
 import { kernelSource } from "./kernel.ts";
@@ -109,7 +109,7 @@ export function exactProduct({ runner }: Engine, name: string, gemm: Gemm): Prod
     length: k,
     takesBias: () => false,
     run([first, second], result) {
-      for (const start of gemm.starts) {
+      for (const start of startsOf(gemm)) {
         const places = [
           start[0],
           a.down,

@@ -187,7 +187,7 @@ describeWith(gpu, "cuBLASLt", () => {
     }
   });
 
-  test("large heads of attention take a call for each, and no copy", async () => {
+  test("large heads of attention take no copy", async () => {
     const [q, k] = [1, 2].map((seed) =>
       np.random.generator(seed).integers(-2, 3, [128, 128, 3, 64]).astype("f32"),
     );
@@ -198,6 +198,36 @@ describeWith(gpu, "cuBLASLt", () => {
     expect(q.engine.runner.allocated).toBe(before);
     expect(await scores.arrayEqual(a.expandDims(-1).mul(b.expandDims(2)).sum({ axis: 3 }))).toBe(true);
     expect(await a.astype("i32").matmul(b.astype("i32")).arrayEqual(scores)).toBe(true);
+  });
+
+  describe.each(["f32", "f16", "f64", "c64"])("large stacks of %s with several axes", (dtype) => {
+    const sameAsTerms = (a, b) =>
+      a.matmul(b).arrayEqual(a.expandDims(-1).mul(b.expandDims(-3)).sum({ axis: -2 }));
+    const heads = (shape, seed) => {
+      const x = np.random.generator(seed).integers(-1, 2, shape).astype(dtype);
+      np.evaluateSync(x);
+      return x.swapaxes(-2, -3);
+    };
+
+    test.each([
+      ["aligned", "8:72", 80],
+      ["at an odd offset", "1:65", 80],
+      ["with odd strides", ":64", 67],
+    ])("%s", async (_, slice, width) => {
+      const [q, k] = [1, 2].map((seed) => heads([2, 100, 96, 3, width], seed).get("...", slice));
+      expect(await sameAsTerms(q, k.mT)).toBe(true);
+      expect(await sameAsTerms(q.get(":", ":", ":2"), k.get(0, ":", "1:").mT)).toBe(true);
+    });
+
+    test("in a graph", async () => {
+      const [q, k] = [1, 2].map((seed) => heads([200, 128, 3, 64], seed));
+      const wanted = q.matmul(k.mT).negative();
+      let scores = wanted;
+      using graph = Device.get().capture(() => (scores = q.matmul(k.mT)));
+      q.set(q.negative());
+      graph.launch();
+      expect(await scores.arrayEqual(wanted)).toBe(true);
+    });
   });
 
   test("a stack of more than 65,535", async () => {

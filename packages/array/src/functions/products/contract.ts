@@ -21,9 +21,9 @@ function pick(values: readonly number[], axes: readonly number[]): number[] {
 
 /** The factor, if one stride leads through the kept axes and one through the summed ones. */
 function asFactor({ array, stack, kept, summed }: Roles): Factor | undefined {
-  const strides = array.stridesIn(array.shape);
+  const strides = array.stridesIn(array.extents);
   const [along, deep] = [kept, summed].map(
-    (axes) => viewOf(pick(array.shape, axes), pick(strides, axes), 0).strides,
+    (axes) => viewOf(pick(array.extents, axes), pick(strides, axes), 0).strides,
   );
   if (array.size > 0 && (along.length > 1 || deep.length > 1)) return undefined;
   return { array, strides: pick(strides, stack), along: along[0] ?? 0, deep: deep[0] ?? 0 };
@@ -34,7 +34,7 @@ function regrouped(subject: string, { array, stack, kept, summed }: Roles): Fact
   using ordered = array.permuted(subject, [...stack, ...kept, ...summed]);
   const axes = countTo(array.ndim);
   return asFactor({
-    array: arrayOf(array.engine, ordered.nodeFor(subject), ordered.shape),
+    array: arrayOf(array.engine, ordered.nodeFor(subject), ordered.extents),
     stack: axes.splice(0, stack.length),
     kept: axes.splice(0, kept.length),
     summed: axes,
@@ -56,8 +56,8 @@ export function contract<T extends DType = DType>(
     const roles = { ...given, summed: pick(given.summed, order) };
     return asFactor(roles) ?? regrouped(subject, roles);
   });
-  const [stack, rows, summed] = [a.stack, a.kept, a.summed].map((axes) => pick(a.array.shape, axes));
-  const columns = pick(b.array.shape, b.kept);
+  const [stack, rows, summed] = [a.stack, a.kept, a.summed].map((axes) => pick(a.array.extents, axes));
+  const columns = pick(b.array.extents, b.kept);
   const factors = { stack, m: product(rows), k: product(summed), n: product(columns), a: first, b: second };
   const result = multiplied<T>(subject, factors, [...stack, ...rows, ...columns], tf32);
   if (first.array !== a.array) first.array.close();

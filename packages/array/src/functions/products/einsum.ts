@@ -30,7 +30,7 @@ interface Term {
 
 /** A view along the diagonals of repeated labels, and without the axes of size 1. */
 function termOf(array: NDArray, given: readonly string[]): Term {
-  const { shape, strides } = array;
+  const { extents: shape, strides } = array;
   const labels = given.filter((label, axis) => shape[axis] > 1 && given.indexOf(label) === axis);
   const sizes = labels.map((label) => shape[given.indexOf(label)]);
   const steps = labels.map((label) =>
@@ -77,6 +77,7 @@ function joined(a: Term, b: Term, isNeeded: (label: string) => boolean, tf32: bo
 
 /** The two terms to multiply next: those that shrink the most, and of equals those with the least work. */
 function bestPair(terms: readonly Term[], { output, sizes }: Subscripts): [number, number] {
+  if (terms.length === 2) return [0, 1];
   const uses = new Map<string, number>();
   for (const label of [...output, ...terms.flatMap(({ labels }) => labels)])
     uses.set(label, (uses.get(label) ?? 0) + 1);
@@ -152,6 +153,6 @@ export function einsum(subscripts: string, ...args: readonly (NDArray | ProductO
   if (arrays.length === 0 || arrays.length > MOST_ARRAYS)
     throw misuse(SUBJECT, `from 1 to ${MOST_ARRAYS} arrays`, arrays.length, RangeError);
   for (const array of arrays) checkPair(SUBJECT, arrays[0], array);
-  const shapes = arrays.map(({ shape }) => shape);
+  const shapes = arrays.map(({ extents }) => extents);
   return evaluated(arrays, readSubscripts(subscripts, shapes), allowsTf32(SUBJECT, options));
 }

@@ -1,5 +1,6 @@
 // The two sides of a stack of matrix products.
 import type { NDArray } from "../../array/ndarray.ts";
+import type { Node } from "../../graph/node.ts";
 
 /** An array's contents, seen as a stack of matrices. Where it is broadcast, or an extent is 1, the stride is 0. */
 export interface Factor {
@@ -22,9 +23,13 @@ export interface Factors {
   readonly b: Factor;
 }
 
+export function contentsOf(subject: string, { array }: Factor): Node {
+  return array.cellFor(subject).read(subject);
+}
+
 /** A list for the stack's axes, followed by one for a matrix's. */
 export function extended(stack: readonly number[], own: number[]): number[] {
-  return stack.length === 0 ? own : [...stack, ...own];
+  return stack.length === 0 ? own : stack.concat(own);
 }
 
 /** The same products with the fewest axes in the stack. Matrices that share their second factor become one. */
@@ -33,12 +38,15 @@ export function simplified(given: Factors): Factors {
   // A column lies as a row does, so this lets the vectors that share a matrix become one too.
   const swaps = given.n === 1 && given.a.strides.at(-1) === 0 && given.b.strides.at(-1) !== 0;
   const { k, n, a, b } = swaps ? { k: given.k, n: given.m, a: given.b, b: given.a } : given;
-  const [stack, ofA, ofB]: number[][] = [[], [], []];
+  const stack: number[] = [];
+  const ofA: number[] = [];
+  const ofB: number[] = [];
   for (let axis = 0; axis < given.stack.length; axis++) {
     const extent = given.stack[axis];
     const last = stack.length - 1;
     if (extent === 1) continue;
-    const joins = ofA[last] === a.strides[axis] * extent && ofB[last] === b.strides[axis] * extent;
+    const joins =
+      last >= 0 && ofA[last] === a.strides[axis] * extent && ofB[last] === b.strides[axis] * extent;
     const place = joins ? last : last + 1;
     stack[place] = joins ? stack[last] * extent : extent;
     ofA[place] = a.strides[axis];

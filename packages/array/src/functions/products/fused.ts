@@ -5,7 +5,7 @@ import { createNode, type Node } from "../../graph/node.ts";
 import { reducer } from "../../graph/reducers.ts";
 import { product, viewOf } from "../../graph/view.ts";
 import { applyNode, castNode, viewNode } from "../../record/nodes.ts";
-import { extended, type Factor, type Factors } from "./factors.ts";
+import { contentsOf, extended, type Factor, type Factors } from "./factors.ts";
 
 /** Up to this many multiplications, they cost less than one more launch, or for floats than a call of the library. */
 const FEW_TERMS = { exact: 2 ** 21, floating: 2 ** 24 };
@@ -30,18 +30,13 @@ export function isDeep({ stack, m, k, n }: Factors): boolean {
 }
 
 /** The factor with an element for each term. */
-function spread(
-  subject: string,
-  { array }: Factor,
-  shape: readonly number[],
-  strides: readonly number[],
-): Node {
-  const { engine } = array;
-  const contents = array.cellFor(subject).read(subject);
+function spread(subject: string, factor: Factor, shape: readonly number[], strides: readonly number[]): Node {
+  const { engine, offset } = factor.array;
+  const contents = contentsOf(subject, factor);
   // Any plan would store it. Doing so now starts the GPU, and keeps the graphs of a model's layers short and alike.
   if (contents.count > LONG_RECIPE && product(shape) >= Math.max(MANY_TERMS, MANY_REPEATS * contents.size))
     engine.evaluate([contents.kind === "view" ? contents.inputs[0] : contents]);
-  return viewNode(engine, contents, viewOf(shape, strides, array.offset));
+  return viewNode(engine, contents, viewOf(shape, strides, offset));
 }
 
 export function fusedProduct(subject: string, { stack, m, k, n, a, b }: Factors, type: NumberType): Node {

@@ -19,8 +19,22 @@ function isLetter(label: string): boolean {
   return Number.isNaN(Number(label));
 }
 
+const MOST_KEPT = 256;
+const kept = new Map<string, Subscripts>();
+
 export function readSubscripts(given: unknown, shapes: readonly (readonly number[])[]): Subscripts {
   const text = checkString("einsum: subscripts", given);
+  const key = `${shapes.join(";")} ${text}`;
+  let found = kept.get(key);
+  if (found === undefined) {
+    found = parse(text, shapes);
+    if (kept.size >= MOST_KEPT) kept.clear();
+    kept.set(key, found);
+  }
+  return found;
+}
+
+function parse(text: string, shapes: readonly (readonly number[])[]): Subscripts {
   const refuse = (reason: string): RangeError => new RangeError(`einsum: in ${describe(text)}, ${reason}.`);
   const partsOf = (term: string): [before: string, hasDots: boolean, after: string] => {
     const parts = TERM.exec(term);

@@ -8,7 +8,7 @@ import { denseStrides, product, viewOf } from "../../graph/view.ts";
 import { libraryProduct } from "../../libraries/cublaslt.ts";
 import { exactProduct } from "../../primitives/product.ts";
 import { castNode, viewNode } from "../../record/nodes.ts";
-import { type Factor, type Factors, simplified } from "./factors.ts";
+import { contentsOf, type Factor, type Factors, simplified } from "./factors.ts";
 
 /** cuBLAS's kernels count in 32 bits. */
 const MOST_EXTENT = 2 ** 31 - 1;
@@ -24,7 +24,7 @@ export function fitsBlas({ stack, m, k, n }: Factors): boolean {
 
 function isUsable(subject: string, factor: Factor, length: number, k: number, type: NumberType): boolean {
   const { array, strides, along, deep } = factor;
-  const contents = array.cellFor(subject).read(subject);
+  const contents = contentsOf(subject, factor);
   // All of a recipe would be stored for the sake of a small part.
   if (contents.type !== type || (contents.kind !== "stored" && 4 * array.size < contents.size)) return false;
   if (isExact(type)) return true;
@@ -57,7 +57,7 @@ class Copier {
     const extents = stack.map((extent, axis) => (spreads || strides[axis] !== 0 ? extent : 1));
     const shape = extents.concat(byRows ? [length, k] : [k, length]);
     const view = viewOf(shape, strides.concat(byRows ? [along, deep] : [deep, along]), array.offset);
-    const elements = viewNode(engine, array.cellFor(this.#subject).read(this.#subject), view);
+    const elements = viewNode(engine, contentsOf(this.#subject, factor), view);
     const copy = arrayOf(engine, castNode(elements, this.#type), shape);
     this.#copies.push(copy);
     const own = denseStrides(shape);
@@ -100,22 +100,17 @@ function arranged(subject: string, given: Factors, type: NumberType, copier: Cop
 
 /** One call goes along the longest axis of the stack, and there is a call for each place on the others. */
 function gemmFor({ stack, m, k, n, a, b }: Factors, type: NumberType): Gemm {
-  const inner = stack.lastIndexOf(Math.max(...stack));
-  let starts: Gemm["starts"] = [[a.array.offset, b.array.offset, 0]];
+  const inner = stack.length > 1 ? stack.lastIndexOf(Math.max(...stack)) : 0;
+  const outer: Gemm["outer"][number][] = [];
   let next = 0;
   for (let axis = stack.length - 1, step = m * n; axis >= 0; step *= stack[axis--]) {
-    const [before, stride] = [starts, step];
-    if (axis === inner) next = stride;
-    else
-      starts = Array.from({ length: stack[axis] }).flatMap((_, i) =>
-        before.map(
-          ([x, y, z]) => [x + i * a.strides[axis], y + i * b.strides[axis], z + i * stride] as const,
-        ),
-      );
+    if (axis === inner) next = step;
+    else outer.push({ extent: stack[axis], strides: [a.strides[axis], b.strides[axis], step] });
   }
+  const start = [a.array.offset, b.array.offset, 0] as const;
   const first: Matrices = { down: a.along, across: a.deep, next: a.strides[inner] ?? 0 };
   const second: Matrices = { down: b.deep, across: b.along, next: b.strides[inner] ?? 0 };
-  return { type, m, k, n, count: stack[inner] ?? 1, a: first, b: second, next, starts };
+  return { type, m, k, n, count: stack[inner] ?? 1, a: first, b: second, next, start, outer };
 }
 
 /** Stores the factors, and records their product. There is none if the library has no kernel for it. */
@@ -129,7 +124,7 @@ export function tiledProduct(
   const copier = new Copier(subject, type);
   try {
     const factors = arranged(subject, given, type, copier);
-    const inputs = [factors.a, factors.b].map(({ array }) => array.cellFor(subject).read(subject));
+    const inputs = [contentsOf(subject, factors.a), contentsOf(subject, factors.b)];
     engine.evaluate(inputs);
     const gemm = gemmFor(factors, type);
     const detail = isExact(type)
