@@ -32,6 +32,19 @@ test("softmax and layer norm are one kernel each", async () => {
   for (const deviation of await normal.std({ axis: 1 }).toArray()) expect(deviation).toBeCloseTo(1, 12);
 });
 
+test("results that share most of a long history are one kernel", () => {
+  let [a, b, c] = [1, 2, 3].map((seed) => sample([8], "f32", seed).x);
+  for (let i = 0; i < 40; i++) [a, b, c] = [a.mul(0.5).add(b), b.mul(0.25).add(c), c.mul(0.125).add(a)];
+  expect(np.explain(a, b, c).kernels).toHaveLength(1);
+});
+
+test("an array's shape cannot be changed, and is the same list each time", () => {
+  const x = np.zeros([2, 3]).add(1);
+  expect(() => x.shape.push(4)).toThrow(TypeError);
+  expect(x.shape).toBe(x.shape);
+  expect(x.T.shape).toEqual([3, 2]);
+});
+
 test("a short reduction inside another stores nothing between them", async () => {
   const { x: points, values: p } = sample([50, 4]);
   const { x: centres, values: c } = sample([9, 4], "f32", 3);

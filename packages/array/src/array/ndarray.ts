@@ -32,20 +32,21 @@ export interface NDArray<D extends DType = DType> extends ArrayMethods {}
  */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: generated/methods.ts installs the methods.
 export class NDArray<D extends DType = DType> implements Strided<D> {
+  // Without `declare`, each field would be set twice for each call that is recorded.
   /** The type of its elements. */
-  readonly dtype: D;
+  declare readonly dtype: D;
   /** The number of its elements. */
-  readonly size: number;
+  declare readonly size: number;
   /** Where in `buffer` its first element is. */
-  readonly offset: number;
+  declare readonly offset: number;
   /** @internal Its shape, for the calls that must be quick. V8 is slow to freeze a list, and to read a frozen one. */
-  readonly extents: readonly number[];
+  declare readonly extents: readonly number[];
   /** @internal */
-  readonly elementType: NumberType;
+  declare readonly elementType: NumberType;
   /** @internal */
-  readonly engine: Engine;
+  declare readonly engine: Engine;
   /** @internal Whether its elements may repeat, so that it cannot be written. */
-  readonly isReadOnly: boolean;
+  declare readonly isReadOnly: boolean;
   /** Absent when it has all of its cell, in order. */
   readonly #strides: readonly number[] | undefined;
   #cell: Cell | undefined;

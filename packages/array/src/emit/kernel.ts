@@ -82,6 +82,7 @@ export function emitKernel(
   const labels = [...new Set(nodes.filter((node) => !isInMemory(node)).flatMap(labelOf))];
   const name = `np_${labels.slice(-5).join("_") || "copy"}`;
   const block = rows.threads * (within?.threads ?? 1);
+  const blocks = Math.ceil(chunks / (rows.threads * rows.repeats));
   const declarations = parameters.map(({ declaration }) => declaration);
   const signature: KernelSource["signature"][number][] = parameters.map(({ type }) => type);
   if (faults.length > 0) {
@@ -96,7 +97,8 @@ export function emitKernel(
   ].join("\n");
   return {
     kernel: { name, source: withDefinitions(text, [KERNEL_PARTS, ...code.libraries]), signature },
-    config: { grid: [Math.ceil(chunks / (rows.threads * rows.repeats)), splits], block },
+    // Core checks a list anew at each launch, and a number only when it has changed.
+    config: { grid: splits > 1 ? [blocks, splits] : blocks, block },
     args: parameters.map(({ argument }) => argument),
   };
 }

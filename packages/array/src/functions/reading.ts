@@ -217,13 +217,19 @@ export function launch(...arrays: readonly NDArray[]): void {
   launchAll("launch", arrays);
 }
 
+function whenReady({ engine }: NDArray, { detail }: Node): Promise<void> {
+  const block = detail as Block;
+  const { queue } = engine.runner;
+  const wait = (): Promise<void> => partOf(block, 0, block.buffer.length).ready();
+  return queue.isEmpty && block.error === undefined ? block.buffer.ready() : queue.inTurn(wait);
+}
+
 /** Stores the arrays in device memory, and resolves when the GPU has done so. Arrays that are given together share kernels. */
 export async function evaluate(...arrays: readonly NDArray[]): Promise<void> {
-  const waits = launchAll("evaluate", arrays).map(({ detail }, index) => {
-    const block = detail as Block;
-    return inTurn(arrays[index].engine, undefined, () => partOf(block, 0, block.buffer.length).ready());
-  });
-  await (waits.length === 1 ? waits[0] : Promise.all(waits));
+  const nodes = launchAll("evaluate", arrays);
+  await (arrays.length === 1
+    ? whenReady(arrays[0], nodes[0])
+    : Promise.all(arrays.map((x, index) => whenReady(x, nodes[index]))));
 }
 
 /** Like `evaluate`, but it blocks. */

@@ -76,8 +76,9 @@ interface NodeOf<K extends Kind> {
   /** No fewer than the recipes in its graph, constants apart, and no later than the first of them. */
   count: number;
   oldest: number;
-  /** No fewer than the bytes of the large blocks that it keeps alive. */
+  /** No less than the large blocks that it keeps alive, and than the largest, in units of `LARGE_BYTES`. */
   pinned: number;
+  largest: number;
   /** What a profiler kept of the call that recorded it. */
   readonly origin: unknown;
   /** For walks of the graph. */
@@ -90,7 +91,9 @@ export type Node<K extends Kind = Kind> = { [Each in K]: NodeOf<Each> }[K];
 export const NO_INPUTS: readonly Node[] = [];
 
 /** All the smaller blocks of one graph together are too little to matter. */
-const LARGE_BYTES = 1 << 18;
+export const LARGE_BYTES = 1 << 18;
+/** A greater number would need memory of its own in each node. */
+const MOST_PINNED = 2 ** 30 - 1;
 
 let serial = 0;
 
@@ -116,6 +119,7 @@ export function createNode<K extends Kind>(
     count: 0,
     oldest: serial,
     pinned: 0,
+    largest: 0,
     origin:
       isProfiled() && inputs.length > 0 ? originOf((detail as { name?: string }).name ?? kind) : undefined,
     mark: 0,
@@ -125,7 +129,7 @@ export function createNode<K extends Kind>(
     inputs[i].readers++;
     node.volatile ||= inputs[i].volatile;
   }
-  setBounds(node as Node);
+  if (kind !== "constant") setBounds(node as Node);
   return node;
 }
 
@@ -134,16 +138,19 @@ export function setBounds(node: Node): void {
   const { inputs } = node;
   let count = 1;
   let oldest = node.serial;
-  let pinned = node.kind === "stored" && bytesOf(node) >= LARGE_BYTES ? bytesOf(node) : 0;
+  let pinned = node.kind === "stored" ? Math.floor(bytesOf(node) / LARGE_BYTES) : 0;
+  let largest = pinned;
   for (let i = 0; i < inputs.length; i++) {
     const input = inputs[i];
     count += input.count;
     pinned += input.pinned;
+    if (input.largest > largest) largest = input.largest;
     if (input.count > 0 && input.oldest < oldest) oldest = input.oldest;
   }
   node.count = inputs.length === 0 ? 0 : Math.min(count, node.serial - oldest + 1);
   node.oldest = oldest;
-  node.pinned = pinned;
+  node.pinned = Math.min(pinned, MOST_PINNED);
+  node.largest = largest;
 }
 
 export function bytesOf({ size, type }: Node): number {

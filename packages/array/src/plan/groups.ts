@@ -24,11 +24,13 @@ export interface Group {
   readonly members: Member[];
   /** What the members read, stored or not. */
   readonly sources: Set<Node>;
-  nodeCount: number;
+  /** Each way in which the members reach a node, which the kernel must write out. */
+  readonly visits: Set<string>;
   hasFault: boolean;
 }
 
-const MOST_MEMBERS = 64;
+/** Of those that a kernel writes or reduces. */
+const MOST_RESULTS = 64;
 const MOST_NODES = 1024;
 /** Below this many elements a launch costs more than the work, so any two units are better off together. */
 const SMALL = 1 << 14;
@@ -38,17 +40,15 @@ type Relation = "same" | "other" | `view ${string}`;
 
 interface Needs {
   readonly sources: Map<Node, Set<Relation>>;
-  nodeCount: number;
+  readonly visits: Set<string>;
   hasFault: boolean;
 }
 
 function needsOf(unit: Node, units: Units): Needs {
-  const needs: Needs = { sources: new Map(), nodeCount: 0, hasFault: false };
-  const seen = new Set<string>();
+  const needs: Needs = { sources: new Map(), visits: new Set(), hasFault: false };
   const visit = (node: Node, relation: Relation): void => {
-    if (seen.has(node.slot + relation)) return;
-    seen.add(node.slot + relation);
-    needs.nodeCount++;
+    if (needs.visits.has(node.slot + relation)) return;
+    needs.visits.add(node.slot + relation);
     if (node.kind === "stored" || (node !== unit && units.has(node))) {
       needs.sources.set(node, (needs.sources.get(node) ?? new Set()).add(relation));
       return;
@@ -106,6 +106,13 @@ function phaseIn(group: Group, domain: Domain, node: Node, needs: Needs): number
   return phase > 0 && spansRow(node, domain) && !keepsRowsWhole(domain) ? undefined : phase;
 }
 
+function hasRoom({ members, visits }: Group, needs: Needs): boolean {
+  if (members.filter(({ node, written }) => written || node.kind === "reduce").length >= MOST_RESULTS)
+    return false;
+  const room = MOST_NODES - visits.size;
+  return needs.visits.size <= room || [...needs.visits].filter((each) => !visits.has(each)).length <= room;
+}
+
 function gainsBy(group: Group, domain: Domain, node: Node, needs: Needs): boolean {
   // A fault rejects all that its kernel wrote, so what does not depend on it stays apart.
   if (needs.hasFault && group.members.some((member) => member.written)) return false;
@@ -129,7 +136,7 @@ export function groupUnits(nodes: readonly Node[], units: Units): Group[] {
     let phase: number | undefined;
     for (; index < groups.length; index++) {
       const group = groups[index];
-      if (group.members.length >= MOST_MEMBERS || group.nodeCount + needs.nodeCount > MOST_NODES) continue;
+      if (!hasRoom(group, needs)) continue;
       const domain = commonDomain(node, group);
       if (domain === undefined || !gainsBy(group, domain, node, needs)) continue;
       phase = phaseIn(group, domain, node, needs);
@@ -141,13 +148,13 @@ export function groupUnits(nodes: readonly Node[], units: Units): Group[] {
       domain: node.kind === "reduce" ? node.detail : { outer: node.size, length: 1, inner: 1 },
       members: [],
       sources: new Set(),
-      nodeCount: 0,
+      visits: new Set(),
       hasFault: false,
     };
     const group = groups[index];
     const member = { node, phase: phase ?? 0, written: units.get(node) === "kept" };
     group.members.push(member);
-    group.nodeCount += needs.nodeCount;
+    for (const visit of needs.visits) group.visits.add(visit);
     group.hasFault ||= needs.hasFault;
     for (const source of needs.sources.keys()) group.sources.add(source);
     for (const producer of producers) producer.member.written ||= producer.index !== index;

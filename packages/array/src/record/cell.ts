@@ -12,8 +12,8 @@ import { applyNode, storedNode, unheld } from "./nodes.ts";
  * cell a new node, or first saves what the old node's readers need.
  */
 export class Cell {
-  readonly engine: Engine;
-  node: Node;
+  declare readonly engine: Engine;
+  declare node: Node;
   /** How many open arrays have it. */
   holders = 0;
   /** Its memory, once core knows of that. It then stays in place for good. */

@@ -1,6 +1,6 @@
 // Decides when recorded work runs unasked, so that being lazy never costs unbounded memory.
 import type { Device } from "@cuda-node/core";
-import { bytesOf, type Node, nodesUnder, setBounds } from "../graph/node.ts";
+import { bytesOf, LARGE_BYTES, type Node, nodesUnder, setBounds } from "../graph/node.ts";
 import { cutThrough } from "../plan/cut.ts";
 import { Runner } from "../run/runner.ts";
 
@@ -18,12 +18,18 @@ export interface Capture {
   readonly endings: ((failed: boolean) => void)[];
 }
 
+function isWaiting(node: Node): boolean {
+  return node.inputs.length > 0 && !node.computed;
+}
+
 export class Engine {
   readonly gpu: Device;
   readonly runner: Runner;
   capture: Capture | undefined = undefined;
   /** How many cells have been made over core's buffers. */
   wrapped = 0;
+  /** The runner's slack, in the units of `pinned`. */
+  readonly #mostPinned: number;
   /** Results that are far smaller than what they keep alive. */
   #waiting: Node[] = [];
   #waitingSince = 0;
@@ -31,6 +37,7 @@ export class Engine {
   constructor(gpu: Device) {
     this.gpu = gpu;
     this.runner = new Runner(gpu);
+    this.#mostPinned = Math.floor(this.runner.slack / LARGE_BYTES);
   }
 
   /** Hears of each node that becomes an array's contents. */
@@ -38,7 +45,13 @@ export class Engine {
     if (node.volatile && node.kind !== "stored") {
       this.runner.evaluate([node]);
       this.runner.queue.flush();
-    } else if (node.count > MOST_NODES || node.pinned > this.runner.slack) this.#trim(node);
+    } else if (node.count > MOST_NODES || (node.pinned > this.#mostPinned && this.#matters(node.largest)))
+      this.#trim(node);
+  }
+
+  /** Whether a graph could hold enough blocks of this size to fill the slack. */
+  #matters(size: number): boolean {
+    return size * MOST_NODES > this.#mostPinned;
   }
 
   /** Hears of a node that is much smaller than its first input. */
@@ -65,7 +78,6 @@ export class Engine {
   tend(): void {
     if (this.#waiting.length === 0 || this.capture !== undefined) return;
     const { runner } = this;
-    const isWaiting = (node: Node): boolean => node.inputs.length > 0 && !node.computed;
     const waiting = this.#waiting.filter(isWaiting);
     const isDue = waiting.length > MOST_WAITING || runner.allocated - this.#waitingSince > runner.slack;
     this.#waiting = isDue ? [] : waiting;
@@ -75,7 +87,6 @@ export class Engine {
 
   /** Replaces the node's bounds with exact figures, and stores its older part while they are too high. */
   #trim(node: Node): void {
-    const { slack } = this.runner;
     for (;;) {
       const nodes = nodesUnder([node]);
       let count = 0;
@@ -85,13 +96,13 @@ export class Engine {
         const each = nodes[i];
         if (each.inputs.length > 0) count++;
         if (each.kind === "stored") pinned += each.pinned;
-        if (each.kind === "stored" && each.pinned * MOST_NODES > slack) sources++;
+        if (each.kind === "stored" && this.#matters(each.pinned)) sources++;
         // Its whole graph has been counted by now, so the calls that follow need not count again.
         setBounds(each);
         each.count = Math.min(each.count, count);
         each.pinned = Math.min(each.pinned, pinned);
       }
-      if (count <= MOST_NODES && (pinned <= slack || sources <= FEW_SOURCES)) return;
+      if (count <= MOST_NODES && (pinned <= this.#mostPinned || sources <= FEW_SOURCES)) return;
       const cut = cutThrough(nodes);
       this.runner.evaluate(cut.length > 0 ? cut : [node]);
     }

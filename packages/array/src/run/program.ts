@@ -1,13 +1,32 @@
+import type { Argument } from "../emit/code.ts";
 import { type EmittedKernel, emitKernel } from "../emit/kernel.ts";
 import { type Node, nodesIn } from "../graph/node.ts";
 import { PlanCache } from "../plan/cache.ts";
 import { type Domain, type Group, groupUnits } from "../plan/groups.ts";
 import { chooseUnits } from "../plan/stores.ts";
 
+/** `detail` is a slot, or the bytes of scratch memory. They are all of one shape, so that V8 reads them quickly. */
+interface Variable {
+  readonly place: number;
+  readonly from: Exclude<Argument["from"], "plan">;
+  readonly detail: number;
+}
+
+function variablesIn(args: readonly Argument[]): Variable[] {
+  return args.flatMap((each, place) =>
+    each.from === "plan"
+      ? []
+      : { place, from: each.from, detail: "slot" in each ? each.slot : "value" in each ? each.value : 0 },
+  );
+}
+
 /** One launch. It names nodes by their slots, so it serves every graph of the same structure and sizes. */
 export interface Step extends EmittedKernel {
   readonly domain: Domain;
   readonly outputs: readonly number[];
+  /** The arguments that are the same at each launch, in their places, and the places of the others. */
+  readonly fixed: readonly unknown[];
+  readonly variables: readonly Variable[];
   /** The nodes that no later step needs. */
   readonly spent: number[];
   /** Those of the outputs that are freed once they are spent, and stay recipes. */
@@ -28,10 +47,15 @@ function planProgram(nodes: readonly Node[], roots: readonly Node[], emit: Emit)
     const own = new Set(group.members.map(({ node }) => node));
     const isInMemory = (node: Node): boolean => node.kind === "stored" || (units.has(node) && !own.has(node));
     const outputs = group.members.filter(({ written }) => written).map(({ node }) => node.slot);
+    const { kernel, config, args } = emit(group, isInMemory);
     return {
-      ...emit(group, isInMemory),
+      kernel,
+      config,
+      args,
       domain: group.domain,
       outputs,
+      fixed: args.map((each) => (each.from === "plan" ? each.value : undefined)),
+      variables: variablesIn(args),
       spent: [],
       temporaries: [],
     };

@@ -12,6 +12,8 @@ const MOST_JOBS = 4096;
 
 interface Compiled {
   readonly source: KernelSource;
+  /** The places of the parameters that may be given a block. */
+  readonly pointers: readonly number[];
   kernel: Kernel | undefined;
   failure: { readonly error: unknown } | undefined;
 }
@@ -156,7 +158,8 @@ export class Queue {
   }
 
   #add(source: KernelSource, cause: Resumption | undefined): Compiled {
-    const compiled = { source, kernel: undefined, failure: undefined };
+    const pointers = source.signature.flatMap((type, place) => (typeof type === "string" ? [] : place));
+    const compiled = { source, pointers, kernel: undefined, failure: undefined };
     if (this.#kernels.size >= MOST_KERNELS) this.#kernels.delete(this.#kernels.keys().next().value as string);
     this.#kernels.set(source.source, compiled);
     // Not at once, because a blocking call may be about to compile it.
@@ -183,7 +186,7 @@ export class Queue {
   }
 
   #launchInTurn(compiled: Compiled, config: LaunchConfig, args: unknown[], cause?: Resumption): void {
-    const launch = because(cause, () => this.#launch(compiled, config, args));
+    const launch = because(cause, () => this.#launch(compiled, config, args.slice()));
     if (compiled.kernel !== undefined && this.isEmpty) {
       launch();
       return;
@@ -230,21 +233,23 @@ export class Queue {
     }
   }
 
-  #launch({ kernel, source }: Compiled, config: LaunchConfig, args: unknown[]): void {
-    const values = args.slice();
-    for (let i = 0; i < args.length; i++) {
-      const block = args[i];
-      if (!(block instanceof Block)) continue;
-      if (block.error !== undefined) {
+  /** It puts the blocks' buffers in their places. */
+  #launch({ kernel, source, pointers }: Compiled, config: LaunchConfig, args: unknown[]): void {
+    for (let i = 0; i < pointers.length; i++) {
+      const block = args[pointers[i]];
+      if (block instanceof Block && block.error !== undefined) {
         spoil(source, args, block.error);
         return;
       }
-      values[i] = block.buffer;
+    }
+    for (let i = 0; i < pointers.length; i++) {
+      const block = args[pointers[i]];
+      if (block instanceof Block) args[pointers[i]] = block.buffer;
     }
     const was = this.isLaunching;
     this.isLaunching = true;
     try {
-      (kernel as Kernel).launch(config, ...values);
+      (kernel as Kernel).launch(config, ...args);
     } finally {
       this.isLaunching = was;
     }

@@ -93,14 +93,14 @@ export class Runner {
         this.evaluate(roots.slice(first, first + MOST_ROOTS));
     } else if (roots.length > 0) {
       const nodes = nodesUnder(roots);
-      if (nodes.some(isProduct)) {
+      for (let i = 0; i < nodes.length; i++) {
+        if (nodes[i].kind !== "product") continue;
         this.#storeProducts(nodes, roots);
         this.evaluate(roots);
         return;
       }
       try {
         const steps = this.#planner.stepsFor(nodes, roots);
-        for (let i = 0; i < nodes.length; i++) nodes[i].computed = nodes[i].inputs.length > 0;
         const blocks = new Array<Block | undefined>(nodes.length);
         for (let i = 0; i < steps.length; i++) this.#run(steps[i], nodes, blocks);
       } catch (error) {
@@ -120,7 +120,9 @@ export class Runner {
   #storeProducts(nodes: readonly Node[], roots: readonly Node[]): void {
     for (const { node, product, inputs } of productsAmong(nodes, roots)) {
       const block = this.allocate(node.type, node.size);
-      because(causeOf(`${product.name} product`, node.origin), () => product.run(inputs, block))();
+      if (isProfiled())
+        because(causeOf(`${product.name} product`, node.origin), () => product.run(inputs, block))();
+      else product.run(inputs, block);
       for (const input of node.inputs) input.computed ||= isProduct(input);
       this.#settle(node, block);
     }
@@ -134,27 +136,26 @@ export class Runner {
 
   /** `blocks` has what this plan has allocated for the nodes that are not stored. */
   #run(step: Step, nodes: (Node | undefined)[], blocks: (Block | undefined)[]): void {
-    const { kernel, config, args, outputs, spent, temporaries } = step;
+    const { kernel, config, variables, outputs, spent, temporaries } = step;
     for (let i = 0; i < outputs.length; i++) {
       const { kind, type, size } = nodes[outputs[i]] as Node;
       if (kind !== "write") blocks[outputs[i]] = this.allocate(type, size);
     }
-    const values: unknown[] = new Array(args.length);
+    const values = step.fixed.slice();
     let scratch: Block | undefined;
-    for (let i = 0; i < args.length; i++) {
-      const argument = args[i];
-      if (argument.from === "plan") values[i] = argument.value;
-      else if (argument.from === "scratch") {
-        if (this.capturing || argument.value > this.#mostBlocks * PARTIAL_BYTES)
-          scratch = this.allocate(TYPES.u8, argument.value);
-        values[i] = scratch ?? this.#common().partials;
-      } else if (argument.from === "counters")
-        values[i] = this.capturing
+    for (let i = 0; i < variables.length; i++) {
+      const { place, from, detail } = variables[i];
+      if (from === "constant") values[place] = (nodes[detail] as Node).detail;
+      else if (from === "block") values[place] = blocks[detail] ?? (nodes[detail] as Node).detail;
+      else if (from === "offset") values[place] = offsetOf(nodes[detail] as Node);
+      else if (from === "scratch") {
+        if (this.capturing || detail > this.#mostBlocks * PARTIAL_BYTES)
+          scratch = this.allocate(TYPES.u8, detail);
+        values[place] = scratch ?? this.#common().partials;
+      } else
+        values[place] = this.capturing
           ? this.allocate(TYPES.u32, this.#mostBlocks, true)
           : this.#common().counters;
-      else if (argument.from === "offset") values[i] = offsetOf(nodes[argument.slot] as Node);
-      else if (argument.from === "constant") values[i] = (nodes[argument.slot] as Node).detail;
-      else values[i] = blocks[argument.slot] ?? (nodes[argument.slot] as Node).detail;
     }
     this.queue.launch(
       kernel,
@@ -172,6 +173,8 @@ export class Runner {
     for (let i = 0; i < spent.length; i++) {
       const temporary = blocks[spent[i]];
       if (temporary !== undefined) this.free(temporary);
+      const node = nodes[spent[i]] as Node;
+      node.computed = node.inputs.length > 0;
       // The collector may then take a long plan's early results while its later steps allocate.
       nodes[spent[i]] = undefined;
     }
@@ -223,5 +226,7 @@ function offsetOf(node: Node): number {
 }
 
 function pendingAmong(nodes: readonly Node[]): Node[] {
-  return [...new Set(nodes)].filter((node) => node.kind !== "stored");
+  const pending: Node[] = [];
+  for (let i = 0; i < nodes.length; i++) if (nodes[i].kind !== "stored") pending.push(nodes[i]);
+  return pending.length > 1 ? [...new Set(pending)] : pending;
 }
