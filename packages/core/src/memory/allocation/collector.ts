@@ -21,6 +21,8 @@ const ROOM_FOR_SURVIVORS = 1.5;
 /** They are held strongly, so that closing one at once costs no weak reference. */
 const MOST_NEWCOMERS = 16;
 
+const RESOLVED = Promise.resolve();
+
 let table: WeakTable<Watched> | undefined;
 let hasLookedForTable = false;
 /** Sweeps with no allocation between them count as one. */
@@ -67,11 +69,14 @@ export class Collector {
     this.#newcomers.add(memory);
     if (this.#isAdmissionDue) return;
     this.#isAdmissionDue = true;
-    queueMicrotask(() => {
-      this.#isAdmissionDue = false;
-      this.#admit();
-    });
+    // Node's `queueMicrotask` takes several times as long, and a launch is usually waiting.
+    void RESOLVED.then(this.#admitWhenDue);
   }
+
+  readonly #admitWhenDue = (): void => {
+    this.#isAdmissionDue = false;
+    this.#admit();
+  };
 
   unwatch(memory: Watched): void {
     if (memory.generation === undefined) return;
