@@ -50,6 +50,11 @@ export class PointerLayout implements Pointer {
     return view.getBigUint64(offset, true);
   }
 
+  accept(layout: Layout): void {
+    this.accepted = layout;
+    this.writesAccepted = !this.isConst || layout.hasPointers || this.target?.hasPointers === true;
+  }
+
   #check(region: Region, context: object | undefined): void {
     const obstacle = region.obstacle(context);
     if (obstacle !== undefined) throw new Mismatch("a buffer that it can use", obstacle);
@@ -60,8 +65,7 @@ export class PointerLayout implements Pointer {
           region.layout.kind === "struct" && this.target?.kind === "struct" ? `: ${problem}` : "";
         throw new Mismatch(this.#wanted(), region.layout.name + detail);
       }
-      this.accepted = region.layout;
-      this.writesAccepted = !this.isConst || region.layout.hasPointers || this.target?.hasPointers === true;
+      this.accept(region.layout);
     }
     this.#checkAlignment(region.addressLow);
   }

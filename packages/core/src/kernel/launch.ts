@@ -38,6 +38,8 @@ export class Launch {
   readonly #status: (Check & { readonly offset: number }) | undefined = undefined;
   /** Made with the launcher, so a kernel that is launched once never pays for it. */
   packUsual: UsualPack<Timeline> = isNotUsual;
+  /** Whether `packUsual` lists the buffers, as it must from the first time that there are doubts to pass on. */
+  #lists = false;
   #launcher: Launcher | undefined = undefined;
   #configuredFor: Timeline | undefined = undefined;
   #configuredRevision = 0;
@@ -52,6 +54,7 @@ export class Launch {
       if (implicit?.kind === "status")
         this.#status = { kernel: kernel.name, messages: implicit.messages, offset };
     }
+    this.#lists = this.#status !== undefined;
   }
 
   /** Reads the configuration. If that and the moment are usual, it takes a position and gives its timeline. */
@@ -61,7 +64,11 @@ export class Launch {
     shape.read(config);
     if (shape.rare !== undefined || shape.isEmpty) return undefined;
     if (kernel.context.fault !== undefined || isCapturing()) return undefined;
-    if (timers.length > 0 || (this.#status === undefined && hasDoubts())) return undefined;
+    if (timers.length > 0) return undefined;
+    if (!this.#lists && hasDoubts()) {
+      this.#lists = true;
+      if (this.#launcher !== undefined) this.#makePack();
+    }
     const timeline = this.#timeline();
     timeline.submitted++;
     return timeline;
@@ -78,32 +85,30 @@ export class Launch {
       return false;
     context.noteKernel(name);
     const startedAt = timeIfHeard();
-    const status = this.#status;
-    if (!(status === undefined ? this.#launchOn(timeline) : this.#launchWithStatus(status, timeline)))
-      return false;
+    if (!(this.#lists ? this.#launchListed(timeline) : this.#launchOn(timeline))) return false;
     if (startedAt > 0) announce(this.#label, timeline, startedAt);
     return true;
   }
 
   /** A new page may mark the timeline, at a position that this launch has yet to fill, so that is left to the full path. */
-  #launchWithStatus(status: Check & { readonly offset: number }, timeline: Timeline): boolean {
+  #launchListed(timeline: Timeline): boolean {
     const { packer } = this;
-    const { resource, hasVariables } = this.kernel.module;
-    const page = openPage(timeline);
-    if (page === undefined) return false;
-    packer.writeAddress(status.offset, page.nextAddress);
-    if (!this.#launchOn(timeline)) return false;
-    const own = page.add(status);
-    own.position = timeline.submitted;
-    packer.use(resource, hasVariables);
-    passOn(
-      timeline,
-      packer.reads as Resource[],
-      packer.writes as Resource[],
-      packer.readCount,
-      packer.writeCount,
-      own,
-    );
+    const status = this.#status;
+    let own: Doubt | undefined;
+    if (status !== undefined) {
+      const page = openPage(timeline);
+      if (page === undefined) return false;
+      packer.writeAddress(status.offset, page.nextAddress);
+      if (!this.#launchOn(timeline)) return false;
+      own = page.add(status);
+      own.position = timeline.submitted;
+    } else if (!this.#launchOn(timeline)) return false;
+    if (own !== undefined || hasDoubts()) {
+      const { resource, hasVariables } = this.kernel.module;
+      packer.use(resource, hasVariables);
+      const { reads, writes, readCount, writeCount } = packer;
+      passOn(timeline, reads as Resource[], writes as Resource[], readCount, writeCount, own);
+    }
     packer.clear();
     return true;
   }
@@ -216,11 +221,15 @@ export class Launch {
     return (this.#launcher as Launcher).launch() === 0;
   }
 
+  #makePack(): void {
+    this.packUsual = usualPackFor(this.packer, takeBuffer, this.#lists) ?? isNotUsual;
+  }
+
   #configure(timeline: Timeline): void {
     const { kernel, shape } = this;
     if (this.#launcher === undefined) {
       this.#launcher = kernel.context.port.services.createLauncher(kernel.handle, this.packer.bytes);
-      this.packUsual = usualPackFor(this.packer, takeBuffer, this.#status !== undefined) ?? isNotUsual;
+      this.#makePack();
     }
     this.#launcher.configure(shape.grid, shape.block, shape.sharedMemory, timeline.handle);
     this.#configuredFor = timeline;

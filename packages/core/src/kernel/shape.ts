@@ -125,8 +125,7 @@ export class Shape {
     }
     this.#checkLimits();
     this.isEmpty = grid.total === 0;
-    // An array may hold other numbers next time.
-    sizes.isReusable = !isRare && typeof (threads ?? blocks) === "number" && typeof blockSize !== "object";
+    sizes.isReusable = !isRare && isFixed(threads ?? blocks) && isFixed(blockSize);
   }
 
   /** Turns the threads in `grid` into whole blocks, and whole clusters. */
@@ -215,4 +214,9 @@ function checkUnusual(kernel: string, config: unknown): void {
   if (typeof config !== "object" || config === null || regionOf(config) !== undefined)
     throw misuse(kernel, "{ threads } or { grid, block } first", config);
   checkOptions(`${kernel}: the configuration`, config, OPTIONS);
+}
+
+/** An array may hold other numbers next time, unless it is frozen. */
+function isFixed(size: unknown): boolean {
+  return typeof size !== "object" || Object.isFrozen(size);
 }

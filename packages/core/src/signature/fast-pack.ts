@@ -204,7 +204,9 @@ export function usualPackFor<Place>(
   const note = (index: number, pointer: string): string =>
     isPlain
       ? ""
-      : `region = values[${index}][REGION]; ${lengthsCode(slots[index])} ${lists ? listing(`${pointer}.layout`) : ""}`;
+      : `region = values[${index}][REGION];
+         if (region !== undefined) { ${lengthsCode(slots[index])} ${lists ? listing(`${pointer}.layout`) : ""} }
+         else if (${slots[index].lengthsAt.length > 0}) return false;`;
   const buffers =
     pointers.length < POINTER_LOOP_FROM || !isPlain
       ? pointers.map(

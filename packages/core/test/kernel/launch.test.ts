@@ -61,6 +61,24 @@ test("a configuration that is used again is read again", async () => {
     expect(() => kernels.shape.launch({ grid: 1, block: 2000 }, null)).toThrow(LaunchError);
 });
 
+test("frozen lists give their own sizes, however they alternate", async () => {
+  const [wide, tall] = [Object.freeze([3, 2]), Object.freeze([2, 3])];
+  for (const grid of [wide, wide, tall, wide])
+    expect((await shapeOf({ grid, block: 1 })).slice(0, 2)).toEqual(grid);
+});
+
+test("a repeated launch takes a bare address, and still refuses a bad one", async () => {
+  using from = gpu.from(Int32Array.of(5, 6, 7));
+  using to = gpu.zeros("i32", 1);
+  const get = (address) => kernels.get.launch({ threads: 1 }, address, to);
+  for (const i of [0, 1, 2]) {
+    get(from.address + BigInt(4 * i));
+    expect([...(await to.read())]).toEqual([5 + i]);
+  }
+  expect(() => get(from.address + 2n)).toThrow("a multiple of 4");
+  for (const address of [-4n, 2n ** 64n]) expect(() => get(address)).toThrow("a 64-bit address");
+});
+
 test("a repeated launch runs whatever context other code has left current", async () => {
   const { driver } = gpu.context;
   using out = gpu.zeros("u32", 1);

@@ -80,6 +80,7 @@ test("lengths are kept by saved code, and work in graphs", async () => {
 
 test("a bare address, and an argument for an implicit parameter, are refused", () => {
   using x = gpu.zeros("i64", 1);
+  module.kernels.anything.launch(ONE, x, x);
   expect(() => module.kernels.anything.launch(ONE, x, x.address)).toThrow(
     "since the kernel takes its length",
   );

@@ -44,6 +44,17 @@ test("one failure among many launches in a row spoils what depends on it, and no
   expect(await Promise.all([early, spoiled, late, derived].map(outcomeOf))).toEqual([6000, PAST, 9000, PAST]);
 });
 
+test("a kernel with no status passes a failure on, however often it has run without one", async () => {
+  const [sound, spoiled, apart] = [ints(0), ints(0), ints(0)];
+  for (let turn = 0; turn < 3; turn++) add.launch(ONE, sound, table);
+  const bad = failed();
+  for (let turn = 0; turn < 3; turn++) {
+    add.launch(ONE, spoiled, turn === 1 ? bad : table);
+    add.launch(ONE, apart, table);
+  }
+  expect(await Promise.all([sound, spoiled, apart].map(outcomeOf))).toEqual([30, PAST, 30]);
+});
+
 test.each([9n, 2n ** 32n, 2n ** 64n - 1n])(
   "a status of %s, which has no message, is still a failure",
   async (number) => {
