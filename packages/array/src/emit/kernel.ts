@@ -97,8 +97,8 @@ export function emitKernel(
   ].join("\n");
   return {
     kernel: { name, source: withDefinitions(text, [KERNEL_PARTS, ...code.libraries]), signature },
-    // Core checks a list anew at each launch, and a number only when it has changed.
-    config: { grid: splits > 1 ? [blocks, splits] : blocks, block },
+    // Core checks a list anew at each launch, unless it is frozen.
+    config: { grid: Object.freeze([blocks, splits] as const), block },
     args: parameters.map(({ argument }) => argument),
   };
 }

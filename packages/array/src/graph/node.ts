@@ -73,7 +73,7 @@ interface NodeOf<K extends Kind> {
   computed: boolean;
   /** Whether it is, or views, memory that can change unannounced. */
   volatile: boolean;
-  /** No fewer than the recipes in its graph, constants apart, and no later than the first of them. */
+  /** No fewer than the recipes in its graph, constants apart, and no later than when the first was recorded or renewed. */
   count: number;
   oldest: number;
   /** No less than the large blocks that it keeps alive, and than the largest, in units of `LARGE_BYTES`. */
@@ -147,10 +147,16 @@ export function setBounds(node: Node): void {
     if (input.largest > largest) largest = input.largest;
     if (input.count > 0 && input.oldest < oldest) oldest = input.oldest;
   }
-  node.count = inputs.length === 0 ? 0 : Math.min(count, node.serial - oldest + 1);
+  node.count = inputs.length === 0 ? 0 : Math.min(count, serial - oldest + 1);
   node.oldest = oldest;
   node.pinned = Math.min(pinned, MOST_PINNED);
   node.largest = largest;
+}
+
+/** Counts a whole graph's recipes as if they had just been recorded, so that one old recipe does not keep its bound loose. */
+export function renew(nodes: readonly Node[], count: number): void {
+  for (let i = 0; i < nodes.length; i++) nodes[i].oldest = serial + 1;
+  serial += count;
 }
 
 export function bytesOf({ size, type }: Node): number {

@@ -1,6 +1,6 @@
 // Decides when recorded work runs unasked, so that being lazy never costs unbounded memory.
 import type { Device } from "@cuda-node/core";
-import { bytesOf, LARGE_BYTES, type Node, nodesUnder, setBounds } from "../graph/node.ts";
+import { bytesOf, LARGE_BYTES, type Node, nodesUnder, renew, setBounds } from "../graph/node.ts";
 import { cutThrough } from "../plan/cut.ts";
 import { Runner } from "../run/runner.ts";
 
@@ -102,7 +102,10 @@ export class Engine {
         each.count = Math.min(each.count, count);
         each.pinned = Math.min(each.pinned, pinned);
       }
-      if (count <= MOST_NODES && (pinned <= this.#mostPinned || sources <= FEW_SOURCES)) return;
+      if (count <= MOST_NODES && (pinned <= this.#mostPinned || sources <= FEW_SOURCES)) {
+        renew(nodes, count);
+        return;
+      }
       const cut = cutThrough(nodes);
       this.runner.evaluate(cut.length > 0 ? cut : [node]);
     }

@@ -1,5 +1,5 @@
 import type { Argument } from "../emit/code.ts";
-import { type EmittedKernel, emitKernel } from "../emit/kernel.ts";
+import { type EmittedKernel, emitKernel, type KernelSource } from "../emit/kernel.ts";
 import { type Node, nodesIn } from "../graph/node.ts";
 import { PlanCache } from "../plan/cache.ts";
 import { type Domain, type Group, groupUnits } from "../plan/groups.ts";
@@ -38,6 +38,7 @@ export interface Step extends EmittedKernel {
  * loop, are left to the collector.
  */
 const LAST_STEPS = 4;
+const MOST_SOURCES = 2048;
 
 type Emit = (group: Group, isInMemory: (node: Node) => boolean) => EmittedKernel;
 
@@ -81,6 +82,7 @@ export class Planner {
   readonly #multiprocessors: number;
   readonly #plans = new PlanCache<Step[]>();
   readonly #kernels = new PlanCache<EmittedKernel>();
+  readonly #sources = new Map<string, KernelSource>();
 
   constructor(multiprocessors: number) {
     this.#multiprocessors = multiprocessors;
@@ -94,6 +96,14 @@ export class Planner {
   readonly #plan = (nodes: readonly Node[], roots: readonly Node[]): Step[] =>
     planProgram(nodes, roots, this.#emit);
 
+  /** Each launch looks its kernel up by its text, and a second copy of that would be compared letter by letter. */
+  #withKnownSource(emitted: EmittedKernel): EmittedKernel {
+    const kernel = this.#sources.get(emitted.kernel.source) ?? emitted.kernel;
+    if (this.#sources.size >= MOST_SOURCES) this.#sources.clear();
+    this.#sources.set(kernel.source, kernel);
+    return { ...emitted, kernel };
+  }
+
   /** Meanwhile the group's nodes have slots of their own, so that its kernel suits any plan. */
   readonly #emit: Emit = (group, isInMemory) => {
     const nodes = nodesIn(
@@ -104,7 +114,7 @@ export class Planner {
     try {
       for (let i = 0; i < nodes.length; i++) nodes[i].slot = i;
       const { kernel, config, args } = this.#kernels.forGroup(nodes, group, isInMemory, () =>
-        emitKernel(nodes, group, isInMemory, this.#multiprocessors),
+        this.#withKnownSource(emitKernel(nodes, group, isInMemory, this.#multiprocessors)),
       );
       return {
         kernel,

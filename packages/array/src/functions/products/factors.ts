@@ -29,7 +29,7 @@ export function contentsOf(subject: string, { array }: Factor): Node {
 
 /** A list for the stack's axes, followed by one for a matrix's. */
 export function extended(stack: readonly number[], own: number[]): number[] {
-  return stack.length === 0 ? own : stack.concat(own);
+  return stack.length === 0 ? own : [...stack, ...own];
 }
 
 /** The same products with the fewest axes in the stack. Matrices that share their second factor become one. */
