@@ -84,7 +84,7 @@ function kindOf({ kind, name }: Layout): TypeInfo["kind"] {
 }
 
 /** A declared type in C++, around `declarator`: what has been built so far from a name outwards. */
-export function spellLayout(layout: Layout | undefined, declarator = "", isConst = false): string {
+function spellLayout(layout: Layout | undefined, declarator = "", isConst = false): string {
   if (layout !== undefined && isPointer(layout))
     return spellLayout(layout.target, `*${isConst ? " const" : ""}${declarator}`, layout.isConst);
   if (layout instanceof SequenceLayout && layout.kind === "array") {

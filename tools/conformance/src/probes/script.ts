@@ -141,11 +141,11 @@ export class Script {
   }
 }
 
-export function patternBytes(length: number, seed: number): Uint8Array {
+function patternBytes(length: number, seed: number): Uint8Array {
   return Uint8Array.from({ length }, (_, index) => (index === 1 ? 0 : ((seed + 7 * index) % 251) + 1));
 }
 
-export function patternText(length: number, seed: number): string {
+function patternText(length: number, seed: number): string {
   return Array.from({ length }, (_, index) => String.fromCharCode(97 + ((seed + index) % 26))).join("");
 }
 
