@@ -32,7 +32,8 @@ interface Callee {
 const DEEPEST_CALL = 200;
 
 const PREAMBLE = [
-  "template<class T> __device__ T& cuda_node_value();",
+  // It needs a body for a type in an unnamed namespace.
+  "template<class T> __device__ T& cuda_node_value() { for (;;); }",
   "template<class T> using cuda_node_same = T;",
 ];
 

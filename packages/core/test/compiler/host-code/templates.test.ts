@@ -29,6 +29,12 @@ describe("templates", () => {
       ["char, 1", "double, 1", "short, 1"],
     ],
     [
+      "deduced from a type in an unnamed namespace",
+      `namespace { struct Twice { static const int n = 2; }; }
+       template<class F> void go(F) { fill<int, F::n><<<1, 1>>>(0); } int main() { go(Twice{}); }`,
+      ["int, 2"],
+    ],
+    [
       "of the host's explicit instantiations",
       `namespace a { template<class T> struct Layer { void run(); }; template<class T> void go(T* p) { fill<T, 3><<<1, 1>>>(p); }
        template<class T> void Layer<T>::run() { fill<T, 4><<<1, 1>>>(0); } template void go(int*); } template struct a::Layer<float>;`,
