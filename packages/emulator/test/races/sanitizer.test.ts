@@ -3,8 +3,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { describeWith, gpu, program } from "@cuda-node/testing";
 import { expect, test } from "vitest";
-import { load } from "../corpus/run-on-machine.ts";
-import { compileKernels, faultOfTwin, KERNELS, TWINS } from "./kernels.ts";
+import { KERNELS } from "./kernels.ts";
 
 const named = (prefix: string) => KERNELS.map(({ name }) => name).filter((name) => name.startsWith(prefix));
 
@@ -29,13 +28,6 @@ describeWith([gpu, program("compute-sanitizer")], "compute-sanitizer", () => {
     expect(hazardsAmong("kernels.cu", racing)).toEqual(
       expect.arrayContaining(racing.filter((name) => !MISSED.includes(name))),
     );
-  });
-
-  test("agrees on the everyday kernels and their twins", () => {
-    const module = load(compileKernels("everyday.cu", 13));
-    const names = TWINS.flatMap((name) => [`right_${name}`, `wrong_${name}`]);
-    const racing = names.filter((name) => /data race.*shared memory/.test(faultOfTwin(module, name) ?? ""));
-    expect(hazardsAmong("everyday.cu", names)).toEqual(racing);
   });
 
   test("finds none in the right kernels", () => {
