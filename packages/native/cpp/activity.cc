@@ -28,8 +28,10 @@ struct CallbackData {
 
 // Doubles, so that JavaScript reads a list of them as one array.
 struct Call {
-  double correlation, domain, id, thread, start, end;
+  double correlation, domain, id, thread, start, end, errand;
 };
+
+thread_local double current_errand = 0;
 
 struct Records {
   std::vector<uint8_t> bytes;
@@ -56,6 +58,8 @@ struct Collector {
   Queued queued;
   std::vector<uint64_t*> spares;
   uint32_t other_threads = 0;
+  // Above all of CUPTI's correlation numbers.
+  double last_errand = 0x1p32;
   // cuptiFinalize, while the owner makes the call from whose end it is to run.
   int32_t (*finalize)() = nullptr;
 };
@@ -134,7 +138,7 @@ void LogCall(void* /*user_data*/, uint32_t domain, uint32_t id, const CallbackDa
   if (!is_owner && number == 0) number = ++state.other_threads;
   state.queued.calls.push_back({static_cast<double>(data->correlation), static_cast<double>(domain),
                                 static_cast<double>(id), is_owner ? 0.0 : number,
-                                Milliseconds(*data->shared_with_exit), Milliseconds(now)});
+                                Milliseconds(*data->shared_with_exit), Milliseconds(now), current_errand});
 }
 
 void Release() {
@@ -225,6 +229,17 @@ Napi::Value Fullness(const Napi::CallbackInfo& info) {
 Napi::Value Clock(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), Milliseconds(Now())); }
 
 }  // namespace
+
+double LogErrand(napi_env env) {
+  auto& state = collector();
+  const std::lock_guard lock(state.mutex);
+  if (state.owner != env || state.queued.calls.size() >= kMostQueuedCalls) return 0;
+  const double now = Milliseconds(Now());
+  state.queued.calls.push_back({++state.last_errand, 0, 0, 0, now, now, 0});
+  return state.last_errand;
+}
+
+void SetErrand(double errand) { current_errand = errand; }
 
 void ExportActivity(Napi::Env env, Napi::Object exports) {
   auto functions = Napi::Object::New(env);

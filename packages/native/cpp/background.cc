@@ -84,8 +84,11 @@ std::future<int32_t> Start(Napi::Value call_id, bool drain, Place place, std::sh
   // The process is exiting: nobody is left to hear the result, and nothing would wait for the call.
   if (!gate->IsOpen()) return end;
 
+  const double errand = LogErrand(call_id.Env());
   const auto run = [=] {
+    SetErrand(errand);
     const int32_t status = work(*gate);
+    SetErrand(0);
     if (drain) KeepSignalsFatal();
     ended->set_value(status);
     if (drain) gate->EndDrainedCall();

@@ -54,6 +54,11 @@ void ExportSingletons(Napi::Env env, Napi::Object exports);
 void ExportWeak(Napi::Env env, Napi::Object exports);
 void ExportActivity(Napi::Env env, Napi::Object exports);
 
+// Logs that the environment starts a call on another thread, if it is being profiled. Gives that entry's number, or 0.
+double LogErrand(napi_env env);
+// Says which of those entries the calling thread now works for.
+void SetErrand(double errand);
+
 // What loads the library at `path`, on any thread.
 std::function<void()> LibraryLoader(Napi::Value path);
 

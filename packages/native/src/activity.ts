@@ -26,7 +26,7 @@ export interface ActivityOptions {
 
 /** One call of the driver or the runtime. */
 export interface LoggedCall {
-  /** The C function. */
+  /** The C function, or `""` where this thread started a promise form of the bindings. */
   readonly name: string;
   /** That of the activity records that the call led to. */
   readonly correlationId: number;
@@ -36,6 +36,8 @@ export interface LoggedCall {
   readonly start: number;
   /** When it returned. */
   readonly end: number;
+  /** For a call that such a promise form made, the `correlationId` of its start. Otherwise 0. */
+  readonly parentId: number;
 }
 
 /** What has been collected since the last batch. */
@@ -59,7 +61,7 @@ const DRIVER = process.platform === "win32" ? "nvcuda.dll" : "libcuda.so.1";
 /** CUDA 12.6's CUPTI. Earlier ones crash on a graph once they have been detached. */
 const FIRST_TO_DETACH = 24;
 const FORCED = 1;
-const DOUBLES_PER_CALL = 6;
+const DOUBLES_PER_CALL = 7;
 
 /** The function names of each CUPTI, by domain and number. */
 const knownNames = new WeakMap<CuptiBindings, string[][]>();
@@ -268,11 +270,12 @@ export class ActivityCollector {
     const calls: LoggedCall[] = [];
     for (let at = 0; at < numbers.length; at += DOUBLES_PER_CALL) {
       calls.push({
-        name: this.#names[numbers[at + 1]][numbers[at + 2]],
+        name: numbers[at + 1] === 0 ? "" : this.#names[numbers[at + 1]][numbers[at + 2]],
         correlationId: numbers[at],
         thread: numbers[at + 3],
         start: numbers[at + 4] + this.#clockOffset,
         end: numbers[at + 5] + this.#clockOffset,
+        parentId: numbers[at + 6],
       });
     }
     const records = new DataView(taken.records);

@@ -1,5 +1,6 @@
 import * as np from "@cuda-node/array";
 import { profile, range } from "@cuda-node/profiler";
+import { describeWith, gpu } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import { kernelsOf, lineBelow, rowsNamed } from "./support.ts";
 
@@ -60,4 +61,20 @@ test("array work belongs to the range that recorded it, and not to the one that 
   });
   expect(kernelsOf(trace)).toMatchObject([{ name: "np_sqrt", range: "record" }]);
   expect(trace.events.find(({ kind }) => kind === "copy").range).toBe("read");
+});
+
+describeWith(gpu, "with cuSOLVER", () => {
+  test("the kernels of a routine that runs on a thread have its name and its line", async () => {
+    const matrix = np
+      .eye(300, { dtype: "f32" })
+      .mul(np.arange(300, { dtype: "f32" }))
+      .add(1);
+    await np.evaluate(matrix);
+    const line = lineBelow(1);
+    const trace = await profile(() => np.linalg.eigh(matrix));
+    const theirs = kernelsOf(trace).filter(({ call }) => call.thread !== 0);
+    expect(new Set(theirs.map((event) => `${event.via} ${event.line}`))).toEqual(
+      new Set([`linalg.eigh ${line}`]),
+    );
+  });
 });

@@ -5,6 +5,7 @@ import type { Request } from "../summary/request.ts";
 export interface Launch {
   readonly call: Call;
   request: Request | undefined;
+  readonly parent: Launch | undefined;
 }
 
 const MOST_SUBMISSIONS = 1 << 17;
@@ -41,11 +42,15 @@ export class Launches {
     return this.#requests.length >= MOST_SUBMISSIONS;
   }
 
-  submit(request: Request, start: number, end: number): void {
+  /** It has just ended. A kernel's is one call, and ends with that, which saves it a reading of the clock. */
+  submit(request: Request, start: number): void {
     const requests = this.#requests;
     const count = requests.length;
     this.#starts[count] = start;
-    this.#ends[count] = end;
+    this.#ends[count] = request.kind === "kernel" ? Number.POSITIVE_INFINITY : performance.now();
+    // So that a kernel whose call was lost does not take the next one's.
+    if (count > 0 && start > this.#starts[count - 1])
+      this.#ends[count - 1] = Math.min(this.#ends[count - 1], start);
     requests.push(count > 0 && isSame(requests[count - 1], request) ? requests[count - 1] : request);
   }
 
@@ -60,12 +65,15 @@ export class Launches {
     let next = 0;
     for (let i = 0; i < calls.length; i++) {
       const call = calls[i];
-      const launch = { call, request: undefined };
+      const launch: Launch = { call, request: undefined, parent: this.#parentOf(call) };
       // The runtime's call has the number of the driver's call inside it, and ends later.
       this.#recent.set(call.correlationId, launch);
       if (call.thread !== 0) continue;
       while (next < count && this.#ends[next] < middleOf(call)) this.#claim(next++);
       this.#unclaimed.push(launch);
+      if (call.name === "") continue;
+      if (next < count && this.#requests[next].kind === "kernel" && this.#starts[next] <= middleOf(call))
+        this.#claim(next++);
     }
     while (next < count) this.#claim(next++);
     this.#requests.length = 0;
@@ -75,7 +83,15 @@ export class Launches {
   take(correlationId: number): Launch | undefined {
     const launch = this.#recent.get(correlationId) ?? this.#older.get(correlationId);
     if (launch?.request?.kind === "kernel") this.#recent.delete(correlationId);
+    else if (launch?.parent?.request?.kind === "enqueue") launch.request = launch.parent.request;
     return launch;
+  }
+
+  #parentOf({ parentId }: Call): Launch | undefined {
+    const parent = parentId === 0 ? undefined : (this.#recent.get(parentId) ?? this.#older.get(parentId));
+    // It may make more calls than are kept.
+    if (parent !== undefined) this.#recent.set(parentId, parent);
+    return parent;
   }
 
   #claim(index: number): void {

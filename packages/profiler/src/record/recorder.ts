@@ -113,8 +113,7 @@ export class Recorder {
 
   #submitted({ kind, name, device, captured, startedAt }: Submission): void {
     if (captured || this.#failure !== undefined) return;
-    const end = performance.now();
-    const { line, range } = this.origins.of(name, end);
+    const { line, range } = this.origins.of(name, startedAt);
     const wait = this.#wait;
     if (wait !== undefined && kind !== "copy" && kind !== "fill") {
       this.#summary.waits.add(wait.line);
@@ -123,7 +122,7 @@ export class Recorder {
     this.#summary.noteDevice(device);
     const byteLength = this.origins.resumption?.byteLength;
     const request = { kind, name, line, range, byteLength, followsWait: wait !== undefined };
-    this.#launches.submit(request, startedAt, end);
+    this.#launches.submit(request, startedAt);
     // One launch of a graph may have thousands of records.
     if (++this.#submissions % CHECK_SUBMISSIONS === 0 || kind === "graph" || this.#launches.isFull)
       this.#drainIfCrowded();

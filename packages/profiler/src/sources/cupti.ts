@@ -2,7 +2,7 @@ import type * as Cupti from "@cuda-node/bindings-13/cupti";
 import type * as Utils from "@cuda-node/bindings-13/utils";
 import { nameOfSymbol } from "@cuda-node/core/extend";
 import type { WorkKind } from "../types.ts";
-import { type Activity, type Batch, copyName, type Source } from "./source.ts";
+import { type Activity, type Batch, type Call, copyName, type Source } from "./source.ts";
 
 /** Loads a module of one major's bindings. */
 export type Loader = <Module>(library: string) => Module;
@@ -26,8 +26,16 @@ function copyNames({ CUpti_ActivityMemcpyKind: kinds }: typeof Cupti): string[] 
   return names;
 }
 
-function sidesAt(records: DataView, at: number): number[] {
-  return [records.getInt32(at, true), records.getInt32(at + 4, true), records.getInt32(at + 8, true)];
+function addressAt(records: DataView, at: number): number {
+  return records.getUint32(at, true) + records.getUint32(at + 4, true) * 2 ** 32;
+}
+
+/** Most kernels have the shape of the one before, and then share its array. */
+function sidesAt(records: DataView, at: number, last: readonly number[]): readonly number[] {
+  const x = records.getInt32(at, true);
+  const y = records.getInt32(at + 4, true);
+  const z = records.getInt32(at + 8, true);
+  return x === last[0] && y === last[1] && z === last[2] ? last : [x, y, z];
 }
 
 export class CuptiSource implements Source {
@@ -39,8 +47,9 @@ export class CuptiSource implements Source {
   /** By the address of the symbol, which all of a kernel's records share. */
   readonly #kernelNames = new Map<number, string>();
   readonly #startedAt = performance.now();
-  #isQuiet = false;
-  #isShared = false;
+  #grid: readonly number[] = [1, 1, 1];
+  #block: readonly number[] = [1, 1, 1];
+  #canDetach = false;
 
   constructor(load: Loader) {
     const cupti = load<typeof Cupti>("cupti");
@@ -65,8 +74,9 @@ export class CuptiSource implements Source {
 
   take(isLast: boolean): Batch {
     const collector = this.#collector;
-    let { records, offsets, calls, dropped } = isLast ? collector.finish() : collector.take();
+    const { records, offsets, calls, dropped } = isLast ? collector.finish() : collector.take();
     const activities: Activity[] = [];
+    const unfinished: number[] = [];
     for (let i = 0; i < offsets.length; i++) {
       const at = offsets[i];
       const layout = this.#layouts.get(records.getUint32(at, true));
@@ -76,17 +86,29 @@ export class CuptiSource implements Source {
       // One from an earlier trace may point to a name that is gone.
       if (start + duration < this.#startedAt) continue;
       if (duration >= 0) activities.push(this.#decode(records, at, layout, start, duration));
-      else dropped++;
+      else unfinished.push(at);
     }
-    this.#isShared ||= calls.some(({ thread }) => thread !== 0);
-    this.#isQuiet = isLast && dropped === 0 && !this.#isShared;
-    return { calls, activities, dropped };
+    this.#canDetach = isLast && this.#willEnd(records, unfinished, calls);
+    return { calls, activities, dropped: dropped + unfinished.length };
   }
 
   close(mayDetach: boolean): void {
-    // A kernel that is still being traced writes to CUPTI's memory, and another thread's work can hold up detaching.
-    if (mayDetach && this.#isQuiet) this.#collector.detach();
+    if (mayDetach && this.#canDetach) this.#collector.detach();
     else this.#collector.close();
+  }
+
+  /**
+   * Detaching blocks until running work has ended. This thread's is left only by a failure, and another's kernel that
+   * has never been seen to end may be waiting for this thread.
+   */
+  #willEnd(records: DataView, unfinished: readonly number[], calls: readonly Call[]): boolean {
+    if (unfinished.length === 0) return true;
+    const ofOthers = new Set(calls.filter(({ thread }) => thread !== 0).map((call) => call.correlationId));
+    return unfinished.every((at) => {
+      const { kind, at: layout } = this.#layouts.get(records.getUint32(at, true)) as Layout;
+      if (!ofOthers.has(records.getUint32(at + layout.correlationId, true))) return false;
+      return kind !== "kernel" || this.#kernelNames.has(addressAt(records, at + this.#kernel.name));
+    });
   }
 
   #decode(
@@ -97,6 +119,10 @@ export class CuptiSource implements Source {
     duration: number,
   ): Activity {
     const isKernel = kind === "kernel";
+    if (isKernel) {
+      this.#grid = sidesAt(records, at + this.#kernel.gridX, this.#grid);
+      this.#block = sidesAt(records, at + this.#kernel.blockX, this.#block);
+    }
     return {
       kind,
       name: isKernel
@@ -110,14 +136,14 @@ export class CuptiSource implements Source {
       start,
       duration,
       byteLength: isKernel ? undefined : Number(records.getBigUint64(at + this.#copy.bytes, true)),
-      grid: isKernel ? sidesAt(records, at + this.#kernel.gridX) : undefined,
-      block: isKernel ? sidesAt(records, at + this.#kernel.blockX) : undefined,
+      grid: isKernel ? this.#grid : undefined,
+      block: isKernel ? this.#block : undefined,
       isTiny: isKernel && duration < TINY_MS,
     };
   }
 
   #kernelName(records: DataView, at: number): string {
-    const address = records.getUint32(at, true) + records.getUint32(at + 4, true) * 2 ** 32;
+    const address = addressAt(records, at);
     let name = this.#kernelNames.get(address);
     if (name === undefined) {
       name = nameOfSymbol(this.#collector.textAt(records, at));

@@ -55,7 +55,7 @@ export class EmulatorSource implements Source {
     // Negative, so that it is none of CUPTI's.
     const correlationId = -++this.#queued;
     const now = performance.now();
-    this.#calls.push({ name, correlationId, thread: 0, start: now, end: now });
+    this.#calls.push({ name, correlationId, thread: 0, start: now, end: now, parentId: 0 });
     const threads = [...(grid ?? []), ...(block ?? [])].reduce((a, b) => a * b, 1);
     const isTiny = kind === "kernel" && threads <= FEW_THREADS;
     const work = { kind, name, correlationId, device, stream: 0, byteLength, grid, block, isTiny };

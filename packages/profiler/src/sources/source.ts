@@ -3,12 +3,15 @@ import type { WorkKind } from "../types.ts";
 
 /** A call that may have queued work. */
 export interface Call {
+  /** "" for the start of a promise form of the bindings, whose thread makes the calls. */
   readonly name: string;
   readonly correlationId: number;
   /** 0 for the profiled thread. */
   readonly thread: number;
   readonly start: number;
   readonly end: number;
+  /** The number of the start that led to it, or 0. */
+  readonly parentId: number;
 }
 
 /** Work that has ended. */

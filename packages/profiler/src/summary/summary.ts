@@ -69,7 +69,8 @@ export class Summary {
     this.#timeline.add(event);
     this.#rows.add(event, request === undefined ? "" : request.line);
     if (request?.range !== undefined) for (const totals of request.range.totals) totals.gpuTime += duration;
-    const isTiny = activity.isTiny && request?.kind !== "graph";
+    // The program cannot merge the launches of one long call of a library.
+    const isTiny = activity.isTiny && request?.kind !== "graph" && !call?.parentId;
     if (isTiny) this.#tinyLaunches.add(request?.line);
     const usage = this.#usageOf(activity.device);
     usage.isUsed = true;
