@@ -70,15 +70,43 @@ test("forces between all pairs are one kernel", async () => {
   expect(await flat(forces)).toEqual(wanted);
 });
 
-test.each([[[64, 32]], [[37, 45]], [[3, 40, 12]]])(
-  "a transpose of %j is right, stored or lazy",
-  async (shape) => {
-    const { x, values } = sample(shape);
-    const wanted = indicesOf(shape.toReversed()).map((index) => values[placeOf(index.toReversed(), shape)]);
-    expect(await flat(x.T)).toEqual(wanted);
-    expect(await flat(x.add(1).T.ravel().sub(1))).toEqual(wanted);
-  },
-);
+test.each([
+  [[64, 32]],
+  [[37, 45]],
+  [[3, 40, 12]],
+  [[300, 3]],
+  [[5, 301]],
+  [[48, 6]],
+  [[4, 48]],
+  [[2, 16, 7]],
+])("a transpose of %j is right, stored or lazy", async (shape) => {
+  const { x, values } = sample(shape);
+  const wanted = indicesOf(shape.toReversed()).map((index) => values[placeOf(index.toReversed(), shape)]);
+  expect(await flat(x.T)).toEqual(wanted);
+  expect(await flat(x.add(1).T.ravel().sub(1))).toEqual(wanted);
+});
+
+test.each([
+  ["u8", "f32"],
+  ["f32", "u8"],
+  ["f16", "c128"],
+])("channels move to the front and back again, from %s to %s", async (from, to) => {
+  const shape = [2, 4, 8, 3];
+  const { x, values } = sample(shape, from);
+  const planes = x.moveaxis(-1, 1).astype(to);
+  await np.evaluate(planes);
+  const wanted = indicesOf([2, 3, 4, 8]).map(([n, c, h, w]) => values[placeOf([n, h, w, c], shape)]);
+  expect(await flat(planes.real())).toEqual(wanted);
+  expect(await flat(planes.moveaxis(1, -1).real().astype(from))).toEqual(values);
+});
+
+test.each([7, 13])("rows of %i are shared among threads and centred rightly", async (length) => {
+  const { x, values } = sample([301, length]);
+  const greatest = (i) => Math.max(...values.slice(i - (i % length), i - (i % length) + length));
+  expect(await flat(x.sub(x.max({ axis: 1, keepdims: true })))).toEqual(
+    values.map((v, i) => v - greatest(i)),
+  );
+});
 
 test("roll and concat fuse into their reader", async () => {
   const x = np.asarray([1, 2, 3, 4, 5]);

@@ -38,6 +38,8 @@ test.each([
   ["binomial", [20, 0.9], 18, 1.8],
   ["binomial", [500, 0.3], 150, 105],
   ["integers", [-3, 4], 0, 4],
+  ["integers", [0, 2 ** 32], 2 ** 31, 2 ** 64 / 12],
+  ["integers", [0, 2 ** 50], 2 ** 49, 2 ** 100 / 12],
 ])("%s of %j has its mean and variance", async (name, parameters, mean, variance) => {
   const values = np.random
     .generator(1)

@@ -46,6 +46,8 @@ export const BLOCKS_PER_MULTIPROCESSOR = 8;
 const powerOfTwoFrom = (count: number): number => 2 ** Math.ceil(Math.log2(Math.max(count, 1)));
 const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most));
 
+const runsAlong = ({ strides }: Stream, axis: Axis): boolean => Math.abs(strides.get(axis) ?? 0) === 1;
+
 /** How many elements a thread takes at once. More keeps more loads in flight, and makes more code to compile. */
 function lanesFor(work: number): number {
   return work <= 40 ? 8 : work <= 256 ? 4 : work <= 640 ? 2 : 1;
@@ -115,7 +117,16 @@ class Scheduler {
     const isNear = ({ strides, elementSize }: Stream, axis: Axis): boolean =>
       Math.abs(strides.get(axis) ?? 0) * elementSize < SECTOR_BYTES;
     const crossing = this.#main.filter((stream) => !isNear(stream, last));
-    const other = axes.find((axis) => crossing.some(({ strides }) => Math.abs(strides.get(axis) ?? 0) === 1));
+    const other = axes.find((axis) => crossing.some((stream) => runsAlong(stream, axis)));
+    const short =
+      this.#lanes === 1
+        ? undefined
+        : axes.find(
+            (axis) =>
+              axis !== last &&
+              axis.extent < TILE[1] &&
+              this.#main.some((stream) => runsAlong(stream, axis) && stream.strides.has(last)),
+          );
     const tiled = other !== undefined && other.extent >= TILE[1] && last.extent >= TILE[1];
     const widths = axes.map(() => 1);
     let ragged = false;
@@ -127,9 +138,28 @@ class Scheduler {
         this.#main.filter((stream) => isNear(stream, last)),
       );
       if (across * along <= 2 * this.#lanes) widths.splice(-2, 2, across, along);
+    } else if (
+      short !== undefined &&
+      this.#main.some((stream) => stream.isWritten && runsAlong(stream, short))
+    ) {
+      // The cache gathers scattered reads, but each scattered write goes to memory by itself.
+      axes.push(...axes.splice(axes.indexOf(short), 1));
+      [widths[axes.length - 1]] = this.#widthAlong(short);
+    } else if (short !== undefined) {
+      // A thread reads the whole of it at once, so that memory is not passed over again for each place on it.
+      widths[axes.indexOf(short)] = short.extent;
+      const [along] = this.#widthAlong(
+        last,
+        this.#main.filter((stream) => !runsAlong(stream, short)),
+      );
+      widths[axes.length - 1] = clamp(
+        along,
+        1,
+        Math.max((2 * this.#lanes) / powerOfTwoFrom(short.extent), 1),
+      );
     } else if (axes.length > 0) [widths[axes.length - 1], ragged] = this.#widthAlong(last);
     const width = product(widths);
-    const repeats = axes.length === 0 ? 1 : clamp(this.#lanes / width, 1, width === 1 ? 4 : 2);
+    const repeats = axes.length === 0 ? 1 : clamp(Math.floor(this.#lanes / width), 1, width === 1 ? 4 : 2);
     const rows = walkOf(axes, widths, { tiled, repeats, ragged });
     return { rows, within: undefined, acrossRows: true, loops: false, splits: 1 };
   }
@@ -157,9 +187,13 @@ class Scheduler {
 
     const widths = reduced.map(() => 1);
     let ragged = false;
+    // Short rows of odd length have no vectors. If a thread writes many of their elements, each warp's write fills few sectors.
+    const scatters =
+      hasPasses && !acrossRows && domain.length % 2 === 1 && domain.length > 5 && domain.length < 16;
     const isShort =
       kept.length > 0 &&
       domain.inner === 1 &&
+      !scatters &&
       domain.length <= Math.min(acrossRows ? SHORT_AXIS : 8, lanes * 2);
     if (isShort) widths.splice(0, widths.length, ...reduced.map((axis) => axis.extent));
     else if (!acrossRows) [widths[reduced.length - 1], ragged] = this.#widthAlong(fastReduced);
@@ -175,6 +209,7 @@ class Scheduler {
       const fits = hasPasses && chunks <= LARGEST_BLOCK * most;
       // With few elements each, threads would spend their time on combining.
       if (fits && (chunks > BLOCK * repeats || repeats * product(widths) < 8)) repeats = most;
+      if (scatters) repeats = Math.min(repeats, 4);
       threads = Math.min(powerOfTwoFrom(chunks / repeats), fits ? LARGEST_BLOCK : BLOCK);
     } else if (rowChunks >= this.#multiprocessors * 2 * BLOCK || (domain.length <= 8 && rowChunks > WARP))
       threads = 1;

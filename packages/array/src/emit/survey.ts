@@ -20,6 +20,7 @@ export interface Stream {
   readonly elementSize: number;
   /** How many different bytes it touches. */
   readonly bytes: number;
+  readonly isWritten: boolean;
   readonly strides: ReadonlyMap<Axis, number>;
   /** Whether so many neighbours along the axis can be moved in vectors. */
   fills(axis: Axis, width: number): boolean;
@@ -123,7 +124,7 @@ function surveyWith(
     if (!isElement && domain.length > SHORT_AXIS) values.work = work;
   }
 
-  const streams = values.accesses.map(({ node, index, widest }): Stream => {
+  const streams = values.accesses.map(({ node, index, widest, isWritten }): Stream => {
     const strides = new Map<Axis, number>();
     const hidden = new Set<Axis>();
     let count = 1;
@@ -141,6 +142,7 @@ function surveyWith(
     return {
       elementSize: node.type.size,
       bytes: Math.min(count, node.size) * node.type.size,
+      isWritten,
       strides,
       fills: (axis, width) =>
         !strides.has(axis) ||

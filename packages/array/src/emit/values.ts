@@ -13,6 +13,7 @@ export interface Access {
   readonly index: Form;
   /** The most elements that it may move at once. */
   readonly widest: number;
+  readonly isWritten: boolean;
 }
 
 /** An aligned run of elements, and which part of it an index is. */
@@ -86,7 +87,7 @@ export class Values {
     }
     const { code } = this;
     if (atomic.library) code.libraries.add(atomic.library);
-    this.accesses.push({ node: target, index: place, widest: 1 });
+    this.accesses.push({ node: target, index: place, widest: 1, isWritten: true });
     const address = { text: `(${code.memory(target, true).text} + ${code.index(place).text})`, depth: 0 };
     code.statement(`${when(tests)}${fillIn(atomic.code, [address, value])};`);
   }
@@ -183,7 +184,7 @@ export class Values {
     const { code } = this;
     const { type } = node;
     const memory = code.memory(node, false).text;
-    const { width, first, part } = this.#vectorFor(node, index, unless === undefined);
+    const { width, first, part } = this.#vectorFor(node, index, unless === undefined, false);
     const at = code.index(first);
     this.work += 2;
     if (unless !== undefined)
@@ -201,7 +202,7 @@ export class Values {
     const { code } = this;
     const { type } = node;
     const memory = code.memory(node, true).text;
-    const { width, first, part } = this.#vectorFor(node, index, inVectors);
+    const { width, first, part } = this.#vectorFor(node, index, inVectors, true);
     const at = code.index(first).text;
     const parts = this.#vectors.get(memory + at) ?? [];
     this.#vectors.set(memory + at, parts);
@@ -213,10 +214,10 @@ export class Values {
       );
   }
 
-  #vectorFor(node: Node, index: Form, allowed: boolean): Vector {
+  #vectorFor(node: Node, index: Form, allowed: boolean, isWritten: boolean): Vector {
     const widest =
       allowed && (node.kind !== "stored" || node.detail.aligned) ? VECTOR_BYTES / node.type.size : 1;
-    this.accesses.push({ node, index, widest });
+    this.accesses.push({ node, index, widest, isWritten });
     return vectorIn(index, widest);
   }
 }

@@ -60,7 +60,8 @@ export function binBlock(
     atomic: atomic(ATOMICS[contents.name], contents.type),
   };
   const inputs = new Inputs(engine, roots);
-  fillBins({ ...job, size, keyType, combining }, inputs, out);
+  const { length, edges, notesGreatest, fault } = job;
+  fillBins({ length, edges, notesGreatest, fault, size, keyType, combining }, inputs, out);
   inputs.release();
   return out;
 }

@@ -121,12 +121,15 @@ async function byValue<K extends DType>(
   const subject = "groupBy";
   const type = keys.elementType.size >= 4 ? keys.elementType : TYPES.i32;
   const bins = (): NDArray => subtract(cast(subject, keys, type), least);
-  using all = binned(subject, bins(), { length }) as NDArray<"i64">;
+  const all = binned(subject, bins(), { length }) as NDArray<"i64">;
   const places = await placesOf(subject, cast(subject, all, TYPES.bool));
   const distinct = cast<K>(subject, add(cast(subject, places, type), least), keys.elementType);
-  const counts = slicesAt(subject, all, 0, places);
-  launch(distinct, counts);
   const filled = places.size < length ? places : undefined;
+  const counts = filled ? slicesAt(subject, all, 0, filled) : all;
+  if (filled) {
+    launch(counts);
+    all.close();
+  }
   return new Groups(distinct, { bins, shape: keys.shape, length, filled, counts });
 }
 

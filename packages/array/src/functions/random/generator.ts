@@ -11,7 +11,7 @@ import type { Engine } from "../../record/engine.ts";
 import { finfo } from "../data-types.ts";
 import type { AxisOptions } from "../views.ts";
 import { type ChoiceOptions, choice, permutation, populationOf } from "./picking.ts";
-import { BELOW, checkParameter, RandomStream, type Rule, type Sampler } from "./stream.ts";
+import { below, checkParameter, RandomStream, type Rule, type Sampler } from "./stream.ts";
 
 /** The types of real floats that can be computed with. */
 export type FloatDType = "f16" | "bf16" | "f32" | "f64";
@@ -249,9 +249,10 @@ export class Generator {
       BigInt.asUintN(64, each),
       TYPES.u64,
     ]);
+    const sampler = below(last - low + 1n);
     return this.#sample(
       draw,
-      { ...BELOW, code: `$4 + ${BELOW.code}`, result: type },
+      { ...sampler, code: `$4 + ${sampler.code}`, result: type },
       range,
       start,
     ) as NDArray<T>;

@@ -57,6 +57,12 @@ __device__ inline unsigned long long cn_below(unsigned long long range, unsigned
   return range == 0 ? high : __umul64hi(high, range) + (part + __umul64hi(low, range) < part);
 }`,
 
+  // Below a range of at most 2^32, for which 64 bits are enough.
+  cn_below_narrow: `
+__device__ inline unsigned long long cn_below_narrow(unsigned long long range, unsigned long long i, unsigned long long call, unsigned long long key) {
+  return __umul64hi(cn_random_64(i, call, key), range);
+}`,
+
   // As many values as one element needs, for the methods that reject some.
   cn_draws: `
 struct cn_draws {

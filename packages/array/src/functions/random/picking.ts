@@ -16,7 +16,7 @@ import { searchsorted } from "../sorting/search.ts";
 import { argsort } from "../sorting/sort.ts";
 import { topk } from "../sorting/topk.ts";
 import { type AxisOptions, reshape } from "../views.ts";
-import { BELOW, checkParameter, type RandomStream, type Rule } from "./stream.ts";
+import { below, checkParameter, type RandomStream, type Rule } from "./stream.ts";
 
 /** Options of a generator's `choice`. */
 export interface ChoiceOptions extends AxisOptions {
@@ -104,7 +104,8 @@ export function choice(
       reshape(topk(chances ? divide(waits, chances) : waits, size, { largest: false }).indices, shape),
     );
   }
-  if (chances === undefined) return pick(stream.draw("choice", engine, shape, BELOW, [count, TYPES.u64]));
+  if (chances === undefined)
+    return pick(stream.draw("choice", engine, shape, below(count), [count, TYPES.u64]));
   const edges = cumulativeSum(chances);
   return pick(
     searchsorted(divide(edges, get(edges, -1)), stream.draw("choice", engine, shape, UNIT), {

@@ -13,8 +13,12 @@ export interface Sampler {
   readonly cost: number;
 }
 
-/** Integers below a `u64` parameter, where 0 stands for 2^64. */
-export const BELOW: Sampler = { code: "cn_below($3, $0, $1, $2)", result: TYPES.i64, cost: 80 };
+/** Integers below this range, which is also the first parameter: a `u64`, where 0 stands for 2^64. */
+export function below(range: number | bigint): Sampler {
+  return range <= 2 ** 32
+    ? { code: "cn_below_narrow($3, $0, $1, $2)", result: TYPES.i64, cost: 40 }
+    : { code: "cn_below($3, $0, $1, $2)", result: TYPES.i64, cost: 80 };
+}
 
 /** What a parameter must be, in words, on the host, and in C++ with `$0` for it. */
 export type Rule = readonly [wanted: string, test: (value: number) => boolean, code: string];

@@ -131,11 +131,17 @@ function quantiles<T extends DType>(
     using indices = apply<"i64">(subject, index, placeTypes, [fractions, counts]);
     return pick(subject, sorted, indices, [...shape, 1]);
   };
+  const neighbour = (side: "floor" | "ceil"): NDArray => {
+    if (typeof q !== "number" || counts.ndim > 0) return elementAt(side);
+    // A place that is the same in every row needs only a view.
+    const place = Math[side](q * (count - 1));
+    return sliceAlong(subject, sorted, sorted.ndim - 1, place, place + 1);
+  };
   const between = (): NDArray => {
     const wide = promote(type, TYPES.f64);
     const code = method === "linear" ? "cn_between($0, $1, cn_place($2, $3))" : "cn_halfway($0, $1)";
-    using low = elementAt("floor");
-    using high = elementAt("ceil");
+    using low = neighbour("floor");
+    using high = neighbour("ceil");
     return apply(
       subject,
       scalarFunction(wide.name, code),
