@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { describeWith, gpu } from "@cuda-node/testing";
 import { Device } from "cuda-node";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { serve } from "../vector-search/service.ts";
@@ -67,6 +68,20 @@ test("an index with fewer than k vectors gives them all", async () => {
     { id: 0, score: expect.closeTo(0.6) },
     { id: 1, score: expect.closeTo(-0.6) },
   ]);
+});
+
+test("a vector with no direction is never a match, and a search that cannot be made is refused", async () => {
+  using small = await VectorIndex.create(Device.get(), Float32Array.of(Number.NaN, Number.NaN, 0, 1), 2);
+  expect(await small.search([0, 2], 2)).toEqual([{ id: 1, score: 1 }]);
+  await expect(small.search([0, 1, 2], 1)).rejects.toThrow("2 numbers");
+  await expect(small.search([0, 1], 513)).rejects.toThrow("at most 512");
+});
+
+describeWith(gpu, "with more picks than a block holds", () => {
+  test("a third pass merges them", async () => {
+    const ids = (await index.search(point(2000), 301)).map(({ id }) => id);
+    expect(ids.toSorted((a, b) => a - b)).toEqual(Array.from({ length: 301 }, (_, i) => 1850 + i));
+  });
 });
 
 test("a bad request is told what was wanted", async () => {

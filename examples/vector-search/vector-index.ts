@@ -4,7 +4,7 @@ import * as kernels from "./kernels.ts";
 const { Match } = kernels;
 export type Match = ValueOf<typeof Match>;
 
-/** The rows that one warp picks its best from. A second pass picks from those picks. */
+/** The candidates that one block picks its best from. The next pass picks from those picks. */
 const CHUNK = 1024;
 const STREAMS = 4;
 
@@ -13,7 +13,7 @@ interface Lane {
   readonly stream: Stream;
   readonly query: DeviceBuffer<"f32">;
   readonly all: DeviceBuffer<typeof Match>;
-  /** What the two passes pick, for each `k` that has been asked for. */
+  /** What each pass picks, for each `k` that has been asked for. */
   readonly lists: Map<number, DeviceBuffer<typeof Match>[]>;
 }
 
@@ -26,9 +26,11 @@ export function lengthOf(vector: Float32Array | readonly number[]): number {
   return Math.sqrt(sum);
 }
 
-export function normalise(vector: Float32Array | readonly number[]): Float32Array {
+export function normalise(
+  vector: Float32Array | readonly number[],
+  unit: Float32Array = new Float32Array(vector.length),
+): Float32Array {
   const length = lengthOf(vector);
-  const unit = new Float32Array(vector.length);
   for (let i = 0; i < unit.length; i++) unit[i] = vector[i] / length;
   return unit;
 }
@@ -40,6 +42,8 @@ export class VectorIndex {
   readonly #kernels: Kernels;
   readonly #vectors: DeviceBuffer<"f32">;
   readonly #lanes: Lane[];
+  /** `write` has taken its bytes when it returns, so one array serves every search. */
+  readonly #unit: Float32Array;
   #turn = 0;
 
   static async create(gpu: Device, vectors: Float32Array, width: number): Promise<VectorIndex> {
@@ -51,6 +55,7 @@ export class VectorIndex {
     this.#gpu = gpu;
     this.#kernels = loaded;
     this.#vectors = gpu.from(vectors);
+    this.#unit = new Float32Array(width);
     // Searches only read the vectors, so those on different streams overlap.
     this.#lanes = Array.from({ length: STREAMS }, () => ({
       stream: gpu.createStream(),
@@ -62,19 +67,29 @@ export class VectorIndex {
 
   /** The `k` nearest vectors, best first. */
   async search(vector: readonly number[], k: number, signal?: AbortSignal): Promise<Match[]> {
+    if (vector.length !== this.width) throw new RangeError(`A vector must have ${this.width} numbers.`);
     const { stream, query, all, lists } = this.#lanes[this.#turn++ % STREAMS];
-    const rows = all.length;
-    const chunks = Math.ceil(rows / CHUNK);
     const [score, shortlist] = this.#kernels;
+    const passes = lists.get(k) ?? this.#allocateLists(all.length, k);
+    lists.set(k, passes);
 
-    const [picks, best] = lists.get(k) ?? [chunks * k, k].map((length) => this.#gpu.alloc(Match, length));
-    if (!lists.has(k)) lists.set(k, [picks, best]);
-    query.write(normalise(vector), { stream });
-    score.launch({ threads: rows * 32, block: 256, stream }, this.#vectors, query, this.width, all);
-    shortlist.launch({ grid: chunks, block: 32, stream }, all, CHUNK, k, picks);
-    shortlist.launch({ grid: 1, block: 32, stream }, picks, picks.length, k, best);
+    query.write(normalise(vector, this.#unit), { stream });
+    score.launch({ threads: all.length * 32, block: 256, stream }, this.#vectors, query, this.width, all);
+    let best = all;
+    for (const picks of passes) {
+      const block = Math.min(CHUNK, 32 * Math.ceil(best.length / 32));
+      shortlist.launch({ threads: best.length, block, stream }, best, k, picks);
+      best = picks;
+    }
     // It gives this search's matches, even if the next one has been queued by then.
     return [...(await best.read({ stream, signal }))].filter(({ id }) => id >= 0);
+  }
+
+  #allocateLists(candidates: number, k: number): DeviceBuffer<typeof Match>[] {
+    // With more, a pass might leave as many chunks as it found.
+    if (k > CHUNK / 2) throw new RangeError(`k must be at most ${CHUNK / 2}.`);
+    const chunks = Math.ceil(candidates / CHUNK);
+    return [this.#gpu.alloc(Match, chunks * k), ...(chunks > 1 ? this.#allocateLists(chunks * k, k) : [])];
   }
 
   [Symbol.dispose](): void {

@@ -41,20 +41,23 @@ class Search:
 
     def __init__(self, index, k):
         rows, width = index.vectors.shape
-        chunks = -(-rows // CHUNK)
         self.k = k
         self.done = cupy.cuda.Event(disable_timing=True)
         self.host_query = cupyx.empty_pinned(width, "f4")
         self.host_best = cupyx.empty_pinned(k, "i8")
         self.matches = self.host_best.view(MATCH)
         self.query = cupy.empty(width, "f4")
-        scored, picks, self.best = (cupy.empty(count, "i8") for count in (rows, chunks * k, k))
+        self.best = cupy.empty(rows, "i8")
         i32 = numpy.int32
         self.launches = [
-            (index.score, (-(-rows // 8),), (256,), (index.vectors, i32(rows), i32(width), self.query, scored)),
-            (index.shortlist, (chunks,), (32,), (scored, i32(rows), i32(CHUNK), i32(k), picks)),
-            (index.shortlist, (1,), (32,), (picks, i32(picks.size), i32(picks.size), i32(k), self.best)),
+            (index.score, (-(-rows // 8),), (256,), (index.vectors, i32(rows), i32(width), self.query, self.best))
         ]
+        chunks = None
+        while chunks != 1:
+            candidates, count = self.best, self.best.size
+            chunks, block = -(-count // CHUNK), min(CHUNK, -(-count // 32) * 32)
+            self.best = cupy.empty(chunks * k, "i8")
+            self.launches.append((index.shortlist, (chunks,), (block,), (candidates, i32(count), i32(k), self.best)))
 
 
 class VectorIndex:

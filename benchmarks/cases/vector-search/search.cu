@@ -1,6 +1,5 @@
 // CuPy's twins of the kernels in examples/vector-search/kernels.ts.
 constexpr unsigned ALL_LANES = 0xffffffff;
-constexpr float TAKEN = -2; // Below any cosine.
 
 struct Match {
   int id;
@@ -18,24 +17,29 @@ __global__ void score(const float* vectors, int rows, int width, const float* qu
   if (lane == 0) matches[row] = {int(row), sum};
 }
 
-// Takes the best k of each block's chunk out of `matches`, best first. A chunk that runs out gives the id -1.
-__global__ void shortlist(Match* matches, int count, int chunk, int k, Match* picks) {
-  int start = blockIdx.x * chunk, end = min(start + chunk, count);
+__device__ Match best_of_warp(Match mine) {
+  for (int step = 16; step > 0; step /= 2) {
+    Match other = {__shfl_down_sync(ALL_LANES, mine.id, step), __shfl_down_sync(ALL_LANES, mine.score, step)};
+    if (other.score > mine.score) mine = other;
+  }
+  return mine;
+}
+
+// Picks the best k of each block's candidates, best first. A block that runs out gives the id -1.
+__global__ void shortlist(const Match* candidates, int count, int k, Match* picks) {
+  const Match NO_MATCH = {-1, -2};
+  __shared__ Match of_warps[32], best;
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  Match mine = i < count && !isnan(candidates[i].score) ? candidates[i] : NO_MATCH;
   for (int place = 0; place < k; place++) {
-    int best = -1;
-    float highest = TAKEN;
-    for (int i = start + threadIdx.x; i < end; i += 32) {
-      if (matches[i].score > highest) best = i, highest = matches[i].score;
+    Match ours = best_of_warp(mine);
+    if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = ours;
+    __syncthreads();
+    if (threadIdx.x < 32) {
+      ours = best_of_warp(threadIdx.x < blockDim.x / 32 ? of_warps[threadIdx.x] : NO_MATCH);
+      if (threadIdx.x == 0) picks[blockIdx.x * k + place] = best = ours;
     }
-    for (int step = 16; step > 0; step /= 2) {
-      int other = __shfl_down_sync(ALL_LANES, best, step);
-      float otherScore = __shfl_down_sync(ALL_LANES, highest, step);
-      if (otherScore > highest) best = other, highest = otherScore;
-    }
-    if (threadIdx.x == 0) {
-      picks[blockIdx.x * k + place] = {best < 0 ? -1 : matches[best].id, highest};
-      if (best >= 0) matches[best].score = TAKEN;
-    }
-    __syncwarp();
+    __syncthreads();
+    if (mine.id == best.id) mine = NO_MATCH;
   }
 }
