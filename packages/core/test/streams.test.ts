@@ -166,6 +166,18 @@ describe("waiting", () => {
     vi.restoreAllMocks();
   });
 
+  test("a wait behind one that is being polled for asks the driver nothing", async () => {
+    using stream = gpu.createStream();
+    const release = await holdStream(stream);
+    const first = stream.synchronize();
+    const queries = vi.spyOn(stream.timeline, "retireMarks");
+    const others = Promise.all(Array.from({ length: 10 }, () => stream.synchronize()));
+    expect(queries).not.toHaveBeenCalled();
+    expect(await staysPending(others)).toBe(true);
+    release();
+    await Promise.all([first, others]);
+  });
+
   test("timers run during a tight await loop", async () => {
     let fired = false;
     setTimeout(() => {

@@ -108,20 +108,20 @@ function forget(page: Page): void {
   isWatching = hasAnyFailed || pending.size > 0;
 }
 
-/** The page that was used last, if it is the timeline's and has room for a doubt. */
-export function openPage(timeline: Timeline): Page | undefined {
-  return latest?.timeline === timeline && latest.doubts.length < STATUSES_PER_PAGE ? latest : undefined;
+/** The timeline's newest page, if it has room for `count` more doubts. */
+export function openPage(timeline: Timeline, count = 1): Page | undefined {
+  if (latest?.timeline !== timeline) latest = newest.get(timeline);
+  return latest !== undefined && latest.doubts.length + count <= STATUSES_PER_PAGE ? latest : undefined;
 }
 
 /** A page with room for `count` more doubts, which the caller adds at once. It may mark the device's timelines. */
 export function pageFor(timeline: Timeline, count: number): Page {
-  if (latest?.timeline !== timeline) latest = newest.get(timeline);
-  if (latest === undefined || latest.doubts.length + count > STATUSES_PER_PAGE) {
-    latest = new Page(timeline, takeAddress(timeline.context));
-    pending.add(latest);
-    newest.set(timeline, latest);
-    isWatching = true;
-  }
+  const open = openPage(timeline, count);
+  if (open !== undefined) return open;
+  latest = new Page(timeline, takeAddress(timeline.context));
+  pending.add(latest);
+  newest.set(timeline, latest);
+  isWatching = true;
   return latest;
 }
 

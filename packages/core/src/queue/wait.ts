@@ -55,6 +55,12 @@ export function waitFor(
 }
 
 function beginWait(timeline: Timeline, position: number, signal?: AbortSignal): Promise<void> | undefined {
+  if (Watcher.pollingCount > 0 && Watcher.of(timeline).pollsBefore(position)) {
+    // The watcher is about to ask the driver, once for all who wait.
+    refuseInCapture();
+    timeline.mark(position);
+    return watch(timeline, position, signal);
+  }
   // The clock is read first, while the GPU is still at work.
   const mustYield = isTurnOver();
   if (!spin(timeline, position, isAlone() ? SPIN_MS : 0)) return watch(timeline, position, signal);
@@ -135,7 +141,7 @@ function watch(timeline: Timeline, position: number, signal: AbortSignal | undef
   const watcher = Watcher.of(timeline);
   // A stack takes as long as a launch. Behind other waits there is no time to spare, and an error that is made
   // in the handler below still shows the callers who await it.
-  const origin = watcher.isIdle ? new Error() : undefined;
+  const origin = watcher.isIdle && Watcher.pollingCount === 0 ? new Error() : undefined;
   const ended = new Promise<void>((resolve, reject) => {
     signal?.throwIfAborted();
     const stopListening = onAbort(signal, () => {

@@ -44,6 +44,12 @@ export class Watcher {
     return this.#waiters.first === undefined;
   }
 
+  /** Whether it polls in the next turn for unfinished work that ends no later than `position`. */
+  pollsBefore(position: number): boolean {
+    const first = this.#waiters.first?.position ?? 0;
+    return this.#polling && first > this.#timeline.completed && first <= position;
+  }
+
   /** The timeline must have a mark at or after the waiter's position. */
   add(waiter: Waiter): void {
     this.#waiters.add(waiter);
