@@ -37,6 +37,7 @@ class StagedCopy {
         block_slots_(piece_bytes_ == 0 ? 0 : ToSize(plan["blockBytes"]) / piece_bytes_),
         most_in_transfer_(ToSize(plan["piecesPerTransfer"])),
         threads_(ToSize(plan["threads"])),
+        past_caches_(plan.Get("pastCaches").ToBoolean()),
         to_device_(to_device),
         device_(device),
         copied_in_slot_(blocks_.size() * block_slots_),
@@ -139,6 +140,7 @@ class StagedCopy {
     const size_t size = BytesBefore(piece + 1) - BytesBefore(piece);
     // The device reads the host's memory more quickly than its caches.
     if (to_device_) StreamingCopy(slot, part, size);
+    else if (past_caches_) StreamingCopy(part, slot, size);
     else std::memcpy(part, slot, size);
     copied_in_slot_[piece % slots()] = piece + 1;
     return true;
@@ -150,7 +152,7 @@ class StagedCopy {
   const uint64_t stream_;
   const std::vector<uint64_t> events_, blocks_;
   const size_t piece_bytes_, block_slots_, most_in_transfer_, threads_;
-  const bool to_device_;
+  const bool past_caches_, to_device_;
   const uint64_t device_;
   Bytes host_;
   size_t count_ = 0, region_bytes_ = 0;

@@ -79,6 +79,8 @@ export interface CopyPlan {
   /** What a thread copies at a time. Zero leaves the staging to the driver. */
   readonly pieceBytes: number;
   readonly piecesPerTransfer: number;
+  /** Whether a download writes the array past the processor's caches. */
+  readonly pastCaches: boolean;
   /** The caller is one of them. */
   readonly threads: number;
 }

@@ -14,7 +14,7 @@ const HELPED_FROM = 4 * MIB;
 /** Up to here, what counts is how soon the two sides start to overlap, and from here on how few transfers there are. */
 const LONG_FROM = 16 * MIB;
 
-export type Split = Pick<CopyPlan, "threads" | "pieceBytes" | "piecesPerTransfer"> & {
+export type Split = Pick<CopyPlan, "threads" | "pieceBytes" | "piecesPerTransfer" | "pastCaches"> & {
   /** The blocks of pinned memory that it gains from. */
   readonly blocks: number;
 };
@@ -25,7 +25,14 @@ export function splitOf(bytes: number, run: number, cores: number): Split {
   const most = Math.min(isLong ? MOST_THREADS : MOST_THREADS_IF_SHORT, cores);
   const threads = run < HELPED_FROM ? 1 : Math.min(Math.ceil(bytes / BYTES_PER_THREAD), most);
   // Alone, a thread is no faster than the driver's own staging.
-  if (threads === 1) return { threads, pieceBytes: 0, piecesPerTransfer: 0, blocks: 0 };
+  if (threads === 1) return { threads, pieceBytes: 0, piecesPerTransfer: 0, pastCaches: false, blocks: 0 };
   const blocks = Math.min(Math.ceil(bytes / BLOCK_BYTES), MOST_BLOCKS);
-  return { threads, pieceBytes: (isLong ? 64 : 32) * KIB, piecesPerTransfer: isLong ? 32 : 16, blocks };
+  // A long one would not stay in the caches, and writing through them first reads what is to be overwritten.
+  return {
+    threads,
+    pastCaches: isLong,
+    pieceBytes: (isLong ? 64 : 32) * KIB,
+    piecesPerTransfer: isLong ? 32 : 16,
+    blocks,
+  };
 }

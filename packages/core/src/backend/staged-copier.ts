@@ -64,6 +64,7 @@ export class StagedCopier implements Copier {
       blockBytes: BLOCK_BYTES,
       pieceBytes: split.pieceBytes,
       piecesPerTransfer: split.piecesPerTransfer,
+      pastCaches: split.pastCaches,
       threads: split.threads,
     };
     const status = addon().copyStaged(plan, toDevice, address, view);

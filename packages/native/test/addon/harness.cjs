@@ -64,6 +64,7 @@ function copyPlan(threads, pieceBytes) {
     blockBytes,
     pieceBytes,
     piecesPerTransfer: 2,
+    pastCaches: threads % 2 === 1,
     threads,
   };
 }
