@@ -185,6 +185,8 @@ function* makeLoadable(context: Context, name: string, image: Image): Work<Image
 function* loadImage(context: Context, name: string, image: Image): Work<CUmodule> {
   const { driver } = context;
   const log = new DriverLog();
+  // A fatbin may be compressed.
+  context.prints ||= image.kind === "fatbin" || asBuffer(image.bytes).includes("vprintf");
   try {
     const options = { [driver.CUjit_option.ERROR_LOG_BUFFER]: log.bytes };
     return yield* step(

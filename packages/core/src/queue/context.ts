@@ -28,6 +28,8 @@ export class Context {
   /** Called once, when the device is lost. */
   readonly faultListeners = new Set<(fault: CudaError) => void>();
   fault: CudaError | undefined = undefined;
+  /** Whether it has loaded code that may call `printf`. */
+  prints = false;
   /** Absent on the main thread, as the process ends with it. */
   readonly #custody: Custody | undefined;
   readonly #attributes = new Map<number, number>();
@@ -163,6 +165,18 @@ export class Context {
 
   returnEvent(event: EventHandle): void {
     this.#spareEvents.push(event);
+  }
+
+  /**
+   * Writes what finished kernels have printed. After a query the driver does that later, or never if the process ends. It
+   * does so in any blocking wait, and one for a spare event returns at once.
+   */
+  flushPrints(): void {
+    this.cleanUp(() => {
+      const event = this.takeEvent();
+      this.driver.eventSynchronize(event);
+      this.returnEvent(event);
+    });
   }
 }
 

@@ -106,7 +106,10 @@ export class Timeline {
 
   /** Notes that everything up to `position` has finished. */
   advance(position: number): void {
-    if (position > this.completed) this.completed = position;
+    if (position > this.completed) {
+      this.completed = position;
+      if (this.context.prints) this.context.flushPrints();
+    }
     const marks = this.#marks;
     while (marks.length > 0 && marks.at(0).position <= position) this.dropMark(marks.shift());
   }
