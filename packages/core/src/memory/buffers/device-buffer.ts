@@ -25,7 +25,7 @@ import { runHostCalls } from "../../queue/host-calls.ts";
 import type { Resource } from "../../queue/resource.ts";
 import { noteReplaced } from "../../queue/submit.ts";
 import type { Timeline } from "../../queue/timeline.ts";
-import { signalOf, type WaitOptions, waitForAll, waitForSync } from "../../queue/wait.ts";
+import { signalOf, type WaitOptions, waitFor, waitForAll, waitForSync } from "../../queue/wait.ts";
 import { type EnqueueOptions, timelineOf } from "../../stream/stream.ts";
 import { Extent } from "../allocation/extent.ts";
 import { offerBuffer, type SharedBufferHandle } from "../interop/offer.ts";
@@ -376,10 +376,13 @@ export class DeviceBuffer<T extends ElementType = ElementType> implements Buffer
     const signal = signalOf(subject, options);
     const { uses } = this.usable(subject, access).resource;
     const doubt = this.#doubt;
-    await waitForAll(
-      uses.map((use) => [use.timeline, use.touchedAt]),
-      signal,
-    );
+    // Each promise more would come between the end of the work and the caller.
+    await (uses.length === 1
+      ? waitFor(uses[0].timeline, uses[0].touchedAt, signal)
+      : waitForAll(
+          uses.map((use) => [use.timeline, use.touchedAt]),
+          signal,
+        ));
     throwIfFailed(doubt);
     runHostCalls();
   }
