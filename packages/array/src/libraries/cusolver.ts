@@ -17,6 +17,11 @@ type Work = [device: bigint, deviceBytes: number, host: Uint8Array, hostBytes: n
 
 type Handles = readonly [ReturnType<typeof Cusolver.create>, ReturnType<typeof Cusolver.createParams>];
 
+type Routines = typeof Cusolver | typeof Cusolver.promises;
+
+/** The launches for this many pivots take some milliseconds to make, and soon fill the driver's queue. */
+const MOST_STEPS_IN_PLACE = 5000;
+
 export class Solver {
   readonly #call: LibraryCall;
   readonly #lib: typeof Cusolver;
@@ -52,21 +57,29 @@ export class Solver {
     this.#each(
       [a, pivots],
       () => this.#inElements(lib[`${routine}_bufferSize`](handle, m, n, null, m)),
-      ([matrix, swaps], [work, , , , info]) => lib[routine](handle, m, n, matrix, m, work, swaps, info),
+      (api, [own], [matrix, swaps], [work, , , , info]) =>
+        api[routine](own, m, n, matrix, m, work, swaps, info),
     );
     return pivots;
   }
 
   solve(lu: Place, pivots: Place, b: Place): Place {
-    const [lib, [handle], m, n] = [this.#lib, this.#handles, this.#m, this.#n];
-    const [routine, { N }] = [lib[`${this.#letter}getrs`], lib.cublasOperation_t];
+    const [m, n, { N }] = [this.#m, this.#n, this.#lib.cublasOperation_t];
     const info = this.#call.allocate(TYPES.i32, 1);
-    this.#call.enqueue([lu, pivots], [b, info], (stream) => {
-      lib.setStream(handle, stream);
-      for (let i = 0; i < this.#count; i++) {
-        const [factors, swaps, x] = [lu.plus(i * m * m), pivots.plus(i * m), b.plus(i * m * n)];
-        routine(handle, N, m, n, factors.address, m, swaps.address, x.address, m, info.address);
-      }
+    this.#run([lu, pivots], [b, info], m, (api, [own], i) => {
+      const [factors, swaps, x] = [lu.plus(i * m * m), pivots.plus(i * m), b.plus(i * m * n)];
+      return api[`${this.#letter}getrs`](
+        own,
+        N,
+        m,
+        n,
+        factors.address,
+        m,
+        swaps.address,
+        x.address,
+        m,
+        info.address,
+      );
     });
     return b;
   }
@@ -77,7 +90,7 @@ export class Solver {
     const info = this.#each(
       [a],
       () => lib.xpotrf_bufferSize(...on, LOWER, n, t, null, n, t),
-      ([matrix], work) => lib.xpotrf(...on, LOWER, n, t, matrix, n, t, ...work),
+      (api, own, [matrix], work) => api.xpotrf(...own, LOWER, n, t, matrix, n, t, ...work),
     );
     return { lower: a, info };
   }
@@ -89,7 +102,7 @@ export class Solver {
     this.#each(
       [a, strengths],
       () => lib.xgeqrf_bufferSize(...on, m, n, t, null, m, t, null, t),
-      ([matrix, tau], work) => lib.xgeqrf(...on, m, n, t, matrix, m, t, tau, t, ...work),
+      (api, own, [matrix, tau], work) => api.xgeqrf(...own, m, n, t, matrix, m, t, tau, t, ...work),
     );
     return strengths;
   }
@@ -101,8 +114,8 @@ export class Solver {
     this.#each(
       [q, strengths],
       () => this.#inElements(lib[`${routine}_bufferSize`](handle, m, width, k, null, m, null)),
-      ([matrix, tau], [work, bytes, , , info]) =>
-        lib[routine](handle, m, width, k, matrix, m, tau, work, bytes / size, info),
+      (api, [own], [matrix, tau], [work, bytes, , , info]) =>
+        api[routine](own, m, width, k, matrix, m, tau, work, bytes / size, info),
     );
     return q;
   }
@@ -243,13 +256,12 @@ export class Solver {
   #each(
     places: readonly Place[],
     measure: () => Sizes,
-    routine: (addresses: bigint[], work: Work) => void,
+    routine: (api: Routines, handles: Handles, addresses: bigint[], work: Work) => unknown,
   ): Place {
     const { info, writes, share } = this.#prepare(places, measure);
-    this.#call.enqueue([], writes, (stream) => {
-      this.#lib.setStream(this.#handles[0], stream);
-      for (let i = 0; i < this.#count; i++) routine(...share(i));
-    });
+    this.#run([], writes, Math.min(this.#m, this.#n), (api, handles, i) =>
+      routine(api, handles, ...share(i)),
+    );
     return info;
   }
 
@@ -260,19 +272,42 @@ export class Solver {
     routine: (handles: Handles, addresses: bigint[], work: Work) => Promise<Result>,
   ) {
     this.refuseInCapture();
+    const { info, writes, share } = this.#prepare(places, measure);
+    return { info, results: this.#runOnThread([], writes, (handles, i) => routine(handles, ...share(i))) };
+  }
+
+  #run(
+    reads: readonly Place[],
+    writes: readonly Place[],
+    steps: number,
+    routine: (api: Routines, handles: Handles, matrix: number) => unknown,
+  ): void {
+    const lib = this.#lib;
+    if (this.#count * steps > MOST_STEPS_IN_PLACE && !isCapturing()) {
+      this.#runOnThread(reads, writes, (handles, i) => routine(lib.promises, handles, i) as Promise<void>);
+      return;
+    }
+    this.#call.enqueue(reads, writes, (stream) => {
+      lib.setStream(this.#handles[0], stream);
+      for (let i = 0; i < this.#count; i++) routine(lib, this.#handles, i);
+    });
+  }
+
+  #runOnThread<Result>(
+    reads: readonly Place[],
+    writes: readonly Place[],
+    routine: (handles: Handles, matrix: number) => Promise<Result>,
+  ): Result[] {
     const [call, lib, count] = [this.#call, this.#lib, this.#count];
     // This thread goes on asking the usual handle for sizes meanwhile.
     const handles = [handleOf(call, "cusolver on a thread", lib), this.#handles[1]] as const;
-    const { info, writes, share } = this.#prepare(places, measure);
     const results: Result[] = [];
-    call.enqueueInSteps([], writes, function* (stream): Steps {
+    call.enqueueInSteps(reads, writes, function* (stream): Steps {
       lib.setStream(handles[0], stream);
-      for (let i = 0; i < count; i++) {
-        const args = share(i);
-        results.push(yield* awaited(startOnThread(call.engine.gpu, () => routine(handles, ...args))));
-      }
+      for (let i = 0; i < count; i++)
+        results.push(yield* awaited(startOnThread(call.engine.gpu, () => routine(handles, i))));
     });
-    return { info, results };
+    return results;
   }
 
   #prepare(places: readonly Place[], measure: () => Sizes) {

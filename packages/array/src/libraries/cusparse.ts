@@ -16,6 +16,9 @@ export interface CsrPlaces {
   readonly indptr: Place;
 }
 
+/** So many products take a millisecond or two, to which the turns of another thread would add half. */
+const MOST_PRODUCTS_IN_PLACE = 2 ** 25;
+
 type Lib = typeof Cusparse;
 
 function describe(lib: Lib, { rows, columns, count, data, indices, indptr }: CsrPlaces) {
@@ -29,6 +32,7 @@ export async function multiplySparse(
   call: LibraryCall,
   a: CsrPlaces,
   b: CsrPlaces,
+  mostProducts: number,
 ): Promise<CsrPlaces | undefined> {
   const lib = loadLibrary<Lib>(call, "cusparse");
   const handle = handleOf(call, "cusparse", lib);
@@ -52,6 +56,9 @@ export async function multiplySparse(
     return result as Result;
   };
   const scratch = (bytes: number): Place => writes[writes.push(call.scratch(bytes)) - 1];
+  const isBrief = mostProducts + rows <= MOST_PRODUCTS_IN_PLACE;
+  // Or else cuSPARSE would wait for the earlier work too.
+  if (isBrief) await gpu.stream.synchronize();
   const matrices = await step(() =>
     [a, b, { ...a, columns, count: 0, indptr }].map((each) => describe(lib, each)),
   );
@@ -63,9 +70,11 @@ export async function multiplySparse(
     for (const stage of ["spGEMM_workEstimation", "spGEMM_compute"] as const) {
       const bytes = await step(() => lib[stage](...args, 0, null));
       const work = scratch(bytes);
-      call.enqueueInSteps(reads, writes, function* (): Steps {
-        yield* awaited(startOnThread(gpu, () => lib.promises[stage](...args, bytes, work.address)));
-      });
+      if (isBrief) call.enqueue(reads, writes, () => lib[stage](...args, bytes, work.address));
+      else
+        call.enqueueInSteps(reads, writes, function* (): Steps {
+          yield* awaited(startOnThread(gpu, () => lib.promises[stage](...args, bytes, work.address)));
+        });
       await ended();
     }
     const count = Number(lib.spMatGetSize(product).nnz);

@@ -40,12 +40,12 @@ describeEachWay("tiny and huge numbers", ({ size, stack, types }) => {
       const x = linalg.solve(a, b);
       await expectSame(linalg.solve(scaled(a, power), scaled(b, power)), x);
       const some = Array.from({ length: n }, (_, i) => (i % 2) * power);
-      await expectSame(linalg.solve(scaled(a, some, -2), scaled(b, some, -2)), x, 5000);
-      // The unknowns of these columns are still in range.
+      await expectSame(linalg.solve(scaled(a, some, -2), scaled(b, some, -2)), x);
+      // The unknowns of these columns are still in range. Rows that lack the large ones may change the pivots.
       const [columns, sides] = [some.map((each) => each || power / 2), Math.round(power * 0.75)];
       const y = linalg.solve(scaled(a, columns.map(Math.round)), scaled(b, sides));
       const back = columns.map((each) => Math.round(each) - sides);
-      await expectSame(times(y, back, -2), x, 5000);
+      await expectSame(times(y, back, -2), x, 20_000);
       const [given, plain] = [linalg.slogdet(scaled(a, power)), linalg.slogdet(a)];
       await expectSame(given.sign, plain.sign);
       await expectSame(given.logabsdet, plain.logabsdet.add(n * power * Math.LN2));
@@ -112,3 +112,24 @@ test.each([2, 33])("the inverse of %d rows, of which one is tiny and one is huge
     [0, 2 ** 120],
   ]);
 });
+
+test.each([3, 33])(
+  "of %d rows, one that lacks a large column does not become a pivot for that",
+  async (n) => {
+    const [a, x] = [np.eye(n, { dtype: "f32" }), np.ones(n, { dtype: "f32" })];
+    a.set(
+      { stop: 3 },
+      { stop: 3 },
+      np.asarray(
+        [
+          [1, 1, 1e10],
+          [1e-8, 1, 0],
+          [1, 2, -1e10],
+        ],
+        { dtype: "f32" },
+      ),
+    );
+    x.set(2, 1e-10);
+    await expectSame(linalg.solve(a, a.matmul(x)), x);
+  },
+);

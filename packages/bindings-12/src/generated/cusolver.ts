@@ -2461,6 +2461,54 @@ export const promises = {
   async irsXgels(handle: cusolverDnHandle_t, gels_irs_params: cusolverDnIRSParams_t, gels_irs_infos: cusolverDnIRSInfos_t, m: cusolver_int_t, n: cusolver_int_t, nrhs: cusolver_int_t, dA: DevicePointer | null, ldda: cusolver_int_t, dB: DevicePointer | null, lddb: cusolver_int_t, dX: DevicePointer | null, lddx: cusolver_int_t, dWorkspace: DevicePointer | null, lwork_bytes: number | bigint, d_info: DevicePointer | null): Promise<cusolver_int_t> {
     return (await library.routine("irsXgels").start([handle, gels_irs_params, gels_irs_infos, m, n, nrhs, dA, ldda, dB, lddb, dX, lddx, dWorkspace, lwork_bytes, d_info])) as cusolver_int_t;
   },
+  /** `cusolverDnSgetrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async sgetrf(handle: cusolverDnHandle_t, m: number, n: number, A: DevicePointer | null, lda: number, Workspace: DevicePointer | null, devIpiv: DevicePointer | null, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("sgetrf").start([handle, m, n, A, lda, Workspace, devIpiv, devInfo])) as void;
+  },
+  /** `cusolverDnDgetrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async dgetrf(handle: cusolverDnHandle_t, m: number, n: number, A: DevicePointer | null, lda: number, Workspace: DevicePointer | null, devIpiv: DevicePointer | null, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("dgetrf").start([handle, m, n, A, lda, Workspace, devIpiv, devInfo])) as void;
+  },
+  /** `cusolverDnCgetrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async cgetrf(handle: cusolverDnHandle_t, m: number, n: number, A: DevicePointer | null, lda: number, Workspace: DevicePointer | null, devIpiv: DevicePointer | null, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("cgetrf").start([handle, m, n, A, lda, Workspace, devIpiv, devInfo])) as void;
+  },
+  /** `cusolverDnZgetrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async zgetrf(handle: cusolverDnHandle_t, m: number, n: number, A: DevicePointer | null, lda: number, Workspace: DevicePointer | null, devIpiv: DevicePointer | null, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("zgetrf").start([handle, m, n, A, lda, Workspace, devIpiv, devInfo])) as void;
+  },
+  /** `cusolverDnSgetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async sgetrs(handle: cusolverDnHandle_t, trans: cublasOperation_t, n: number, nrhs: number, A: DevicePointer | null, lda: number, devIpiv: DevicePointer | null, B: DevicePointer | null, ldb: number, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("sgetrs").start([handle, trans, n, nrhs, A, lda, devIpiv, B, ldb, devInfo])) as void;
+  },
+  /** `cusolverDnDgetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async dgetrs(handle: cusolverDnHandle_t, trans: cublasOperation_t, n: number, nrhs: number, A: DevicePointer | null, lda: number, devIpiv: DevicePointer | null, B: DevicePointer | null, ldb: number, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("dgetrs").start([handle, trans, n, nrhs, A, lda, devIpiv, B, ldb, devInfo])) as void;
+  },
+  /** `cusolverDnCgetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async cgetrs(handle: cusolverDnHandle_t, trans: cublasOperation_t, n: number, nrhs: number, A: DevicePointer | null, lda: number, devIpiv: DevicePointer | null, B: DevicePointer | null, ldb: number, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("cgetrs").start([handle, trans, n, nrhs, A, lda, devIpiv, B, ldb, devInfo])) as void;
+  },
+  /** `cusolverDnZgetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async zgetrs(handle: cusolverDnHandle_t, trans: cublasOperation_t, n: number, nrhs: number, A: DevicePointer | null, lda: number, devIpiv: DevicePointer | null, B: DevicePointer | null, ldb: number, devInfo: DevicePointer | null): Promise<void> {
+    return (await library.routine("zgetrs").start([handle, trans, n, nrhs, A, lda, devIpiv, B, ldb, devInfo])) as void;
+  },
+  /** `cusolverDnSorgqr`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async sorgqr(handle: cusolverDnHandle_t, m: number, n: number, k: number, A: DevicePointer | null, lda: number, tau: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("sorgqr").start([handle, m, n, k, A, lda, tau, work, lwork, info])) as void;
+  },
+  /** `cusolverDnDorgqr`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async dorgqr(handle: cusolverDnHandle_t, m: number, n: number, k: number, A: DevicePointer | null, lda: number, tau: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("dorgqr").start([handle, m, n, k, A, lda, tau, work, lwork, info])) as void;
+  },
+  /** `cusolverDnCungqr`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async cungqr(handle: cusolverDnHandle_t, m: number, n: number, k: number, A: DevicePointer | null, lda: number, tau: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("cungqr").start([handle, m, n, k, A, lda, tau, work, lwork, info])) as void;
+  },
+  /** `cusolverDnZungqr`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async zungqr(handle: cusolverDnHandle_t, m: number, n: number, k: number, A: DevicePointer | null, lda: number, tau: DevicePointer | null, work: DevicePointer | null, lwork: number, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("zungqr").start([handle, m, n, k, A, lda, tau, work, lwork, info])) as void;
+  },
   /** `cusolverDnSgesvd`. @see https://docs.nvidia.com/cuda/cusolver/ */
   async sgesvd(handle: cusolverDnHandle_t, jobu: string, jobvt: string, m: number, n: number, A: DevicePointer | null, lda: number, S: DevicePointer | null, U: DevicePointer | null, ldu: number, VT: DevicePointer | null, ldvt: number, work: DevicePointer | null, lwork: number, rwork: DevicePointer | null, info: DevicePointer | null): Promise<void> {
     return (await library.routine("sgesvd").start([handle, jobu, jobvt, m, n, A, lda, S, U, ldu, VT, ldvt, work, lwork, rwork, info])) as void;
@@ -2604,6 +2652,22 @@ export const promises = {
   /** `cusolverDnZgesvdaStridedBatched`. @see https://docs.nvidia.com/cuda/cusolver/ */
   async zgesvdaStridedBatched(handle: cusolverDnHandle_t, jobz: cusolverEigMode_t, rank: number, m: number, n: number, d_A: DevicePointer | null, lda: number, strideA: number | bigint, d_S: DevicePointer | null, strideS: number | bigint, d_U: DevicePointer | null, ldu: number, strideU: number | bigint, d_V: DevicePointer | null, ldv: number, strideV: number | bigint, d_work: DevicePointer | null, lwork: number, d_info: DevicePointer | null, h_R_nrmF: Float64Array | null, batchSize: number): Promise<void> {
     return (await library.routine("zgesvdaStridedBatched").start([handle, jobz, rank, m, n, d_A, lda, strideA, d_S, strideS, d_U, ldu, strideU, d_V, ldv, strideV, d_work, lwork, d_info, batchSize, h_R_nrmF])) as void;
+  },
+  /** `cusolverDnXpotrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async xpotrf(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, uplo: cublasFillMode_t, n: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, computeType: cudaDataType, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("xpotrf").start([handle, params, uplo, n, dataTypeA, A, lda, computeType, bufferOnDevice, workspaceInBytesOnDevice, workspaceInBytesOnHost, info, bufferOnHost])) as void;
+  },
+  /** `cusolverDnXgeqrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async xgeqrf(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, m: number | bigint, n: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, dataTypeTau: cudaDataType, tau: DevicePointer | null, computeType: cudaDataType, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("xgeqrf").start([handle, params, m, n, dataTypeA, A, lda, dataTypeTau, tau, computeType, bufferOnDevice, workspaceInBytesOnDevice, workspaceInBytesOnHost, info, bufferOnHost])) as void;
+  },
+  /** `cusolverDnXgetrf`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async xgetrf(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, m: number | bigint, n: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, ipiv: DevicePointer | null, computeType: cudaDataType, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("xgetrf").start([handle, params, m, n, dataTypeA, A, lda, ipiv, computeType, bufferOnDevice, workspaceInBytesOnDevice, workspaceInBytesOnHost, info, bufferOnHost])) as void;
+  },
+  /** `cusolverDnXgetrs`. @see https://docs.nvidia.com/cuda/cusolver/ */
+  async xgetrs(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, trans: cublasOperation_t, n: number | bigint, nrhs: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, ipiv: DevicePointer | null, dataTypeB: cudaDataType, B: DevicePointer | null, ldb: number | bigint, info: DevicePointer | null): Promise<void> {
+    return (await library.routine("xgetrs").start([handle, params, trans, n, nrhs, dataTypeA, A, lda, ipiv, dataTypeB, B, ldb, info])) as void;
   },
   /** `cusolverDnXsyevd`. @see https://docs.nvidia.com/cuda/cusolver/ */
   async xsyevd(handle: cusolverDnHandle_t, params: cusolverDnParams_t | null, jobz: cusolverEigMode_t, uplo: cublasFillMode_t, n: number | bigint, dataTypeA: cudaDataType, A: DevicePointer | null, lda: number | bigint, dataTypeW: cudaDataType, W: DevicePointer | null, computeType: cudaDataType, bufferOnDevice: DevicePointer | null, workspaceInBytesOnDevice: number | bigint, bufferOnHost: ArrayBufferView | bigint | null, workspaceInBytesOnHost: number | bigint, info: DevicePointer | null): Promise<void> {

@@ -25,5 +25,7 @@ export const cusolver: Annotations = {
   // These iterate, and wait for the device to learn whether they have converged.
   blocking: [
     "Create|Destroy|.{1,4}(gesvd[jpr]?|gesv|gels|geev|(sy|he)[eg]v(dx?|j)|polar)|.gesvdaStridedBatched",
+    // For a large matrix these make more launches than the driver will queue.
+    ".getr[fs]|X(potrf|geqrf)|.(or|un)gqr",
   ],
 };

@@ -10,7 +10,6 @@ import { copy } from "../data-types.ts";
 import {
   abs,
   add,
-  bitwiseRightShift,
   equal,
   exp,
   greater,
@@ -18,14 +17,13 @@ import {
   log,
   multiply,
   negative,
-  real,
   sign,
   subtract,
   where,
 } from "../elementwise.ts";
 import { prod, sum } from "../reductions.ts";
 import { diagonal, expandDims, sliceAlong } from "../views.ts";
-import { choleskyOf, type Lu, luOf, qrOf, rowOrderOf } from "./factors.ts";
+import { balancedLuOf, choleskyOf, type Lu, luOf, qrOf, rowOrderOf } from "./factors.ts";
 import {
   checkMatrices,
   checkSquare,
@@ -35,7 +33,7 @@ import {
   stackOf,
   zerosFor,
 } from "./matrices.ts";
-import { balanced, excess, excessAlong, exponents, shifted } from "./scaling.ts";
+import { excessAlong, exponents, shifted } from "./scaling.ts";
 
 /**
  * The lower triangular `L` whose product with its conjugate transpose is `x`, or with `upper` that transpose. It reads
@@ -50,13 +48,8 @@ export function cholesky<T extends DType>(
   const upper = checkBoolean(`${subject}: upper`, options?.upper);
   const a = factorable(subject, checkSquare(subject, x));
   if (a.size === 0) return copy(a) as NDArray<Divided<T>>;
-  // Products of tiny elements would lose their digits. Those of large ones are never more than the diagonal.
-  const { least } = safeExponents(a.elementType);
-  const roots = expandDims(bitwiseRightShift(excess(exponents(real(diagonal(a))), least, 2 ** 30), 1), -1);
-  using scaled = shifted(upper ? a.mT : a, negative(add(roots, roots.mT)));
-  const factors = choleskyOf(subject, scaled);
-  using made = factors.lower;
-  using lower = shifted(made, roots);
+  const factors = choleskyOf(subject, upper ? a.mT : a);
+  using lower = factors.lower;
   return guarded(subject, "is not positive definite", factors.info, upper ? lower.mT : lower) as NDArray<
     Divided<T>
   >;
@@ -141,9 +134,7 @@ function determinantParts(subject: string, a: NDArray): Record<"factors" | "shif
   const { outer, n } = stackOf(a);
   if (a.size === 0)
     return { factors: cast(subject, diagonal(a), wide), shift: zerosFor(subject, a, outer, TYPES.i32) };
-  const { scaled, rows, columns } = balanced(a);
-  using own = scaled;
-  const { lu, pivots } = luOf(subject, own);
+  const { lu, pivots, rows, columns } = balancedLuOf(subject, a);
   const values = cast(subject, diagonal(lu), wide);
   return {
     factors: where(equal(pivots, add(counting(a.engine, [n]), 1)), values, negative(values)),

@@ -12,6 +12,7 @@ import {
   factorCholesky,
   factorLu,
   rowOrder,
+  type Scaling,
   substitute,
   type Triangle,
 } from "../../primitives/matrices/elimination.ts";
@@ -19,8 +20,19 @@ import { factorQr } from "../../primitives/matrices/reflections.ts";
 import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
 import { solveTiny } from "../../primitives/matrices/tiny-systems.ts";
 import type { Steps } from "../../run/task.ts";
-import { tril, triu } from "../creation.ts";
-import { abs, equal, isnan, logicalOr, where } from "../elementwise.ts";
+import { counting, tril, triu } from "../creation.ts";
+import {
+  abs,
+  add,
+  equal,
+  isnan,
+  less,
+  logicalAnd,
+  logicalOr,
+  negative,
+  notEqual,
+  where,
+} from "../elementwise.ts";
 import { set } from "../indexing/set.ts";
 import { pad } from "../padding.ts";
 import { launch } from "../reading.ts";
@@ -28,13 +40,14 @@ import { any } from "../reductions.ts";
 import { ascontiguousarray, diagonal, expandDims, sliceAlong } from "../views.ts";
 import { aside, launched } from "./aside.ts";
 import { adjoint, stackOf, zerosFor } from "./matrices.ts";
+import { balanced, exponents, rootShifts, shifted, solveScaled } from "./scaling.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
 const SMALL = 64 * 64;
 const MOST_FOR_A_BLOCK = 512 * 512;
 
 /** cuSOLVER takes a stack one matrix at a time, so the more there are, the larger a block's may be. */
-export function isForBlocks(a: NDArray, elements = a.size / stackOf(a).count): boolean {
+function isForBlocks(a: NDArray, elements = a.size / stackOf(a).count): boolean {
   return a.device.emulated || elements <= Math.min(SMALL * stackOf(a).count, MOST_FOR_A_BLOCK);
 }
 
@@ -54,18 +67,20 @@ export function hasZeroOnDiagonal(a: NDArray): NDArray {
   return any(equal(diagonal(a), 0), { axis: -1 });
 }
 
+function ownLu(call: LibraryCall, a: NDArray, scaling?: Scaling<Place>): Lu {
+  const { outer, count, m, n } = stackOf(a);
+  const { lu, pivots, info } = factorLu(call, densePlace(call, a), [count, m, n], scaling);
+  return {
+    lu: arrayAt(call, lu, a.shape),
+    pivots: arrayAt(call, pivots, [...outer, Math.min(m, n)]),
+    info: arrayAt(call, info, outer),
+  };
+}
+
 export function luOf(subject: string, a: NDArray): Lu {
+  if (isForBlocks(a)) return withLibrary(a.engine, subject, (call) => ownLu(call, a));
   const { outer, count, m, n } = stackOf(a);
   const steps = [...outer, Math.min(m, n)];
-  if (isForBlocks(a))
-    return withLibrary(a.engine, subject, (call) => {
-      const { lu, pivots, info } = factorLu(call, densePlace(call, a), count, m, n);
-      return {
-        lu: arrayAt(call, lu, a.shape),
-        pivots: arrayAt(call, pivots, steps),
-        info: arrayAt(call, info, outer),
-      };
-    });
   const [pivots, lu] = withLibrary(a.engine, subject, (call) => {
     const solver = new Solver(call, a.elementType, count, m, n);
     const factors = copiedPlace(call, a.mT);
@@ -83,6 +98,26 @@ export function luOf(subject: string, a: NDArray): Lu {
   return { lu, pivots, info: hasZeroOnDiagonal(lu) };
 }
 
+/** The factors of square matrices' scaled forms. */
+export function balancedLuOf(subject: string, a: NDArray): Lu & Scaling<NDArray> {
+  if (!isForBlocks(a)) {
+    const { scaled, ...scaling } = balanced(a);
+    using own = scaled;
+    return { ...luOf(subject, own), ...scaling };
+  }
+  const { outer, count, n } = stackOf(a);
+  return withLibrary(a.engine, subject, (call) => {
+    const [rows, columns, tops, level] = [n, n, n, 1].map((each) => call.allocate(TYPES.i32, count * each));
+    return {
+      ...ownLu(call, a, { rows, columns, tops, level }),
+      rows: arrayAt(call, rows, [...outer, n, 1]),
+      columns: arrayAt(call, columns, [...outer, 1, n]),
+      tops: arrayAt(call, tops, [...outer, n, 1]),
+      level: arrayAt(call, level, [...outer, 1, 1]),
+    };
+  });
+}
+
 /** The row of the matrix that each row of its factors stands for. */
 export function rowOrderOf(subject: string, { lu, pivots }: Lu): NDArray {
   const { outer, count, m, n } = stackOf(lu);
@@ -91,30 +126,51 @@ export function rowOrderOf(subject: string, { lu, pivots }: Lu): NDArray {
   );
 }
 
-/** Solves with a triangle of `a`, or with the factors in it. `b` is a stack of the same length. */
-export function solutionOf(subject: string, a: NDArray, form: Triangle | Lu, b: NDArray): NDArray {
+/** `b` is a stack of the same length. */
+export function solutionByLu(subject: string, factors: Lu & Scaling<NDArray>, b: NDArray): NDArray {
   const { outer, count, m, n: columns } = stackOf(b);
-  return withLibrary(a.engine, subject, (call) => {
-    const how = "pivots" in form ? { pivots: densePlace(call, form.pivots) } : form;
-    if (isForBlocks(a))
-      return arrayAt(
+  const { lu, pivots } = factors;
+  return withLibrary(b.engine, subject, (call) => {
+    const placeOf = (x: NDArray): Place => densePlace(call, x);
+    if (isForBlocks(lu)) {
+      const form = {
+        pivots: placeOf(pivots),
+        rows: placeOf(factors.rows),
+        columns: placeOf(factors.columns),
+        tops: placeOf(factors.tops),
+        level: placeOf(factors.level),
+      };
+      return arrayAt(call, substitute(call, placeOf(lu), form, placeOf(b), [count, m, columns]), b.shape);
+    }
+    const solver = new Solver(call, lu.elementType, count, m, columns);
+    return solveScaled(b, factors, (right) =>
+      byColumns(
         call,
-        substitute(call, densePlace(call, a), how, densePlace(call, b), [count, m, columns]),
-        b.shape,
-      );
-    if ("pivots" in how) {
-      const solver = new Solver(call, a.elementType, count, m, columns);
-      return byColumns(
-        call,
-        solver.solve(densePlace(call, a.mT), how.pivots, copiedPlace(call, b.mT)),
+        solver.solve(placeOf(lu.mT), placeOf(pivots), copiedPlace(call, right.mT)),
         outer,
         m,
         columns,
-      );
-    }
-    const x = copiedPlace(call, b);
-    solveWithTriangles(call, densePlace(call, a), how, x, [count, m, columns]);
-    return arrayAt(call, x, b.shape);
+      ),
+    );
+  });
+}
+
+/** Likewise. Only cuBLAS takes the reciprocals of a diagonal, and so needs it scaled. */
+export function solutionByTriangle(subject: string, a: NDArray, form: Triangle, b: NDArray): NDArray {
+  const { count, m, n: columns } = stackOf(b);
+  const sizes = [count, m, columns];
+  return withLibrary(a.engine, subject, (call) => {
+    if (isForBlocks(a))
+      return arrayAt(call, substitute(call, densePlace(call, a), form, densePlace(call, b), sizes), b.shape);
+    const solve = (left: NDArray, right: NDArray): NDArray => {
+      const x = copiedPlace(call, right);
+      solveWithTriangles(call, densePlace(call, left), form, x, sizes);
+      return arrayAt(call, x, b.shape);
+    };
+    if (form.unit) return solve(a, b);
+    const { scaled, ...scaling } = balanced(form.upper ? triu(a) : tril(a));
+    using own = scaled;
+    return solveScaled(b, scaling, (right) => solve(own, right));
   });
 }
 
@@ -131,14 +187,16 @@ export function tinySolutionOf(subject: string, a: NDArray, b: NDArray): { x: ND
 export function choleskyOf(subject: string, a: NDArray): { lower: NDArray; info: NDArray } {
   const { outer, count, n } = stackOf(a);
   return withLibrary(a.engine, subject, (call) => {
-    const isOwn = isForBlocks(a);
-    const { lower, info } = isOwn
-      ? factorCholesky(call, densePlace(call, a), count, n)
-      : new Solver(call, a.elementType, count, n, n).cholesky(copiedPlace(call, a.mT));
-    return {
-      lower: isOwn ? arrayAt(call, lower, a.shape) : tril(byColumns(call, lower, outer, n, n)),
-      info: arrayAt(call, info, outer),
-    };
+    if (isForBlocks(a)) {
+      const { lower, info } = factorCholesky(call, densePlace(call, a), count, n);
+      return { lower: arrayAt(call, lower, a.shape), info: arrayAt(call, info, outer) };
+    }
+    const solver = new Solver(call, a.elementType, count, n, n);
+    const roots = rootShifts(a);
+    using scaled = shifted(a.mT, negative(add(roots, roots.mT)));
+    const { lower, info } = solver.cholesky(copiedPlace(call, scaled));
+    using made = byColumns(call, lower, outer, n, n);
+    return { lower: shifted(tril(made), roots), info: arrayAt(call, info, outer) };
   });
 }
 
@@ -171,6 +229,13 @@ export interface Spectrum {
   readonly info: NDArray;
 }
 
+/** cuSOLVER's reflections go wrong where a column's squares are subnormal. Such elements are far below the rounding. */
+function withoutTraces(a: NDArray): NDArray {
+  const { n } = stackOf(a);
+  const isTrace = less(exponents(a), a.elementType.real === "f32" ? -50 : -480);
+  return where(logicalAnd(isTrace, notEqual(counting(a.engine, [n, 1]), counting(a.engine, [n]))), 0, a);
+}
+
 /** It reads the lower triangles, which are finite and scaled. */
 export function eighOf(subject: string, a: NDArray, withVectors: boolean): Spectrum {
   const { outer, count, n } = stackOf(a);
@@ -178,7 +243,10 @@ export function eighOf(subject: string, a: NDArray, withVectors: boolean): Spect
     const isOwn = isForBlocks(a);
     const { values, vectors, info } = isOwn
       ? rotateEigh(call, densePlace(call, a), count, n, withVectors)
-      : new Solver(call, a.elementType, count, n, n).eigh(copiedPlace(call, a.mT), withVectors);
+      : new Solver(call, a.elementType, count, n, n).eigh(
+          copiedPlace(call, (globalThis as { ZZ?: 1 }).ZZ ? a.mT : withoutTraces(a.mT)),
+          withVectors,
+        );
     return {
       values: arrayAt(call, values, [...outer, n]),
       vectors: isOwn

@@ -93,7 +93,7 @@ export function lstsq<A extends DType, B extends DType>(
   const parts = truncated(subject, left, options, "reduced");
   const solver = (sides: NDArray): NDArray => undone(parts, matmul(adjoint(parts.U), sides));
   const none = zerosFor(subject, left, [1, 1], TYPES.i32);
-  const scaling = { rows: none, tops: none, columns: expandDims(parts.shifts, -1) };
+  const scaling = { rows: none, tops: none, level: none, columns: expandDims(parts.shifts, -1) };
   const x = right.size === 0 ? solver(right) : solveScaled(right, scaling, solver);
   const residuals = sum(squaredSize(subtract(right, matmul(left, x))), { axis: -2 });
   return {

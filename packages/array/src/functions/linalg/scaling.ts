@@ -4,9 +4,11 @@ import { defineFunction, type NumberType, type ScalarFunction, TYPES } from "@cu
 import type { NDArray } from "../../array/ndarray.ts";
 import { apply, type Operand } from "../../array/operands.ts";
 import { ALGEBRA, safeExponents } from "../../primitives/matrices/algebra.ts";
-import { add, maximum, negative, subtract } from "../elementwise.ts";
+import type { Scaling } from "../../primitives/matrices/elimination.ts";
+import { add, negative, real, subtract } from "../elementwise.ts";
 import { launch } from "../reading.ts";
 import { max } from "../reductions.ts";
+import { diagonal, expandDims } from "../views.ts";
 
 const { i32 } = TYPES;
 const functions = new Map<string, ScalarFunction>();
@@ -30,45 +32,57 @@ export function shifted(x: NDArray, by: NDArray): NDArray {
 }
 
 /** What to take off an exponent: all of it if it is below `least`, and otherwise what is above `most`. */
-export function excess(given: NDArray, least: number, most: Operand): NDArray {
-  return call("excess", i32, [i32, i32, i32], [given, least, most]);
+export function excess(given: NDArray, least: number, most: number): NDArray {
+  return inIntegers("excess", given, least, most);
 }
 
 /** The same for the largest along an axis, which is kept. */
-export function excessAlong(axis: number, given: NDArray, least: number, most: Operand): NDArray {
+export function excessAlong(axis: number, given: NDArray, least: number, most: number): NDArray {
   const shifts = excess(max(given, { axis, keepdims: true }), least, most);
   launch(shifts);
   return shifts;
 }
 
-/** A matrix is its scaled form, shifted by an exponent for each row and one for each column. */
-export interface Scaling {
-  readonly rows: NDArray;
-  readonly columns: NDArray;
-  /** The largest exponent in each row, before the shifts. */
-  readonly tops: NDArray;
+function inIntegers(name: string, ...operands: Operand[]): NDArray {
+  return call(
+    name,
+    i32,
+    operands.map(() => i32),
+    operands,
+  );
 }
 
-/** The shifts are 0 for ordinary numbers. */
-export function balanced(a: NDArray): Scaling & { scaled: NDArray } {
+/** For each row of a positive definite matrix, half of the shift that makes it large enough. */
+export function rootShifts(a: NDArray): NDArray {
+  return expandDims(
+    inIntegers("root_shift", exponents(real(diagonal(a))), safeExponents(a.elementType).least),
+    -1,
+  );
+}
+
+/** The shifts are 0 for ordinary numbers. `rows` is a column, and `columns` a row. */
+export function balanced(a: NDArray): Scaling<NDArray> & { scaled: NDArray } {
   const { least, most } = safeExponents(a.elementType);
   const tops = max(exponents(a), { axis: -1, keepdims: true });
   launch(tops);
-  const rows = (): NDArray => excess(tops, least, most);
-  const columns = excessAlong(-2, subtract(exponents(a), rows()), least, most);
-  return { scaled: shifted(a, negative(add(rows(), columns))), rows: rows(), columns, tops };
+  const top = max(tops, { axis: -2, keepdims: true });
+  const level = inIntegers("level", top, least, most);
+  const rows = inIntegers("row_shift", tops, top, level, most);
+  launch(rows, level);
+  const columns = excessAlong(-2, subtract(exponents(a), rows), least, most);
+  return { scaled: shifted(a, negative(add(rows, columns))), rows, columns, tops, level };
 }
 
 /** Solves a system, given what solves the one with the scaled matrix. */
 export function solveScaled(
   b: NDArray,
-  { rows, columns, tops }: Scaling,
+  { rows, columns, tops, level }: Scaling<NDArray>,
   solver: (b: NDArray) => NDArray,
 ): NDArray {
   const { least, limit } = safeExponents(b.elementType);
-  // The unknowns are about as large as `b` over its rows, and get multiplied by the largest row.
-  const room = subtract(limit, maximum(max(subtract(tops, rows), { axis: -2, keepdims: true }), 0));
-  const sides = excessAlong(-2, subtract(exponents(b), tops), least, room);
+  const unknowns = max(subtract(exponents(b), tops), { axis: -2, keepdims: true });
+  const sides = inIntegers("side_shift", unknowns, level, least, limit);
+  launch(sides);
   using right = shifted(b, negative(add(rows, sides)));
   using x = solver(right);
   return shifted(x, subtract(sides, columns.mT));

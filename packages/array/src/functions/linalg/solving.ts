@@ -3,13 +3,16 @@ import { type Divided, type DType, type Promoted, promote } from "../../array/dt
 import { checkArray, checkSameDevice, type NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
 import { broadcastTwo, formatShape, sameShape } from "../../array/shapes.ts";
-import type { Triangle } from "../../primitives/matrices/elimination.ts";
 import { MOST_EQUATIONS } from "../../primitives/matrices/tiny-systems.ts";
-import { tril, triu } from "../creation.ts";
 import { ascontiguousarray, broadcastTo, expandDims, moveaxis, reshape } from "../views.ts";
-import { hasZeroOnDiagonal, isForBlocks, luOf, solutionOf, tinySolutionOf } from "./factors.ts";
+import {
+  balancedLuOf,
+  hasZeroOnDiagonal,
+  solutionByLu,
+  solutionByTriangle,
+  tinySolutionOf,
+} from "./factors.ts";
 import { checkSquare, factorable, factoring, guarded, identitiesFor, stackOf, zerosFor } from "./matrices.ts";
-import { balanced, solveScaled } from "./scaling.ts";
 
 /** The type of a solution from arrays of the types `A` and `B`. */
 export type Solved<A extends DType, B extends DType> = Promoted<Divided<A>, Divided<B>>;
@@ -55,20 +58,10 @@ function solveByLu(subject: string, a: NDArray, b: NDArray): NDArray {
     using x = tiny.x;
     return guarded(subject, "is singular", tiny.info, x);
   }
-  const { scaled, ...scaling } = balanced(a);
-  using own = scaled;
-  const factors = luOf(subject, own);
-  using lu = factors.lu;
-  using x = solveScaled(b, scaling, (right) => solutionOf(subject, lu, factors, right));
+  const factors = balancedLuOf(subject, a);
+  using x = solutionByLu(subject, factors, b);
+  factors.lu.close();
   return guarded(subject, "is singular", factors.info, x);
-}
-
-/** Only cuBLAS takes the reciprocals of a diagonal, and so needs it scaled. */
-function solveByTriangle(subject: string, a: NDArray, form: Triangle, b: NDArray): NDArray {
-  if (form.unit || isForBlocks(a)) return solutionOf(subject, a, form, b);
-  const { scaled, ...scaling } = balanced(form.upper ? triu(a) : tril(a));
-  using own = scaled;
-  return solveScaled(b, scaling, (right) => solutionOf(subject, own, form, right));
 }
 
 /**
@@ -101,7 +94,7 @@ export function solveTriangular<A extends DType, B extends DType>(
   const upper = !checkBoolean(`${subject}: lower`, options?.lower);
   const unit = checkBoolean(`${subject}: unitDiagonal`, options?.unitDiagonal);
   return solveSystem(subject, a, b, (left, right) => {
-    const x = solveByTriangle(subject, left, { upper, unit }, right);
+    const x = solutionByTriangle(subject, left, { upper, unit }, right);
     return unit ? x : guarded(subject, "is singular", hasZeroOnDiagonal(left), x);
   }) as NDArray<Solved<A, B>>;
 }

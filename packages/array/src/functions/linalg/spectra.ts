@@ -4,6 +4,7 @@ import { TYPES } from "@cuda-node/kernels/internal";
 import { type ComplexOf, type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { complex } from "../../array/scalars.ts";
+import { safeExponents } from "../../primitives/matrices/algebra.ts";
 import { tril } from "../creation.ts";
 import {
   abs,
@@ -35,11 +36,11 @@ import {
 import { excess, exponents, shifted } from "./scaling.ts";
 
 /** Iterations would overflow on large elements, and might never end on NaN. So they get matrices that have neither. */
-function tamed(subject: string, a: NDArray) {
+function tamed(subject: string, a: NDArray, most = 0) {
   const type = TYPES[a.elementType.real];
   const sizes = a.elementType === type ? abs(a) : maximum(abs(real(a)), abs(imag(a)));
   const largest = max(sizes, { axis: [-2, -1] });
-  const shifts = expandDims(excess(exponents(largest), 0, 0), -1);
+  const shifts = expandDims(excess(exponents(largest), 0, most), -1);
   const isSound = isfinite(largest);
   const checked = (info: NDArray, x: NDArray): NDArray =>
     guarded(
@@ -103,7 +104,8 @@ function general(subject: string, x: NDArray, withVectors: boolean): EigenResult
       eigenvalues: zerosFor(subject, a, a.shape.slice(0, -1), type),
       eigenvectors: zerosFor(subject, a, a.shape, type),
     };
-  const { scaled, checked, unscaled } = tamed(subject, a);
+  // Here a small element counts if its mirror image is large, so it must not vanish.
+  const { scaled, checked, unscaled } = tamed(subject, a, safeExponents(type).most / 2);
   const { values, vectors, info } = eigOf(subject, scaled, withVectors);
   const isPaired = withVectors && type !== a.elementType;
   return {

@@ -74,7 +74,8 @@ async function withCusparse(
   if (a.data.device.emulated || isExact(type) || !fits) return undefined;
   const call = new LibraryCall(a.data.engine, subject);
   try {
-    const c = await multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type));
+    const mostProducts = a.data.size * (b.longest ?? b.shape[1]);
+    const c = await multiplySparse(call, placesOf(call, a, type), placesOf(call, b, type), mostProducts);
     if (c === undefined) return undefined;
     const [data, indices] = [c.data, c.indices].map((place) => arrayAt(call, place, [c.count]));
     const longest = (a.longest ?? Infinity) * (b.longest ?? Infinity);

@@ -6,6 +6,12 @@ export function safeExponents({ real }: NumberType) {
   return real === "f32" ? { least: -30, most: 60, limit: 100 } : { least: -240, most: 480, limit: 960 };
 }
 
+/** The same in C++. */
+export function safeConstants(type: NumberType): string {
+  const { least, most, limit } = safeExponents(type);
+  return `const int LEAST = ${least}, MOST = ${most}, LIMIT = ${limit};`;
+}
+
 export const ALGEBRA = {
   // In a branch of `?:`, NVRTC leaves the imaginary part of `T{x}` undefined.
   cn_as: `
@@ -79,6 +85,30 @@ template <class T> __device__ int cn_exponent(T x) {
   cn_excess: `
 __device__ inline int cn_excess(int exponent, int least, int most) {
   return exponent < -50000 ? 0 : exponent < least ? exponent : max(exponent - most, 0);
+}`,
+
+  // Rows move together, and so the pivots stay NumPy's. Only one that is very far below the largest is brought level.
+  cn_row_shift: `
+__device__ inline int cn_row_shift(int exponent, int top, int level, int most) {
+  return exponent < -50000 ? 0 : (exponent < top - most * 4 / 5 ? exponent : top) - level;
+}`,
+
+  cn_level: `
+__device__ inline int cn_level(int top, int least, int most) { return top < least ? 0 : min(top, most); }`,
+
+  // The unknowns have about this exponent, and get multiplied by the largest row.
+  cn_side_shift: `
+__device__ inline int cn_side_shift(int exponent, int level, int least, int limit) {
+  return cn_excess(exponent, least, limit - max(level, 0));
+}`,
+
+  // For Cholesky's method. Products of tiny elements would lose their digits, and no others exceed the diagonal.
+  cn_root_shift: `
+__device__ inline int cn_root_shift(int exponent, int least) { return cn_excess(exponent, least, 1 << 30) >> 1; }`,
+
+  cn_highest: `
+template <int LANES> __device__ int cn_highest(int x) {
+  return cn_fold<1, LANES>(x, nullptr, [](int a, int b) { return max(a, b); });
 }`,
 
   cn_shift: `

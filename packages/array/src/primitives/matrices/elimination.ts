@@ -7,12 +7,12 @@ import { launchOnMatrices, type MatrixKernel } from "./launch.ts";
 const ELEMENTS_EACH = 8;
 
 // An odd `pitch` spreads a column over the banks of shared memory.
-const LU: MatrixKernel = {
-  name: "np_lu",
+const luKernel = (name: string, prelude: string): MatrixKernel => ({
+  name,
   body: `
     const int pitch = n | 1, k = min(m, n);
     const cn_spread spread(n);
-    spread.each(0, m, 0, n, [&](int i, int c) { work[i * pitch + c] = a[item * m * n + (i * n + c)]; });
+    spread.each(0, m, 0, n, [&](int i, int c) { work[i * pitch + c] = a[item * m * n + (i * n + c)]; });${prelude}
     int firstZero = 0;
     for (int j = 0; j < k; j++) {
       __syncthreads();
@@ -48,9 +48,53 @@ const LU: MatrixKernel = {
     __syncthreads();
     if (me == 0) info[item] = firstZero;
     spread.each(0, m, 0, n, [&](int i, int c) { lu[item * m * n + (i * n + c)] = work[i * pitch + c]; });`,
-};
+});
 
-export function factorLu(call: LibraryCall, a: Place, count: number, m: number, n: number) {
+const LU = luKernel("np_lu", "");
+
+const BALANCED_LU = luKernel(
+  "np_balanced_lu",
+  `
+    int *const rowTop = tops + item * n, *const rowShift = rows + item * n, *const columnShift = columns + item * n;
+    const auto highest = [&](auto exponent) {
+      int most = exponent(0);
+      for (int i = lane; i < n; i += 32) most = max(most, exponent(i));
+      return cn_highest<32>(most);
+    };
+    __syncthreads();
+    for (int i = warp; i < n; i += warps) {
+      const int most = highest([&](int c) { return cn_exponent(work[i * pitch + c]); });
+      if (lane == 0) rowTop[i] = most;
+    }
+    __syncthreads();
+    const int top = highest([&](int i) { return rowTop[i]; }), common = cn_level(top, LEAST, MOST);
+    for (int i = me; i < n; i += threads) rowShift[i] = cn_row_shift(rowTop[i], top, common, MOST);
+    if (me == 0) level[item] = common;
+    __syncthreads();
+    for (int c = warp; c < n; c += warps) {
+      const int shift = cn_excess(highest([&](int i) { return cn_exponent(work[i * pitch + c]) - rowShift[i]; }), LEAST, MOST);
+      __syncwarp();
+      if (lane == 0) columnShift[c] = shift;
+      for (int i = lane; i < n; i += 32) work[i * pitch + c] = cn_shift(work[i * pitch + c], -rowShift[i] - shift);
+    }`,
+);
+
+/** A square matrix is its scaled form, shifted by an exponent for each row and one for each column. */
+export interface Scaling<Of> {
+  readonly rows: Of;
+  readonly columns: Of;
+  /** The largest exponent in each row before the shifts, and in the whole matrix after them. */
+  readonly tops: Of;
+  readonly level: Of;
+}
+
+/** With `scaling`, it factors the scaled form, and writes the shifts there. */
+export function factorLu(
+  call: LibraryCall,
+  a: Place,
+  [count, m, n]: readonly number[],
+  scaling?: Scaling<Place>,
+) {
   const { type } = a.node;
   const writes = {
     lu: call.allocate(type, count * m * n),
@@ -58,13 +102,13 @@ export function factorLu(call: LibraryCall, a: Place, count: number, m: number, 
     info: call.allocate(TYPES.i32, count),
   };
   const threads = (m * n) / ELEMENTS_EACH;
-  launchOnMatrices(call, LU, {
+  launchOnMatrices(call, scaling ? BALANCED_LU : LU, {
     type,
     count,
     threads,
     workSize: m * (n | 1),
     reads: { a },
-    writes,
+    writes: { ...writes, ...scaling },
     sizes: { m, n },
   });
   return writes;
@@ -99,7 +143,13 @@ const CHOLESKY: MatrixKernel = {
   body: `
     const int pitch = n | 1;
     const cn_spread spread(n);
-    spread.each(0, n, 0, n, [&](int i, int c) { work[i * pitch + c] = a[item * n * n + (i * n + c)]; });
+    const T* const given = a + item * n * n;
+    const auto shiftOf = [&](int i) { return cn_root_shift(cn_exponent(cn_re(given[i * n + i])), LEAST); };
+    int shifts = 0;
+    for (int i = me; i < n; i += threads) shifts |= shiftOf(i);
+    spread.each(0, n, 0, n, [&](int i, int c) { work[i * pitch + c] = given[i * n + c]; });
+    const bool isTiny = __syncthreads_or(shifts);
+    if (isTiny) spread.each(0, n, 0, n, [&](int i, int c) { work[i * pitch + c] = cn_shift(work[i * pitch + c], -shiftOf(i) - shiftOf(c)); });
     int failed = 0;
     for (int j = 0; j < n; j++) {
       __syncthreads();
@@ -114,7 +164,8 @@ const CHOLESKY: MatrixKernel = {
     if (me == 0) info[item] = failed;
     spread.each(0, n, 0, n, [&](int i, int c) {
       const R root = sqrt(cn_re(work[c * pitch + c]));
-      lower[item * n * n + (i * n + c)] = c < i ? cn_over(work[i * pitch + c], root) : cn_as<T>(c == i ? root : 0);
+      const T value = c < i ? cn_over(work[i * pitch + c], root) : cn_as<T>(c == i ? root : 0);
+      lower[item * n * n + (i * n + c)] = isTiny ? cn_shift(value, shiftOf(i)) : value;
     });`,
 };
 
@@ -139,25 +190,25 @@ function substitution(name: string, solve: string): MatrixKernel {
   return {
     name,
     body: `
-    const int tiles = (columns - 1) / width + 1, pitch = SPILLS ? n : n | 1, c = me % width, row = me / width, rows = threads / width;
+    const int tiles = (columns - 1) / width + 1, pitch = SPILLS ? n : n | 1, c = me % width, row = me / width, down = threads / width;
     const long long matrix = item / tiles, column = item % tiles * width + c;
     T* const part = work + c;
     const T* const factor = SPILLS ? a + matrix * n * n : work + n * width;
     if (!SPILLS) cn_spread(n).each(0, n, 0, n, [&](int i, int j) { work[n * width + i * pitch + j] = a[matrix * n * n + (i * n + j)]; });
-    for (int i = row; i < n; i += rows) part[i * width] = column < columns ? b[(matrix * n + i) * columns + column] : T{};
+    for (int i = row; i < n; i += down) part[i * width] = column < columns ? b[(matrix * n + i) * columns + column] : T{};
     __syncthreads();
     const auto sweep = [&](bool isUpper, bool isUnit) {
       for (int step = 0; step < n - 1; step++) {
         const int j = isUpper ? n - 1 - step : step;
         const T known = isUnit ? -part[j * width] : -cn_over(part[j * width], factor[j * pitch + j]);
 #pragma unroll 1
-        for (int i = (isUpper ? 0 : j + 1) + row; i < (isUpper ? j : n); i += rows)
+        for (int i = (isUpper ? 0 : j + 1) + row; i < (isUpper ? j : n); i += down)
           part[i * width] = cn_fma(factor[i * pitch + j], known, part[i * width]);
         __syncthreads();
       }
-      for (int i = row; i < n && !isUnit; i += rows) part[i * width] = cn_over(part[i * width], factor[i * pitch + i]);
+      for (int i = row; i < n && !isUnit; i += down) part[i * width] = cn_over(part[i * width], factor[i * pitch + i]);
     };${solve}
-    for (int i = row; i < n && column < columns; i += rows) x[(matrix * n + i) * columns + column] = part[i * width];`,
+    for (int i = row; i < n && column < columns; i += down) x[(matrix * n + i) * columns + column] = part[i * width];`,
   };
 }
 
@@ -166,6 +217,14 @@ const TRIANGLE = substitution("np_solve_triangle", "\n    sweep(upper, unit);");
 const FACTORED = substitution(
   "np_solve_lu",
   `
+    const int *const rowTop = tops + matrix * n, *const rowShift = rows + matrix * n;
+    int top = cn_exponent(part[0]) - rowTop[0];
+#pragma unroll 4
+    for (int i = 1; i < n; i++) top = max(top, cn_exponent(part[i * width]) - rowTop[i]);
+    const int side = cn_side_shift(top, level[matrix], LEAST, LIMIT);
+    __syncthreads();
+    for (int i = row; i < n; i += down) part[i * width] = cn_shift(part[i * width], -rowShift[i] - side);
+    __syncthreads();
     for (int j = 0; j < n && row == 0; j++) {
       const int other = pivots[matrix * n + j] - 1;
       const T own = part[j * width];
@@ -174,7 +233,8 @@ const FACTORED = substitution(
     }
     __syncthreads();
     sweep(false, true);
-    sweep(true, false);`,
+    sweep(true, false);
+    for (int i = row; i < n; i += down) part[i * width] = cn_shift(part[i * width], side - columnShift[matrix * n + i]);`,
 );
 
 /** Which triangle of a matrix counts, and whether ones stand for its diagonal. */
@@ -183,11 +243,11 @@ export interface Triangle {
   readonly unit: boolean;
 }
 
-/** Solves with a triangle of `a`, or with the LU factors in it. */
+/** Solves with a triangle of `a`, or with the LU factors of a scaled form in it. */
 export function substitute(
   call: LibraryCall,
   a: Place,
-  form: Triangle | { readonly pivots: Place },
+  form: Triangle | (Scaling<Place> & { readonly pivots: Place }),
   b: Place,
   [count, n, columns]: readonly number[],
 ): Place {
@@ -202,7 +262,17 @@ export function substitute(
     count: count * Math.ceil(columns / width),
     threads: Math.max((n * width) / 2, (n * n) / ELEMENTS_EACH),
     workSize: n * (width + (n | 1)),
-    reads: isFactored ? { a, b, pivots: form.pivots } : { a, b },
+    reads: isFactored
+      ? {
+          a,
+          b,
+          pivots: form.pivots,
+          rows: form.rows,
+          columnShift: form.columns,
+          tops: form.tops,
+          level: form.level,
+        }
+      : { a, b },
     writes: { x },
     sizes: isFactored ? { n, columns, width } : { n, columns, width, upper: +form.upper, unit: +form.unit },
   });

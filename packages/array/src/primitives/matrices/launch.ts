@@ -3,7 +3,7 @@ import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import { READ, WRITTEN } from "../../emit/code.ts";
 import type { LibraryCall, Place } from "../../libraries/call.ts";
 import { type KernelText, kernelSource } from "../kernel.ts";
-import { ALGEBRA } from "./algebra.ts";
+import { ALGEBRA, safeConstants } from "./algebra.ts";
 
 const MOST_BLOCKS = 2 ** 20;
 /** Blocks that work in global memory need a part of it each. */
@@ -59,6 +59,7 @@ function write({ name, definitions = "", body }: MatrixKernel, job: MatrixJob, s
     code: `typedef ${job.type.value} T;
 typedef ${TYPES[job.type.real].value} R;
 const bool SPILLS = ${spills};
+${safeConstants(job.type)}
 ${definitions}
 
 extern "C" __global__ void __launch_bounds__(1024) ${name}(${parameters.join(", ")}) {

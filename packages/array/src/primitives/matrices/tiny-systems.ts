@@ -3,7 +3,7 @@ import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import { READ, WRITTEN } from "../../emit/code.ts";
 import type { LibraryCall, Place } from "../../libraries/call.ts";
 import { type KernelText, kernelSource } from "../kernel.ts";
-import { ALGEBRA, safeExponents } from "./algebra.ts";
+import { ALGEBRA, safeConstants, safeExponents } from "./algebra.ts";
 
 export const MOST_EQUATIONS = 32;
 const THREADS = 128;
@@ -11,17 +11,17 @@ const THREADS = 128;
 const ENOUGH_THREADS = 2 ** 18;
 
 function write(type: NumberType, n: number, team: number): KernelText {
-  const { least, most, limit } = safeExponents(type);
+  const { least, most } = safeExponents(type);
   return {
     signature: [READ, "i64", READ, "i64", WRITTEN, WRITTEN, "i64", "i64", "i32"],
     libraries: [ALGEBRA],
     code: `typedef ${type.value} T;
 typedef ${TYPES[type.real].value} R;
 typedef long long L;
-const int N = ${n}, TEAM = ${team}, LEAST = ${least}, MOST = ${most}, LIMIT = ${limit};
+const int N = ${n}, TEAM = ${team};
+${safeConstants(type)}
 __device__ inline R from(int member, R x) { return __shfl_sync(~0u, x, member, TEAM); }
 ${type.kind === "complex" ? "__device__ inline T from(int member, T x) { return {from(member, x.re), from(member, x.im)}; }" : ""}
-__device__ inline int highest(int x) { return cn_fold<1, TEAM>(x, nullptr, [](int p, int q) { return max(p, q); }); }
 
 extern "C" __global__ void __launch_bounds__(${THREADS}) np_solve_tiny(const T* __restrict__ a, L aOffset, const T* __restrict__ b, L bOffset,
     T* __restrict__ x, int* __restrict__ info, L count, L columns, int teams) {
@@ -38,12 +38,13 @@ extern "C" __global__ void __launch_bounds__(${THREADS}) np_solve_tiny(const T* 
     widest = fmax(widest, size);
     isOrdinary &= size == 0 | size >= R(0x1p${least}) & size <= R(0x1p${most});
   }
-  const int top = cn_exponent(widest), rowShift = cn_excess(top, LEAST, MOST), room = LIMIT - max(highest(top - rowShift), 0);
+  const int own = cn_exponent(widest), top = cn_highest<TEAM>(own), level = cn_level(top, LEAST, MOST);
+  const int rowShift = cn_row_shift(own, top, level, MOST);
   int columnShift = 0;
-  if (__any_sync(~0u, !isOrdinary)) {
+  if (__any_sync(~0u, !isOrdinary || rowShift != 0)) {
 #pragma unroll
     for (int c = 0; c < N; c++) {
-      const int shift = cn_excess(highest(cn_exponent(row[c]) - rowShift), LEAST, MOST);
+      const int shift = cn_excess(cn_highest<TEAM>(cn_exponent(row[c]) - rowShift), LEAST, MOST);
       if (c == me) columnShift = shift;
       row[c] = cn_shift(row[c], -rowShift - shift);
     }
@@ -73,7 +74,7 @@ extern "C" __global__ void __launch_bounds__(${THREADS}) np_solve_tiny(const T* 
     const L column = start + item % teams;
     const bool isWanted = isRow && column < columns;
     T y = isWanted ? b[bOffset + (matrix * N + me) * columns + column] : T{};
-    const int shift = cn_excess(highest(cn_exponent(y) - (isRow ? top : 0)), LEAST, room);
+    const int shift = cn_side_shift(cn_highest<TEAM>(cn_exponent(y) - (isRow ? own : 0)), level, LEAST, LIMIT);
     y = cn_shift(y, -rowShift - shift);
 #pragma unroll
     for (int j = 0; j < N - 1; j++) {
