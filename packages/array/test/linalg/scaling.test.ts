@@ -1,4 +1,5 @@
 // NumPy works on f32 in 64 bits, so it is right at any scale. Whole numbers times powers of two are exact at all of these.
+import { describeWith, gpu } from "@cuda-node/testing";
 import { expect, test } from "vitest";
 import * as np from "../../src/index.ts";
 import { describeEachWay, expectNear, matrices, noise, pairs } from "./support.ts";
@@ -133,3 +134,49 @@ test.each([3, 33])(
     await expectSame(linalg.solve(a, a.matmul(x)), x);
   },
 );
+
+describeWith(gpu, "elements far below the largest", () => {
+  const n = 131;
+  const gradedBy = (power) => {
+    const powers = Array.from({ length: n }, (_, i) => power(i));
+    const x = noise([n, n]);
+    return times(times(x.add(x.T).add(np.eye(n).mul(30)), powers), powers, -2);
+  };
+
+  test.each([
+    ["f32", 1],
+    ["f64", 7.7],
+  ])("do not mislead eigh or svd in %s", async (dtype, far) => {
+    for (const given of [
+      gradedBy((i) => (i < 2 ? -68 * far : 0)),
+      gradedBy((i) => -0.6 * far * i),
+      gradedBy((i) => 0.6 * far * (i - n)),
+      np.eye(n).add(
+        times(
+          gradedBy(() => 0),
+          -70 * far,
+        ),
+      ),
+    ]) {
+      const a = given.astype(dtype);
+      const [{ eigenvalues, eigenvectors: V }, { U, S, Vh }] = [linalg.eigh(a), linalg.svd(a)];
+      for (const basis of [V, U]) await expectSame(basis.T.matmul(basis), np.eye(n, { dtype }), 300);
+      await expectSame(V.mul(eigenvalues).matmul(V.T), a, 300);
+      await expectSame(U.mul(S).matmul(Vh), a, 300);
+    }
+  });
+
+  test.each([
+    ["f32", 1e30],
+    ["f64", 1e200],
+  ])("count in eig where their mirror images are large, in %s", async (dtype, large) => {
+    const a = np.asarray(
+      [
+        [0, large],
+        [4 / large, 0],
+      ],
+      { dtype },
+    );
+    await expectSame(linalg.eigvals(a).real().sort(), np.asarray([-2, 2], { dtype }));
+  });
+});

@@ -20,19 +20,8 @@ import { factorQr } from "../../primitives/matrices/reflections.ts";
 import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
 import { solveTiny } from "../../primitives/matrices/tiny-systems.ts";
 import type { Steps } from "../../run/task.ts";
-import { counting, tril, triu } from "../creation.ts";
-import {
-  abs,
-  add,
-  equal,
-  isnan,
-  less,
-  logicalAnd,
-  logicalOr,
-  negative,
-  notEqual,
-  where,
-} from "../elementwise.ts";
+import { tril, triu } from "../creation.ts";
+import { abs, add, equal, isnan, logicalOr, negative, where } from "../elementwise.ts";
 import { set } from "../indexing/set.ts";
 import { pad } from "../padding.ts";
 import { launch } from "../reading.ts";
@@ -40,7 +29,7 @@ import { any } from "../reductions.ts";
 import { ascontiguousarray, diagonal, expandDims, sliceAlong } from "../views.ts";
 import { aside, launched } from "./aside.ts";
 import { adjoint, stackOf, zerosFor } from "./matrices.ts";
-import { balanced, exponents, rootShifts, shifted, solveScaled } from "./scaling.ts";
+import { balanced, dithered, rootShifts, shifted, solveScaled } from "./scaling.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
 const SMALL = 64 * 64;
@@ -229,13 +218,6 @@ export interface Spectrum {
   readonly info: NDArray;
 }
 
-/** cuSOLVER's reflections go wrong where a column's squares are subnormal. Such elements are far below the rounding. */
-function withoutTraces(a: NDArray): NDArray {
-  const { n } = stackOf(a);
-  const isTrace = less(exponents(a), a.elementType.real === "f32" ? -50 : -480);
-  return where(logicalAnd(isTrace, notEqual(counting(a.engine, [n, 1]), counting(a.engine, [n]))), 0, a);
-}
-
 /** It reads the lower triangles, which are finite and scaled. */
 export function eighOf(subject: string, a: NDArray, withVectors: boolean): Spectrum {
   const { outer, count, n } = stackOf(a);
@@ -243,10 +225,7 @@ export function eighOf(subject: string, a: NDArray, withVectors: boolean): Spect
     const isOwn = isForBlocks(a);
     const { values, vectors, info } = isOwn
       ? rotateEigh(call, densePlace(call, a), count, n, withVectors)
-      : new Solver(call, a.elementType, count, n, n).eigh(
-          copiedPlace(call, (globalThis as { ZZ?: 1 }).ZZ ? a.mT : withoutTraces(a.mT)),
-          withVectors,
-        );
+      : new Solver(call, a.elementType, count, n, n).eigh(copiedPlace(call, dithered(a.mT, 1)), withVectors);
     return {
       values: arrayAt(call, values, [...outer, n]),
       vectors: isOwn
@@ -342,7 +321,7 @@ export function svdOf(subject: string, a: NDArray, width: number): Singular {
   return withLibrary(a.engine, subject, (call) => {
     if (!isForBlocks(a, m * Math.max(n, width))) {
       new Solver(call, type, count, m, Math.max(n, width)).refuseInCapture();
-      return aside(call, a, forms, (copy) => svdInLibrary(subject, copy, width));
+      return aside(call, dithered(a, 0), forms, (copy) => svdInLibrary(subject, copy, width));
     }
     const { u, values, vh, info } = rotateSvd(call, densePlace(call, a), [count, m, n, width]);
     return {

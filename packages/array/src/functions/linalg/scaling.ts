@@ -5,6 +5,7 @@ import type { NDArray } from "../../array/ndarray.ts";
 import { apply, type Operand } from "../../array/operands.ts";
 import { ALGEBRA, safeExponents } from "../../primitives/matrices/algebra.ts";
 import type { Scaling } from "../../primitives/matrices/elimination.ts";
+import { counting } from "../creation.ts";
 import { add, negative, real, subtract } from "../elementwise.ts";
 import { launch } from "../reading.ts";
 import { max } from "../reductions.ts";
@@ -58,6 +59,17 @@ export function rootShifts(a: NDArray): NDArray {
     inIntegers("root_shift", exponents(real(diagonal(a))), safeExponents(a.elementType).least),
     -1,
   );
+}
+
+/**
+ * The reflections in cuSOLVER's `eigh`, which its `svd` uses too, go wrong on a column whose squares are subnormal. So
+ * each element off the diagonal that is not zero gets a fixed noise, far below the rounding of a largest element near 1,
+ * and `steps` of its own rounding. Without those, equal elements cancel again and again, down to that size.
+ */
+export function dithered(a: NDArray, steps: 0 | 1): NDArray {
+  const [m, n] = a.shape.slice(-2);
+  const operands = [a, counting(a.engine, [m, 1]), counting(a.engine, [n]), steps];
+  return call("dither", a.elementType, [a.elementType, i32, i32, i32], operands);
 }
 
 /** The shifts are 0 for ordinary numbers. `rows` is a column, and `columns` a row. */

@@ -3,8 +3,8 @@ import { checkBoolean, checkOptions } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
 import { type ComplexOf, type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
+import { cast } from "../../array/operands.ts";
 import { complex } from "../../array/scalars.ts";
-import { safeExponents } from "../../primitives/matrices/algebra.ts";
 import { tril } from "../creation.ts";
 import {
   abs,
@@ -96,6 +96,9 @@ function unpaired(values: NDArray, parts: NDArray): NDArray {
   return add(re, multiply(im, complex(0, 1)));
 }
 
+/** The largest exponent whose squares can be added up. */
+const MOST_FOR_EIG = 450;
+
 function general(subject: string, x: NDArray, withVectors: boolean): EigenResult<DType, DType> {
   const a = factorable(subject, checkSquare(subject, x));
   const type = promote(a.elementType, TYPES.c64);
@@ -104,13 +107,14 @@ function general(subject: string, x: NDArray, withVectors: boolean): EigenResult
       eigenvalues: zerosFor(subject, a, a.shape.slice(0, -1), type),
       eigenvectors: zerosFor(subject, a, a.shape, type),
     };
-  // Here a small element counts if its mirror image is large, so it must not vanish.
-  const { scaled, checked, unscaled } = tamed(subject, a, safeExponents(type).most / 2);
+  // Here a small element counts if its mirror image is large, so it must not vanish. NumPy works in 64 bits too.
+  const wide = cast(subject, a, promote(a.elementType, TYPES.f64));
+  const { scaled, checked, unscaled } = tamed(subject, wide, MOST_FOR_EIG);
   const { values, vectors, info } = eigOf(subject, scaled, withVectors);
   const isPaired = withVectors && type !== a.elementType;
   return {
-    eigenvalues: unscaled(info, values),
-    eigenvectors: checked(info, isPaired ? unpaired(values, vectors) : vectors),
+    eigenvalues: cast(subject, unscaled(info, values), type),
+    eigenvectors: cast(subject, checked(info, isPaired ? unpaired(values, vectors) : vectors), type),
   };
 }
 

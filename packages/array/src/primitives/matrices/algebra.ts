@@ -111,6 +111,23 @@ template <int LANES> __device__ int cn_highest(int x) {
   return cn_fold<1, LANES>(x, nullptr, [](int a, int b) { return max(a, b); });
 }`,
 
+  cn_highest_of: `
+template <class F> __device__ int cn_highest_of(int count, F at) {
+  int most = at(0);
+  for (int i = threadIdx.x % 32; i < count; i += 32) most = max(most, at(i));
+  return cn_highest<32>(most);
+}`,
+
+  cn_dither: `
+template <class T> __device__ T cn_dither(T x, int row, int column, int steps) {
+  typedef decltype(cn_re(x)) R;
+  const R size = fmax(fabs(cn_re(x)), fabs(cn_im(x)));
+  unsigned bits = row * 0x9e3779b1u + column;
+  for (int i = 0; i < 2; i++) bits = (bits ^ bits >> 16) * 0x45d9f3bu;
+  const R reach = size * steps * R(sizeof(R) == 4 ? 0x1p-23 : 0x1p-52) + R(sizeof(R) == 4 ? 0x1p-40 : 0x1p-200);
+  return size == 0 || row == column ? x : x + cn_as<T>(reach * R(int(bits)) * R(0x1p-31));
+}`,
+
   cn_shift: `
 template <class R> __device__ R cn_shift(R x, int by) { return by == 0 ? x : ldexp(x, by); }
 template <class R> __device__ cn_complex<R> cn_shift(cn_complex<R> x, int by) { return {cn_shift(x.re, by), cn_shift(x.im, by)}; }`,

@@ -56,23 +56,18 @@ const BALANCED_LU = luKernel(
   "np_balanced_lu",
   `
     int *const rowTop = tops + item * n, *const rowShift = rows + item * n, *const columnShift = columns + item * n;
-    const auto highest = [&](auto exponent) {
-      int most = exponent(0);
-      for (int i = lane; i < n; i += 32) most = max(most, exponent(i));
-      return cn_highest<32>(most);
-    };
     __syncthreads();
     for (int i = warp; i < n; i += warps) {
-      const int most = highest([&](int c) { return cn_exponent(work[i * pitch + c]); });
+      const int most = cn_highest_of(n, [&](int c) { return cn_exponent(work[i * pitch + c]); });
       if (lane == 0) rowTop[i] = most;
     }
     __syncthreads();
-    const int top = highest([&](int i) { return rowTop[i]; }), common = cn_level(top, LEAST, MOST);
+    const int top = cn_highest_of(n, [&](int i) { return rowTop[i]; }), common = cn_level(top, LEAST, MOST);
     for (int i = me; i < n; i += threads) rowShift[i] = cn_row_shift(rowTop[i], top, common, MOST);
     if (me == 0) level[item] = common;
     __syncthreads();
     for (int c = warp; c < n; c += warps) {
-      const int shift = cn_excess(highest([&](int i) { return cn_exponent(work[i * pitch + c]) - rowShift[i]; }), LEAST, MOST);
+      const int shift = cn_excess(cn_highest_of(n, [&](int i) { return cn_exponent(work[i * pitch + c]) - rowShift[i]; }), LEAST, MOST);
       __syncwarp();
       if (lane == 0) columnShift[c] = shift;
       for (int i = lane; i < n; i += 32) work[i * pitch + c] = cn_shift(work[i * pitch + c], -rowShift[i] - shift);
