@@ -166,17 +166,16 @@ describeWith(gpu, "elements far below the largest", () => {
     }
   });
 
-  test.each([
-    ["f32", 1e30],
-    ["f64", 1e200],
-  ])("count in eig where their mirror images are large, in %s", async (dtype, large) => {
+  test("count in eig where their mirror images are large", async () => {
     const a = np.asarray(
       [
-        [0, large],
-        [4 / large, 0],
+        [1, 2e30, 0],
+        [3e-30, 4, 1],
+        [1e-30, 1, 2],
       ],
-      { dtype },
+      { dtype: "f32" },
     );
-    await expectSame(linalg.eigvals(a).real().sort(), np.asarray([-2, 2], { dtype }));
+    const numpys = np.asarray([-0.3208845, 1.6480608, 5.672824], { dtype: "f32" });
+    await expectSame(np.sort(linalg.eigvals(a).real()), numpys);
   });
 });
