@@ -1,7 +1,10 @@
 // Prints one line of JSON: our profiler's times for the kernels, and what a launch costs with and without it.
 import { readFileSync } from "node:fs";
+import type * as Cupti from "@cuda-node/bindings-13/cupti";
+import type * as Utils from "@cuda-node/bindings-13/utils";
 import { Device, pointer } from "cuda-node";
 import * as np from "cuda-node/array";
+import { loadBindings } from "cuda-node/extend";
 import { profile } from "cuda-node/profiler";
 import { median } from "../harness/measure.ts";
 import plan from "./plan.json" with { type: "json" };
@@ -36,22 +39,41 @@ async function medianOf(rounds: number, round: () => Promise<number>): Promise<n
   return median(times);
 }
 
-const costs: Record<string, Record<string, number>> = {};
-for (const [name, launch] of Object.entries(loops)) {
-  await timeLoop(launch);
-  costs[name] = { before: await medianOf(plan.plainRounds, () => timeLoop(launch)) };
+/** Two loops in one profile, and all of its time for each of their launches. */
+async function timeProfile(launch: () => void): Promise<Record<"first" | "later" | "whole", number>> {
+  const start = performance.now();
+  const { result } = await profile(async () => ({
+    first: await timeLoop(launch),
+    later: await timeLoop(launch),
+  }));
+  return { ...result, whole: (1000 * (performance.now() - start)) / (2 * plan.launches) };
 }
+
+/** With CUPTI recording kernels, as it must for any profiler, and nothing of ours listening. */
+async function timeUnderCupti(launch: () => void): Promise<number> {
+  const cupti = loadBindings<typeof Cupti>("cupti");
+  const { ActivityCollector } = loadBindings<typeof Utils>("utils");
+  const collector = new ActivityCollector(cupti, { kinds: [cupti.CUpti_ActivityKind.CONCURRENT_KERNEL] });
+  const time = await timeLoop(launch);
+  collector.detach();
+  return time;
+}
+
+const costs: Record<string, Record<string, number>> = {};
+for (const launch of Object.values(loops)) await timeLoop(launch);
+for (const [name, launch] of Object.entries(loops))
+  costs[name] = { before: await medianOf(plan.plainRounds, () => timeLoop(launch)) };
 for (const [name, launch] of Object.entries(loops)) {
-  for (const [mode, options] of Object.entries({ default: {}, everyLine: { everyLine: true } })) {
-    const wholes: number[] = [];
-    costs[name][mode] = await medianOf(plan.profiledRounds, async () => {
-      const start = performance.now();
-      const { result } = await profile(() => timeLoop(launch), options);
-      wholes.push((1000 * (performance.now() - start)) / plan.launches);
-      return result;
-    });
-    costs[name][`${mode}, whole`] = median(wholes);
+  // The machine's speed drifts, so each round is set against a plain loop of its own.
+  const rounds = [];
+  for (let i = 0; i < plan.profiledRounds; i++) {
+    const cupti = await timeUnderCupti(launch);
+    rounds.push({ cupti, plain: await timeLoop(launch), ...(await timeProfile(launch)) });
   }
+  for (const part of ["cupti", "first", "later", "whole"] as const)
+    costs[name][part] = median(rounds.map((round) => round[part] - round.plain));
+  const { result } = await profile(() => timeLoop(launch), { everyLine: true });
+  costs[name].everyLine = result - costs[name].before;
 }
 
 const times: Record<string, number> = {};
@@ -63,5 +85,5 @@ for (const { name, grid, n } of plan.kernels) {
 }
 
 for (const [name, launch] of Object.entries(loops))
-  costs[name].after = await medianOf(plan.plainRounds, () => timeLoop(launch));
+  costs[name].after = (await medianOf(plan.plainRounds, () => timeLoop(launch))) - costs[name].before;
 console.log(JSON.stringify({ times, costs }));

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +12,7 @@ import numpy
 import torch
 from torch.profiler import ProfilerActivity, profile
 
+warnings.filterwarnings("ignore", ".*Profiler clears events")
 plan = json.loads(Path(__file__).with_name("plan.json").read_text())
 small = torch.zeros(256, device="cuda")
 module = cupy.RawModule(path=sys.argv[1])
@@ -18,7 +20,7 @@ x = cupy.zeros(plan["elements"], dtype="float32")
 tiny, tiny_arguments = module.get_function("tiny"), (x, numpy.int32(256))
 
 loops = {"kernel": lambda: tiny((1,), (256,), tiny_arguments), "array": lambda: small.add_(1)}
-modes = {"default": {}, "cudaOnly": {"activities": [ProfilerActivity.CUDA]}}
+modes = {"": {}, "OfCuda": {"activities": [ProfilerActivity.CUDA]}}
 
 
 def time_loop(launch):
@@ -34,8 +36,8 @@ def time_loop(launch):
 def profiled_loop(launch, options):
     start = time.perf_counter()
     with profile(**options):
-        inside = time_loop(launch)
-    return inside, 1e6 * (time.perf_counter() - start) / plan["launches"]
+        first, later = time_loop(launch), time_loop(launch)
+    return {"first": first, "later": later, "whole": 1e6 * (time.perf_counter() - start) / (2 * plan["launches"])}
 
 
 def plain_loop(launch):
@@ -46,7 +48,8 @@ costs = {name: {"before": plain_loop(launch)} for name, launch in loops.items()}
 for name, launch in loops.items():
     for mode, options in modes.items():
         rounds = [profiled_loop(launch, options) for _ in range(plan["profiledRounds"])]
-        costs[name][mode], costs[name][f"{mode}, whole"] = map(median, zip(*rounds))
+        for part in rounds[0]:
+            costs[name][part + mode] = median(each[part] for each in rounds) - costs[name]["before"]
 
 times = {}
 for kernel in plan["kernels"]:
@@ -58,5 +61,5 @@ for kernel in plan["kernels"]:
     times[kernel["name"]] = median(e.device_time for e in trace.events() if e.name == kernel["name"])
 
 for name, launch in loops.items():
-    costs[name]["after"] = plain_loop(launch)
+    costs[name]["after"] = plain_loop(launch) - costs[name]["before"]
 print(json.dumps({"times": times, "costs": costs, "version": torch.__version__}))
