@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <map>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -16,19 +19,25 @@ constexpr size_t kMostSpares = 16;
 constexpr size_t kMostQueuedBytes = 64 << 20;
 constexpr size_t kMostQueuedCalls = 1 << 18;
 constexpr int32_t kNoMoreRecords = 12;
+constexpr uint32_t kDriverDomain = 1;
 constexpr uint32_t kRuntimeDomain = 2;
+// cuLaunchKernel, cuLaunchCooperativeKernel and cuLaunchKernelEx, each with its twin for a thread's own stream.
+constexpr uint32_t kKernelLaunches[] = {307, 442, 477, 478, 652, 653};
 
 // CUpti_CallbackData.
 struct CallbackData {
   uint32_t is_exit;
-  const void* unread[6];
+  const void* name_and_arguments[2];
+  const int32_t* status;
+  const char* symbol;
+  const void* context[2];
   uint64_t* shared_with_exit;
   uint32_t correlation;
 };
 
 // Doubles, so that JavaScript reads a list of them as one array.
 struct Call {
-  double correlation, domain, id, thread, start, end, errand;
+  double correlation, domain, id, thread, start, end, errand, symbol;
 };
 
 thread_local double current_errand = 0;
@@ -43,6 +52,8 @@ struct Queued {
   size_t bytes = 0;
   // A deque grows without moving, which a launch would have to wait for.
   std::deque<Call> calls;
+  // The kernels that those launched, numbered from 1.
+  std::map<std::string, uint32_t, std::less<>> symbols;
   size_t dropped = 0;
 };
 
@@ -117,6 +128,25 @@ void CompleteBuffer(void* /*context*/, uint32_t /*stream*/, uint8_t* buffer, siz
   else delete[] words;
 }
 
+// A record's own name can be wrong: CUPTI remembers names by the driver's address, which a later module may reuse.
+const char* SymbolOf(uint32_t domain, uint32_t id, const CallbackData& data) {
+  thread_local uint32_t correlation = 0;
+  thread_local const char* symbol = nullptr;
+  // The runtime's call ends just after the driver's inside it, and has the same number.
+  if (domain != kDriverDomain) return data.correlation == correlation ? symbol : nullptr;
+  const auto* end = std::end(kKernelLaunches);
+  const bool has_launched = std::find(std::begin(kKernelLaunches), end, id) != end && *data.status == 0;
+  correlation = data.correlation;
+  return symbol = has_launched ? data.symbol : nullptr;
+}
+
+double NumberOf(Queued& queued, std::string_view symbol) {
+  auto& symbols = queued.symbols;
+  const auto known = symbols.find(symbol);
+  if (known != symbols.end()) return known->second;
+  return symbols.emplace(symbol, static_cast<uint32_t>(symbols.size() + 1)).first->second;
+}
+
 void LogCall(void* /*user_data*/, uint32_t domain, uint32_t id, const CallbackData* data) {
   if (domain > kRuntimeDomain) return;
   const uint64_t now = Now();
@@ -136,9 +166,11 @@ void LogCall(void* /*user_data*/, uint32_t domain, uint32_t id, const CallbackDa
   }
   if (!state.owner || state.queued.calls.size() >= kMostQueuedCalls) return;
   if (!is_owner && number == 0) number = ++state.other_threads;
+  const char* symbol = SymbolOf(domain, id, *data);
   state.queued.calls.push_back({static_cast<double>(data->correlation), static_cast<double>(domain),
                                 static_cast<double>(id), is_owner ? 0.0 : number,
-                                Milliseconds(*data->shared_with_exit), Milliseconds(now), current_errand});
+                                Milliseconds(*data->shared_with_exit), Milliseconds(now), current_errand,
+                                symbol ? NumberOf(state.queued, symbol) : 0});
 }
 
 void Release() {
@@ -215,6 +247,9 @@ Napi::Value Take(const Napi::CallbackInfo& info) {
   result["records"] = records;
   result["offsets"] = CopyOf(env, offsets);
   result["calls"] = CopyOf(env, taken.calls);
+  auto symbols = Napi::Array::New(env);
+  for (const auto& [symbol, number] : taken.symbols) symbols[number] = symbol;
+  result["symbols"] = symbols;
   result["dropped"] = static_cast<double>(taken.dropped);
   return result;
 }
@@ -235,7 +270,7 @@ double LogErrand(napi_env env) {
   const std::lock_guard lock(state.mutex);
   if (state.owner != env || state.queued.calls.size() >= kMostQueuedCalls) return 0;
   const double now = Milliseconds(Now());
-  state.queued.calls.push_back({++state.last_errand, 0, 0, 0, now, now, 0});
+  state.queued.calls.push_back({++state.last_errand, 0, 0, 0, now, now, 0, 0});
   return state.last_errand;
 }
 

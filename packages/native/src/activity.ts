@@ -38,6 +38,8 @@ export interface LoggedCall {
   readonly end: number;
   /** For a call that such a promise form made, the `correlationId` of its start. Otherwise 0. */
   readonly parentId: number;
+  /** That of the kernel that it launched. The record's may be that of a kernel whose module was unloaded. */
+  readonly symbol: string | undefined;
 }
 
 /** What has been collected since the last batch. */
@@ -61,7 +63,7 @@ const DRIVER = process.platform === "win32" ? "nvcuda.dll" : "libcuda.so.1";
 /** CUDA 12.6's CUPTI. Earlier ones crash on a graph once they have been detached. */
 const FIRST_TO_DETACH = 24;
 const FORCED = 1;
-const DOUBLES_PER_CALL = 7;
+const DOUBLES_PER_CALL = 8;
 
 /** The function names of each CUPTI, by domain and number. */
 const knownNames = new WeakMap<CuptiBindings, string[][]>();
@@ -276,6 +278,7 @@ export class ActivityCollector {
         start: numbers[at + 4] + this.#clockOffset,
         end: numbers[at + 5] + this.#clockOffset,
         parentId: numbers[at + 6],
+        symbol: taken.symbols[numbers[at + 7]],
       });
     }
     const records = new DataView(taken.records);

@@ -138,8 +138,14 @@ export interface ActivityQueue {
   /** Calls `cuCtxGetCurrent`, and `cuptiFinalize` from its callback. False if no callback came. */
   detach(finalize: bigint, ctxGetCurrent: bigint): boolean;
   release(): void;
-  /** The records' bytes, a 32-bit offset for each record, and seven doubles for each call. */
-  take(): { records: ArrayBuffer; offsets: ArrayBuffer; calls: ArrayBuffer; dropped: number };
+  /** The records' bytes, a 32-bit offset for each record, eight doubles for each call, and the calls' symbols. */
+  take(): {
+    records: ArrayBuffer;
+    offsets: ArrayBuffer;
+    symbols: string[];
+    calls: ArrayBuffer;
+    dropped: number;
+  };
   /** From 0 to 1, at which more is dropped. */
   fullness(): number;
   /** The clock of the calls' times, in milliseconds. */

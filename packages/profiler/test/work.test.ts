@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { compile } from "@cuda-node/core";
 import { loadBindings, withContext } from "@cuda-node/core/extend";
 import { profile } from "@cuda-node/profiler";
 import { expect, test } from "vitest";
@@ -91,6 +92,25 @@ test("another library's kernels go by name, and by their call if it went through
     ["bump", undefined, lineBelow(-8)],
     [name, "library", line],
   ]);
+});
+
+test("another library's kernel does not get the name of one whose module was unloaded", async () => {
+  const driver = loadBindings("driver");
+  const names = ["k0", "k1", "k2", "k3", "k4", "k5"];
+  const codes = await Promise.all(names.map((name) => compile(`extern "C" __global__ void ${name}() {}`)));
+  const trace = await profile(async () => {
+    for (const [index, code] of codes.entries()) {
+      const loaded = await gpu.load(code);
+      const { handle } = loaded.kernels[names[index]];
+      withContext(gpu, () =>
+        driver.launchKernel(handle, 1, 1, 1, 1, 1, 1, 0, gpu.stream.handle, new Uint8Array(0)),
+      );
+      await gpu.synchronize();
+      loaded.close();
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  });
+  expect(kernelsOf(trace).map(({ name }) => name)).toEqual(names);
 });
 
 test("peak memory counts what was held before, and what was held only for a while", async () => {

@@ -1,3 +1,4 @@
+import { MOST_NAMES } from "../summary/tally.ts";
 import { callingLine } from "./stack.ts";
 
 /** Reading the stack costs several launches, so a fast loop gets one reading in this time. */
@@ -10,7 +11,6 @@ const MOST_MS_PER_READING = 8;
 const MOST_SAVED = 256;
 /** Each name gets this many whatever they cost, so that no row lacks a line. */
 const FREE_READINGS = 4;
-const MOST_NAMES = 4096;
 
 /** Decides which calls have their line read. */
 export class Sampler {

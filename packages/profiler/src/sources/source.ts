@@ -12,6 +12,8 @@ export interface Call {
   readonly end: number;
   /** The number of the start that led to it, or 0. */
   readonly parentId: number;
+  /** That of the kernel that it launched, which is surer than the activity's name. */
+  readonly symbol?: string | undefined;
 }
 
 /** Work that has ended. */

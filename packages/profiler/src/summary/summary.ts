@@ -1,12 +1,13 @@
 // Adds up what happened as it comes, so that the totals are whole however little of the timeline is kept.
 import type { Device } from "@cuda-node/core";
+import { nameOfSymbol } from "@cuda-node/core/extend";
 import type { Activity, Call } from "../sources/source.ts";
 import type { DeviceRow, Findings, HostCall, HostEvent, WorkEvent } from "../types.ts";
 import { BusyTime, type Pause } from "./busy.ts";
 import { findCulprits } from "./culprits.ts";
 import type { RangeTotals, Request } from "./request.ts";
 import { Rows } from "./rows.ts";
-import { LineCount, Tally } from "./tally.ts";
+import { LineCount, MOST_NAMES, Tally } from "./tally.ts";
 import { Timeline } from "./timeline.ts";
 
 interface Usage {
@@ -32,6 +33,7 @@ export class Summary {
   );
   readonly #tinyLaunches = new LineCount();
   readonly #usages: Usage[] = [];
+  readonly #names = new Map<string, string>();
   #lastCall: { readonly call: Call; readonly shown: HostCall } | undefined;
 
   constructor(maxEvents: number) {
@@ -53,7 +55,11 @@ export class Summary {
     const via = request?.kind === "enqueue" || request?.kind === "graph" ? request.name : undefined;
     const event: WorkEvent = {
       kind,
-      name: isItself ? request.name : activity.name,
+      name: isItself
+        ? request.name
+        : kind === "kernel" && call?.symbol
+          ? this.#nameOf(call.symbol)
+          : activity.name,
       via,
       start: start - this.#startedAt,
       duration,
@@ -140,6 +146,12 @@ export class Summary {
       events: this.#timeline.list().splice(0),
       dropped: { events: this.#timeline.dropped, work: this.droppedWork },
     };
+  }
+
+  #nameOf(symbol: string): string {
+    if (this.#names.size >= MOST_NAMES) this.#names.clear();
+    if (!this.#names.has(symbol)) this.#names.set(symbol, nameOfSymbol(symbol));
+    return this.#names.get(symbol) as string;
   }
 
   #usageOf(index: number): Usage {

@@ -1,5 +1,5 @@
 /** A program can make up names without end, such as one for each step of a loop. */
-const MOST_NAMES = 4096;
+export const MOST_NAMES = 4096;
 const OTHERS = "(others)";
 
 /** Totals by name, in bounded memory. */
