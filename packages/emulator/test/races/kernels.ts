@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { input, output, value } from "../corpus/case.ts";
+import { input, output, type Source, value } from "../corpus/case.ts";
 import { toPtx } from "../corpus/compile.ts";
 import { run } from "../engine/support.ts";
 
@@ -30,7 +30,11 @@ export function faultOfTwin(module, name: string): string | undefined {
   return run(module, list, { name, ...LAUNCH }).fault?.message;
 }
 
+export function sourceOf(name: string): Source {
+  return { name, language: "cuda", text: read(name) };
+}
+
 export function compileKernels(name: string, major: 12 | 13, ...options: string[]): string {
   const lines = options.includes("-G") ? [] : ["-lineinfo"];
-  return toPtx({ name, language: "cuda", text: read(name) }, major, [...lines, ...options]);
+  return toPtx(sourceOf(name), major, [...lines, ...options]);
 }

@@ -1,11 +1,13 @@
 // Runs the named kernels of a file, for compute-sanitizer to watch.
 import * as driver from "@cuda-node/bindings-13/driver";
-import { COUNT, compileKernels, LAUNCH, VARIED } from "./kernels.ts";
+import { toPtx } from "../corpus/compile.ts";
+import { COUNT, LAUNCH, sourceOf, VARIED } from "./kernels.ts";
 
 const [file, ...names] = process.argv.slice(2);
 driver.init(0);
 driver.ctxSetCurrent(driver.devicePrimaryCtxRetain(driver.deviceGet(0)));
-const module = driver.moduleLoadData(compileKernels(file, 13));
+// With line information, a report would name an inlined function in place of its kernel.
+const module = driver.moduleLoadData(toPtx(sourceOf(file), 13));
 // What an unwritten index points to is in bounds too.
 const out = driver.memAlloc(4 << 16);
 const varied = driver.memAlloc(VARIED.byteLength);
