@@ -169,6 +169,13 @@ test("a captured product reads its vector at each launch", async () => {
   expect(await y.toArray()).toEqual([3, 0, 10]);
 });
 
+test("a product neither fails with unrelated work nor takes its error", async () => {
+  const a = await sparse.coo({ shape: [2, 2], data: [5, 7], row: [0, 1], col: [1, 0] });
+  const { device } = np.take(np.arange(3), np.arange(7, 8)).buffer;
+  expect(await (await a.matmul(a)).toDense().read()).toEqual(Float64Array.of(35, 0, 0, 35));
+  await expect(device.synchronize()).rejects.toThrow("take: index 7 is out of range");
+});
+
 describeWith(gpu, "at scale", () => {
   test("rows of very different lengths give the same bits each time", async () => {
     const random = np.random.generator(1);

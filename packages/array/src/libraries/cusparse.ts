@@ -57,8 +57,6 @@ export async function multiplySparse(
   };
   const scratch = (bytes: number): Place => writes[writes.push(call.scratch(bytes)) - 1];
   const isBrief = mostProducts + rows <= MOST_PRODUCTS_IN_PLACE;
-  // Or else cuSPARSE would wait for the earlier work too.
-  if (isBrief) await gpu.stream.synchronize();
   const matrices = await step(() =>
     [a, b, { ...a, columns, count: 0, indptr }].map((each) => describe(lib, each)),
   );
@@ -67,6 +65,8 @@ export async function multiplySparse(
   const operands = [plain, plain, scalarOf(type, 1), left, right, scalarOf(type, 0), product] as const;
   const args = [handle, ...operands, dataTypeOf(type), lib.cusparseSpGEMMAlg_t.DEFAULT, job] as const;
   try {
+    // Or else cuSPARSE would wait for the earlier work too. A wait for the stream would throw that work's failures.
+    if (isBrief) await indptr.block.buffer.ready();
     for (const stage of ["spGEMM_workEstimation", "spGEMM_compute"] as const) {
       const bytes = await step(() => lib[stage](...args, 0, null));
       const work = scratch(bytes);
