@@ -23,7 +23,8 @@ const MAPPED_IN_CODE = [
   [
     "CUmem_range_attribute",
     "memory/buffers/managed-buffer.ts",
-    "PREFERRED_LOCATION_TYPE PREFERRED_LOCATION_ID LAST_PREFETCH_LOCATION_TYPE LAST_PREFETCH_LOCATION_ID",
+    // The code puts the names of a location's type and id together, and has no use for the older forms.
+    "PREFERRED_LOCATION_TYPE PREFERRED_LOCATION_ID LAST_PREFETCH_LOCATION_TYPE LAST_PREFETCH_LOCATION_ID PREFERRED_LOCATION LAST_PREFETCH_LOCATION",
   ],
   [
     "CUmemLocationType",
