@@ -147,6 +147,20 @@ test("a captured transform reads its input at each launch", async () => {
 });
 
 describeWith(gpu, "at scale", () => {
+  test.each([98_304, 1 << 21, 20_011])("a new length of %i is captured, or says how it can be", async (n) => {
+    const x = np.random.generator(1).normal(0, 1, [3, n]).astype("c64");
+    await np.evaluate(x);
+    let y: np.NDArray;
+    const capture = () => Device.get().capture(() => (y = fft.ifft(fft.fft(x))));
+    if (n === 20_011) {
+      expect(capture).toThrow("Run it once before the capture");
+      fft.fft(x);
+    }
+    using graph = capture();
+    graph.launch();
+    expect(await y.sub(x).abs().max().item()).toBeLessThan(1e-3);
+  });
+
   test.each([2048, 4096, 16384, 8191, 100_000])(
     "irfft of %i points ignores the imaginary parts at both ends",
     async (n) => {

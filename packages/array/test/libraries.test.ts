@@ -275,3 +275,25 @@ describeWith(realGpu, "a worker", () => {
     expect(stdout + stderr).toBe("1\n0\n");
   });
 });
+
+test("a blocking read inside a library's step is refused, and the work behind it still runs", async () => {
+  const x = np.asarray([1, 2, 3]);
+  const refusals = [];
+  const y = withLibrary(x.engine, "stepped", (call) => {
+    const to = call.allocate(x.elementType, 3, true);
+    call.inSteps(
+      [to],
+      (function* () {
+        try {
+          x.readSync();
+        } catch (error) {
+          refusals.push(error.message);
+        }
+        yield* awaited({ ended: Promise.resolve(), result() {} });
+      })(),
+    );
+    return arrayAt(call, to, [3]);
+  });
+  expect(await flat(y.add(x))).toEqual([1, 2, 3]);
+  expect(refusals).toEqual(["Arrays cannot be waited for inside a maths library's call."]);
+});

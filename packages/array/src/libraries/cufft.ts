@@ -22,11 +22,16 @@ type Lib = typeof Cufft;
 /** What any plan keeps, for its kernels. */
 const LEAST_BYTES = 2 << 20;
 
-/** How many numbers a plan keeps for an axis. With a prime factor past 127, it has two tables of a padded length. */
-function keptFor(size: number): number {
+/** For such a length, planning works out two tables of a padded length on the GPU, and waits for them. */
+function hasLargeFactor(size: number): boolean {
   let rest = size;
   for (let factor = 2; factor <= 127; factor++) while (rest % factor === 0) rest /= factor;
-  return rest === 1 ? size : 2 * 2 ** Math.ceil(Math.log2(2 * size));
+  return rest > 1;
+}
+
+/** How many numbers a plan keeps for an axis. */
+function keptFor(size: number): number {
+  return hasLargeFactor(size) ? 2 * 2 ** Math.ceil(Math.log2(2 * size)) : size;
 }
 
 /** One that cuFFT makes on another thread, since that can take a second. */
@@ -103,7 +108,13 @@ export function transformWithCufft(
   const [from, to] = [input.node.type, output.node.type];
   const key = `cufft ${from.name} ${to.name} ${layout.sizes} ${layout.count} ${layout.isInterleaved}`;
   const plan = call.cached(key, () => unplanned(layout, from, to));
-  if (plan.workBytes === undefined) call.inSteps([output], plan.make(call, lib, layout, from, to));
+  if (plan.workBytes === undefined) {
+    if (call.engine.capture !== undefined && layout.sizes.some(hasLargeFactor))
+      throw new TypeError(
+        `${call.name}: cuFFT waits for the GPU to plan ${layout.sizes.join("×")} points, so the first such transform cannot be captured. Run it once before the capture.`,
+      );
+    call.inSteps([output], plan.make(call, lib, layout, from, to));
+  }
   const transform = (stream: Stream["handle"], work?: { readonly address: bigint }): void => {
     lib.setStream(plan.handle, stream);
     if (work !== undefined) lib.setWorkArea(plan.handle, work.address);

@@ -47,6 +47,7 @@ export class Queue {
   readonly #kernels = new Map<string, Compiled>();
   #jobs: Job[] = [];
   #next = 0;
+  #isInStep = false;
 
   constructor(gpu: Device) {
     this.#gpu = gpu;
@@ -115,6 +116,8 @@ export class Queue {
 
   /** Launches all that is waiting, and blocks for what is not ready. */
   flush(): void {
+    // The jobs behind a step cannot run until it returns. Only a hook for memory pressure gets here during one.
+    if (this.#isInStep) throw new TypeError("Arrays cannot be waited for inside a maths library's call.");
     for (this.#advance(); !this.isEmpty; this.#advance()) {
       const { needs } = this.#jobs[this.#next];
       if (needs instanceof Task) needs.hurry();
@@ -129,13 +132,14 @@ export class Queue {
     let call: ThreadCall<unknown> | undefined;
     const attempt = because(causeOf(name), () => {
       const was = this.isLaunching;
-      this.isLaunching = true;
+      this.isLaunching = this.#isInStep = true;
       try {
         call = step();
       } catch (error) {
         call = undefined;
         for (const block of writes) block.error ??= error;
       }
+      this.#isInStep = false;
       this.isLaunching = was;
     });
     const next = (): typeof call => {
