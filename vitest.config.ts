@@ -5,21 +5,31 @@ import { configDefaults, defineConfig, type TestProjectInlineConfiguration } fro
 // A run that demands a GPU must fail without one, so it never falls back on the emulator.
 const onGpu = process.env.CUDA_NODE_TEST_GPU === "1" || spawnSync("nvidia-smi", ["-L"]).status === 0;
 
-const PLATFORMS = "packages/python-meta/test/platforms/*.test.ts";
+/** These need the network or the build tools, and no GPU, so a GPU bundle leaves them out. */
+const OF_REPOSITORY = [
+  "{scripts,tools/conformance}/test/**/*.test.ts",
+  "packages/python-meta/test/platforms/*.test.ts",
+  "packages/kernels/test/static-types.test.ts",
+];
+
+/** On a GPU each of these takes up to most of its memory, so they run one at a time, after all the others. */
+const LARGE = ["packages/array/test/{counting,cumulative,filtering,huge,memory,sorting-long}.test.ts"];
 
 function project(
   name: string,
-  folders: string,
+  /** Folders that have a `test` folder, or files that the other projects leave out. */
+  tests: string | string[],
   env: Record<string, string> = {},
-  more: string[] = [],
 ): TestProjectInlineConfiguration {
+  const isFolders = typeof tests === "string";
   return {
     // Node 20 cannot parse `using`.
     oxc: { target: "es2022" },
     test: {
       name,
-      include: [`${folders}/test/**/*.test.ts`, ...more],
-      exclude: [...configDefaults.exclude, ...(more.includes(PLATFORMS) ? [] : [PLATFORMS])],
+      include: isFolders ? [`${tests}/test/**/*.test.ts`] : tests,
+      exclude: [...configDefaults.exclude, ...(isFolders ? [...OF_REPOSITORY, ...LARGE] : [])],
+      ...(onGpu && tests === LARGE ? { maxWorkers: 1, sequence: { groupOrder: 1 } } : {}),
       pool: "forks",
       execArgv: ["--expose-gc"],
       testTimeout: 60_000,
@@ -47,6 +57,7 @@ export default defineConfig({
       project("core-13", "packages/core", { ...device, CUDA_NODE_MAJOR: "13" }),
       project("kernels", "packages/kernels", device),
       project("array", "packages/array", device),
+      project("array-large", LARGE, device),
       project("profiler", "packages/profiler", device),
       project("array-witness", "tools/array-witness", device),
       project("outsider-12", "tools/outsider", { ...device, CUDA_NODE_MAJOR: "12" }),
@@ -54,8 +65,7 @@ export default defineConfig({
       project("hardware-12", "tools/hardware-tests", { CUDA_NODE_MAJOR: "12" }),
       project("hardware-13", "tools/hardware-tests", { CUDA_NODE_MAJOR: "13" }),
       project("examples", "examples", device),
-      // These need the network or the build tools, and no GPU, so a GPU bundle leaves them out.
-      project("repository", "{scripts,tools/conformance}", {}, [PLATFORMS]),
+      project("repository", OF_REPOSITORY),
     ],
   },
 });

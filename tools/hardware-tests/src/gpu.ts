@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import type { CUdevice_attribute, CUfunction, CUmodule, CUstream } from "@cuda-node/bindings-13/driver";
 import { describeWith, gpu } from "@cuda-node/testing";
 import { beforeEach, onTestFinished } from "vitest";
-import { driver, nvrtc, utils } from "./bindings.ts";
+import { driver, major, noted, nvrtc, utils } from "./bindings.ts";
+import type { Library } from "./models.ts";
 
 export const DEVICE = 0;
 
@@ -16,6 +17,23 @@ export function describeOnGpu(title: string, body: () => void): void {
     });
     body();
   });
+}
+
+/** Whether a library of the major under test is installed, and has this function. */
+export function isInstalled(library: Library, name: string): boolean {
+  try {
+    return noted<{ functionAddress(name: string): bigint }>(library).functionAddress(name) !== 0n;
+  } catch {
+    return false;
+  }
+}
+
+/** Like `describeOnGpu`, for a library that a machine may lack. `name` is one of its functions. */
+export function describeInstalled(library: Library, name: string, body: () => void): void {
+  const present = gpu.present && isInstalled(library, name);
+  describeWith({ name: `${library} of CUDA ${major}`, required: false, present }, library, () =>
+    describeOnGpu("on a GPU", body),
+  );
 }
 
 export function attribute(name: keyof typeof CUdevice_attribute): number {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { scratchFolder } from "@cuda-node/testing";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { cufile, driver, outcomeOf } from "../src/bindings.ts";
-import { describeOnGpu, download, sequence } from "../src/gpu.ts";
+import { describeInstalled, download, sequence } from "../src/gpu.ts";
 
-describeOnGpu("cuFile", () => {
+describeInstalled("cufile", "driverOpen", () => {
   beforeEach(() => {
     // It would write its log into the working folder.
     process.env.CUFILE_LOGFILE_PATH = join(scratchFolder(), "cufile.log");

@@ -2,11 +2,10 @@
 //
 // A check gives arguments by their C names, and matrices as plain values. Each is stored in the type that the
 // header declares. It goes to the device unless the suite says that it follows the pointer mode.
-import { describeWith, gpu } from "@cuda-node/testing";
 import { expect, type TestContext, test } from "vitest";
 import { type CType, isPointer, type Model, resolve } from "../../../generator/src/model.ts";
 import { driver, major, noted, succeeded } from "../bindings.ts";
-import { describeOnGpu } from "../gpu.ts";
+import { describeInstalled, isInstalled } from "../gpu.ts";
 import { type Declared, declaredFunctions, type Library, modelOf, plainName } from "../models.ts";
 import { type Entry, type Matrix, N, samples, vector } from "./matrices.ts";
 import {
@@ -272,28 +271,18 @@ export function unlessNewer({ skip }: TestContext, body: () => void): void {
  * installed library, or fits one of `excused`, whose reasons docs/hardware-coverage.md gives.
  */
 export function describeLibrary(library: Library, excused: readonly string[], body: () => void): void {
-  const module = noted<{ functionAddress(name: string): bigint }>(library);
+  const module = noted<object>(library);
   const functions = declaredFunctions(major, library);
   const names = Object.keys(module).filter((name) => functions.has(plainName(name)));
-  function isInstalled(name: string): boolean {
-    try {
-      return module.functionAddress(name) !== 0n;
-    } catch {
-      return false;
-    }
-  }
-  const present = gpu.present && isInstalled(names[0]);
-  describeWith({ name: `${library} of CUDA ${major}`, required: false, present }, library, () => {
-    describeOnGpu("on a GPU", () => {
-      body();
-      test("every function has run", () => {
-        const ran = new Set(succeeded.map(({ cName }) => cName));
-        const left = names.filter((name) => {
-          const { cName, deprecated } = functions.get(plainName(name)) as Declared;
-          return !ran.has(cName) && !deprecated && isInstalled(name);
-        });
-        expect(left.filter((name) => !new RegExp(`^(${excused.join("|")})$`).test(name)).join(" ")).toBe("");
+  describeInstalled(library, names[0], () => {
+    body();
+    test("every function has run", () => {
+      const ran = new Set(succeeded.map(({ cName }) => cName));
+      const left = names.filter((name) => {
+        const { cName, deprecated } = functions.get(plainName(name)) as Declared;
+        return !ran.has(cName) && !deprecated && isInstalled(library, name);
       });
+      expect(left.filter((name) => !new RegExp(`^(${excused.join("|")})$`).test(name)).join(" ")).toBe("");
     });
   });
 }
