@@ -67,6 +67,8 @@ export class PoolAllocator extends Resource {
   limit: string | undefined;
   /** For a pool whose size the driver cannot limit. */
   maxSize = Number.POSITIVE_INFINITY;
+  /** See `specimenOf`. */
+  specimen: object | undefined = undefined;
   /** In the blocks that have not been given back to the driver. */
   #bytes = 0;
   readonly #spares = new Spares(SPARE_BYTES, (block, uses) => this.#free(block, uses));
@@ -77,6 +79,11 @@ export class PoolAllocator extends Resource {
     this.kind = kind;
     this.limit = LIMITS[kind];
     trimmersOf(context).add(this.trim);
+  }
+
+  /** Of the same class as the others. It must never be closed, as it has no block to give back. */
+  emptyAllocation(): Allocation {
+    return new PoolAllocation(this, Allocation.empty(this.context, this.kind).block);
   }
 
   /** The allocation counts as a write on `timeline`. */
