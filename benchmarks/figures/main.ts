@@ -33,7 +33,9 @@ const tables = {
   ...modelTables(models),
   ...kernelTables(kernels),
   headlines: headlines(runs),
-  "core-run": [describeRun(core)],
+  "core-run": [
+    describeRun({ ...core, versions: { ...core.versions, core: undefined, bindings: undefined } }),
+  ],
   "array-run": [describeRun({ ...arrays, versions: { ...arrays.versions, ...models.versions } })],
   "kernel-run": [describeRun(kernels)],
 };

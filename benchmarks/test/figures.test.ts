@@ -160,9 +160,12 @@ test("the command fills the README and the manual's pages, and a partial run cha
 
   const { status, texts } = publish({});
   expect(status).toBe(0);
-  const [, chart, core] = texts;
+  const [readme, chart, core, arrays, kernels] = texts;
   for (const [label] of Object.values(TABLES).flatMap(({ rows }) => rows)) expect(core).toContain(label);
   expect(chart).toContain(">0.500<");
+  expect(readme).toContain("| The same | CuPy | 0.100 |");
+  expect(arrays).toContain("| A model | 1,000 | 4,000 | 4.00 | 1.0e-7 |");
+  expect(kernels).toContain("| c | 100 µs | 1.50 | 1.00 |  |");
 
   for (const [message, changed] of [
     ["lack a figure", { "bench-arrays": { ...ARRAYS, results: { ours: ARRAYS.results.ours } } }],
