@@ -4,7 +4,7 @@ import type { Engine } from "../record/engine.ts";
 import { NDArray } from "./ndarray.ts";
 
 /** The open arrays in a value, or at any depth of its lists, maps and plain objects. */
-export function arraysIn(value: unknown, found: NDArray[] = [], seen = new Set<unknown>()): NDArray[] {
+function arraysIn(value: unknown, found: NDArray[] = [], seen = new Set<unknown>()): NDArray[] {
   if (typeof value !== "object" || value === null || seen.has(value)) return found;
   seen.add(value);
   if (value instanceof NDArray) {

@@ -198,7 +198,7 @@ function nodesOn(engine: Engine, arrays: readonly NDArray[], nodes: readonly Nod
 }
 
 /** Queues the work that stores the arrays. Those on one device are planned together. */
-export function launchAll(subject: string, arrays: readonly NDArray[]): Node[] {
+function launchAll(subject: string, arrays: readonly NDArray[]): Node[] {
   const nodes = new Array<Node>(arrays.length);
   let isOneDevice = true;
   for (let i = 0; i < arrays.length; i++) {

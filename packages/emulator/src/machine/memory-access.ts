@@ -5,7 +5,7 @@ import type { Shadow } from "./races/shadow.ts";
 import type { Surroundings } from "./surroundings.ts";
 import type { Block, Thread } from "./thread.ts";
 
-export const NO_BYTES = new DataView(new ArrayBuffer(0));
+const NO_BYTES = new DataView(new ArrayBuffer(0));
 /** A site sees this much of a large allocation at a time, so that its offsets are small integers. */
 const STRETCH = 2 ** 26;
 

@@ -55,7 +55,7 @@ export function takeFinish(op: Op): Required<Finish> {
 }
 
 /** The type of each lane: `f16` for `f16x2`, and any single type itself. */
-export function laneType(type: string): string {
+function laneType(type: string): string {
   return type.replace("x2", "");
 }
 

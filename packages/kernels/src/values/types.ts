@@ -115,7 +115,7 @@ export function describeType({ kind }: ScalarType): string {
 }
 
 /** A whole number's type, or a plain number's if no integer holds the range. */
-export function wholeOrPlain(range: Range, minusZero: boolean, nonFinite: boolean): NumberKind {
+function wholeOrPlain(range: Range, minusZero: boolean, nonFinite: boolean): NumberKind {
   return fits(range, WIDEST) ? whole(range, minusZero, nonFinite) : float("plain", true);
 }
 
