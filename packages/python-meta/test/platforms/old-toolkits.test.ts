@@ -69,7 +69,7 @@ describeWith(program("pip"), "the wheels of", () => {
 
     test("satisfy the doctor", async () => {
       const { stdout } = await cudaNode(["doctor", "--json"], environment());
-      expect(JSON.parse(stdout)).toMatchObject({
+      expect(JSON.parse(stdout), stdout).toMatchObject({
         ok: true,
         compile: { toolchain: { version: version.slice(0, 4) } },
         link: { path: expect.stringContaining("nvjitlink/lib") },
