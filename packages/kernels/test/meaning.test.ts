@@ -3,7 +3,7 @@ import { pointer } from "@cuda-node/core";
 import { expect, test } from "vitest";
 import { kernel } from "../src/index.ts";
 import { Failure, memoryOf, thread } from "./reference.ts";
-import { fromText, gpu, range } from "./support.ts";
+import { fromText, gpu, minified, range } from "./support.ts";
 
 const PROGRAMS = {
   "a loop's test sees the counter at its end": "for (let i = 0; x[i] / 2 < 99 && i < n; i++) out[0] += 1;",
@@ -58,14 +58,35 @@ const PROGRAMS = {
     "const k = (out[1]++, Math.floor(t.f32(n) * 2 ** 30)); out[0] = x[Math.abs(k) % 7];",
   "a value that a rounding's statement changes is changed once":
     "let s = 0; const k = Math.floor(t.f32(n + s++) * 2 ** 30); out[0] = x[Math.abs(k) % 7] + s;",
+  "both sides make one call, with a boolean, a bigint or a number":
+    "const p = n > 3; out[0] = p ? Number(p) : Number(BigInt(n)); if (n & 1) out[1] = p; else out[1] = x[n & 7]; out[2] = -(p ? n < 8 : n);",
+  "both sides make one call, with memory of different types":
+    "const sum = (m, i) => m[0] + m[i], a = t.local('u8', 4); a[1] = 300; out[0] = n > 2 ? sum(x, n) : sum(a, n); (n < 1 ? a : out)[3] += 257; out[1] = a[3];",
+  "both sides make one call, with tuples of different lengths or different functions":
+    "const all = (p) => { let s = 0; for (const v of p) s += v; return s; }, twice = (f, v) => f(f(v));" +
+    "out[0] = n > 2 ? all([n, x[2]]) : all([7]); out[1] = n > 1 ? twice(Math.abs, n) : twice((v) => v * 3, n);",
+  "both sides make one call, which changes their objects":
+    "const step = (o) => { o.at.x += 5; }, p = { at: { x: 1 } }, q = { at: { x: 20 } }, r = { at: { x: 300 } }, next = (o) => ++o.x;" +
+    "if (n > 7) step(p); else if (x[n & 7] > 5) step(q); else step(r); out[0] = p.at.x; out[1] = q.at.x; out[2] = r.at.x;" +
+    "out[3] = n > 2 ? next({ x: n }) : next({ x: x[4] });",
+  "a constant that is one of two objects sees their changes":
+    "const p = [1], q = [20], r = n > 2 ? p : q; p[0] += 3; r[0] *= 2; out[0] = r[0]; out[1] = p[0]; out[2] = q[0];",
+  "a side that may be undefined takes a default, and is false":
+    "const f = (a = 9) => a, v = n > 2 ? undefined : n; out[0] = f(v); out[1] = v === undefined; if (v) out[2] = 1;",
   "memories swap":
     "let [a, b] = [x, out]; for (let i = 0; i < n; i++) { b[i & 3] = a[i & 3] + 1; [a, b] = [b, a]; }",
 };
 
-test.for(Object.entries(PROGRAMS))("%s", async ([, body]) => {
-  const fn = fromText(`(t, x, out, n) => { ${body} }`);
+const CASES = Object.entries(PROGRAMS).flatMap(([name, body]) => [
+  [name, body, (text) => text],
+  [`${name}, minified`, body, minified],
+]);
+
+test.for(CASES)("%s", async ([, body, rewrite]) => {
+  const text = `(t, x, out, n) => { ${body} }`;
+  const fn = fromText(rewrite(text));
   // Plain JavaScript does not check a tuple.
-  const reference = fromText(`${fn}`.replace("w[i]", "w[x.subarray(0, 3)[i], i]"));
+  const reference = fromText(text.replace("w[i]", "w[x.subarray(0, 3)[i], i]"));
   using ready = await kernel([pointer("i32"), pointer("i32"), "i32"], fn).load(gpu);
   for (const n of [-1, 0, 1, 3, 7, 8, 9]) {
     const given = [range(8, (i) => 3 * i), range(8, () => 0)].map((values) => Int32Array.from(values));

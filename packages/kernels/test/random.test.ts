@@ -1,14 +1,12 @@
 // For a run at scale, give a range of seeds: CUDA_NODE_TEST_SEEDS=0-5000.
 import { Device } from "@cuda-node/core";
-import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { compare } from "./random/compare.ts";
+import { minified } from "./support.ts";
 
 const [first, end] = (process.env.CUDA_NODE_TEST_SEEDS ?? "0-60").split("-").map(Number);
 const IN_A_MODULE = 20;
 const LAUNCHES = 16;
-
-const minified = (text) => transformSync(`f=${text}`, { minify: true }).code.slice(2);
 
 const starts = Array.from(
   { length: Math.ceil((end - first) / IN_A_MODULE) },

@@ -1,4 +1,5 @@
 import { Device, decodeFloats, pointer, StructArray } from "@cuda-node/core";
+import { transformSync } from "esbuild";
 import { expect } from "vitest";
 import { kernel } from "../src/index.ts";
 
@@ -42,3 +43,5 @@ export function refusalOf(definition) {
 
 /** A function that no tool has been at. */
 export const fromText = (text) => new Function(`return ${text}`)();
+
+export const minified = (text) => transformSync(`f=${text}`, { minify: true }).code.slice(2);

@@ -230,6 +230,7 @@ test("print writes its values, and its text stays text", async () => {
       const ready = kernel(["i32", "f64", "u64"], (t, n, v, big) => {
         t.print('100%s %n "q" \\ ??/ @0@ # é', n, -n * 0, v, t.f32(v), big, n > 1, [n, { "%d": 1 }], "n=" + n);
         t.print(v / 0, -v / 0, (v - v) / 0, n % 0, 0.1 + 0.2 * n / n, 1e21 * n);
+        for (const i of [2, 3, 4]) t.print(i < n ? "less" : i > n ? "more by " + (i - n) : [i, n]);
       }).loadSync();
       ready.launch({ threads: 1 }, 3, 0.1, 2n ** 64n - 1n);
       await Device.get().synchronize();
@@ -238,8 +239,19 @@ test("print writes its values, and its text stays text", async () => {
   expect(stdout.split("\n")).toEqual([
     String.raw`100%s %n "q" \ ??/ @0@ # é 3 -0 0.1 0.1 18446744073709551615 true [3, { %d: 1 }] n=3`,
     expect.stringMatching(/^inf -inf -?nan -?nan 0.3\d* 3e\+21$/),
+    "less",
+    "[3, 3]",
+    "more by 1",
     "",
   ]);
+});
+
+test("threads that chose different objects still meet at one barrier", async () => {
+  const [got] = await run(64, [["i32", [0]]], (t, out) => {
+    const [odd, even] = [{ v: 1 }, { v: 100 }];
+    out[0] = t.reduce(t.index.x & 1 ? odd : even, (a, b) => ({ v: a.v + b.v })).v;
+  });
+  expect(got).toEqual([3232]);
 });
 
 test("an operator's tests do not keep its values in the range of the first ones", async () => {

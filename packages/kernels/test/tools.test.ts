@@ -55,6 +55,7 @@ function expectRight({ folder }, stdout, places) {
     smooth: [-2.625, -0.625, 4.25, 13.5, 30.5, 39.125, 29.625, 26.75],
     inner: [9, 20, 42, 16039, 32060, 64085, 137, 10136],
     plain: [15.5, 100013, 0, 100016, 177.5, 100005, 0, 100022],
+    sides: [300, 306, 302, 306, 124, 126, 26, 27],
     stray: expect.stringMatching(/^The index 8 is outside a length of 8, in \w+\[/),
     peeking: expect.stringMatching(/^The index 8 is outside a length of 8, in \w+\[/),
     refused: expect.stringMatching(/has no Math.random.*\n {2}in Math.random\(\)/),

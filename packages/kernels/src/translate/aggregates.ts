@@ -1,7 +1,6 @@
 // Tuples and objects, which are taken apart into their scalars.
 import { Refusal } from "../text/refusal.ts";
-import { bare, codeAs, fromHost, named, scalar } from "../values/scalars.ts";
-import { cppOf, isSameType, join } from "../values/types.ts";
+import { fromHost } from "../values/scalars.ts";
 import {
   type Aggregate,
   aggregate,
@@ -140,30 +139,4 @@ export function inOrder(pass: Pass, steps: readonly (() => Value)[]): Value[] {
     values.push(value);
   }
   return values;
-}
-
-/** Carries a value out of the block that is being written. `declarations` gets the lines that must precede the block. */
-export function carriedOut(pass: Pass, value: Value, declarations: string[]): Value {
-  return zip(pass, [value], ([part], key) => {
-    if (part.constant !== undefined) return part;
-    const name = pass.name(key);
-    declarations.push(`${cppOf(part.type)} ${name}{};`);
-    pass.emit(`${name} = ${bare(part.code)};`);
-    return named(part.type, name);
-  });
-}
-
-/** `test ? a : b` for scalars. */
-export function choose(test: Scalar, a: Scalar, b: Scalar): Scalar {
-  const type = join(a.type, b.type);
-  if (type.kind === "bool" && b.constant === false) return scalar(type, `(${test.code} && ${a.code})`);
-  if (type.kind === "bool" && a.constant === true) return scalar(type, `(${test.code} || ${b.code})`);
-  const code = `(${test.code} ? ${codeAs(a, type)} : ${codeAs(b, type)})`;
-  const isRounded = (side: Scalar): boolean =>
-    side.constant === undefined
-      ? side.choice !== undefined || (cppOf(side.type) !== "float" && !isSameType(side.type, type))
-      : !Object.is(Math.fround(Number(side.constant)), side.constant);
-  if (cppOf(type) === "float" && (isRounded(a) || isRounded(b)))
-    return scalar(type, code, { choice: [test, a, b] });
-  return scalar(type, code);
 }

@@ -17,23 +17,26 @@ import {
   UNDEFINED,
   type Value,
 } from "../values/value.ts";
-import { asAggregate, entriesOf, inOrder, itemsOf, placesOf, stabilise } from "./aggregates.ts";
-import { branch } from "./branches.ts";
+import { asAggregate, copyOf, entriesOf, inOrder, itemsOf, placesOf, stabilise } from "./aggregates.ts";
+import { branch, eachSide } from "./branches.ts";
+import { merged } from "./choices.ts";
 import type { Frame } from "./frame.ts";
 import { memberOf } from "./members.ts";
 import { Element } from "./memory.ts";
+import type { Pass } from "./pass.ts";
 import { unsupported } from "./unsupported.ts";
 import { create } from "./variables.ts";
 
-/** What is wanted of an expression. Minifiers write an `if` as `a && b()`, whose sides have no common type. */
-type Use = "value" | "test" | "effect";
+/** What is wanted of an expression. Minifiers write an `if` as `a && b()`, whose sides have no common type. Only "sides" can give an `Either`. */
+type Use = "value" | "sides" | "test" | "effect";
 
 export function evaluate(frame: Frame, node: Ast.AnyNode, use: Use = "value"): Value {
   const { pass } = frame;
   return pass.at(node, () => {
     const found = translate(frame, node, use);
     const value = found.is === "scalar" ? pass.refine(found) : found;
-    return use === "test" ? truthOf(value) : value;
+    if (use === "test") return eachSide(pass, [value], ([side]) => truthOf(side));
+    return use === "value" ? merged(pass, value) : value;
   });
 }
 
@@ -81,7 +84,7 @@ function placeOf(frame: Frame, node: Ast.AnyNode): Place {
       );
     }
     if (node.type === "Identifier") throw freeName(frame, node.name);
-    if (node.type !== "MemberExpression") return fixed(evaluate(frame, node));
+    if (node.type !== "MemberExpression") return fixed(evaluate(frame, node, "sides"));
     // Tools write an imported name as a field of a name of their own.
     if (
       /^(__vi|_\w*WEBPACK|import_|\w+_\d+\.\w+$)/.test(path ?? "") &&
@@ -93,14 +96,30 @@ function placeOf(frame: Frame, node: Ast.AnyNode): Place {
     const owner = placeOf(frame, node.object);
     const readOwner = (): Value => pass.at(node.object, () => owner.read());
     const keyed = (): Value =>
-      node.computed ? evaluate(frame, node.property) : fromHost(keyOf(node.property, false));
+      node.computed ? evaluate(frame, node.property, "sides") : fromHost(keyOf(node.property, false));
     if (owner instanceof Element) {
-      const key = keyed();
+      const key = merged(pass, keyed());
       return owner.member(key) ?? memberOf(pass, readOwner(), key);
     }
-    const [object, key] = inOrder(pass, [readOwner, keyed]);
-    return node.optional && isNullish(object) ? fixed(UNDEFINED) : memberOf(pass, object, key);
+    return placeAmong(pass, inOrder(pass, [readOwner, keyed]), ([object, key]) =>
+      node.optional && isNullish(object) ? fixed(UNDEFINED) : memberOf(pass, object, key),
+    );
   });
+}
+
+/** The place that some values name, which may depend on the side of an `Either` among them. */
+function placeAmong(pass: Pass, given: readonly Value[], find: (values: readonly Value[]) => Place): Place {
+  if (!given.some(({ is }) => is === "either")) return find(given);
+  const values = given.map((value) => stabilise(pass, value));
+  return {
+    read: () => eachSide(pass, values, (sides) => find(sides).read()),
+    write: (value) => eachSide(pass, values, (sides) => put(find(sides), value), false),
+  };
+}
+
+function put(place: Place, value: Value): Value {
+  place.write(value);
+  return value;
 }
 
 function isNullish(value: Value): boolean {
@@ -183,10 +202,10 @@ function fieldsOf({ pass }: Frame, value: Value): [string, Value][] {
   return entriesOf(object);
 }
 
-/** Arguments or items, with those that are spread. */
+/** Arguments or items, with those that are spread. Any may be an `Either`. */
 function listOf(frame: Frame, nodes: readonly (Ast.AnyNode | null)[]): Value[] {
   const steps = nodes.map((node) => () => {
-    if (node?.type !== "SpreadElement") return node ? evaluate(frame, node) : UNDEFINED;
+    if (node?.type !== "SpreadElement") return node ? evaluate(frame, node, "sides") : UNDEFINED;
     return aggregate("tuple", itemsOf(frame.pass, evaluate(frame, node.argument)).entries());
   });
   return inOrder(frame.pass, steps).flatMap((value, index) =>
@@ -214,6 +233,27 @@ function objectOf(frame: Frame, { properties }: Ast.ObjectExpression): Value {
   return create(frame.pass, frame.pass.here, "object", new Map(entries));
 }
 
+function isNewObject(node: Ast.Expression): boolean {
+  if (node.type === "ConditionalExpression")
+    return isNewObject(node.consequent) && isNewObject(node.alternate);
+  return node.type === "ObjectExpression" || node.type === "ArrayExpression";
+}
+
+function conditional(frame: Frame, node: Ast.ConditionalExpression, use: Use): Value {
+  const { pass } = frame;
+  // Nothing else refers to a new object, so one that has the fields of either side may be changed.
+  const isNew = isNewObject(node);
+  const side = (each: Ast.Expression) => (): Value => {
+    const value = evaluate(frame, each, use);
+    return isNew && value.is === "aggregate" ? copyOf(value.shape, entriesOf(value)) : value;
+  };
+  const sides = [side(node.consequent), side(node.alternate)];
+  const result = branch(pass, test(frame, node.test), sides, use !== "effect");
+  return isNew && result.is === "aggregate"
+    ? create(pass, pass.here, result.shape, entriesOf(result))
+    : result;
+}
+
 /** `left && right` and its kin. */
 function logical(frame: Frame, sign: string, left: Value, right: () => Value, use: Use): Value {
   if (sign === "??") return isNullish(left) ? right() : left;
@@ -232,24 +272,30 @@ function assignment(frame: Frame, { operator, left, right }: Ast.AssignmentExpre
     return value;
   }
   const place = placeOf(frame, left);
-  const put = (value: Value): Value => {
+  const store = (value: Value): Value => {
     const result = use === "effect" ? value : stabilise(pass, value);
-    place.write(result);
+    // A variable can hold an `Either`, and an element or a field cannot.
+    if (left.type === "Identifier") place.write(result);
+    else eachSide(pass, [result], ([side]) => put(place, side), false);
     return result;
   };
   const sign = operator.slice(0, -1);
-  const [old, given] = [(): Value => place.read(), (): Value => evaluate(frame, right)];
-  if (sign === "") return put(given());
+  const [old, given] = [
+    (): Value => merged(pass, place.read()),
+    (): Value => evaluate(frame, right, "sides"),
+  ];
+  if (sign === "") return store(given());
   if (["&&", "||", "??"].includes(sign))
-    return logical(frame, sign, old(), () => put(given()), use === "test" ? "value" : use);
-  const [a, b] = inOrder(pass, [old, given]);
-  return put(binary(pass, sign as Ast.BinaryOperator, a, b));
+    return logical(frame, sign, old(), () => store(given()), use === "test" ? "value" : use);
+  const operands = inOrder(pass, [old, given]);
+  return store(eachSide(pass, operands, ([a, b]) => binary(pass, sign as Ast.BinaryOperator, a, b)));
 }
 
 function update(frame: Frame, { operator, argument, prefix }: Ast.UpdateExpression, use: Use): Value {
   const { pass } = frame;
   const place = placeOf(frame, argument);
-  const old = use === "effect" || prefix ? place.read() : stabilise(pass, place.read());
+  const now = merged(pass, place.read());
+  const old = use === "effect" || prefix ? now : stabilise(pass, now);
   const sum = binary(pass, operator[0] as "+" | "-", old, constant(isBig(old) ? 1n : 1));
   const next = use !== "effect" && prefix ? pass.stable(sum) : sum;
   place.write(next);
@@ -266,11 +312,16 @@ function call(frame: Frame, node: Ast.CallExpression, use: Use): Value {
     const inner = evaluate(frame, list[0]);
     if (inner.is === "callable") return inner;
   }
-  const fn = evaluate(frame, callee);
-  if (node.optional && isNullish(fn)) return UNDEFINED;
-  if (fn.is === "callable") return fn.call(listOf(frame, list), use !== "effect");
-  if (fn.is !== "host" || typeof fn.value !== "function") throw misfit("a function", fn);
-  return frame.callHost(fn.value, listOf(frame, list), use !== "effect");
+  const isUsed = use !== "effect";
+  const apply = (fn: Value): Value => {
+    if (node.optional && isNullish(fn)) return UNDEFINED;
+    if (fn.is !== "callable" && (fn.is !== "host" || typeof fn.value !== "function"))
+      throw misfit("a function", fn);
+    const run = (args: readonly Value[]): Value =>
+      fn.is === "callable" ? fn.call(args, isUsed) : frame.callHost(fn.value, args, isUsed);
+    return eachSide(frame.pass, listOf(frame, list), run, isUsed);
+  };
+  return eachSide(frame.pass, [evaluate(frame, callee, "sides")], ([fn]) => apply(fn), isUsed);
 }
 
 function translate(frame: Frame, node: Ast.AnyNode, use: Use): Value {
@@ -279,21 +330,28 @@ function translate(frame: Frame, node: Ast.AnyNode, use: Use): Value {
     case "Literal":
       if (node.regex) throw unsupported(node);
       return fromHost(node.value);
-    case "TemplateLiteral": {
-      const values = listOf(frame, node.expressions);
-      const parts = node.quasis.flatMap((quasi, index) => [
-        fromHost(quasi.value.cooked),
-        ...values.slice(index, index + 1),
-      ]);
-      return parts.length === 1 ? parts[0] : { is: "text", parts };
-    }
+    case "TemplateLiteral":
+      return eachSide(pass, listOf(frame, node.expressions), (values) => {
+        const parts = node.quasis.flatMap((quasi, index) => [
+          fromHost(quasi.value.cooked),
+          ...values.slice(index, index + 1),
+        ]);
+        return parts.length === 1 ? parts[0] : { is: "text", parts };
+      });
     case "Identifier":
     case "MemberExpression":
       return placeOf(frame, node).read();
     case "ChainExpression":
       return evaluate(frame, node.expression, use);
     case "ArrayExpression":
-      return create(pass, pass.here, "tuple", listOf(frame, node.elements).entries());
+      return create(
+        pass,
+        pass.here,
+        "tuple",
+        listOf(frame, node.elements)
+          .map((item) => merged(pass, item))
+          .entries(),
+      );
     case "ObjectExpression":
       return objectOf(frame, node);
     case "ArrowFunctionExpression":
@@ -302,30 +360,30 @@ function translate(frame: Frame, node: Ast.AnyNode, use: Use): Value {
     case "SequenceExpression":
       for (const each of node.expressions.slice(0, -1)) evaluate(frame, each, "effect");
       return evaluate(frame, node.expressions.at(-1) as Ast.Expression, use);
-    case "ConditionalExpression": {
-      const side = (each: Ast.Expression) => (): Value => evaluate(frame, each, use);
-      return branch(
-        pass,
-        test(frame, node.test),
-        [side(node.consequent), side(node.alternate)],
-        use !== "effect",
-      );
-    }
+    case "ConditionalExpression":
+      return conditional(frame, node, use);
     case "LogicalExpression": {
-      const left = evaluate(frame, node.left, use === "value" || node.operator === "??" ? "value" : "test");
+      const left = evaluate(
+        frame,
+        node.left,
+        (use === "test" || use === "effect") && node.operator !== "??" ? "test" : "value",
+      );
       return logical(frame, node.operator, left, () => evaluate(frame, node.right, use), use);
     }
-    case "BinaryExpression": {
-      const [a, b] = listOf(frame, [node.left, node.right]);
-      return operate(pass, node.operator, a, b);
-    }
-    case "UnaryExpression":
-      if (node.operator === "!")
-        return use === "effect" ? evaluate(frame, node.argument, use) : not(test(frame, node.argument));
-      if (node.operator === "typeof" || node.operator === "delete") throw unsupported(node);
-      if (node.operator !== "void") return unary(pass, node.operator, evaluate(frame, node.argument));
-      evaluate(frame, node.argument, "effect");
+    case "BinaryExpression":
+      return eachSide(pass, listOf(frame, [node.left, node.right]), ([a, b]) =>
+        operate(pass, node.operator, a, b),
+      );
+    case "UnaryExpression": {
+      const { operator, argument } = node;
+      if (operator === "!")
+        return use === "effect" ? evaluate(frame, argument, use) : not(test(frame, argument));
+      if (operator === "typeof" || operator === "delete") throw unsupported(node);
+      if (operator !== "void")
+        return eachSide(pass, [evaluate(frame, argument, "sides")], ([side]) => unary(pass, operator, side));
+      evaluate(frame, argument, "effect");
       return UNDEFINED;
+    }
     case "AssignmentExpression":
       return assignment(frame, node, use);
     case "UpdateExpression":

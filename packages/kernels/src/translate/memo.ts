@@ -19,6 +19,10 @@ export class Memo implements History {
   readonly carried = new Map<Memo, ScalarType>();
   /** How often each of those has been bounded by the number of turns. */
   readonly bounded = new Map<Memo, number>();
+  /** For a `?:` of objects, the first pass that met it. */
+  firstPass: object | undefined = undefined;
+  /** For what uses an `Either`, whether all threads must run the same copy of it. */
+  isTogether = false;
   readonly #children = new Map<unknown, Memo>();
 
   child(key: unknown): Memo {

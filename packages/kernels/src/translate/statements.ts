@@ -193,7 +193,13 @@ function translateStatement(frame: Frame, node: Ast.AnyNode, names: readonly str
         if (node.kind.endsWith("using"))
           throw new Refusal("A kernel has nothing to dispose of. Write const.");
         for (const { id, init } of node.declarations) {
-          if (init) initialise(frame, node.kind, id, evaluate(frame, init));
+          if (init)
+            initialise(
+              frame,
+              node.kind,
+              id,
+              evaluate(frame, init, id.type === "Identifier" ? "sides" : "value"),
+            );
           else if (node.kind !== "var" && !frame.scope.own((id as Ast.Identifier).name)) declare(frame, id);
         }
         return;

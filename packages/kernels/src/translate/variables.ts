@@ -18,6 +18,7 @@ import {
   noteCopy,
   stabilise,
 } from "./aggregates.ts";
+import { merged } from "./choices.ts";
 import { drift } from "./drifts.ts";
 import { SET, UNSET } from "./facts.ts";
 import type { Line } from "./lines.ts";
@@ -78,8 +79,9 @@ export class Storage implements Place {
     );
   }
 
-  write(given: Value): void {
+  write(any: Value): void {
     const [pass, memo] = [this.#pass, this.#memo];
+    const given = merged(pass, any);
     pass.facts?.set(this.#name, SET);
     const whole = asAggregate(pass, stabilise(pass, given.is === "scalar" ? UNDEFINED : given));
     const old = memo.type || memo.layout || this.#only ? this.#sample() : undefined;
@@ -213,6 +215,6 @@ export function create(
     };
     fields.set(`${key}`, { read: () => field.read(), write });
   }
-  const created: Aggregate = { is: "aggregate", shape, fields, history: memo };
+  const created: Aggregate = { is: "aggregate", shape, fields, history: memo, block: pass.block };
   return created;
 }

@@ -119,6 +119,11 @@ function wholeOrPlain(range: Range, minusZero: boolean, nonFinite: boolean): Num
   return fits(range, WIDEST) ? whole(range, minusZero, nonFinite) : float("plain", true);
 }
 
+export function canJoin(a: ScalarType, b: ScalarType): boolean {
+  if (a.kind === "address" && b.kind === "address") return a.element === b.element;
+  return describeType(a) === describeType(b);
+}
+
 /** The type of what may be either. */
 export function join(a: ScalarType, b: ScalarType): ScalarType {
   if (a.kind === "whole" && b.kind === "whole")

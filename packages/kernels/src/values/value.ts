@@ -73,6 +73,8 @@ export interface Aggregate {
   readonly shape: "tuple" | "object" | "memory" | "ndarray";
   readonly fields: ReadonlyMap<string, Place>;
   readonly history?: History;
+  /** The lines that declare the fields of an object that has a history. */
+  readonly block?: { readonly isOpen: boolean };
   /** What a refusal calls it, if its shape would say too little. */
   readonly label?: string;
 }
@@ -98,7 +100,17 @@ export interface Callable {
   call(args: readonly Value[], isUsed: boolean): Value;
 }
 
-export type Value = Scalar | Aggregate | Host | Text | Callable;
+/**
+ * A `?:` whose sides no one value can stand for, such as two strings. Minifiers make one of `c ? f(a) : f(b)`, so what
+ * uses it is translated once for each side. All its parts are stable.
+ */
+export interface Either {
+  readonly is: "either";
+  readonly test: Scalar;
+  readonly sides: readonly Value[];
+}
+
+export type Value = Scalar | Aggregate | Host | Text | Callable | Either;
 
 export const UNDEFINED: Host = { is: "host", value: undefined };
 

@@ -96,6 +96,20 @@ function statements(t: Thread, x: { readonly [index: number]: number }, out: Mem
   if (total < Infinity) out[i] = total + chosen;
 }
 
+const sides = kernel(signature, (t, x, out) => {
+  const i = t.index.x;
+  const ends = (m: ArrayLike<number>) => m[0] + m[m.length - 1];
+  const grow = (box: { size: number }) => (box.size *= 10);
+  const [bytes, small, large] = [t.local("u8", 2), { size: 1 }, { size: 2 }];
+  bytes[1] = i;
+  if (i < 4) grow(small);
+  else grow(large);
+  out[i] =
+    (i & 1 ? ends(x) : ends(bytes)) +
+    (i > 5 ? Number(i > 6) : Number(100n)) +
+    small.size * large.size * small.size;
+});
+
 const stray = kernel(
   signature,
   (t, x, out) => {
@@ -130,15 +144,17 @@ const refused = kernel(signature, (t, x, out) => {
 export function results(): Record<string, unknown> {
   const gpu = Device.get();
   const plain = kernel(signature, statements, { uses: () => ({ SETTINGS }) });
-  const all = Object.entries({ smooth, inner, plain, stray, peeking, refused }).map(([name, definition]) => {
-    const [x, out] = [gpu.from(Float32Array.of(1, 2, 4, 8, 16, 32, 3, 5)), gpu.zeros("f64", SIZE)];
-    try {
-      definition.loadSync(gpu).launch({ grid: 1, block: SIZE }, x, out);
-      return [name, [...out.readSync()]];
-    } catch (error) {
-      return [name, (error as Error).message];
-    }
-  });
+  const all = Object.entries({ smooth, inner, plain, sides, stray, peeking, refused }).map(
+    ([name, definition]) => {
+      const [x, out] = [gpu.from(Float32Array.of(1, 2, 4, 8, 16, 32, 3, 5)), gpu.zeros("f64", SIZE)];
+      try {
+        definition.loadSync(gpu).launch({ grid: 1, block: SIZE }, x, out);
+        return [name, [...out.readSync()]];
+      } catch (error) {
+        return [name, (error as Error).message];
+      }
+    },
+  );
   return Object.fromEntries(all);
 }
 

@@ -135,8 +135,10 @@ export class Expressions {
       using("object", ({ text }) => `{ ...${text}, z: (${text}.x = ${next()}) }.${dice.pick(["x", "z"])}`),
       4,
       using("helper", ({ text, parameters = [] }) => {
-        const memory = this.find("num", "memory")?.text;
-        const object = this.find("num", "object")?.text ?? "{ x: 1, y: 2 }";
+        const oneOf = (write: () => string | undefined) =>
+          dice.below(4) ? write() : `${this.leaf("bool")} ? ${write()} : ${write()}`;
+        const memory = oneOf(() => this.find("num", "memory")?.text);
+        const object = oneOf(() => this.find("num", "object")?.text ?? "{ x: 1, y: 2 }");
         const args = parameters.map((each) => this.of(each, depth - 1));
         return `${text}(t, zero, numbers, bigints, ${memory}, ${object}, ${args.join(", ")})`;
       }),
@@ -172,6 +174,11 @@ export class Expressions {
       () =>
         `t.${dice.pick(["i8", "u8", "i16", "u16", "i32", "u32"])}(${this.of(dice.pick(KINDS), depth - 1)})`,
       () => `t.popCount(${n()})`,
+      // A minifier makes one call of the two.
+      () => {
+        const call = () => `t.i16(${this.of(dice.pick(KINDS), depth - 1)})`;
+        return `(${this.of("bool", depth - 1)} ? ${call()} : ${call()})`;
+      },
       () => `t.${dice.pick(["index", "threadIdx", "blockDim", "gridSize"])}.${dice.pick(["x", "y"])}`,
       () => {
         const type = dice.pick(["u8", "i16", "i32", "u32"]);
