@@ -97,13 +97,11 @@ function isMisfit(operand: Operand, type: NumberType): boolean {
   return (typeof operand === "number" || typeof operand === "bigint") && !fits(operand, type);
 }
 
-let mixedOrder: ScalarFunction | undefined;
-
 /** -1, 0 or 1 as a signed array's elements are below, at or above a `u64` one's. No type holds both exactly. */
 function orderOf(subject: string, signed: NDArray, unsigned: NDArray): NDArray {
   const code = "$0 < 0 || (unsigned long long)$0 < $1 ? -1 : (unsigned long long)$0 > $1";
-  mixedOrder ??= defineFunction("compare", TYPES.i8, code, { cost: 4 });
-  return apply(subject, mixedOrder, [TYPES.i64, TYPES.u64], [signed, unsigned]);
+  const order = defineFunction("compare", TYPES.i8, code, { cost: 4 });
+  return apply(subject, order, [TYPES.i64, TYPES.u64], [signed, unsigned]);
 }
 
 function comparison(name: OperationName): Comparison {

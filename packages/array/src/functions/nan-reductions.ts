@@ -1,5 +1,5 @@
 // Reductions that pass over NaN.
-import { defineFunction, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { defineFunction, TYPES } from "@cuda-node/kernels/internal";
 import {
   accumulating,
   type Divided,
@@ -79,16 +79,11 @@ export function nanmin<T extends DType>(x: NDArray<T>, options?: ReduceOptions):
   return extreme("min", x, alongOf("nanmin", x, options));
 }
 
-const checks = new Map<string, ScalarFunction>();
-
 function placeOfExtreme(name: "argmax" | "argmin", x: NDArray, along: Along): NDArray<"i64"> {
   const { subject } = along;
-  const check =
-    checks.get(subject) ??
-    defineFunction(subject, TYPES.i64, "$1 ? ($fault.raise(0, 0), 0ll) : $0", {
-      fault: `${subject}: all the elements of a slice are NaN.`,
-    });
-  checks.set(subject, check);
+  const check = defineFunction(subject, TYPES.i64, "$1 ? ($fault.raise(0, 0), 0ll) : $0", {
+    fault: `${subject}: all the elements of a slice are NaN.`,
+  });
   const place = reduce(name, contenders(x, name === "argmax"), x.elementType, along);
   return apply(subject, check, [TYPES.i64, TYPES.bool], [place, reduce("prod", isnan(x), TYPES.bool, along)]);
 }

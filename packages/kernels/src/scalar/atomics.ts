@@ -32,15 +32,10 @@ function codeFor(name: AtomicName, type: NumberType): string {
   return loaded(type, `cn_atomic_update<${word}>($0, ${update})`);
 }
 
-const atomics = new Map<string, ScalarFunction>();
-
 /**
  * Combines a value with the element at the address `$0`, which other threads change too, and gives the old one.
  * Complex numbers can only be added, and give nothing.
  */
 export function atomic(name: AtomicName, type: NumberType): ScalarFunction {
-  const key = `${name} ${type.name}`;
-  const found = atomics.get(key) ?? defineFunction(name, type, codeFor(name, type));
-  atomics.set(key, found);
-  return found;
+  return defineFunction(name, type, codeFor(name, type));
 }

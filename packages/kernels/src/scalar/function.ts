@@ -24,21 +24,34 @@ export interface ScalarFunction {
 }
 
 let count = 0;
+const NO_LIBRARY: Library = {};
+const defined = new WeakMap<Library, Map<string, ScalarFunction>>();
 
-/** Call it once for each function: two calls make two functions, whose kernels are planned apart. */
+/** The same arguments give the same function, so that its kernels are planned once. */
 export function defineFunction(
   name: string,
   result: NumberType,
   code: string,
   { cost = 1, library, fault }: { cost?: number; library?: Library; fault?: string | readonly string[] } = {},
 ): ScalarFunction {
-  return {
-    id: count++,
-    name,
-    result,
-    cost,
-    code,
-    library,
-    fault: typeof fault === "string" ? [fault] : fault,
-  };
+  let functions = defined.get(library ?? NO_LIBRARY);
+  if (functions === undefined) {
+    functions = new Map();
+    defined.set(library ?? NO_LIBRARY, functions);
+  }
+  const key = `${name}\n${result.name}\n${code}\n${fault}`;
+  let found = functions.get(key);
+  if (found === undefined) {
+    found = {
+      id: count++,
+      name,
+      result,
+      cost,
+      code,
+      library,
+      fault: typeof fault === "string" ? [fault] : fault,
+    };
+    functions.set(key, found);
+  }
+  return found;
 }

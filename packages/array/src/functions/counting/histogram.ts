@@ -47,13 +47,9 @@ const CHECKS = {
   ],
 };
 
-const checks = new Map<string, ScalarFunction>();
-
 function check(name: keyof typeof CHECKS, type: NumberType): ScalarFunction {
-  const [[code, fault], key] = [CHECKS[name], `${name} ${type.name}`];
-  const found = checks.get(key) ?? defineFunction(SUBJECT, type, code, { fault });
-  checks.set(key, found);
-  return found;
+  const [code, fault] = CHECKS[name];
+  return defineFunction(SUBJECT, type, code, { fault });
 }
 
 function inOrder(name: "rising" | "apart", edges: NDArray): NDArray {

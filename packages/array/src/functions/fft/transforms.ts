@@ -1,5 +1,5 @@
 import { checkChoice, checkInteger, checkOptions, misuse } from "@cuda-node/core/extend";
-import { defineFunction, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { defineFunction, TYPES } from "@cuda-node/kernels/internal";
 import { type ComplexOf, type DType, divided, promote, type RealOf } from "../../array/dtypes.ts";
 import { checkArray, type NDArray } from "../../array/ndarray.ts";
 import { apply, cast } from "../../array/operands.ts";
@@ -106,13 +106,11 @@ function transform(
   return scaled;
 }
 
-const scalings: ScalarFunction[] = [];
-
 /** A product of complex numbers would make NaN of an infinity's other part. */
 function scaledBy(x: NDArray, factor: number): NDArray {
   const type = x.elementType;
-  scalings[type.id] ??= defineFunction("scale", type, `${type.value}{$0.re * $1, $0.im * $1}`, { cost: 2 });
-  return apply("fft", scalings[type.id], [type, TYPES[type.real]], [x, factor]);
+  const scale = defineFunction("scale", type, `${type.value}{$0.re * $1, $0.im * $1}`, { cost: 2 });
+  return apply("fft", scale, [type, TYPES[type.real]], [x, factor]);
 }
 
 function alongOne(name: string, isInverse: boolean, real?: Kind["real"]) {

@@ -1,6 +1,6 @@
 // Reads NumPy's indices, and works out which elements of an array they select.
 import { checkOptions, describe, misuse } from "@cuda-node/core/extend";
-import { defineFunction, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { defineFunction, TYPES } from "@cuda-node/kernels/internal";
 import { checkSameDevice, NDArray } from "../../array/ndarray.ts";
 import { apply } from "../../array/operands.ts";
 import { broadcastTwo, checkSize, formatShape } from "../../array/shapes.ts";
@@ -125,8 +125,6 @@ template <class T> __device__ long long cn_checked_index(T index, long long exte
 }`,
 };
 
-const checks = new Map<string, ScalarFunction>();
-
 /** Indices along an axis, with negative ones counted from its end. One out of range rejects what depends on it. */
 export function checkedIndices(subject: string, x: NDArray, given: unknown, extent: number): NDArray<"i64"> {
   if (!(given instanceof NDArray)) {
@@ -149,14 +147,11 @@ export function checkedIndices(subject: string, x: NDArray, given: unknown, exte
   }
   if (extent === 0 && given.size > 0)
     throw new RangeError(`${subject}: an axis of 0 has no elements to index.`);
-  const check =
-    checks.get(subject) ??
-    defineFunction(subject, TYPES.i64, "cn_checked_index($0, $1, $fault)", {
-      cost: 4,
-      library: CHECKS,
-      fault: outOfRange(subject, "{1}", "{2}"),
-    });
-  checks.set(subject, check);
+  const check = defineFunction(subject, TYPES.i64, "cn_checked_index($0, $1, $fault)", {
+    cost: 4,
+    library: CHECKS,
+    fault: outOfRange(subject, "{1}", "{2}"),
+  });
   return apply(subject, check, [given.elementType, TYPES.i64], [given, extent]);
 }
 

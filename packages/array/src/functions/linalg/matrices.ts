@@ -1,5 +1,5 @@
 // What the functions of stacks of matrices have in common: their checks, and their faults.
-import { defineFunction, type NumberType, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { defineFunction, type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import { divided } from "../../array/dtypes.ts";
 import { checkArray, type NDArray } from "../../array/ndarray.ts";
 import { apply, cast } from "../../array/operands.ts";
@@ -65,8 +65,6 @@ export function identitiesFor(subject: string, x: NDArray, rows: number, columns
   return cast(subject, equal(row, counting(x.engine, [columns])), x.elementType);
 }
 
-const guards = new Map<string, ScalarFunction>();
-
 /**
  * The same values, which reject their readers where `failed` is not zero. That has an element for each matrix,
  * and the first axes of `x`.
@@ -74,10 +72,7 @@ const guards = new Map<string, ScalarFunction>();
 export function guarded(subject: string, problem: string, failed: NDArray, x: NDArray): NDArray {
   const type = x.elementType;
   const fault = `${subject}: ${failed.ndim === 0 ? "the matrix" : "matrix {1} of the stack"} ${problem}.`;
-  const key = `${type.name} ${fault}`;
-  const guard =
-    guards.get(key) ?? defineFunction("checked", type, "($1 ? $fault.raise($2, 0) : (void)0, $0)", { fault });
-  guards.set(key, guard);
+  const guard = defineFunction("checked", type, "($1 ? $fault.raise($2, 0) : (void)0, $0)", { fault });
   const shape = x.shape.map((size, axis) => (axis < failed.ndim ? size : 1));
   const operands =
     failed.ndim === 0 ? [x, failed, 0] : [x, reshape(failed, shape), counting(x.engine, shape)];

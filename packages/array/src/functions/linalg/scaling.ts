@@ -1,6 +1,6 @@
 // Keeps the numbers in a factoring away from the ends of their type's range. cuSOLVER and cuBLAS multiply by a pivot's
 // reciprocal, which a tiny one lacks, and any elimination overflows on the largest numbers. A power of two rounds nothing.
-import { defineFunction, type NumberType, type ScalarFunction, TYPES } from "@cuda-node/kernels/internal";
+import { defineFunction, type NumberType, TYPES } from "@cuda-node/kernels/internal";
 import type { NDArray } from "../../array/ndarray.ts";
 import { apply, type Operand } from "../../array/operands.ts";
 import { ALGEBRA, safeExponents } from "../../primitives/matrices/algebra.ts";
@@ -12,13 +12,10 @@ import { max } from "../reductions.ts";
 import { diagonal, expandDims } from "../views.ts";
 
 const { i32 } = TYPES;
-const functions = new Map<string, ScalarFunction>();
 
 function call(name: string, result: NumberType, types: NumberType[], operands: Operand[]): NDArray {
-  const key = `${name} ${result.name}`;
   const code = `cn_${name}(${types.map((_, at) => `$${at}`).join(", ")})`;
-  const fn = functions.get(key) ?? defineFunction(name, result, code, { cost: 4, library: ALGEBRA });
-  functions.set(key, fn);
+  const fn = defineFunction(name, result, code, { cost: 4, library: ALGEBRA });
   return apply("linalg", fn, types, operands);
 }
 

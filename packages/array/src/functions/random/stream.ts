@@ -23,18 +23,13 @@ export function below(range: number | bigint): Sampler {
 /** What a parameter must be, in words, on the host, and in C++ with `$0` for it. */
 export type Rule = readonly [wanted: string, test: (value: number) => boolean, code: string];
 
-const functions = new Map<string, ScalarFunction>();
-
-function once(
+function randomFunction(
   name: string,
   result: NumberType,
   code: string,
   more: { cost?: number; fault?: string },
 ): ScalarFunction {
-  const key = `${result.name} ${code} ${more.fault}`;
-  const found = functions.get(key) ?? defineFunction(name, result, code, { ...more, library: RANDOM });
-  functions.set(key, found);
-  return found;
+  return defineFunction(name, result, code, { ...more, library: RANDOM });
 }
 
 /** A parameter that keeps its rule. An array that does not is a fault, and counts as zero meanwhile. */
@@ -49,7 +44,7 @@ export function checkParameter(
     given.elementType.kind !== "complex" &&
     (type.kind === "float" || given.elementType.isInteger)
   ) {
-    const check = once("check", type, `${code} ? $0 : ($fault.raise(0, 0), 0)`, {
+    const check = randomFunction("check", type, `${code} ? $0 : ($fault.raise(0, 0), 0)`, {
       fault: `${subject} needs ${wanted}.`,
     });
     return apply(subject, check, type, [given]);
@@ -86,6 +81,6 @@ export class RandomStream {
       this.#key,
       ...parameters.map(([value]) => value),
     ];
-    return apply(subject, once(subject, result, code, { cost }), types, operands);
+    return apply(subject, randomFunction(subject, result, code, { cost }), types, operands);
   }
 }

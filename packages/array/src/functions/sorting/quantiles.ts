@@ -66,14 +66,8 @@ __device__ inline cn_complex<double> cn_halfway(cn_complex<double> a, cn_complex
 }`,
 };
 
-const functions = new Map<string, ScalarFunction>();
-
 function scalarFunction(result: DType, code: string, fault?: string): ScalarFunction {
-  const key = `${result} ${code} ${fault}`;
-  const found =
-    functions.get(key) ?? defineFunction("quantile", TYPES[result], code, { cost: 6, library: PARTS, fault });
-  functions.set(key, found);
-  return found;
+  return defineFunction("quantile", TYPES[result], code, { cost: 6, library: PARTS, fault });
 }
 
 function checkFractions(subject: string, x: NDArray, q: unknown): number | NDArray {

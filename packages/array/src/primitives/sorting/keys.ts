@@ -73,16 +73,10 @@ export function complexKey(type: NumberType, value: string, major: boolean): str
   return `cn_complex_key<${orderParameters(TYPES[type.real])}>(${value}, ${major})`;
 }
 
-const complexKeys = new Map<NumberType, ScalarFunction[]>();
-
 /** The `u64` keys by which to sort complex numbers, one after another. */
 export function keysOfComplex(type: NumberType): ScalarFunction[] {
   const [minor, major] = [false, true].map((isMajor) => complexKey(type, "$0", isMajor));
-  const found =
-    complexKeys.get(type) ??
-    (type.size === 8 ? [`(unsigned long long)${major} << 32 | ${minor}`] : [minor, major]).map((code) =>
-      defineFunction("key", TYPES.u64, code, { cost: 20, library: KEYS }),
-    );
-  complexKeys.set(type, found);
-  return found;
+  return (type.size === 8 ? [`(unsigned long long)${major} << 32 | ${minor}`] : [minor, major]).map((code) =>
+    defineFunction("key", TYPES.u64, code, { cost: 20, library: KEYS }),
+  );
 }
