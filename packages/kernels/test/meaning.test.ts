@@ -30,6 +30,8 @@ const PROGRAMS = {
     "const v = n > 2 ? 1e-60 : t.f32(0); out[0] = Boolean(v); out[1] = Number.isInteger(v);",
   "bigints past 128 bits keep their low bits":
     "const a = BigInt(n & 3) + 1n; out[0] = Number(BigInt.asIntN(8, ((a << 200n) + 5n - (1n << 200n)) & 0xffn));",
+  "a negated product of two 64-bit numbers has a remainder":
+    "const a = t.u64(n); out[0] = Number(-a * (a - 1n & 0xffffffffffffffffn) % 1000003n); out[1] = Number(-a / 7n % 99n);",
   "a loose comparison of constants leaves out dead code":
     "const N = 3; if (N != 3) out[0] = [1][4]; out[1] = N == 3n;",
   "a switch falls through, with its default in the middle":

@@ -129,6 +129,9 @@ function onNumbers(pass: Pass, sign: BinaryOperator, a: Typed<NumberKind>, b: Ty
 
 function onBigints(pass: Pass, sign: BinaryOperator, a: Big, b: Big): Scalar {
   if (sign === ">>>") throw new Refusal("Bigints have no >>>. Write BigInt.asUintN(64, x) >> n.");
+  // Terser writes -(a * b % m) as -a * b % m, whose product may need one more bit.
+  if (a.negated !== undefined && (sign === "*" || sign === "/" || sign === "%"))
+    return unary(pass, "-", binary(pass, sign, a.negated, b));
   if (sign === "<<" || sign === ">>") return bigShift(pass, sign, a, b);
   return sign === "/" || sign === "%" ? bigDivide(pass, sign, a, b) : bigRing(sign as RingSign, a, b);
 }
@@ -175,7 +178,8 @@ export function operate(pass: Pass, sign: BinaryOperator, a: Value, b: Value): V
 export function unary(pass: Pass, sign: "-" | "+" | "~", value: Value): Scalar {
   const known = folded((x) => (sign === "-" ? -x : sign === "+" ? +x : ~x), [value]);
   if (known !== undefined) return known;
-  if (isBig(value) && sign !== "+") return binary(pass, "-", constant(sign === "-" ? 0n : -1n), value);
+  if (isBig(value) && sign === "-") return { ...binary(pass, "-", constant(0n), value), negated: value };
+  if (isBig(value) && sign === "~") return binary(pass, "-", constant(-1n), value);
   const number = asNumber(value);
   if (sign !== "-") return sign === "+" ? number : invert(number);
   return isWholeValue(number) ? negate(number) : floating([number], ([x]) => `(-${x})`, true);

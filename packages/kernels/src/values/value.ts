@@ -47,6 +47,8 @@ export interface Scalar {
   readonly offsets?: readonly (readonly [name: string, by: Range])[];
   /** The whole numbers that were divided, so that rounding the quotient can be an integer division. */
   readonly quotient?: readonly [Scalar, Scalar];
+  /** The bigint that it is the negative of. */
+  readonly negated?: Scalar;
   /** A `?:` whose sides differ in precision. Each is converted on its own, as if an `if` had been written. */
   readonly choice?: readonly [test: Scalar, Scalar, Scalar];
   /** For a boolean, what holds when it is false, and when it is true. */
