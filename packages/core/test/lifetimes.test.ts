@@ -53,6 +53,29 @@ test("a pinned source that is collected while its copy waits is still copied", a
   expect(sameBytes(await target.read(), pattern(1000))).toBe(true);
 });
 
+test.each(["allocPinned", "allocManaged"] as const)(
+  "the collector closes a buffer from %s once its array is forgotten too",
+  async (allocate) => {
+    const gpu = Device.get();
+    await collectGarbage();
+    const before = gpu.memoryInfo().unclosed;
+    const arrays = [gpu[allocate]("u32", 10).array.fill(7)];
+    await collectGarbage();
+    expect([gpu.memoryInfo().unclosed - before, arrays[0][9]]).toEqual([40, 7]);
+    arrays.length = 0;
+    await collectGarbage();
+    expect(gpu.memoryInfo().unclosed).toBe(before);
+  },
+);
+
+test("transferring a pinned buffer's array leaves the buffer its contents", async () => {
+  using pinned = Device.get().allocPinned("u32", 10);
+  const { array } = pinned;
+  array.set(pattern(10));
+  const moved = structuredClone(array, { transfer: [array.buffer] });
+  expect([moved, await pinned.read()]).toEqual([pattern(10), pattern(10)]);
+});
+
 test("the collector closes forgotten buffers, but not one that a view still uses", async () => {
   const gpu = Device.get();
   await collectGarbage();
@@ -109,11 +132,9 @@ test("out of memory gives the sizes, points to `using`, and leaves the device wo
 test("where the runtime forbids external buffers, only `array` is refused", async () => {
   const gpu = Device.get();
   const { addon } = await import("@cuda-node/native/internal");
-  const { externalView } = await import("../src/backend/external-view.ts");
   vi.spyOn(addon(), "externalBuffer").mockImplementation(() => {
     throw new Error("External buffers are not allowed");
   });
-  vi.spyOn(gpu.context.port.services, "viewHost").mockImplementation(externalView);
   using pinned = gpu.allocPinned("u32", 3);
   pinned.write(pattern(3));
   expect(await pinned.read()).toEqual(pattern(3));

@@ -1,10 +1,12 @@
+import type { EmulatorOptions } from "@cuda-node/emulator";
 import type { Toolchain } from "@cuda-node/pathfinder";
 import { CudaError } from "../checks/errors.ts";
 import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
+import { emulatedView } from "./external-view.ts";
 import { nativeServices } from "./native-services.ts";
 import { bindingsProblem, pathfinder, requireBindings, requireEmulator } from "./packages.ts";
-import type { Bindings12, Bindings13, Driver, Major, Port } from "./port.ts";
+import type { Bindings12, Bindings13, Driver, Major, Port, Services } from "./port.ts";
 import { currentSettings, fixSettings } from "./settings.ts";
 import { startDriver } from "./start-driver.ts";
 
@@ -45,6 +47,16 @@ export function activeMajor(): Major {
   return choice.major;
 }
 
+function emulated(
+  bindings: Bindings13,
+  options: EmulatorOptions,
+): { driver: Bindings13; services: Services } {
+  const { driver, services } = requireEmulator().emulateWithServices(bindings, options);
+  const viewHost: Services["viewHost"] = (address, byteLength, unreachable) =>
+    emulatedView(services.hostBytes(address, byteLength), unreachable);
+  return { driver, services: { ...services, viewHost } };
+}
+
 /** The started driver. A failure fixes nothing, so a program can then turn to the emulator. */
 export function activePort(): Port {
   if (port !== undefined) return port;
@@ -53,7 +65,7 @@ export function activePort(): Port {
   const { emulate } = currentSettings();
   const bindings = requireBindings<Bindings13>(major, "driver");
   const below = emulate
-    ? requireEmulator().emulateWithServices(bindings, emulate)
+    ? emulated(bindings, emulate)
     : { driver: bindings, services: nativeServices(bindings) };
   const driver = fitToPort(major, below.driver);
   startDriver(driver);

@@ -15,3 +15,16 @@ export function externalView(address: bigint, byteLength: number, unreachable: (
     );
   }
 }
+
+/** What each emulated view shows. It must outlast the view's aliases, even if the emulator is reset. */
+const shown = new Set<Uint8Array>();
+
+/** The emulator keeps its own ArrayBuffer, so only a second one over the same bytes can be collected or detached. */
+export function emulatedView(bytes: Uint8Array, unreachable: () => void): HostView {
+  const view = externalView(addon().addressOf(bytes), bytes.byteLength, () => {
+    shown.delete(bytes);
+    unreachable();
+  });
+  shown.add(bytes);
+  return view;
+}

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { outcomeOf, SEEDS, start } from "./support.ts";
 
 const SMALL = { devices: [{ memory: 1000 }, { memory: 500 }] };
@@ -152,15 +152,12 @@ test.each([
   expect(outcomes).toEqual(["ILLEGAL_ADDRESS", "SUCCESS"]);
 });
 
-test("a host view is the memory itself, and revoking it keeps the contents", () => {
+test("the host's bytes are the memory itself, and device memory has none", () => {
   const { driver, services, launch, read } = start();
-  const [address, unreachable] = [driver.memAllocHost(4), vi.fn()];
-  const view = services.viewHost(address, 4, unreachable);
-  const array = new Int32Array(view.buffer);
-  array[0] = 5;
+  const address = driver.memAllocHost(4);
+  const bytes = services.hostBytes(address, 4);
+  bytes.set([5, 0, 0, 0]);
   launch("add", null, address, 2);
-  view.revoke();
-  view.revoke();
-  expect([array.length, unreachable.mock.calls.length, ...read(address)]).toEqual([0, 1, 7]);
-  expect(() => services.readHost(driver.memAlloc(4), new Uint8Array(4))).toThrow("is device memory");
+  expect([...read(address), ...bytes]).toEqual([7, 7, 0, 0, 0]);
+  expect(() => services.hostBytes(driver.memAlloc(4), 4)).toThrow("is device memory");
 });
