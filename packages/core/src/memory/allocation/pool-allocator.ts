@@ -37,23 +37,23 @@ export const quietTimeline = perContext(
 function releasedByPool(): void {}
 
 class PoolAllocation extends Allocation {
-  readonly #pool: PoolAllocator;
+  private readonly pool: PoolAllocator;
 
   constructor(pool: PoolAllocator, block: Block) {
     super(pool.context, block, releasedByPool);
-    this.#pool = pool;
+    this.pool = pool;
   }
 
   override isOpenTo(other: Context): boolean {
-    return this.#pool.isOpenTo(other);
+    return this.pool.isOpenTo(other);
   }
 
   override isWithdrawnFrom(other: Context): boolean {
-    return this.#pool.peers.get(other) === false;
+    return this.pool.peers.get(other) === false;
   }
 
   protected override retire(): void {
-    this.#pool.recycle(this);
+    this.pool.recycle(this);
   }
 }
 
@@ -67,8 +67,6 @@ export class PoolAllocator extends Resource {
   limit: string | undefined;
   /** For a pool whose size the driver cannot limit. */
   maxSize = Number.POSITIVE_INFINITY;
-  /** See `specimenOf`. */
-  specimen: object | undefined = undefined;
   /** In the blocks that have not been given back to the driver. */
   #bytes = 0;
   readonly #spares = new Spares(SPARE_BYTES, (block, uses) => this.#free(block, uses));
@@ -79,11 +77,6 @@ export class PoolAllocator extends Resource {
     this.kind = kind;
     this.limit = LIMITS[kind];
     trimmersOf(context).add(this.trim);
-  }
-
-  /** Of the same class as the others. It must never be closed, as it has no block to give back. */
-  emptyAllocation(): Allocation {
-    return new PoolAllocation(this, Allocation.empty(this.context, this.kind).block);
   }
 
   /** The allocation counts as a write on `timeline`. */

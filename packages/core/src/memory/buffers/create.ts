@@ -17,7 +17,6 @@ import { collectorOf } from "../allocation/collector.ts";
 import { Extent, type MemoryKind } from "../allocation/extent.ts";
 import type { MemoryPool } from "../allocation/memory-pool.ts";
 import { allocatorOf, type MemoryResource } from "../allocation/memory-resource.ts";
-import { PoolAllocator } from "../allocation/pool-allocator.ts";
 import { HostRange } from "../transfers/host-range.ts";
 import { write } from "../transfers/write.ts";
 import { DeviceBuffer } from "./device-buffer.ts";
@@ -69,16 +68,7 @@ function create<T extends ElementType>(
     memory === undefined ? ALLOCATORS[kind](context) : allocatorOf(subject, context, kind, memory);
   const allocation =
     byteLength === 0 ? Allocation.empty(context, kind) : allocator.allocate(byteLength, timeline, "user");
-  if (allocator instanceof PoolAllocator) allocator.specimen ??= specimenOf(allocator, layout);
   return bufferFor(type, new Extent(allocation, layout, byteLength));
-}
-
-/**
- * A buffer with no memory, which its pool keeps. V8 forgets the layout of a class that has no instance at a full
- * collection. Once that has happened a few times, allocating takes ten times as long for the rest of the process.
- */
-function specimenOf(pool: PoolAllocator, layout: Layout): object {
-  return new DeviceBuffer("u8", new Extent(pool.emptyAllocation(), layout, 0), pool);
 }
 
 export function alloc<T extends ElementType>(
