@@ -11,20 +11,28 @@ import {
   type KernelCompileOptions,
   type KernelDefinition,
 } from "@cuda-node/kernels";
+import { recordImports } from "./imports.ts";
 import { loaderFor } from "./typescript-loader.ts";
 
 interface Request {
   readonly files: readonly string[];
   readonly options: KernelCompileOptions;
+  readonly listsImports: boolean;
 }
 
-type Answer = { readonly code: Uint8Array } | { readonly error: string };
+type Outcome = { readonly code: Uint8Array } | { readonly error: string };
+type Answer = Outcome & { readonly imports?: readonly string[] };
 
 export const isModule = (file: string): boolean => /\.[cm]?[jt]s$/i.test(file);
 
-export async function compileExports(request: Request): Promise<ObjectCode> {
-  await Promise.all(request.files.map((file) => access(file)));
-  const execArgv = ["--enable-source-maps", ...new Set(request.files.flatMap(loaderFor))];
+export async function compileExports(
+  files: Request["files"],
+  options: Request["options"],
+  watch?: (path: string) => void,
+): Promise<ObjectCode> {
+  const request: Request = { files, options, listsImports: watch !== undefined };
+  await Promise.all(files.map((file) => access(file)));
+  const execArgv = ["--enable-source-maps", ...new Set(files.flatMap(loaderFor))];
   const child = fork(process.argv[1], ["compile-exports", JSON.stringify(request)], {
     execArgv,
     serialization: "advanced",
@@ -34,6 +42,7 @@ export async function compileExports(request: Request): Promise<ObjectCode> {
     answer = message;
   });
   await once(child, "close");
+  for (const path of answer.imports ?? []) watch?.(path);
   if ("error" in answer) throw new Error(answer.error);
   return ObjectCode.from((answer as { code: Uint8Array }).code);
 }
@@ -63,9 +72,12 @@ async function compileHere({ files, options }: Request): Promise<Uint8Array> {
 
 /** The other process's side. It ends itself, since a module may have left a timer or a server. */
 export async function answerRequest(text: string): Promise<void> {
-  const answer = await compileHere(JSON.parse(text)).then(
-    (code): Answer => ({ code }),
-    (error: Error): Answer => ({ error: error.message }),
+  const request: Request = JSON.parse(text);
+  const imports = request.listsImports ? recordImports() : () => [];
+  const outcome = await compileHere(request).then(
+    (code): Outcome => ({ code }),
+    (error: Error): Outcome => ({ error: error.message }),
   );
+  const answer: Answer = { ...outcome, imports: imports() };
   process.send?.(answer, undefined, undefined, () => process.exit());
 }

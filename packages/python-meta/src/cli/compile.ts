@@ -70,10 +70,10 @@ async function build(
   files: string[],
   output: string,
   args: CompileArguments,
-  onHeaderPath?: (path: string) => void,
+  watch?: (path: string) => void,
 ): Promise<void> {
   const raw = RAW_KINDS.find((kind) => kind === kindOf(output));
-  const code = await compileAll(files, args, raw, onHeaderPath);
+  const code = await compileAll(files, args, raw, watch);
   if (code.log) console.error(code.log);
   if (raw && code.images.length > 1)
     throw new Error(`A .${raw} file holds one architecture. Use .fatbin, .bin or .ts for several.`);
@@ -91,7 +91,7 @@ async function compileAll(
   files: string[],
   args: CompileArguments,
   output: CodeOptions["output"],
-  onHeaderPath?: (path: string) => void,
+  watch?: (path: string) => void,
 ): Promise<ObjectCode> {
   const { std, fastMath, lineInfo, debug, instantiate, include: includePaths } = args;
   const arch = args.arch.flatMap((list) => list.split(",").map((each) => each.trim())) as Architecture[];
@@ -104,7 +104,7 @@ async function compileAll(
     const flag = CPP_FLAGS.find((name) => args[name] !== undefined)?.replace("fastMath", "fast-math");
     if (flag !== undefined)
       throw new Error(`--${flag} is for CUDA C++, and ${basename(files[0])} is a module.`);
-    return compileExports({ files, options: { ...shared, output } });
+    return compileExports(files, { ...shared, output }, watch);
   }
   const signatures = args.signatures === undefined ? undefined : await importSignatures(args.signatures);
   const compileOne = (file: string, index: number, kind: CodeOptions["output"]): Promise<ObjectCode> => {
@@ -122,7 +122,7 @@ async function compileAll(
       ...forCuda,
       output: kind,
       signatures: index === 0 ? signatures : undefined,
-      ...(!/\.(ptx|ll|bc)$/i.test(file) && { onHeaderPath }),
+      ...(!/\.(ptx|ll|bc)$/i.test(file) && { onHeaderPath: watch }),
     };
     // An option that a language lacks is refused, even with no value.
     return compile(

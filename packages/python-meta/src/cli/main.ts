@@ -118,7 +118,7 @@ program
   .option("--debug", "make code for a debugger")
   .option("--max-registers <count>", "limit each thread's registers")
   .option("--import-from <package>", "what the module imports (default: cuda-node)")
-  .option("-w, --watch", "compile again when a source or header changes")
+  .option("-w, --watch", "compile again when a source, header or import changes")
   .action(async (files, options) => (await import("./compile.ts")).compileFiles(files, options));
 
 program

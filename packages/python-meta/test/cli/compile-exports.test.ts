@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runNode, scratchFolder } from "@cuda-node/testing";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { cudaNode } from "./command.ts";
 
 const SOURCE = `import { pointer } from "cuda-node";
@@ -62,4 +62,22 @@ test.for([
     code: 1,
     stderr: expect.stringContaining(message),
   });
+});
+
+test.each([
+  ["an ES module", "module", "gain.ts", "export default"],
+  ["CommonJS", "commonjs", "gain.cjs", "module.exports ="],
+])("--watch follows a constant that is imported from %s", async (_, type, name, exported) => {
+  const { at, run } = project(SOURCE.replace("const BY: number = 3;", `import BY from "./${name}";`));
+  writeFileSync(at("package.json"), JSON.stringify({ type }));
+  mkdirSync(at("node_modules"));
+  symlinkSync(fileURLToPath(new URL("../..", import.meta.url)), at("node_modules/cuda-node"), "junction");
+  writeFileSync(at(name), `${exported} 3;`);
+  const { child } = run("-o", at("k.ptx"), "--watch");
+  onTestFinished(() => void child.kill());
+  const until = (text) =>
+    vi.waitFor(() => expect(readFileSync(at("k.ptx"), "utf8")).toContain(text), { timeout: 20_000 });
+  await until("0f40400000");
+  writeFileSync(at(name), `${exported} 5;`);
+  await until("0f40A00000");
 });
