@@ -34,6 +34,8 @@ export interface Schedule {
   readonly splits: number;
 }
 
+type Chunks = Pick<Walk, "axes" | "widths"> & Partial<Walk>;
+
 const BLOCK = 256;
 const LARGEST_BLOCK = 1024;
 const WARP = 32;
@@ -47,6 +49,8 @@ const powerOfTwoFrom = (count: number): number => 2 ** Math.ceil(Math.log2(Math.
 const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most));
 
 const runsAlong = ({ strides }: Stream, axis: Axis): boolean => Math.abs(strides.get(axis) ?? 0) === 1;
+const isNear = ({ strides, elementSize }: Stream, axis: Axis): boolean =>
+  Math.abs(strides.get(axis) ?? 0) * elementSize < SECTOR_BYTES;
 
 /** How many elements a thread takes at once. More keeps more loads in flight, and makes more code to compile. */
 function lanesFor(work: number): number {
@@ -111,56 +115,63 @@ class Scheduler {
     return [1, false];
   }
 
-  elementwise(): Schedule {
-    const axes = this.#ordered(this.#survey.kept);
+  /** For streams that run along different long axes, as in a transpose. */
+  #tiled(axes: readonly Axis[]): Chunks | undefined {
     const last = axes.at(-1) as Axis;
-    const isNear = ({ strides, elementSize }: Stream, axis: Axis): boolean =>
-      Math.abs(strides.get(axis) ?? 0) * elementSize < SECTOR_BYTES;
     const crossing = this.#main.filter((stream) => !isNear(stream, last));
     const other = axes.find((axis) => crossing.some((stream) => runsAlong(stream, axis)));
-    const short =
-      this.#lanes === 1
-        ? undefined
-        : axes.find(
-            (axis) =>
-              axis !== last &&
-              axis.extent < TILE[1] &&
-              this.#main.some((stream) => runsAlong(stream, axis) && stream.strides.has(last)),
-          );
-    const tiled = other !== undefined && other.extent >= TILE[1] && last.extent >= TILE[1];
+    if (other === undefined || other.extent < TILE[1] || last.extent < TILE[1]) return undefined;
+    const [across] = this.#widthAlong(other, crossing);
+    const [along] = this.#widthAlong(
+      last,
+      this.#main.filter((stream) => isNear(stream, last)),
+    );
     const widths = axes.map(() => 1);
-    let ragged = false;
-    if (tiled) {
-      axes.splice(-1, 0, ...axes.splice(axes.indexOf(other), 1));
-      const [across] = this.#widthAlong(other, crossing);
-      const [along] = this.#widthAlong(
-        last,
-        this.#main.filter((stream) => isNear(stream, last)),
-      );
-      if (across * along <= 2 * this.#lanes) widths.splice(-2, 2, across, along);
-    } else if (
-      short !== undefined &&
-      this.#main.some((stream) => stream.isWritten && runsAlong(stream, short))
-    ) {
-      // The cache gathers scattered reads, but each scattered write goes to memory by itself.
-      axes.push(...axes.splice(axes.indexOf(short), 1));
-      [widths[axes.length - 1]] = this.#widthAlong(short);
-    } else if (short !== undefined) {
-      // A thread reads the whole of it at once, so that memory is not passed over again for each place on it.
-      widths[axes.indexOf(short)] = short.extent;
-      const [along] = this.#widthAlong(
-        last,
-        this.#main.filter((stream) => !runsAlong(stream, short)),
-      );
-      widths[axes.length - 1] = clamp(
-        along,
-        1,
-        Math.max((2 * this.#lanes) / powerOfTwoFrom(short.extent), 1),
-      );
-    } else if (axes.length > 0) [widths[axes.length - 1], ragged] = this.#widthAlong(last);
+    if (across * along <= 2 * this.#lanes) widths.splice(-2, 2, across, along);
+    return {
+      axes: [...axes.filter((axis) => axis !== other && axis !== last), other, last],
+      widths,
+      tiled: true,
+    };
+  }
+
+  /** For a stream that runs along a short axis, which is not the last. */
+  #withShortAxis(axes: readonly Axis[]): Chunks | undefined {
+    const last = axes.at(-1) as Axis;
+    const short = axes.find(
+      (axis) =>
+        axis !== last &&
+        axis.extent < TILE[1] &&
+        this.#main.some((stream) => runsAlong(stream, axis) && stream.strides.has(last)),
+    );
+    if (short === undefined || this.#lanes === 1) return undefined;
+    // The cache gathers scattered reads, but each scattered write goes to memory by itself.
+    if (this.#main.some((stream) => stream.isWritten && runsAlong(stream, short)))
+      return this.#alongLast([...axes.filter((axis) => axis !== short), short]);
+    // A thread reads the whole of it at once, so that memory is not passed over again for each place on it.
+    const [along] = this.#widthAlong(
+      last,
+      this.#main.filter((stream) => !runsAlong(stream, short)),
+    );
+    const most = Math.max((2 * this.#lanes) / powerOfTwoFrom(short.extent), 1);
+    const widths = axes.map((axis) =>
+      axis === short ? short.extent : axis === last ? clamp(along, 1, most) : 1,
+    );
+    return { axes, widths };
+  }
+
+  #alongLast(axes: readonly Axis[]): Chunks {
+    const last = axes.at(-1);
+    const [width, ragged] = this.#widthAlong(last);
+    return { axes, widths: axes.map((axis) => (axis === last ? width : 1)), ragged };
+  }
+
+  elementwise(): Schedule {
+    const kept = this.#ordered(this.#survey.kept);
+    const { axes, widths, ...more } = this.#tiled(kept) ?? this.#withShortAxis(kept) ?? this.#alongLast(kept);
     const width = product(widths);
     const repeats = axes.length === 0 ? 1 : clamp(Math.floor(this.#lanes / width), 1, width === 1 ? 4 : 2);
-    const rows = walkOf(axes, widths, { tiled, repeats, ragged });
+    const rows = walkOf(axes, widths, { ...more, repeats });
     return { rows, within: undefined, acrossRows: true, loops: false, splits: 1 };
   }
 
