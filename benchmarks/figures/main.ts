@@ -1,7 +1,7 @@
 // npm run bench:figures -- [folder of runs] [root of the pages]
-// Rewrites the README's figures, the tables of the pages on speed and the chart, from one whole run of each benchmark.
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Rewrites the README's figures, the tables of the pages on speed and the chart, from whole runs of the benchmarks.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { type ModelRun, modelTables } from "../arrays/model-report.ts";
 import { type ArrayRun, arrayTables } from "../arrays/report.ts";
 import type { Report } from "../harness/report.ts";
@@ -10,7 +10,7 @@ import { type KernelRun, kernelTables } from "../kernels/report.ts";
 import { drawChart } from "./chart.ts";
 import { headlines, panels } from "./headlines.ts";
 import { rewriteTables } from "./markers.ts";
-import { Run } from "./run.ts";
+import { medianOfRuns, Run } from "./run.ts";
 import { coreTables } from "./tables.ts";
 
 const PAGES = ["README.md", "docs/performance.md", "docs/array-performance.md", "docs/kernel-performance.md"];
@@ -22,7 +22,11 @@ function load<T>(name: string): Saved<T> {
   return saved;
 }
 
-const core = load<Report>("bench");
+const core = medianOfRuns(
+  readdirSync(folder)
+    .filter((file) => /^bench(-\d+)?\.json$/.test(file))
+    .map((file) => load<Report>(basename(file, ".json"))),
+);
 const arrays = load<ArrayRun>("bench-arrays");
 const models = load<ModelRun>("bench-models");
 const kernels = load<KernelRun>("bench-kernels");

@@ -25,3 +25,16 @@ export class Run {
     return measurement.median;
   }
 }
+
+/** For each case, the run in which it has its median figure: that of its first target, or else our time. */
+export function medianOfRuns<T extends Report>(runs: readonly T[]): T {
+  if (runs.length === 0) throw new Error("There is no bench.json. Run every benchmark, on a GPU.");
+  const all = runs.map((run) => new Run(run));
+  const figureOf = ({ targets, measurements }: Result): number =>
+    targets[0]?.figure ?? (measurements.core ?? measurements.bindings)?.median ?? 0;
+  const results = runs[0].results.map(
+    ({ name }) =>
+      all.map((run) => run.result(name)).sort((a, b) => figureOf(a) - figureOf(b))[all.length >> 1],
+  );
+  return { ...runs[0], results };
+}

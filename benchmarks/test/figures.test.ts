@@ -8,7 +8,7 @@ import { arrayTables, disagreements } from "../arrays/report.ts";
 import { drawChart } from "../figures/chart.ts";
 import { TABLES } from "../figures/layout.ts";
 import { rewriteTables } from "../figures/markers.ts";
-import { Run } from "../figures/run.ts";
+import { medianOfRuns, Run } from "../figures/run.ts";
 import { coreTables } from "../figures/tables.ts";
 import { findGroups } from "../harness/groups.ts";
 import { kernelTables } from "../kernels/report.ts";
@@ -91,6 +91,18 @@ test("the missed targets are listed, and no others", () => {
     results: [...report().results, { name: "a/b", targets }],
   });
   expect(table.split("\n").slice(3, -1)).toEqual(["| `a/b` | missed | 1.15 | 1.97 |"]);
+});
+
+test("of several runs, each case is taken whole from the one with its median figure", () => {
+  const run = (figure, median) => ({
+    failures: [],
+    results: [
+      { name: "aimed", targets: [{ figure }], measurements: { core: { median } } },
+      { name: "plain", targets: [], measurements: { core: { median } } },
+    ],
+  });
+  const { results } = medianOfRuns([run(1.3, 5), run(1.0, 7), run(1.1, 9)]);
+  expect(results.map(({ measurements }) => measurements.core.median)).toEqual([9, 7]);
 });
 
 test("a bar's length is in proportion to its figure", () => {
