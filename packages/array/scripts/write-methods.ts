@@ -61,7 +61,9 @@ function parametersFor(symbol: ts.Symbol): string[] {
     .getCallSignatures()
     .map(({ declaration }) => (declaration as ts.SignatureDeclaration).parameters);
   if (lists.some((list) => list.some((each) => each.dotDotDotToken))) return ["...args"];
-  return [..."abcdefgh"].slice(0, Math.max(...lists.map((list) => list.length)) - 1);
+  // A function that has no options to check gets one more, which it refuses.
+  const hasOptions = lists.some((list) => list.at(-1)?.name.getText() === "options");
+  return [..."abcdefgh"].slice(0, Math.max(...lists.map((list) => list.length)) - Number(hasOptions));
 }
 
 const declarations: string[] = [];

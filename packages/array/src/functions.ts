@@ -70,6 +70,7 @@ export {
   variance as var,
 } from "./functions/reductions.ts";
 export { repeat } from "./functions/repeat.ts";
+export { round } from "./functions/rounding.ts";
 export { median, nanmedian, nanquantile, quantile } from "./functions/sorting/quantiles.ts";
 export { isin, searchsorted } from "./functions/sorting/search.ts";
 export { argsort, sort } from "./functions/sorting/sort.ts";

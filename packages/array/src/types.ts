@@ -67,6 +67,7 @@ export type { ChoiceOptions } from "./functions/random/picking.ts";
 export type { Item, Lists, Nested, ReadArray, ToArrayOptions } from "./functions/reading.ts";
 export type { ArgOptions, ReduceOptions, SumOptions, VarianceOptions } from "./functions/reductions.ts";
 export type { RepeatOptions } from "./functions/repeat.ts";
+export type { RoundOptions } from "./functions/rounding.ts";
 export type {
   Fractions,
   QuantileMethod,

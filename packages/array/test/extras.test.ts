@@ -49,6 +49,34 @@ test("pad takes a width for each axis", async () => {
   ]);
 });
 
+test("a tap that is not finite reaches only the outputs that it is a term of", async () => {
+  const a = np.asarray([1, 2, 3]);
+  expect(await a.convolve(np.asarray([NaN, 1, 1])).toArray()).toEqual([NaN, NaN, NaN, 5, 3]);
+  expect(await a.convolve(np.asarray([Infinity, 1])).toArray()).toEqual([Infinity, Infinity, Infinity, 3]);
+});
+
+test("round keeps as many decimals as it is asked to", async () => {
+  const x = np.asarray([2.675, 1.25, -1250, 1e308, NaN]);
+  expect(await x.round({ decimals: 2 }).toArray()).toEqual([2.68, 1.25, -1250, 1e308, NaN]);
+  expect(await x.round({ decimals: -2 }).toArray()).toEqual([0, 0, -1200, 1e308, NaN]);
+  expect(await np.asarray([1000.5], { dtype: "f16" }).round({ decimals: 3 }).toArray()).toEqual([1000.5]);
+  expect(await np.arange(3).round({ decimals: 1 }).toArray()).toEqual([0, 1, 2]);
+  expect(() => np.arange(3).round({ decimals: -1 })).toThrow("real floats");
+});
+
+test("scatterAdd keeps subnormal numbers", async () => {
+  const tiny = 2 ** -140;
+  const x = np.asarray([0, tiny, 2 ** -126], { dtype: "f32" });
+  const values = np.asarray([tiny, tiny, 0, -(2 ** -127)], { dtype: "f32" });
+  expect(await x.scatterAdd([0, 0, 1, 2], values).toArray()).toEqual([2 * tiny, tiny, 2 ** -127]);
+});
+
+test("uniform refuses a range that its type cannot hold", () => {
+  const generator = np.random.generator(1);
+  expect(() => generator.uniform(-1e308, 1e308, 2)).toThrow("high - low");
+  expect(() => generator.uniform(-3e38, 3e38, 2, { dtype: "f32" })).toThrow("high - low");
+});
+
 test("convolve gives NumPy's three lengths, whichever is longer", async () => {
   const [a, v] = [np.asarray([1, 2, 3, 4, 5]), np.asarray([1, 10])];
   expect(await a.convolve(v).toArray()).toEqual([1, 12, 23, 34, 45, 50]);

@@ -262,6 +262,14 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   }
 }
 
+function refuseBrackets(): never {
+  throw new TypeError("An array has no [index]. Write x.get(i), x.set(i, value), or await x.read().");
+}
+
+// A write to `x[0]` would be lost. These catch a loop and the usual constants; a proxy for all would slow every array.
+for (let index = -1; index < 10; index++)
+  Object.defineProperty(NDArray.prototype, index, { get: refuseBrackets, set: refuseBrackets });
+
 /** A new array with a node's values. */
 export function arrayOf<T extends DType = DType>(
   engine: Engine,

@@ -1,6 +1,7 @@
 import { Device } from "@cuda-node/core";
 import { checkBoolean, checkOptions, misuse } from "@cuda-node/core/extend";
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../array/arguments.ts";
 import { checkType, DTYPES, type DType, holds, promoteAll } from "../array/dtypes.ts";
 import { engineOf } from "../array/engines.ts";
 import { arrayOf, checkArray, NDArray } from "../array/ndarray.ts";
@@ -19,6 +20,7 @@ export interface AsTypeOptions {
 
 /** A new array with the same elements. */
 export function copy<T extends DType>(x: NDArray<T>): NDArray<T> {
+  checkCount("copy", arguments, 1);
   return arrayOf(checkArray("copy", x).engine, x.nodeFor("copy"), x.shape);
 }
 
@@ -48,6 +50,7 @@ function typeOf(subject: string, given: unknown): NumberType {
 
 /** Whether `to` holds every value of `from`. */
 export function canCast(from: DType | NDArray, to: DType): boolean {
+  checkCount("canCast", arguments, 2);
   return holds(checkType("canCast: to", to), typeOf("canCast: from", from));
 }
 
@@ -118,6 +121,7 @@ const FRACTION_BITS: Readonly<Record<string, number>> = {
 
 /** The limits of a float or complex type. */
 export function finfo(type: DType | NDArray): FloatInfo {
+  checkCount("finfo", arguments, 1);
   const dtype = typeOf("finfo", type).real;
   if (!(dtype in FRACTION_BITS)) throw misuse("finfo", "a float or complex type", dtype);
   const bits = 8 * TYPES[dtype].size;
@@ -142,6 +146,7 @@ export interface IntegerInfo {
 
 /** The limits of an integer type. */
 export function iinfo(type: DType | NDArray): IntegerInfo {
+  checkCount("iinfo", arguments, 1);
   const found = typeOf("iinfo", type);
   if (!found.isInteger) throw misuse("iinfo", "an integer type", found.name);
   const [min, max] = rangeOf(found).map((limit) => (found.size === 8 ? limit : Number(limit)));

@@ -6,6 +6,7 @@ import {
   type ScalarFunction,
   TYPES,
 } from "@cuda-node/kernels/internal";
+import { checkCount, checkNoMore } from "../array/arguments.ts";
 import {
   type Divided,
   type DType,
@@ -56,7 +57,8 @@ const counting: Widening = (type) => (type.kind === "bool" ? TYPES.i8 : type);
 
 function unary(name: OperationName, widen = same): (x: NDArray) => never {
   const known: ScalarFunction[] = [];
-  return (x) => {
+  return (x, extra?: unknown, next?: unknown) => {
+    if (extra !== undefined) checkNoMore(name, extra, next);
     const { elementType } = checkArray(name, x);
     if (known[elementType.id] !== undefined) return x.mapped(name, known[elementType.id]) as never;
     const type = widen(elementType);
@@ -68,7 +70,8 @@ function unary(name: OperationName, widen = same): (x: NDArray) => never {
 
 function binary(name: OperationName, widen = same): (a: Operand, b: Operand) => never {
   const known: ScalarFunction[] = [];
-  return (a, b) => {
+  return (a, b, extra?: unknown, next?: unknown) => {
+    if (extra !== undefined) checkNoMore(name, extra, next);
     const result = a instanceof NDArray ? a.combined(name, known[a.elementType.id], b) : undefined;
     if (result !== undefined) return result as never;
     const operands = [a, b];
@@ -79,7 +82,8 @@ function binary(name: OperationName, widen = same): (a: Operand, b: Operand) => 
 }
 
 function logical(subject: string, name: OperationName): Comparison {
-  return (a, b) => {
+  return (a, b, extra?: unknown, next?: unknown) => {
+    checkNoMore(subject, extra, next);
     commonType(subject, [a, b]);
     return operate(name, TYPES.bool, [a, b], subject);
   };
@@ -105,7 +109,8 @@ function orderOf(subject: string, signed: NDArray, unsigned: NDArray): NDArray {
 }
 
 function comparison(name: OperationName): Comparison {
-  return (a, b) => {
+  return (a, b, extra?: unknown, next?: unknown) => {
+    checkNoMore(name, extra, next);
     const type = commonType(name, [a, b]);
     if (type.isInteger && (isMisfit(a, type) || isMisfit(b, type)))
       return operate(name, TYPES.f64, [beyond(a, type), beyond(b, type)]);
@@ -151,6 +156,7 @@ export const logaddexp: BinaryFloatFunction = binary("logaddexp", floating);
 
 /** `a ** b`. */
 export function pow<A extends Operand, B extends Operand>(a: A, b: B): NDArray<Common<A, B>> {
+  checkCount("pow", arguments, 2);
   const type = counting(commonType("pow", [a, b]));
   if (typeof b === "number" && a instanceof NDArray) {
     if (b < 0 && type.isInteger && Number.isInteger(b))
@@ -207,8 +213,10 @@ export const logicalOr: Comparison = logical("logicalOr", "bitwiseOr");
 /** Whether just one is non-zero. */
 export const logicalXor: Comparison = logical("logicalXor", "bitwiseXor");
 /** Whether it is zero. */
-export const logicalNot: Predicate = (x) =>
-  operate("bitwiseInvert", TYPES.bool, [checkArray("logicalNot", x)], "logicalNot");
+export function logicalNot(x: NDArray): NDArray<"bool"> {
+  checkCount("logicalNot", arguments, 1);
+  return operate("bitwiseInvert", TYPES.bool, [checkArray("logicalNot", x)], "logicalNot");
+}
 
 /** Short for `subtract`. */
 export const sub: BinaryFunction = subtract;
@@ -263,8 +271,6 @@ export const ceil: UnaryFunction = unary("ceil");
 export const floor: UnaryFunction = unary("floor");
 /** Rounded towards zero. */
 export const trunc: UnaryFunction = unary("trunc");
-/** Rounded to the nearest whole number. A half goes to the even one, unlike with `Math.round`. */
-export const round: UnaryFunction = unary("round");
 
 /** The square root. */
 export const sqrt: FloatFunction = unary("sqrt", floating);
@@ -321,6 +327,7 @@ export function where<A extends Operand, B extends Operand>(
   a: A,
   b: B,
 ): NDArray<Common<A, B>> {
+  checkCount("where", arguments, 3);
   const type = commonType("where", [a, b]);
   return apply(
     "where",
@@ -344,6 +351,7 @@ export function clip<T extends DType>(
   min?: Operand | ClipOptions | null,
   max?: Operand | null,
 ): NDArray<T> {
+  checkCount("clip", arguments, 3);
   const type = checkArray("clip", x).elementType;
   const isOptions = min !== undefined && min !== null && !(min instanceof NDArray) && !isScalar(min);
   if (isOptions) checkOptions("clip", min, ["min", "max"]);

@@ -2,6 +2,7 @@
 
 import { checkOptions } from "@cuda-node/core/extend";
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../array/arguments.ts";
 import type { DType } from "../array/dtypes.ts";
 import { arrayOf, checkArray, type NDArray } from "../array/ndarray.ts";
 import { cast } from "../array/operands.ts";
@@ -117,6 +118,7 @@ export async function filter<T extends DType>(
 
 /** The indices of the elements that are not zero, in C's order: one array for each axis. */
 export async function nonzero(x: NDArray): Promise<NDArray<"i64">[]> {
+  checkCount("nonzero", arguments, 1);
   const { shape, ndim } = checkArray("nonzero", x);
   if (ndim === 0) throw new RangeError("nonzero needs an array of at least one axis.");
   const places = await placesOf("nonzero", cast("nonzero", x, TYPES.bool));

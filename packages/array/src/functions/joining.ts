@@ -1,5 +1,7 @@
 // Arrays made of others' elements, moved about.
+
 import { checkInteger, checkOptions, misuse } from "@cuda-node/core/extend";
+import { checkCount } from "../array/arguments.ts";
 import { type DType, promote } from "../array/dtypes.ts";
 import { arrayOf, checkArray, checkSameDevice, NDArray } from "../array/ndarray.ts";
 import { type Operand, operate } from "../array/operands.ts";
@@ -136,6 +138,7 @@ export function roll<T extends DType>(x: NDArray<T>, shift: Axes, options?: Axes
 
 /** The whole array, repeated so many times along each axis. */
 export function tile<T extends DType>(x: NDArray<T>, repetitions: Axes): NDArray<T> {
+  checkCount("tile", arguments, 2);
   const given = checkIntegers("tile: repetitions", repetitions, 0);
   const ndim = Math.max(checkArray("tile", x).ndim, given.length);
   const [counts, sizes] = [given, x.extents].map((list) => [...Array(ndim - list.length).fill(1), ...list]);

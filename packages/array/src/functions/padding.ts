@@ -1,14 +1,14 @@
 import { checkChoice, checkOptions, misuse } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
-import { accumulating, type DType, type Promoted, promote } from "../array/dtypes.ts";
+import { accumulating, type DType, isExact, type Promoted, promote } from "../array/dtypes.ts";
 import { arrayOf, checkArray, type NDArray } from "../array/ndarray.ts";
 import { cast, operate } from "../array/operands.ts";
 import { isScalar, type Scalar, valueIn } from "../array/scalars.ts";
 import { checkIntegers, checkSize, formatShape } from "../array/shapes.ts";
 import { constantNode } from "../record/nodes.ts";
-import { counting } from "./creation.ts";
+import { counting, onesLike } from "./creation.ts";
 import { copy } from "./data-types.ts";
-import { clip, minimum, remainder, subtract } from "./elementwise.ts";
+import { clip, minimum, remainder, subtract, where } from "./elementwise.ts";
 import { gather } from "./indexing/get.ts";
 import { positionsOf } from "./indexing/selection.ts";
 import { withPatch } from "./joining.ts";
@@ -116,11 +116,17 @@ export function convolve<A extends DType, B extends DType>(
   const type = promote(a.elementType, v.elementType);
   const { size } = taps;
   const before = { full: size - 1, same: Math.floor(size / 2), valid: 0 }[mode];
-  const windows = slidingWindowView(
-    pad(signal, [before, mode === "same" ? size - 1 - before : before]),
-    size,
+  const windowsOf = (x: NDArray): NDArray =>
+    slidingWindowView(pad(x, [before, mode === "same" ? size - 1 - before : before]), size);
+  let products: NDArray = operate(
+    "multiply",
+    accumulating(type),
+    [windowsOf(signal), flip(taps)],
+    "convolve",
   );
-  const products = operate("multiply", accumulating(type), [windows, flip(taps)], "convolve");
+  // The padding times an infinite tap would be NaN.
+  if (mode !== "valid" && !isExact(taps.elementType))
+    products = where(windowsOf(onesLike(signal, { dtype: "bool" })), products, 0);
   return cast(
     "convolve",
     reduce("sum", products, accumulating(type), alongOf("convolve", products, { axis: 1 })),

@@ -1,5 +1,7 @@
 // Other ways to see an array's elements. None copies, but for a `reshape` that must.
+
 import { checkBoolean, checkOptions, misuse } from "@cuda-node/core/extend";
+import { checkCount } from "../array/arguments.ts";
 import type { DType } from "../array/dtypes.ts";
 import { arrayOf, checkArray, type NDArray } from "../array/ndarray.ts";
 import {
@@ -80,17 +82,20 @@ export function reshape<T extends DType>(
 
 /** The elements along one axis, in C's order. It is a view where it can be. */
 export function ravel<T extends DType>(x: NDArray<T>): NDArray<T> {
+  checkCount("ravel", arguments, 1);
   return reshape(x, checkArray("ravel", x).size);
 }
 
 /** The array itself if its elements lie in C's order with no gaps, and otherwise a copy in which they do. */
 export function ascontiguousarray<T extends DType>(x: NDArray<T>): NDArray<T> {
+  checkCount("ascontiguousarray", arguments, 1);
   const { size, view, engine, extents } = checkArray("ascontiguousarray", x);
   return size === 0 || isRun(view) ? x : arrayOf(engine, x.nodeFor("ascontiguousarray"), extents);
 }
 
 /** A view with the axes in this order. */
 export function permuteDims<T extends DType>(x: NDArray<T>, axes: readonly number[]): NDArray<T> {
+  checkCount("permuteDims", arguments, 2);
   const { ndim } = checkArray("permuteDims", x);
   if (!Array.isArray(axes) || axes.length !== ndim)
     throw misuse("permuteDims", `a list of ${ndim} axes`, axes);
@@ -105,12 +110,14 @@ export function transpose<T extends DType>(x: NDArray<T>, axes?: readonly number
 
 /** A view with the last two axes swapped. */
 export function matrixTranspose<T extends DType>(x: NDArray<T>): NDArray<T> {
+  checkCount("matrixTranspose", arguments, 1);
   checkArray("matrixTranspose", x);
   return x.mT;
 }
 
 /** A view with some axes in new places, and the others in their old order. */
 export function moveaxis<T extends DType>(x: NDArray<T>, source: Axes, destination: Axes): NDArray<T> {
+  checkCount("moveaxis", arguments, 3);
   const { ndim } = checkArray("moveaxis", x);
   const [from, to] = [source, destination].map((axes) =>
     checkAxes("moveaxis", checkIntegers("moveaxis", axes), ndim),
@@ -126,6 +133,7 @@ export function moveaxis<T extends DType>(x: NDArray<T>, source: Axes, destinati
 
 /** A view with two axes swapped. */
 export function swapaxes<T extends DType>(x: NDArray<T>, a: number, b: number): NDArray<T> {
+  checkCount("swapaxes", arguments, 3);
   const { ndim } = checkArray("swapaxes", x);
   const first = checkAxis("swapaxes", a, ndim);
   const second = checkAxis("swapaxes", b, ndim);
@@ -137,6 +145,7 @@ export function swapaxes<T extends DType>(x: NDArray<T>, a: number, b: number): 
 
 /** A view with new axes of size 1 at these places in the result. */
 export function expandDims<T extends DType>(x: NDArray<T>, axis: Axes): NDArray<T> {
+  checkCount("expandDims", arguments, 2);
   const given = checkIntegers("expandDims: axis", axis);
   const ndim = checkArray("expandDims", x).ndim + given.length;
   const [shape, strides] = [[...x.extents], [...x.strides]];
@@ -176,6 +185,7 @@ export function flip<T extends DType>(x: NDArray<T>, options?: AxesOptions): NDA
 
 /** A view that repeats the elements to fill a shape. It cannot be written. */
 export function broadcastTo<T extends DType>(x: NDArray<T>, shape: ShapeLike): NDArray<T> {
+  checkCount("broadcastTo", arguments, 2);
   const sizes = checkShape("broadcastTo", shape);
   if (!spreadsTo(checkArray("broadcastTo", x).shape, sizes))
     throw new RangeError(

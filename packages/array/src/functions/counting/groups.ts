@@ -1,4 +1,5 @@
 import { type NumberType, TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../../array/arguments.ts";
 import { type Divided, type DType, divided, isExact, type Summed, summed } from "../../array/dtypes.ts";
 import { checkArray, checkSameDevice, type NDArray } from "../../array/ndarray.ts";
 import { cast, operationOn } from "../../array/operands.ts";
@@ -135,6 +136,7 @@ async function byValue<K extends DType>(
 
 /** Groups the elements by value, to count them or to combine other values by key. Each NaN is a key of its own. */
 export async function groupBy<K extends DType>(x: NDArray<K>): Promise<Groups<K>> {
+  checkCount("groupBy", arguments, 1);
   refuseInCapture("groupBy", checkOrdered("groupBy", x));
   x.cellFor("groupBy");
   const keys = copy(x);

@@ -1,6 +1,8 @@
 // Triangular factors, and the determinants that follow from them.
+
 import { checkBoolean, checkChoice, checkOptions } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../../array/arguments.ts";
 import { type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
@@ -110,6 +112,7 @@ function liftedLu(subject: string, a: NDArray): Lu & { columns: NDArray } {
 /** Factors whose product `P L U` is `x`, as in SciPy. A singular matrix has them too. */
 export function lu<T extends DType>(x: NDArray<T>): LuResult<Divided<T>> {
   const subject = "linalg.lu";
+  checkCount(subject, arguments, 1);
   const a = factorable(subject, checkMatrices(subject, x));
   const { outer, m, n } = stackOf(a);
   const k = Math.min(m, n);
@@ -152,6 +155,7 @@ const SAFE_LOGARITHM = 700;
 /** The determinant. */
 export function det<T extends DType>(x: NDArray<T>): NDArray<Divided<T>> {
   const subject = "linalg.det";
+  checkCount(subject, arguments, 1);
   const a = factorable(subject, checkSquare(subject, x));
   const { factors, shift } = determinantParts(subject, a);
   const logarithms = log(abs(factors));
@@ -176,6 +180,7 @@ export interface SlogdetResult<T extends DType> {
 /** The determinant, in a form that cannot overflow. */
 export function slogdet<T extends DType>(x: NDArray<T>): SlogdetResult<Divided<T>> {
   const subject = "linalg.slogdet";
+  checkCount(subject, arguments, 1);
   const a = factorable(subject, checkSquare(subject, x));
   const { factors, shift } = determinantParts(subject, a);
   return {

@@ -1,4 +1,5 @@
 import { checkInteger, checkOptions } from "@cuda-node/core/extend";
+import { checkCount } from "../../array/arguments.ts";
 import type { Divided, DType, Promoted, Summed } from "../../array/dtypes.ts";
 import { checkArray, type NDArray } from "../../array/ndarray.ts";
 import { commonType, operate } from "../../array/operands.ts";
@@ -41,6 +42,7 @@ export function outer<A extends DType, B extends DType>(
   b: NDArray<B>,
 ): NDArray<Promoted<A, B>> {
   const subject = "linalg.outer";
+  checkCount(subject, arguments, 2);
   for (const x of [a, b])
     if (checkArray(subject, x).ndim !== 1)
       throw new RangeError(`${subject} needs arrays of one axis, got the shape ${formatShape(x.shape)}.`);
@@ -70,6 +72,7 @@ export function trace<S extends DType, T extends DType = Summed<S>>(
 /** The product of `n` of the matrix, or of its inverse if `n` is negative. Integers then give `f64`. */
 export function matrixPower<T extends DType>(x: NDArray<T>, n: number): NDArray<T | Divided<T>> {
   const subject = "linalg.matrixPower";
+  checkCount(subject, arguments, 2);
   const size = stackOf(checkSquare(subject, x)).n;
   checkInteger(`${subject}: n`, n, Number.MIN_SAFE_INTEGER);
   let power = n < 0 ? inverseOf(subject, x) : copy(x);

@@ -1,4 +1,5 @@
 import { checkBoolean, checkOptions } from "@cuda-node/core/extend";
+import { checkCount } from "../../array/arguments.ts";
 import { type Divided, type DType, type Promoted, promote } from "../../array/dtypes.ts";
 import { checkArray, checkSameDevice, type NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
@@ -70,6 +71,7 @@ function solveByLu(subject: string, a: NDArray, b: NDArray): NDArray {
  */
 export function solve<A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>): NDArray<Solved<A, B>> {
   const subject = "linalg.solve";
+  checkCount(subject, arguments, 2);
   return solveSystem(subject, a, b, (left, right) => solveByLu(subject, left, right)) as NDArray<
     Solved<A, B>
   >;
@@ -109,5 +111,6 @@ export function inverseOf(subject: string, x: NDArray): NDArray {
 
 /** The inverse. A singular matrix rejects the reads of the result. */
 export function inv<T extends DType>(x: NDArray<T>): NDArray<Divided<T>> {
+  checkCount("linalg.inv", arguments, 1);
   return inverseOf("linalg.inv", x) as NDArray<Divided<T>>;
 }

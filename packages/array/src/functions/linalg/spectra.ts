@@ -1,6 +1,8 @@
 // Eigenvalues and singular values.
+
 import { checkBoolean, checkOptions } from "@cuda-node/core/extend";
 import { TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../../array/arguments.ts";
 import { type ComplexOf, type Divided, type DType, promote, type RealOf } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { cast } from "../../array/operands.ts";
@@ -79,11 +81,13 @@ function hermitian(subject: string, x: NDArray, withVectors: boolean): EigenResu
 
 /** The eigenvalues, in rising order, and the eigenvectors of a symmetric or Hermitian matrix. It reads the lower triangle. */
 export function eigh<T extends DType>(x: NDArray<T>): EigenResult<RealOf<Divided<T>>, Divided<T>> {
+  checkCount("linalg.eigh", arguments, 1);
   return hermitian("linalg.eigh", x, true) as EigenResult<RealOf<Divided<T>>, Divided<T>>;
 }
 
 /** The eigenvalues that `eigh` gives. */
 export function eigvalsh<T extends DType>(x: NDArray<T>): NDArray<RealOf<Divided<T>>> {
+  checkCount("linalg.eigvalsh", arguments, 1);
   return hermitian("linalg.eigvalsh", x, false).eigenvalues as NDArray<RealOf<Divided<T>>>;
 }
 
@@ -120,11 +124,13 @@ function general(subject: string, x: NDArray, withVectors: boolean): EigenResult
 
 /** The eigenvalues, in no order, and the eigenvectors of any square matrix. Both are complex. */
 export function eig<T extends DType>(x: NDArray<T>): EigenResult<ComplexOf<T>, ComplexOf<T>> {
+  checkCount("linalg.eig", arguments, 1);
   return general("linalg.eig", x, true) as EigenResult<ComplexOf<T>, ComplexOf<T>>;
 }
 
 /** The eigenvalues of any square matrix, in no order. */
 export function eigvals<T extends DType>(x: NDArray<T>): NDArray<ComplexOf<T>> {
+  checkCount("linalg.eigvals", arguments, 1);
   return general("linalg.eigvals", x, false).eigenvalues as NDArray<ComplexOf<T>>;
 }
 
@@ -185,5 +191,6 @@ export function svd<T extends DType>(
 
 /** The singular values, in falling order. */
 export function svdvals<T extends DType>(x: NDArray<T>): NDArray<RealOf<Divided<T>>> {
+  checkCount("linalg.svdvals", arguments, 1);
   return singular("linalg.svdvals", x, "none").S as NDArray<RealOf<Divided<T>>>;
 }

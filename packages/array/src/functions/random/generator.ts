@@ -150,7 +150,13 @@ export class Generator {
       typeof low === "number" && typeof high === "number"
         ? high - low
         : operate("subtract", TYPES.f64, [high, low], "uniform");
-    const width = checkParameter("uniform: high - low", span, NOT_NEGATIVE);
+    const { max } = finfo(draw.typeOf("float") === TYPES.f64 ? "f64" : "f32");
+    const rule: Rule = [
+      `a number from 0 to ${max}`,
+      (value) => value >= 0 && value <= max,
+      `$0 >= 0 && $0 <= ${max}`,
+    ];
+    const width = checkParameter("uniform: high - low", span, rule);
     return draw.stretch(this.#unit(draw), width, low);
   }
 

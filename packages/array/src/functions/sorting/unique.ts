@@ -1,5 +1,7 @@
 // The distinct elements of an array, in order. The two zeros count as one, and each NaN is distinct.
+
 import { TYPES } from "@cuda-node/kernels/internal";
+import { checkCount } from "../../array/arguments.ts";
 import type { DType } from "../../array/dtypes.ts";
 import type { NDArray } from "../../array/ndarray.ts";
 import { filled } from "../creation.ts";
@@ -79,6 +81,7 @@ async function withInverse<T extends DType, R extends Record<string, NDArray>>(
 /** The distinct elements, in order. Each NaN is distinct. */
 export async function uniqueValues<T extends DType>(x: NDArray<T>): Promise<NDArray<T>> {
   const subject = "uniqueValues";
+  checkCount(subject, arguments, 1);
   using flat = flattened(subject, x);
   using sorted = sortRows(subject, flat);
   using changes = changesIn(subject, sorted);
@@ -93,6 +96,7 @@ export async function uniqueCounts<T extends DType>(
   x: NDArray<T>,
 ): Promise<Pick<Unique<T>, "values" | "counts">> {
   const subject = "uniqueCounts";
+  checkCount(subject, arguments, 1);
   using flat = flattened(subject, x);
   using sorted = sortRows(subject, flat);
   using starts = await startsOfRuns(subject, sorted);
@@ -103,6 +107,7 @@ export async function uniqueCounts<T extends DType>(
 export function uniqueInverse<T extends DType>(
   x: NDArray<T>,
 ): Promise<Pick<Unique<T>, "values" | "inverseIndices">> {
+  checkCount("uniqueInverse", arguments, 1);
   return withInverse("uniqueInverse", x, (sorted, _, starts) => ({
     values: pick("uniqueInverse", sorted, starts),
   }));
@@ -110,6 +115,7 @@ export function uniqueInverse<T extends DType>(
 
 /** The distinct elements, where each is first, the indices into them that make up the array, and how often each occurs. */
 export function uniqueAll<T extends DType>(x: NDArray<T>): Promise<Unique<T>> {
+  checkCount("uniqueAll", arguments, 1);
   return withInverse("uniqueAll", x, (sorted, order, starts) => ({
     values: pick("uniqueAll", sorted, starts),
     indices: pick("uniqueAll", order, starts),
