@@ -70,6 +70,26 @@ test("a race is found when one buffer is given as both input and output", () => 
   expect(run(module, [pointer, pointer], { threads: 2 }).fault?.message).toContain("data race");
 });
 
+test.for([
+  ["a shuffle", "", 63, true],
+  ["a shuffle, in the writer's own warp", "", 31, false],
+  ["a barrier", "__syncthreads();", 63, false],
+  ["a barrier of two warps", 'asm volatile("bar.sync 1, 64;" ::: "memory");', 63, false],
+] as const)("a variable that is read, rewritten after %s, and used later", ([, between, writer, isRace]) => {
+  const module = compile(`__global__ void k(int* out) {
+    __shared__ int shared;
+    if (threadIdx.x == 0) shared = 1;
+    __syncthreads();
+    int first = shared, second = __shfl_xor_sync(~0u, (int)threadIdx.x, 1);
+    ${between}
+    if (threadIdx.x == ${writer}) shared = second;
+    __syncthreads();
+    if (threadIdx.x < 3 + out[9]) out[threadIdx.x] = first + shared;
+  }`);
+  const { fault } = run(module, [ints(10)], { threads: 64 });
+  expect(fault?.message).toEqual(isRace ? expect.stringContaining("data race") : undefined);
+});
+
 test("CUB's merge sort raises no alarm", () => {
   const module = compile(`#include <cub/block/block_merge_sort.cuh>
     __global__ void k(int* out) {

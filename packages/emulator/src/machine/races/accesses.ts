@@ -1,5 +1,6 @@
 // What checked code calls at each access of shared or global memory.
 import type { Trap } from "../errors.ts";
+import { WARP_SIZE } from "../layout.ts";
 import { type Doubt, newDoubt, use } from "./doubts.ts";
 import { LAST_TIME, THREAD_BITS } from "./order.ts";
 import {
@@ -123,6 +124,7 @@ export function deferRead(
 ): Doubt {
   const { watch } = thread;
   const { order } = watch;
+  const { apart } = order;
   const time = order.launch.now;
   const settled = shadow.isShared ? order.synced : 1;
   const eachCell = (visit: (cells: Int32Array, at: number) => boolean): Trap | undefined => {
@@ -143,10 +145,12 @@ export function deferRead(
       earlier ??
       eachCell((cells, at) => {
         if (time >= order.synced || !shadow.isShared) remember(site, thread, cells, at, time, settled);
-        // Nothing can order two plain accesses that have the same time.
         const isPlain = (cells[at + WRITE + TAG] & (Tag.SILENT | Tag.STRONG)) === 0;
-        const isOwn = cells[at + WRITE + WHO] === (order.who | thread.serial);
-        return cells[at + WRITE + TIME] === time && time !== LAST_TIME && isPlain && !isOwn;
+        const written = cells[at + WRITE + TIME];
+        const difference = cells[at + WRITE + WHO] ^ (order.who | thread.serial);
+        // Nothing can order two lanes' plain accesses that have the same time, or two warps' in the same span.
+        const until = difference >>> 0 < WARP_SIZE ? Math.min(time + 1, LAST_TIME) : apart.until;
+        return isPlain && difference !== 0 && written >= time && written < until;
       });
     if (trap) throw trap;
     use(unwritten);

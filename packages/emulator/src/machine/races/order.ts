@@ -53,6 +53,8 @@ export class BlockOrder {
   /** When the block started, and when it last met as a whole. */
   started = 0;
   synced = 0;
+  /** The present span of time, in which nothing can order what one warp does before what another does. */
+  apart = { until: LAST_TIME };
   /** When each warp last read a flag. */
   readonly acquired: Int32Array;
   readonly #warps: number;
@@ -85,7 +87,7 @@ export class BlockOrder {
 
   start(serial: number): void {
     this.who = (serial % BLOCK_SERIALS) << THREAD_BITS;
-    this.started = this.launch.tick();
+    this.started = this.#nextSpan();
     this.synced = this.started;
     this.#hasFenced = false;
     this.acquired.fill(0);
@@ -107,7 +109,7 @@ export class BlockOrder {
   }
 
   meetAsBlock(): void {
-    this.synced = this.launch.tick();
+    this.synced = this.#nextSpan();
     const { acquired } = this;
     let latest = 0;
     for (let warp = 0; warp < acquired.length; warp++) latest = Math.max(latest, acquired[warp]);
@@ -138,6 +140,7 @@ export class BlockOrder {
   }
 
   arrive(warp: number, gathered: Int32Array): void {
+    this.#nextSpan();
     this.meetAsWarp(warp);
     for (let other = 0; other < this.#warps; other++)
       gathered[other] = Math.max(gathered[other], this.#knownBy(warp, other));
@@ -152,7 +155,7 @@ export class BlockOrder {
 
   fence(warp: number, reachesOtherBlocks: boolean): void {
     const inBlock = this.#fencedInBlock;
-    const now = this.launch.tick();
+    const now = this.#nextSpan();
     for (let other = 0; other < this.#warps; other++) {
       const received = Math.min(inBlock[other], this.acquired[warp] + 1);
       const known = other === warp ? now : Math.max(this.#knownBy(warp, other), received);
@@ -169,6 +172,13 @@ export class BlockOrder {
   writeFlag(): void {
     if (this.#hasFenced) this.launch.publish(this.who, this.#fenced);
     this.#hasFenced = false;
+  }
+
+  #nextSpan(): number {
+    const now = this.launch.tick();
+    this.apart.until = now;
+    this.apart = { until: LAST_TIME };
+    return now;
   }
 
   #knownBy(warp: number, other: number): number {
