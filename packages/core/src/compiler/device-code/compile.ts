@@ -14,8 +14,8 @@ import type { Settings } from "../settings.ts";
 import { compileDeviceCode } from "./attempts.ts";
 import type { Failure } from "./recovery.ts";
 
-/** Each error shows something to take out, and by default a run stops at 100. */
-const ALL_ERRORS = "-Xcudafe=--error_limit=20000";
+/** Each error shows something to take out. By default a run stops at 100, and gives only 10 steps of what led to one. */
+const ALL_ERRORS = ["-Xcudafe=--error_limit=20000", "-Xcudafe=--context_limit=0"];
 /** nvcc takes `{ .x = 1 }` before C++20 too. */
 const DESIGNATOR = /\{\s*\.\s*[A-Za-z_]\w*\s*=/;
 const STANDARD_FLAG = /^--?std\b/;
@@ -60,7 +60,7 @@ export function* compileAsNvccWould(
           part,
           {
             ...settings,
-            flags: [...flags, ALL_ERRORS, ...(needsNewer ? ["--std=c++20"] : [])],
+            flags: [...flags, ...ALL_ERRORS, ...(needsNewer ? ["--std=c++20"] : [])],
             instantiate: expanded,
             precompiledHeaders: false,
           },

@@ -4,7 +4,8 @@ import type { Unit } from "../includes.ts";
 import type { Lines } from "./conditions.ts";
 import { type Declaration, declarationsOf } from "./declarations.ts";
 import { LIBRARY_MARK } from "./host-unit.ts";
-import { LAUNCHES_FILE, Launches, type Line } from "./launches.ts";
+import { LAUNCHES_FILE, LaunchCode } from "./launch-code.ts";
+import { Launches } from "./launches.ts";
 import { Selection } from "./selection.ts";
 import { Sides } from "./sides.ts";
 import {
@@ -35,8 +36,7 @@ const BY_THEIR_NAMES: readonly (readonly [string, RegExp])[] = [
 export class Extract {
   readonly sides: Sides;
   readonly selection: Selection;
-  /** The lines of the twins, by their number less one. One that did not compile is `undefined`. */
-  readonly launches: (Line | undefined)[];
+  readonly launches: LaunchCode;
   /** Without a host, all of the code is for the device, and a mistake anywhere in it is one. */
   readonly keepsAll: boolean;
   readonly #tokens: Tokens;
@@ -55,8 +55,7 @@ export class Extract {
     this.sides = new Sides(tokens, declarationsOf(tokens), options.defaultDevice);
     this.selection = new Selection(tokens, this.sides, options.relocatable);
     this.keepsAll = !this.sides.hasHostCode && !lacksHeaders;
-    const { lines } = new Launches(tokens, this.sides);
-    this.launches = lines.some(({ site }) => site !== undefined) ? lines : [];
+    this.launches = new LaunchCode(new Launches(tokens, this.sides).lines);
   }
 
   /** The declarations at namespace scope that are compiled. */
@@ -67,20 +66,14 @@ export class Extract {
     return this.#kept;
   }
 
-  /** After declarations are spoilt. The lines among `failed` go, with those that need them. */
-  update(failed: ReadonlySet<unknown>): void {
-    const live = new Set(this.launches.filter((line) => !failed.has(line)));
-    for (let size = -1; size !== live.size; ) {
-      size = live.size;
-      for (const line of live) if (line?.needs.some((each) => !live.has(each))) live.delete(line);
-    }
-    for (const [index, line] of this.launches.entries())
-      if (!live.has(line)) this.launches[index] = undefined;
+  /** After declarations are spoilt, or launches dropped. */
+  update(): void {
+    this.launches.settle();
     this.#kept = undefined;
   }
 
   #otherWords(): string[] {
-    return this.#seeds.concat(tokensOf(this.launches.map((line) => line?.text).join("\n")));
+    return this.#seeds.concat(tokensOf(this.launches.text));
   }
 
   #spans(): Span[] {
@@ -89,13 +82,7 @@ export class Extract {
 
   library(): StandardLibrary {
     const words = [...this.#spans().flatMap((span) => this.#tokens.slice(span)), ...this.#otherWords()];
-    return standardLibraryFor(words, (name, as) =>
-      this.sides.named(name).some((each) => {
-        if (as === "anything") return !each.isInstance;
-        const isGlobal = !each.owner && each.namespaces.length === 0 && this.kept.has(each);
-        return isGlobal && (as === "type" ? each.qualifier === undefined : each.templates.length > 0);
-      }),
-    );
+    return standardLibraryFor(words, { named: (name) => this.sides.named(name), kept: this.kept });
   }
 
   /** The toolkit's headers that the code uses without including them, as a header that is left out would have. */
@@ -142,7 +129,7 @@ export class Extract {
       ),
       QUIET,
       `#line 1 "${LAUNCHES_FILE}"`,
-      ...this.launches.map((line) => line?.text ?? ""),
+      this.launches.text,
       "",
     ];
     return {

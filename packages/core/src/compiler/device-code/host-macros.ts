@@ -11,12 +11,25 @@ import {
 
 export const IS_WINDOWS = process.platform === "win32";
 
+const FLOAT_INFINITY = "__builtin_bit_cast(float, 0x7f800000)";
+const DOUBLE_INFINITY = "__builtin_bit_cast(double, 0x7ff0000000000000)";
+
 /** NVIDIA's headers must not see these: they would take NVRTC for nvcc. */
 export function hostMacros(): Macros {
   const isArm = process.arch === "arm64";
   if (IS_WINDOWS)
     return { __NVCC__: 1, _WIN32: 1, _WIN64: 1, _MSC_VER: 1930, [isArm ? "_M_ARM64" : "_M_X64"]: 100 };
-  const sizes = { SHORT: 2, INT: 4, LONG: 8, LONG_LONG: 8, POINTER: 8, SIZE_T: 8, FLOAT: 4, DOUBLE: 8 };
+  const sizes = {
+    SHORT: 2,
+    INT: 4,
+    LONG: 8,
+    LONG_LONG: 8,
+    POINTER: 8,
+    SIZE_T: 8,
+    INT128: 16,
+    FLOAT: 4,
+    DOUBLE: 8,
+  };
   const limits = Object.entries({ ...limitsMacros(), ...stdintMacros("L"), ...floatMacros() }).filter(
     ([name]) => /^(SCHAR|SHRT|INT|LONG|SIZE|PTRDIFF|U?INT(\d+|PTR|MAX))_MAX$|^(FLT|DBL)_/.test(name),
   );
@@ -24,7 +37,7 @@ export function hostMacros(): Macros {
     ...Object.fromEntries(limits.map(([name, value]) => [`__${name}__`, value])),
     __LONG_LONG_MAX__: limitsMacros().LLONG_MAX,
     ...Object.fromEntries(
-      `__NVCC__ __linux__ __linux linux __unix__ __unix unix __ELF__ _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__"}`
+      `__NVCC__ __linux__ __linux linux __unix__ __unix unix __ELF__ _LP64 ${isArm ? "__aarch64__" : "__x86_64__ __x86_64 __amd64__ __MMX__ __SSE__ __SSE2__"}`
         .split(" ")
         .map((name) => [name, 1]),
     ),
@@ -59,9 +72,9 @@ export function unaskedMacros(): Macros {
     register: "",
     CLOCKS_PER_SEC: IS_WINDOWS ? 1000 : "1000000L",
     // These are constant expressions.
-    INFINITY: "(1.0f / 0.0f)",
-    HUGE_VALF: "(1.0f / 0.0f)",
-    HUGE_VAL: "(1.0 / 0.0)",
+    INFINITY: FLOAT_INFINITY,
+    HUGE_VALF: FLOAT_INFINITY,
+    HUGE_VAL: DOUBLE_INFINITY,
     NAN: "__builtin_bit_cast(float, 0x7fc00000)",
     "offsetof(type, member)": "((size_t)__INTADDR__(&((type*)0)->member))",
   };
@@ -83,9 +96,9 @@ function gnuMacros(): Macros {
     "typeof(...)": "__typeof__(__VA_ARGS__)",
     "__builtin_memcpy(...)": "::memcpy(__VA_ARGS__)",
     "__builtin_memset(...)": "::memset(__VA_ARGS__)",
-    "__builtin_inff()": "(1.0f / 0.0f)",
-    "__builtin_huge_valf()": "(1.0f / 0.0f)",
-    "__builtin_huge_val()": "(1.0 / 0.0)",
-    "__builtin_inf()": "(1.0 / 0.0)",
+    "__builtin_inff()": FLOAT_INFINITY,
+    "__builtin_huge_valf()": FLOAT_INFINITY,
+    "__builtin_huge_val()": DOUBLE_INFINITY,
+    "__builtin_inf()": DOUBLE_INFINITY,
   };
 }

@@ -4,21 +4,10 @@
 import { addTo } from "../../platform/groups.ts";
 import { isIdentifier } from "../../signature/source-scan.ts";
 import { type Declaration, declaratorIn } from "./declarations.ts";
+import type { Line } from "./launch-code.ts";
 import { Locals, valueLike } from "./locals.ts";
 import type { Sides } from "./sides.ts";
 import type { Span, Tokens } from "./tokens.ts";
-
-/** What messages call the twins' code. */
-export const LAUNCHES_FILE = "cuda-node-launches";
-
-/** One line of that code, which can go if it does not compile. */
-export interface Line {
-  readonly text: string;
-  /** The token of the host's code that it comes from. */
-  readonly site?: number;
-  /** It goes when one of these has. */
-  readonly needs: readonly Line[];
-}
 
 /** A function, and the template parameters that tell its instances apart. */
 interface Callee {
@@ -107,13 +96,19 @@ export class Launches {
       body.push({ text: `void (*cuda_node_kernel)(${types.join(", ")}) = ${instance};`, needs: [first] });
     } else {
       const locals = new Locals(tokens, this.#sides, declaration);
+      const within = head && { name: twinName(declaration), own: this.#argumentsFor(head) };
       const { start, end } =
         declaration.kind === "function" ? (declaration.body ?? declaration) : declaration;
       for (let at = start; at < end; at++) {
         for (const callee of this.#callees.get(tokens.words[at]) ?? []) {
           const call = this.#callAt(at, callee, locals, declaration);
           if (call)
-            body.push({ text: locals.around(at, call.text), site: at, needs: [first, ...call.needs] });
+            body.push({
+              text: locals.around(at, call.text),
+              site: at,
+              within,
+              needs: [first, ...call.needs],
+            });
         }
       }
     }

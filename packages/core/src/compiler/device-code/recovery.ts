@@ -1,7 +1,7 @@
 // Tells the errors that are in code which no kernel needs from those that are real, and words the real ones.
 import type { Declaration } from "./declarations.ts";
 import type { Extract } from "./extract.ts";
-import { LAUNCHES_FILE } from "./launches.ts";
+import { LAUNCHES_FILE } from "./launch-code.ts";
 import { SPOILT } from "./selection.ts";
 import type { Tokens } from "./tokens.ts";
 
@@ -38,6 +38,12 @@ export function errorsIn(log: string): Message[] {
     });
 }
 
+/** The lines of the twins that an error is in or comes through, the innermost first. */
+function launchLinesOf({ file, line, text }: Message): number[] {
+  const through = Array.from(text.matchAll(IN_LAUNCH), (found) => Number(found[1]));
+  return file === LAUNCHES_FILE ? [line, ...through] : through;
+}
+
 export class Recovery {
   readonly #tokens: Tokens;
   readonly #extract: Extract;
@@ -55,15 +61,18 @@ export class Recovery {
   after(log: string): Cause | undefined {
     const errors = errorsIn(log);
     if (errors.length === 0) return this.#explained(log);
-    const handled = new Set<unknown>();
-    const isInInstance = ({ file, text }: Message): boolean =>
-      file === LAUNCHES_FILE || text.search(IN_LAUNCH) >= 0;
-    const real = errors.filter((error) => !isInInstance(error) && !this.#takeOut(error, handled));
+    const handled = new Set<Declaration>();
+    const real = errors.filter(
+      (error) => launchLinesOf(error).length === 0 && !this.#takeOut(error, handled),
+    );
     // An instance may fail only for a declaration that has just been spoilt, and that it does not need.
-    if (![...handled].some((each) => this.#causes.has(each as Declaration)))
-      real.push(...errors.filter((error) => isInInstance(error) && !this.#takeOut(error, handled)));
-    this.#extract.update(handled);
-    if (handled.size > 0) return undefined;
+    const inLaunches = [...handled].some((each) => this.#causes.has(each))
+      ? []
+      : errors.filter((error) => launchLinesOf(error).length > 0);
+    const stuck = inLaunches.filter((error) => !this.#dropLaunch(error, handled));
+    this.#extract.update();
+    if (handled.size > 0 || stuck.length < inLaunches.length) return undefined;
+    real.push(...stuck);
     // With an unknown type among its parameters, a kernel is taken for a variable.
     const first = real[0].text.includes("does not apply here")
       ? real.findIndex(({ text }) => UNDECLARED.test(text))
@@ -111,29 +120,33 @@ export class Recovery {
       .join("");
   }
 
+  #dropUsing({ file, line, text }: Message, handled: Set<Declaration>): boolean {
+    const { selection, kept } = this.#extract;
+    const idle = text.includes("has no member") && selection.dropUsing(kept, file, line);
+    if (idle) handled.add(idle);
+    return Boolean(idle);
+  }
+
+  #dropLaunch(error: Message, handled: Set<Declaration>): boolean {
+    if (this.#dropUsing(error, handled)) return true;
+    const { launches } = this.#extract;
+    const lines = launchLinesOf(error).flatMap((number) => launches.line(number) ?? []);
+    const launch = lines.find(({ site }) => site !== undefined);
+    // A twin's own errors mean only that the arguments are not known before the program runs.
+    if (error.file !== LAUNCHES_FILE && launch?.site !== undefined && !this.#lost.has(launch.site))
+      this.#lost.set(launch.site, error);
+    if (lines.length === 0) return false;
+    // A name that is missing is so for every instance, unless it is a class's.
+    const [head] = error.text.split("\n");
+    if (UNDECLARED.test(head) && !/: class "/.test(head)) launches.drop(lines[0]);
+    else launches.drop(launch ?? lines[0], error.text);
+    return true;
+  }
+
   /** `handled` is what this run's earlier errors took out. */
-  #takeOut(error: Message, handled: Set<unknown>): boolean {
-    const { launches, selection, kept, keepsAll, sides } = this.#extract;
-    const idle = /has no member/.test(error.text)
-      ? selection.dropUsing(kept, error.file, error.line)
-      : undefined;
-    if (idle) return Boolean(handled.add(idle));
-    const isOwn = error.file === LAUNCHES_FILE;
-    const numbers = [
-      ...(isOwn ? [error.line] : []),
-      ...Array.from(error.text.matchAll(IN_LAUNCH), (found) => Number(found[1])),
-    ];
-    if (numbers.length > 0) {
-      const lines = numbers.map((number) => launches[number - 1]);
-      const launch = lines.find((line) => line?.site !== undefined);
-      // A twin's own errors mean only that the arguments are not known before the program runs.
-      if (!isOwn && launch && !this.#lost.has(launch.site as number))
-        this.#lost.set(launch.site as number, error);
-      // A name that is missing is so for every instance.
-      const line = UNDECLARED.test(error.text) ? lines[0] : (launch ?? lines[0]);
-      if (line) handled.add(line);
-      return line !== undefined;
-    }
+  #takeOut(error: Message, handled: Set<Declaration>): boolean {
+    if (this.#dropUsing(error, handled)) return true;
+    const { selection, kept, keepsAll, sides } = this.#extract;
     if (keepsAll || error.text.includes("static assertion failed")) return false;
     // A template is not at fault for its arguments, and what asks for the instance may be of no use.
     const asker = Array.from(error.text.matchAll(/at\s+line\s+(\d+)(?:\s+of\s+"?(.*?)"?$)?/gm)).at(-1);

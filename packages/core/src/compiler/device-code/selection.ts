@@ -17,6 +17,9 @@ const TOOLKIT_NAMESPACE = /\b(cub|cuda|thrust|cooperative_groups|nvcuda)\b/;
 /** No function that device code can call takes these libraries' types, unless they compile. */
 const FOREIGN_TYPE = /\b(std|at|c10|torch|thrust) ?::/;
 
+/** What loops over a range and structured bindings use. */
+const USED_UNNAMED = /^(begin|end|get|tuple_size|tuple_element)$/;
+
 export class Selection {
   readonly #tokens: Tokens;
   readonly #sides: Sides;
@@ -34,9 +37,10 @@ export class Selection {
     this.#sides = sides;
     this.#relocatable = relocatable;
     for (const each of sides.all) {
-      if (each.owner && sides.isHost(each)) this.#replace(each, each, this.#standInFor(each));
+      const isLeftOut = sides.isHost(each) && !sides.isInspected(each);
+      if (each.owner && isLeftOut) this.#replace(each, each, this.#standInFor(each));
       else if (each.kind === "class") this.#dropHostVariables(each);
-      if (each.owner || sides.isHost(each) || this.#isSuperseded(each)) continue;
+      if (each.owner || isLeftOut || this.#isSuperseded(each)) continue;
       const names = this.#namesReaching(each);
       if (names.length === 0 || this.isRequired(each) || this.#isDeviceVariable(each)) this.#roots.push(each);
       for (const name of names) addTo(this.#reachedBy, name, each);
@@ -91,14 +95,15 @@ export class Selection {
 
   /** None for what is used without being named. */
   #namesReaching(declaration: Declaration): readonly string[] {
-    const { kind, names, qualifier, namespaces, isInstance, parameters } = declaration;
+    const { kind, names, qualifier, namespaces, isInstance, parameters, start, body, end } = declaration;
     if (qualifier && kind !== "alias" && this.#sides.isClass(qualifier)) return [qualifier];
     if (kind === "assertion") return [""];
     if (kind === "using namespace") return this.#hasNamespace(names[0]) ? [] : [""];
-    if (names[0] === "operator")
-      return this.#tokens
-        .slice(this.#tokens.inside(parameters as number))
-        .filter((word) => this.#sides.isClass(word));
+    const classesIn = (span: Span): string[] =>
+      this.#tokens.slice(span).filter((word) => this.#sides.isClass(word));
+    if (names[0] === "operator") return classesIn(this.#tokens.inside(parameters as number));
+    if (USED_UNNAMED.test(names[0]) && (kind === "function" || isInstance))
+      return [names[0], ...classesIn({ start, end: body?.start ?? end })];
     if (isInstance && TOOLKIT_NAMESPACE.test(`${namespaces} ${qualifier}`)) return [];
     return names.length > 0 ? names : [""];
   }
@@ -182,7 +187,12 @@ export class Selection {
   }
 
   /** The innermost of what is written on a line. A macro can put many declarations on one. `recent` have just been spoilt. */
-  at(kept: Iterable<Declaration>, file: string, line: number, recent?: ReadonlySet<unknown>): Declaration[] {
+  at(
+    kept: Iterable<Declaration>,
+    file: string,
+    line: number,
+    recent?: ReadonlySet<Declaration>,
+  ): Declaration[] {
     const { files, lines } = this.#tokens;
     const covers = ({ start, end }: Span): boolean =>
       files[start] === file && lines[start] <= line && line <= lines[end - 1];
@@ -236,7 +246,9 @@ export class Selection {
     const mayBeAnyType = /identifier "\w+" is undefined|expected a type/.test(message.split("\n")[0]);
     // Where a specialisation goes, its template takes its place.
     const isUnusable =
-      (!mayBeAnyType && FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, ""))) ||
+      (!mayBeAnyType &&
+        !message.includes("cannot be specialized") &&
+        FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, ""))) ||
       new RegExp(`${names[0]}"? is not a template`).test(message);
     const withoutInstance: [Span, string] | undefined = isUnusable ? [declaration, ""] : undefined;
     const isWhole = !this.#spoilt.has(declaration);
@@ -292,7 +304,7 @@ export class Selection {
         continue;
       }
       for (const part of [...withMembers(each)].reverse()) {
-        this.#markConstexpr(part, words);
+        this.#markForDevice(part, words);
         const replacement = this.#replaced.get(part);
         if (replacement) blank(replacement, replacement.text);
       }
@@ -300,10 +312,16 @@ export class Selection {
     return gaps.map((gap, at) => gap + (words[at] ?? "")).join("");
   }
 
-  /** Device code may call any constexpr function, as with nvcc's --expt-relaxed-constexpr. */
-  #markConstexpr(declaration: Declaration, words: string[]): void {
-    if (declaration.kind !== "function" || this.#sides.isMarked(declaration)) return;
-    for (let at = declaration.start; at < (declaration.parameters as number); at++)
+  /** Device code may call any constexpr function, as with nvcc's --expt-relaxed-constexpr, and inspect any function. */
+  #markForDevice(declaration: Declaration, words: string[]): void {
+    const { kind, start, templates, parameters } = declaration;
+    if (kind !== "function" || this.#sides.isMarked(declaration)) return;
+    if (this.#sides.isInspected(declaration)) {
+      let at = templates.length > 0 ? (templates.at(-1) as Span).end + 1 : start;
+      while (/^(extern|template|\[|".*)$/.test(words[at])) at = this.#tokens.after(at);
+      words[at] = `__device__ ${words[at]}`;
+    }
+    for (let at = start; at < (parameters as number); at++)
       if (/^const(expr|eval)$/.test(words[at])) words[at] = `__device__ ${words[at]}`;
   }
 }

@@ -6,12 +6,14 @@ import type { Tokens } from "./tokens.ts";
 
 const ON_DEVICE = /^__(global|device|constant|shared|managed)__$/;
 
+const UNEVALUATED = /^(decltype|sizeof|noexcept|requires)$/;
 const KERNEL = /^__global__$/;
 
 export class Sides {
   readonly #tokens: Tokens;
   readonly #defaultDevice: boolean;
   readonly #host = new Set<Declaration>();
+  readonly #inspected: ReadonlySet<string>;
   /** Every declaration, at any depth, by each of its names. */
   readonly byName = new Map<string, Declaration[]>();
   readonly all: readonly Declaration[];
@@ -23,6 +25,36 @@ export class Sides {
     this.all = declarations.flatMap((each) => [...withMembers(each)]);
     for (const each of this.all) for (const name of each.names) addTo(this.byName, name, each);
     for (const each of this.all) if (this.#runsOnHost(each)) this.#host.add(each);
+    this.#inspected = this.#namesInspected();
+  }
+
+  /** The names that may be those of functions, in the `decltype`, `sizeof` and the like of code that is not the host's. */
+  #namesInspected(): Set<string> {
+    const tokens = this.#tokens;
+    const { words } = tokens;
+    const hostEnds = new Map(Array.from(this.#host, ({ start, end }) => [start, end]));
+    const names = new Set<string>();
+    for (let at = 0, operandEnd = 0; at < words.length; at = hostEnds.get(at) ?? at + 1) {
+      if (at < operandEnd) {
+        if (/^[(<]$/.test(words[at + 1]) || words[at - 1] === "::") names.add(words[at]);
+      } else if (UNEVALUATED.test(words[at]) && /^[({]$/.test(words[at + 1])) {
+        operandEnd = tokens.after(at + 1);
+        if (words[at] === "requires" && words[operandEnd] === "{") operandEnd = tokens.after(operandEnd);
+      }
+    }
+    return names;
+  }
+
+  /** Whether device code may ask about a host's function without calling it. Its absence would change the answer. */
+  isInspected(declaration: Declaration): boolean {
+    const { kind, names, specifiers } = declaration;
+    return (
+      kind === "function" &&
+      this.isHost(declaration) &&
+      this.#inspected.has(names[0]) &&
+      !specifiers.includes("operator") &&
+      !this.isSpecial(declaration)
+    );
   }
 
   isHost(declaration: Declaration): boolean {

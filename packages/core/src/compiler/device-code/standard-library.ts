@@ -1,5 +1,6 @@
 // The part of the C and C++ libraries that nvcc lets device code use. Only what the code names is declared.
 import { floatMacros } from "../standard-macros.ts";
+import type { Declaration } from "./declarations.ts";
 import { IS_WINDOWS } from "./host-macros.ts";
 import { ALGORITHMS, POLICY, thrustAlgorithm } from "./thrust.ts";
 
@@ -7,7 +8,9 @@ const LONG = IS_WINDOWS ? "long long" : "long";
 /** Of `int_fast16_t` and `int_fast32_t`. */
 const FAST_BITS = IS_WINDOWS ? 32 : 64;
 
-function integerTypes(): Map<string, string> {
+const C_TYPES = cTypes();
+
+function cTypes(): Map<string, string> {
   const widths = { 8: "char", 16: "short", 32: "int", 64: LONG };
   const signed = {
     ...Object.fromEntries(
@@ -38,6 +41,7 @@ function integerTypes(): Map<string, string> {
     ),
     ...["ssize_t", "off_t", "off64_t", "time_t"].map((name): [string, string] => [name, LONG]),
     ["u_char", "unsigned char"],
+    ["FILE", "struct _IO_FILE"],
     ["float_t", "float"],
     ["double_t", "double"],
   ]);
@@ -55,6 +59,8 @@ export function withHostIntegers(toolkit: string): string {
 const UNARY =
   /^(a?(sin|cos|tan)h?|exp(2|m1)?|log(2|10|1p|b)?|sqrt|cbrt|erfc?|[lt]gamma|ceil|floor|trunc|l{0,2}(round|rint)|nearbyint|fabs|ilogb|is(nan|inf|finite)|signbit)$/;
 const BINARY = /^(pow|atan2|hypot|fmod|remainder|fmin|fmax|fdim|copysign|nextafter)$/;
+const SCALING = /^(ldexp|scalbl?n|frexp)$/;
+const OF_COMPLEX = /^(abs|exp|log|pow|sqrt|a?(sin|cos|tan)h?)$/;
 const OTHER_GLOBALS =
   /^(l{0,2}abs|fmaf?|(ldexp|frexp|modf|scalbl?n|remquo|nan)f?|mem(cpy|set)|printf|malloc|free|size_t|ptrdiff_t|clock(_t)?)$/;
 
@@ -67,9 +73,9 @@ ${"bool,char,signed char,unsigned char,short,unsigned short,int,unsigned,long,un
 template<> struct cuda_node_number<float> { typedef int any; }; template<> struct cuda_node_number<double> { typedef int any; };`;
 
 function promoted(name: string): string[] {
-  if (UNARY.test(name))
+  if (UNARY.test(name) || SCALING.test(name))
     return [
-      `template<class T, typename cuda_node_number<T>::integer = 0> __device__ auto ${name}(T x) -> decltype(${name}(0.0)) { return ${name}(double(x)); }`,
+      `template<class T, typename cuda_node_number<T>::integer = 0, class... R> __device__ auto ${name}(T x, R... rest) -> decltype(${name}(0.0, rest...)) { return ${name}(double(x), rest...); }`,
     ];
   const types = BINARY.test(name) ? ["A", "B"] : name === "fma" ? ["A", "B", "C"] : [];
   if (types.length === 0) return [];
@@ -147,87 +153,118 @@ const IN_LIBCUDACXX = Object.entries({
   bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
 });
 
+/** A class of its own, which the user's code can specialise. */
+const LIMITS = `template<class T> struct numeric_limits : ::cuda::std::numeric_limits<T> {};
+${["const", "volatile", "const volatile"].map((cv) => `template<class T> struct numeric_limits<${cv} T> : numeric_limits<T> {};`).join(" ")}`;
+
+/** A structured binding looks for these in `std` itself. */
+const BINDINGS = "template<class> struct tuple_size; template<size_t, class> struct tuple_element;";
+
 export interface StandardLibrary {
   /** The headers of libcu++ that must come before it. */
   readonly includes: readonly string[];
   readonly text: string;
 }
 
-/** For code with these tokens. `isDeclared` tells of a name whether the user's code has its own at global scope. */
-export function standardLibraryFor(
-  words: readonly string[],
-  isDeclared: (name: string, as: "type" | "template" | "anything") => boolean,
-): StandardLibrary {
-  const includes = new Set<string>();
-  const integers = integerTypes();
+/** The user's own declarations. */
+export interface Declared {
+  named(name: string): readonly Declaration[];
+  /** Those at namespace scope that are compiled. */
+  readonly kept: ReadonlySet<Declaration>;
+}
+
+/** For code with these tokens. */
+export function standardLibraryFor(words: readonly string[], declared: Declared): StandardLibrary {
   const unique = new Set(words);
+  const isFree = (name: string): boolean => declared.named(name).every(({ isInstance }) => isInstance);
+  const keptIn = (namespaces: string, name: string): Declaration[] =>
+    declared.named(name).filter((each) => declared.kept.has(each) && `${each.namespaces}` === namespaces);
+  const includes = new Set<string>();
   const lines = [
-    ...[...integers].flatMap(([name, type]) =>
-      isDeclared(name, "type") || !(unique.has(name) || /^u?int\d+_t/.test(name))
-        ? []
-        : `typedef ${type} ${name};`,
+    ...[...C_TYPES].flatMap(([name, type]) =>
+      (unique.has(name) || /^u?int\d+_t/.test(name)) && keptIn("", name).every(({ qualifier }) => qualifier)
+        ? `typedef ${type} ${name};`
+        : [],
     ),
     PROMOTION,
-    ...[...unique].flatMap((name) => (isDeclared(name, "template") ? [] : promoted(name))),
+    ...[...unique].flatMap((name) =>
+      keptIn("", name).some(({ templates }) => templates.length > 0) ? [] : promoted(name),
+    ),
     unique.has("pow") ? POWER : "",
     unique.has("cuda_node_typeof") ? TYPEOF : "",
     // On some hosts the standard's headers bring these.
     ...Object.entries(floatMacros()).flatMap(([name, value]) =>
-      unique.has(name) && !isDeclared(name, "anything") ? `#define ${name} ${value}` : [],
+      unique.has(name) && isFree(name) ? `#define ${name} ${value}` : [],
     ),
   ];
+  if (declared.named("tuple_size").some((each) => each.isInstance && declared.kept.has(each)))
+    lines.push(`namespace std { ${BINDINGS} }`);
   for (const namespace of ["std", "thrust"]) {
-    const isOpen = words.some(
-      (word, at) => word === namespace && words[at - 1] === "namespace" && words[at + 1] === ";",
-    );
-    const names = new Set(
-      words.filter((word, at) =>
-        words[at - 1] === "::"
-          ? words[at - 2] === namespace && words[at - 4] !== "cuda"
-          : isOpen &&
-            /^[<(]$/.test(words[at + 1]) &&
-            !/^(\.|->|min|max)$/.test(`${words[at - 1]}`) &&
-            !/^(min|max)$/.test(word) &&
-            !isDeclared(word, "anything"),
-      ),
-    );
+    const names = namesFrom(namespace, words, isFree);
+    if (namespace === "std" && names.delete("numeric_limits")) {
+      includes.add("cuda/std/limits");
+      lines.push(`namespace std { ${LIMITS} }`);
+    }
     const members = [...names].flatMap((name) => {
-      if (Object.hasOwn(OWN, name)) return OWN[name];
-      // A class of its own, which the user's code can specialise.
-      if (name === "numeric_limits" && namespace === "std") {
-        includes.add("cuda/std/limits");
-        lines.push(
-          "namespace std { template<class T> struct numeric_limits : ::cuda::std::numeric_limits<T> {}; }",
-        );
-        return [];
-      }
-      const algorithm = namespace === "thrust" && thrustAlgorithm(name);
-      if (algorithm) {
-        includes.add(algorithm.header);
-        return algorithm.text;
-      }
-      const stem = name.replace(/f$/, "");
-      const isMaths = [name, stem].some((each) => UNARY.test(each) || BINARY.test(each));
-      if (isMaths || OTHER_GLOBALS.test(name) || integers.has(name)) {
-        const ofComplex = unique.has("complex") && /^(abs|exp|log|pow|sqrt|a?(sin|cos|tan)h?)$/.test(name);
-        return `using ::${name};${ofComplex ? complexOverload(name) : ""}`;
-      }
-      const header = ALGORITHMS.has(name)
-        ? `__algorithm/${name}.h`
-        : IN_LIBCUDACXX.find(([, pattern]) => pattern.test(name))?.[0];
-      if (header) includes.add(`cuda/std/${header}`);
-      return header ? `using ::cuda::std::${name};` : [];
+      const member = memberOf(namespace, name, unique.has("complex"));
+      return member ? { ...member, name } : [];
     });
-    if (members.some((member) => member.includes("cuda_node_policy"))) members.unshift(POLICY);
-    // What the namespace has of its own is found first.
+    for (const { header } of members) if (header) includes.add(header);
+    const inner = `cuda_node_${namespace}`;
+    const texts = members.map(({ text }) => text);
+    if (texts.some((text) => text.includes("cuda_node_policy"))) texts.unshift(POLICY);
+    // What the user's code puts in the namespace is found first, but a function must not hide those that it overloads.
+    const overloaded = members
+      .filter(({ name }) => keptIn(`namespace ${namespace}`, name).some(({ kind }) => kind === "function"))
+      .map(({ name }) => `using ${inner}::${name};`);
     lines.push(
-      `namespace ${namespace} { namespace cuda_node_${namespace} { ${members.join(" ")} } using namespace cuda_node_${namespace}; }`,
+      `namespace ${namespace} { namespace ${inner} { ${texts.join(" ")} } using namespace ${inner}; ${overloaded.join(" ")} }`,
     );
-    if (members.some((member) => member.includes("::cuda::std::complex<"))) includes.add("cuda/std/complex");
   }
   return { includes: [...includes].sort(), text: lines.join("\n") };
 }
 
+/** The names that the code may take from a namespace. */
+function namesFrom(
+  namespace: string,
+  words: readonly string[],
+  isFree: (name: string) => boolean,
+): Set<string> {
+  const isOpen = words.some(
+    (word, at) => word === namespace && words[at - 1] === "namespace" && words[at + 1] === ";",
+  );
+  return new Set(
+    words.filter((word, at) =>
+      words[at - 1] === "::"
+        ? words[at - 2] === namespace && words[at - 4] !== "cuda"
+        : isOpen &&
+          /^[<(]$/.test(words[at + 1]) &&
+          !/^(\.|->)$/.test(words[at - 1]) &&
+          !/^(min|max)$/.test(word) &&
+          isFree(word),
+    ),
+  );
+}
+
+/** How a namespace declares a name, and the header of libcu++ that this needs. */
+function memberOf(
+  namespace: string,
+  name: string,
+  hasComplex: boolean,
+): { text: string; header?: string } | undefined {
+  if (Object.hasOwn(OWN, name)) return { text: OWN[name] };
+  const algorithm = namespace === "thrust" && thrustAlgorithm(name);
+  if (algorithm) return algorithm;
+  if (hasComplex && OF_COMPLEX.test(name))
+    return { text: `using ::${name}; ${complexOverload(name)}`, header: "cuda/std/complex" };
+  const isMaths = [name, name.replace(/f$/, "")].some((each) => UNARY.test(each) || BINARY.test(each));
+  if (isMaths || OTHER_GLOBALS.test(name) || C_TYPES.has(name)) return { text: `using ::${name};` };
+  const header = ALGORITHMS.has(name)
+    ? `__algorithm/${name}.h`
+    : IN_LIBCUDACXX.find(([, pattern]) => pattern.test(name))?.[0];
+  return header ? { text: `using ::cuda::std::${name};`, header: `cuda/std/${header}` } : undefined;
+}
+
 function complexOverload(name: string): string {
-  return ` template<class T, class... R> __device__ auto ${name}(const ::cuda::std::complex<T>& z, R... rest) { return ::cuda::std::${name}(z, rest...); }`;
+  return `template<class T, class... R> __device__ auto ${name}(const ::cuda::std::complex<T>& z, R... rest) { return ::cuda::std::${name}(z, rest...); }`;
 }

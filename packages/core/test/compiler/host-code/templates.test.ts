@@ -82,6 +82,26 @@ describe("templates", () => {
     ]);
   });
 
+  test("lose only that instance of a host's template which does not compile", async () => {
+    const source = program(
+      `namespace { enum Mode { fast, slow }; } struct Plain {}; struct Boxed { typedef short type; };
+       template<class T> __global__ void odd(T* x) { *x %= 2; }
+       ${FILL}`,
+      `template<Mode M, class T, int... N> void go() { odd<T><<<1, 1>>>(0); fill<T, M><<<1, 1>>>(0); }
+       template<class T> void unbox() { fill<typename T::type, 9><<<1, 1>>>(0); }
+       void f() { go<fast, float>(); go<slow, double, 1, 2>(); go<slow, int>(); unbox<Plain>(); unbox<Boxed>(); }`,
+    );
+    const { kernels, diagnostics } = await build(source);
+    expect(kernels.map(({ name }) => name).sort()).toEqual([
+      "fill<double, 1>",
+      "fill<float, 0>",
+      "fill<int, 1>",
+      "fill<short, 9>",
+      "odd<int>",
+    ]);
+    expect(diagnostics).toMatchObject([{ severity: "warning", message: expect.stringMatching(/integral/) }]);
+  });
+
   test("keep an instance whose class has a broken member that it does not use", async () => {
     const source = program(
       `template<class T> struct Box {
