@@ -1,9 +1,9 @@
 import { CudaError } from "../checks/errors.ts";
 import type { CType } from "../signature/c-type.ts";
-import { type KernelInfo, kernelFromSymbol, kernelSymbolsIn } from "../signature/kernel-info.ts";
+import { type KernelInfo, kernelFromSymbol } from "../signature/kernel-info.ts";
 import type { Aliases } from "../signature/names.ts";
 import { withOutlines } from "../signature/outline.ts";
-import { ptxParameters } from "../signature/ptx-parameters.ts";
+import { kernelSymbolsIn, ptxParameters } from "../signature/ptx-parameters.ts";
 import { type Architecture, capabilityOf, runsOn } from "./architecture.ts";
 import { readCubin } from "./cubin.ts";
 import { cleanText } from "./source.ts";

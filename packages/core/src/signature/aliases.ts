@@ -2,7 +2,7 @@
 import type { Definitions } from "./definition-scan.ts";
 import { demangle, nameOfSymbol } from "./demangle.ts";
 import type { FieldNames } from "./field-scan.ts";
-import { canonical } from "./names.ts";
+import { bareName, canonical } from "./names.ts";
 import { valueExpression } from "./probe.ts";
 import { spell, type Term, unpack } from "./term.ts";
 
@@ -34,13 +34,12 @@ export function scopeAliases(symbols: readonly string[], definitions: Definition
 
 /** The explicit instantiations that are written with typedefs, constants or default arguments. */
 export function unmatchedInstances(symbols: readonly string[], { instances }: Definitions): string[] {
-  const bareOf = (name: string): string => name.replace(/<.*/, "").replace(/.*::/, "");
   const written = new Set(instances.map(canonical));
   const names = new Set(symbols.map((symbol) => canonical(nameOfSymbol(symbol))));
   const templates = new Set(
-    [...names].filter((name) => name.includes("<") && !written.has(name)).map(bareOf),
+    [...names].filter((name) => name.includes("<") && !written.has(name)).map(bareName),
   );
-  return [...written].filter((name) => !names.has(name) && templates.has(bareOf(name)));
+  return [...written].filter((name) => !names.has(name) && templates.has(bareName(name)));
 }
 
 /** For each name that may be an enumerator among the symbols' template arguments, the expression for its value. */

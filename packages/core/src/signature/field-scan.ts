@@ -1,7 +1,7 @@
 // Guesses which words may name the fields of which struct. The compiler confirms each guess, so a word too
 // many costs only time: about 0.15 ms, and 0.03 ms for each struct that it is tried on.
 import { addTo } from "../platform/groups.ts";
-import { isIdentifier, type Scanned, statementsOf } from "./source-scan.ts";
+import { CLASS_KEY, isIdentifier, type Scanned, statementsOf } from "./source-scan.ts";
 
 /** The body of a struct, an enum or a macro, or an alias. */
 interface Entry {
@@ -156,7 +156,6 @@ export class FieldNames {
   }
 }
 
-const CLASS_KEY = /^(struct|class|union|enum)$/;
 const NOT_A_FIELD =
   /^(template|static|constexpr|extern|inline|namespace|enum|__device__|__constant__|__global__)$/;
 

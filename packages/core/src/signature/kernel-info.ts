@@ -1,6 +1,7 @@
 import { groupBy } from "../platform/groups.ts";
 import { type CParameter, typeOfTerm } from "./c-type.ts";
 import { demangle, nameOfSymbol } from "./demangle.ts";
+import { bareName } from "./names.ts";
 import { spell } from "./term.ts";
 
 /** A kernel in compiled code. */
@@ -33,13 +34,6 @@ export function namesOf({ name, symbol, parameters }: KernelInfo): [name: string
   return (list === undefined ? [name] : [name, `${name}(${list})`]).map((each) => [each, symbol]);
 }
 
-/** The kernels that PTX defines. */
-export function kernelSymbolsIn(ptx: string): string[] {
-  const code = ptx.replace(/\/\/.*|\/\*[\s\S]*?\*\/|"[^"\n]*"/g, "");
-  const entries = code.matchAll(/(\.extern\s+)?\.entry\s+([\w$%]+)/g);
-  return [...new Set([...entries].filter((entry) => !entry[1]).map((entry) => entry[2]))];
-}
-
 /**
  * The kernels under each name that a user may call them by: the C++ name, the expression that
  * instantiated it, and, where that is not taken, the name without namespaces or template arguments.
@@ -50,7 +44,7 @@ export function kernelsByName(
   symbols: Readonly<Record<string, string>>,
 ): Map<string, KernelInfo[]> {
   const full = groupBy(kernels, (kernel) => kernel.name);
-  const short = groupBy(kernels, (kernel) => kernel.name.replace(/<.*/, "").replace(/.*::/, ""));
+  const short = groupBy(kernels, (kernel) => bareName(kernel.name));
   const bySymbol = new Map(kernels.map((kernel) => [kernel.symbol, kernel]));
   for (const [expression, symbol] of Object.entries(symbols)) {
     const kernel = bySymbol.get(symbol);

@@ -47,6 +47,11 @@ export class NameTable {
   }
 }
 
+/** A name without its namespaces and template arguments. */
+export function bareName(name: string): string {
+  return name.replace(/<.*/, "").replace(/.*::/, "");
+}
+
 const BASIC_WORDS = /\b(?:(?:const|volatile|signed|unsigned|short|long|int|char|double|__int128)\b ?)+/g;
 const QUALIFIER_AFTER_NAME = /(?<=[<,(])([\w:]+) (const volatile|const|volatile)\b/g;
 

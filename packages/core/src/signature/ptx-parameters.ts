@@ -7,7 +7,7 @@ export interface PtxParameter {
   readonly holds: "a float" | "an integer or a pointer" | undefined;
 }
 
-const ENTRY = /\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?/g;
+const ENTRY = /(\.extern\s+)?\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?/g;
 const HOLDS = {
   f: "a float",
   s: "an integer or a pointer",
@@ -15,11 +15,19 @@ const HOLDS = {
   b: undefined,
 } as const;
 
+function entriesIn(ptx: string): RegExpExecArray[] {
+  return [...ptx.replace(/\/\/.*|\/\*[\s\S]*?\*\/|"[^"\n]*"/g, "").matchAll(ENTRY)];
+}
+
+/** The kernels that PTX defines. */
+export function kernelSymbolsIn(ptx: string): string[] {
+  return [...new Set(entriesIn(ptx).flatMap(([, isExtern, symbol]) => (isExtern ? [] : symbol)))];
+}
+
 /** The parameters of each kernel, by its symbol. */
 export function ptxParameters(ptx: string): Map<string, PtxParameter[]> {
-  const entries = ptx.replace(/\/\/.*|\/\*[\s\S]*?\*\/|"[^"\n]*"/g, "").matchAll(ENTRY);
   return new Map(
-    Array.from(entries, ([, symbol, list = ""]) => [symbol, list.split(".param").slice(1).map(parameterOf)]),
+    entriesIn(ptx).map(([, , symbol, list = ""]) => [symbol, list.split(".param").slice(1).map(parameterOf)]),
   );
 }
 

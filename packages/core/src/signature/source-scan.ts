@@ -13,7 +13,8 @@ export function withoutComments(text: string): string {
   );
 }
 
-const DIRECTIVE = /^[ \t]*#[^\\\n]*(?:\\.[^\\\n]*)*/gms;
+/** Its word, and the rest of its lines. */
+export const DIRECTIVE = /^[ \t]*#[ \t]*(\w*)([^\\\n]*(?:\\.[^\\\n]*)*)/gms;
 const DEFINE = /^\s*#\s*define\s+(\w+)(\([^)]*\))?(.*)/s;
 
 export function tokensOf(code: string): string[] {
@@ -62,6 +63,8 @@ export function* statementsOf(tokens: readonly string[]): Generator<[statement: 
   }
   yield [statement, ";"];
 }
+
+export const CLASS_KEY = /^(struct|class|union|enum)$/;
 
 const KEYWORDS = new Set(
   `alignas alignof asm auto bool break case catch char char8_t char16_t char32_t class concept const consteval

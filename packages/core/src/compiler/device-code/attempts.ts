@@ -8,8 +8,8 @@ import type { Unit } from "../includes.ts";
 import { type ByteText, fromByteText, sourceText, toByteText } from "../text.ts";
 import { Conditions, type Doubt } from "./conditions.ts";
 import { Extract } from "./extract.ts";
-import { HostUnit, type LeftOut } from "./host-unit.ts";
-import { errorsIn, type Failure, Recovery, UNDECLARED } from "./recovery.ts";
+import { HostUnit, type LeftOut, UNASKED } from "./host-unit.ts";
+import { type Cause, errorsIn, type Failure, Recovery, UNDECLARED } from "./recovery.ts";
 import { Tokens } from "./tokens.ts";
 
 /** The compiler, and what was asked of it. */
@@ -65,7 +65,7 @@ function* attempt<Result>(request: Request<Result>): Work<Success<Result> | Fail
     if (request.unit.hasComputedInclude && asked.filter((header) => host.supply(header)).length > 0) continue;
     const mark = text.indexOf(EXPRESSION);
     const tokens = new Tokens(mark < 0 ? text : text.slice(0, mark), host.isNvidias);
-    const leftOut = host.leftOut.slice(1).filter(({ stub }) => tokens.entered.has(stub));
+    const leftOut = host.leftOut.filter(({ stub }) => tokens.entered.has(stub));
     const missing = leftOut.filter(({ library }) => !library).map(({ header }) => header);
     const errors = errorsIn(log);
     if (errors.length > 0)
@@ -86,21 +86,31 @@ function* attempt<Result>(request: Request<Result>): Work<Success<Result> | Fail
       includes = [...new Set([...includes, ...needed])];
       continue;
     }
-    const doubts = yield* doubtsOf(request, host, extract, [host.leftOut[0], ...leftOut], tokens.entered);
+    const doubts = yield* doubtsOf(request, host, extract, [UNASKED, ...leftOut], tokens.entered);
     if (doubts.length > 0) return inDoubt(doubts);
 
-    const recovery = new Recovery(tokens, extract);
-    for (;;) {
-      const { result, ptx, log } = yield* request.compile(
-        extract.unit(request.unit, request.settled),
-        instantiate,
-      );
-      const failure = result === undefined ? recovery.after(log) : recovery.check(ptx as string);
-      if (failure)
-        return { ...failure, missing, advice: `${failure.advice}${aboutLibraries(leftOut, failure.log)}` };
-      if (result !== undefined)
-        return { result, instantiate, warnings: recovery.warnings() + aboutMissing(request.unit, missing) };
-    }
+    const outcome = yield* recovering(request, new Recovery(tokens, extract), extract, instantiate);
+    return "result" in outcome
+      ? { ...outcome, warnings: outcome.warnings + warningsOf(request.unit, missing) }
+      : { ...outcome, missing, advice: outcome.advice + aboutLibraries(leftOut, outcome.log) };
+  }
+}
+
+/** Compiles until it succeeds, or nothing more can be taken out. */
+function* recovering<Result>(
+  request: Request<Result>,
+  recovery: Recovery,
+  extract: Extract,
+  instantiate: readonly string[],
+): Work<Success<Result> | Cause> {
+  for (;;) {
+    const { result, ptx, log } = yield* request.compile(
+      extract.unit(request.unit, request.settled),
+      instantiate,
+    );
+    const cause = result === undefined ? recovery.after(log) : recovery.check(ptx as string);
+    if (cause) return cause;
+    if (result !== undefined) return { result, instantiate, warnings: recovery.warnings() };
   }
 }
 
@@ -167,7 +177,7 @@ function aboutLibraries(leftOut: readonly LeftOut[], log = "is undefined"): stri
   return `These headers are for the host and are left out, so device code cannot use what they declare: ${headers.join(", ")}. `;
 }
 
-function aboutMissing({ name }: Unit, missing: readonly string[]): string {
+function warningsOf({ name }: Unit, missing: readonly string[]): string {
   return missing
     .map(
       (header) => `${name}(1): warning: ${header} was not found, and the device code compiles without it\n`,

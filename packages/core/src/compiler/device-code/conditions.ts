@@ -1,6 +1,6 @@
 // A header that is left out defines no macros, and `#if` takes an unknown name for zero. So a condition is in doubt
 // when it asks for a name that is undefined there, that such a header may define, and when device code hangs on it.
-import { withoutComments } from "../../signature/source-scan.ts";
+import { DIRECTIVE, withoutComments } from "../../signature/source-scan.ts";
 import type { ByteText } from "../text.ts";
 import type { LeftOut } from "./host-unit.ts";
 import { SYSTEM_MACROS } from "./libraries.ts";
@@ -29,9 +29,9 @@ export interface Doubt {
   readonly header: LeftOut;
 }
 
-const DIRECTIVE = /^[ \t]*#[ \t]*(\w+)([^\\\n]*(?:\\.[^\\\n]*)*)/gms;
 const NAME = /\b[A-Za-z_]\w*/g;
 const DEVICE_MARK = /^(__(global|device|constant|managed)__|pack)$/;
+
 export class Conditions {
   readonly #texts: ReadonlyMap<string, ByteText>;
   readonly #lines = new Map<string, string[]>();

@@ -1,6 +1,6 @@
 // Cuts a translation unit into its declarations, and tells what each declares and where it runs.
 // It reads no further than a declaration's head, so the host's code may use whatever it likes.
-import { isIdentifier } from "../../signature/source-scan.ts";
+import { CLASS_KEY, isIdentifier } from "../../signature/source-scan.ts";
 import { isWord, type Span, type Tokens } from "./tokens.ts";
 
 export interface Declaration extends Span {
@@ -30,7 +30,6 @@ type Place = Pick<Declaration, "owner" | "namespaces"> & { readonly depth: numbe
 /** Their parentheses are not a function's. */
 const TAKES_ARGUMENTS =
   /^(__attribute__|__attribute|__declspec|alignas|_Alignas|decltype|typeof|__typeof__|explicit|noexcept|throw|requires|asm|__asm__)$/;
-const CLASS_KEY = /^(struct|class|union|enum)$/;
 const BASIC_TYPE = /^(void|bool|char|short|int|long|signed|unsigned|float|double|size_t|const)$/;
 const BEGINS_DECLARATION = /^(template|namespace|using|typedef|\})$/;
 const DEEPEST_SCOPE = 200;

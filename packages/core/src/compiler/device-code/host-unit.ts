@@ -28,10 +28,11 @@ export interface LeftOut {
   readonly flag: string;
 }
 
+/** What nvcc includes before every source. */
+export const UNASKED: LeftOut = { header: "stdlib.h", library: C_LIBRARY, stub: PRELUDE, flag: "__CUDACC__" };
+
 export class HostUnit {
-  readonly leftOut: LeftOut[] = [
-    { header: "stdlib.h", library: C_LIBRARY, stub: PRELUDE, flag: "__CUDACC__" },
-  ];
+  readonly leftOut: LeftOut[] = [];
   /** The source and the user's headers, by name. */
   readonly texts = new Map<string, ByteText>();
   /** Whether a file goes to the compiler whole. */

@@ -123,11 +123,9 @@ export class Launches {
     const tokens = this.#tokens;
     const { words } = tokens;
     const { declaration } = callee;
-    const head = callee.head as Span;
     const afterName = words[at + 1] === "<" ? tokens.afterArguments(at + 1) : at + 1;
     if (afterName === undefined) return undefined;
     const explicit = afterName > at + 1 ? tokens.items({ start: at + 2, end: afterName - 1 }) : [];
-    const spelt = `<${explicit.map((each) => tokens.spell(each)).join(", ")}>`;
     let open = afterName;
     if (words[open] === "<<<")
       while (open < words.length && words.slice(open - 3, open + 1).join("") !== ">>>(")
@@ -148,24 +146,12 @@ export class Launches {
     this.#depth++;
     const twin = this.#twinOf(callee);
     this.#depth--;
+    const typed = (argument: Span): string | undefined =>
+      caller.body ? locals.typed(argument) : valueLike(tokens, argument);
+    const pairs = this.#deducing(callee, explicit.length, given.map(typed));
+    const head = callee.head as Span;
     const target = `${qualified(declaration)}${twinName(declaration)}`;
-    const undeduced = new Set(
-      tokens
-        .items(head)
-        .slice(explicit.length)
-        .map((each) => words[declaratorIn(tokens, each) ?? -1]),
-    );
-    const pairs: [parameter: string, argument: string][] = [];
-    for (const [index, argument] of given.entries()) {
-      const parameter = parameters[Math.min(index, parameters.length - 1)];
-      const deduced = tokens.slice(parameter).filter((word) => undeduced.has(word));
-      const isPack = tokens.slice(parameter).includes("...");
-      const value =
-        deduced.length > 0 && (caller.body ? locals.typed(argument) : valueLike(tokens, argument));
-      if (!value) continue;
-      pairs.push([index < parameters.length ? this.#withoutDefault(parameter) : "", value]);
-      if (!isPack) for (const word of deduced) undeduced.delete(word);
-    }
+    const spelt = `<${explicit.map((each) => tokens.spell(each)).join(", ")}>`;
     if (pairs.length === 0) return { text: `${target}${spelt}();`, needs: [twin] };
 
     const name = `cuda_node_deduce_${at}_${declaration.start}`;
@@ -177,6 +163,27 @@ export class Launches {
       text: `${qualified(declaration)}${name}${spelt}(${pairs.map(([, value]) => value).join(", ")});`,
       needs: [deducer],
     };
+  }
+
+  /** The parameters and values that tell the template arguments after the first `spelt`. A pack is written once. */
+  #deducing(
+    { declaration, head }: Callee,
+    spelt: number,
+    values: readonly (string | undefined)[],
+  ): [parameter: string, value: string][] {
+    const tokens = this.#tokens;
+    const parameters = tokens.items(tokens.inside(declaration.parameters as number));
+    const unknown = tokens.items(head as Span).slice(spelt);
+    const undeduced = new Set(unknown.map((each) => tokens.words[declaratorIn(tokens, each) ?? -1]));
+    const pairs: [string, string][] = [];
+    for (const [index, value] of values.entries()) {
+      const parameter = parameters[Math.min(index, parameters.length - 1)];
+      const words = tokens.slice(parameter);
+      if (!value || !words.some((word) => undeduced.has(word))) continue;
+      pairs.push([index < parameters.length ? this.#withoutDefault(parameter) : "", value]);
+      if (!words.includes("...")) for (const word of words) undeduced.delete(word);
+    }
+    return pairs;
   }
 
   /** A default may be on another declaration, so fewer arguments will do unless the name is overloaded. */

@@ -2,7 +2,7 @@
 import type { Declaration } from "./declarations.ts";
 import type { Extract } from "./extract.ts";
 import { LAUNCHES_FILE } from "./launch-code.ts";
-import { SPOILT } from "./selection.ts";
+import { SPOILT } from "./stand-ins.ts";
 import type { Tokens } from "./tokens.ts";
 
 export interface Failure {
@@ -12,7 +12,7 @@ export interface Failure {
   readonly missing: readonly string[];
 }
 
-type Cause = Omit<Failure, "missing">;
+export type Cause = Omit<Failure, "missing">;
 
 interface Message {
   readonly file: string;

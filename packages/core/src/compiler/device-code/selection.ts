@@ -1,22 +1,13 @@
 // Chooses the declarations that device code reaches, and writes them with the rest blanked, so that lines stay.
-//
-// A declaration is reached by its name alone, which errs towards keeping. So one that does not compile may be of no
-// use, and is then spoilt: replaced by something that compiles, and that is an error to use. It never just goes, or
-// another of its name could silently take its place.
 import { addTo } from "../../platform/groups.ts";
 import type { ByteText } from "../text.ts";
 import { type Declaration, withMembers } from "./declarations.ts";
 import type { Sides } from "./sides.ts";
+import { type Replacement, replacing, StandIns } from "./stand-ins.ts";
 import { isWord, type Span, type Tokens } from "./tokens.ts";
-
-/** What the body of a spoilt function calls, with the function's number after it. Nothing defines it. */
-export const SPOILT = "cuda_node_spoilt_";
 
 /** Their templates may use what the user's code adds to them. */
 const TOOLKIT_NAMESPACE = /\b(cub|cuda|thrust|cooperative_groups|nvcuda)\b/;
-/** No function that device code can call takes these libraries' types, unless they compile. */
-const FOREIGN_TYPE = /\b(std|at|c10|torch|thrust) ?::/;
-
 /** What loops over a range and structured bindings use. */
 const USED_UNNAMED = /^(begin|end|get|tuple_size|tuple_element)$/;
 
@@ -24,8 +15,8 @@ export class Selection {
   readonly #tokens: Tokens;
   readonly #sides: Sides;
   readonly #relocatable: boolean;
-  /** What stands in for a part of a declaration. */
-  readonly #replaced = new Map<Declaration, Span & { readonly text: string }>();
+  readonly #standIns: StandIns;
+  readonly #replaced = new Map<Declaration, Replacement>();
   /** Those at namespace scope, by the names that reach them. */
   readonly #reachedBy = new Map<string, Declaration[]>();
   readonly #roots: Declaration[] = [];
@@ -36,19 +27,21 @@ export class Selection {
     this.#tokens = tokens;
     this.#sides = sides;
     this.#relocatable = relocatable;
+    this.#standIns = new StandIns(tokens, sides);
     for (const each of sides.all) {
       const isLeftOut = sides.isHost(each) && !sides.isInspected(each);
-      if (each.owner && isLeftOut) this.#replace(each, each, this.#standInFor(each));
+      if (each.owner && isLeftOut) this.#replaced.set(each, replacing(each, this.#standIns.forMember(each)));
       else if (each.kind === "class") this.#dropHostVariables(each);
       if (each.owner || isLeftOut || this.#isSuperseded(each)) continue;
       const names = this.#namesReaching(each);
-      if (names.length === 0 || this.isRequired(each) || this.#isDeviceVariable(each)) this.#roots.push(each);
+      if (names.length === 0 || this.#isRequired(each) || this.#isDeviceVariable(each))
+        this.#roots.push(each);
       for (const name of names) addTo(this.#reachedBy, name, each);
     }
   }
 
   /** What the module is for, which must compile as it is. */
-  isRequired(declaration: Declaration): boolean {
+  #isRequired(declaration: Declaration): boolean {
     const { kind, body, specifiers, templates, isInstance } = declaration;
     if (this.#sides.isKernel(declaration))
       return kind !== "function" || body !== undefined || (isInstance && !specifiers.includes("extern"));
@@ -117,27 +110,6 @@ export class Selection {
     return this.#namespaces.has(name);
   }
 
-  /** What a class needs of a host's member, to keep its layout and its other constructors' meaning. */
-  #standInFor(member: Declaration): string {
-    const {
-      kind,
-      names: [name],
-      specifiers,
-      parameters,
-      start,
-    } = member;
-    if (kind !== "function") return "";
-    const virtual = specifiers.includes("virtual") ? "virtual " : "";
-    if (specifiers.includes("~")) return `${virtual}__device__ ~${name}() {}`;
-    if (virtual) return `virtual __device__ void cuda_node_host_${start}() {}`;
-    if (!this.#sides.isSpecial(member)) return "";
-    // A __shared__ or __constant__ variable may have a constructor that does nothing.
-    const isEmpty = this.#tokens.slice({ start: parameters as number, end: member.end }).join("") === "(){}";
-    return isEmpty
-      ? `__device__ ${name}() {}`
-      : `__device__ ${name}(char (*)[${start}], char (*)[${start}]);`;
-  }
-
   /** `struct Options { ... } options;` */
   #dropHostVariables(declaration: Declaration): void {
     const { body, end, specifiers, owner } = declaration;
@@ -145,11 +117,7 @@ export class Selection {
     if (!body || owner || isShared || this.#sides.isMarked(declaration) || body.end >= end - 1) return;
     const rest = { start: body.end, end: end - 1 };
     if (declaration.names.some((name) => this.#tokens.slice(rest).includes(name)))
-      this.#replace(declaration, rest, "");
-  }
-
-  #replace(declaration: Declaration, { start, end }: Span, text: string): void {
-    this.#replaced.set(declaration, { start, end, text });
+      this.#replaced.set(declaration, replacing(rest, ""));
   }
 
   /** The declarations at namespace scope that these words, or the kernels, lead to. */
@@ -222,72 +190,29 @@ export class Selection {
         .endsWith(name);
     if ((!isOperator && words.includes("=")) || this.#sides.named(member.names[0]).some(isRival))
       return undefined;
-    this.#replace(member, member, "");
+    this.#replaced.set(member, replacing(member, ""));
     return member;
   }
 
   /** Whether there was a way to. `line` is where its error is, and `message` what that says. */
   spoil(declaration: Declaration, line: number, message: string): boolean {
-    const replacement = this.#spoiling(declaration, line, message);
+    // `template __global__ void fill<at::Tensor>(...)` asks for one more instance, and the others may do.
+    const isExplicit = declaration.isInstance && declaration.templates.length === 0;
+    if (!isExplicit && this.#isRequired(declaration)) return false;
+    const replacement = isExplicit
+      ? replacing(declaration, "")
+      : this.#standIns.spoiling(declaration, { line, message, isRepeated: this.#spoilt.has(declaration) });
     if (replacement === undefined) return false;
-    this.#replace(declaration, ...replacement);
+    this.#replaced.set(declaration, replacement);
     this.#spoilt.add(declaration);
     return true;
-  }
-
-  #spoiling(declaration: Declaration, line: number, message: string): [Span, string] | undefined {
-    const { kind, body, names, start, end, qualifier, isInstance, owner, specifiers } = declaration;
-    const head = this.#tokens.spell({ start, end: body?.start ?? end });
-    // `template __global__ void fill<at::Tensor>(...)` asks for one more instance, and the others may do.
-    if (isInstance && declaration.templates.length === 0) return [declaration, ""];
-    if (this.isRequired(declaration)) return undefined;
-    if (kind === "assertion") return [declaration, ""];
-    // A header that is missing may have made the name an alias of a type that calls do pass.
-    const mayBeAnyType = /identifier "\w+" is undefined|expected a type/.test(message.split("\n")[0]);
-    // Where a specialisation goes, its template takes its place.
-    const isUnusable =
-      (!mayBeAnyType &&
-        !message.includes("cannot be specialized") &&
-        FOREIGN_TYPE.test(head.replace(/^[^<]*<[^<]*/, ""))) ||
-      new RegExp(`${names[0]}"? is not a template`).test(message);
-    const withoutInstance: [Span, string] | undefined = isUnusable ? [declaration, ""] : undefined;
-    const isWhole = !this.#spoilt.has(declaration);
-    if (kind === "function") {
-      if (body && isWhole && line >= this.#tokens.lines[body.start])
-        return [body, `{ __device__ void ${SPOILT}${start}(); ${SPOILT}${start}(); for (;;); }`];
-      const isUnnamed = names[0] === "operator" || this.#sides.isSpecial(declaration);
-      if (owner && isUnnamed && mayBeAnyType) return undefined;
-      if (specifiers.includes("virtual") || this.#sides.isSpecial(declaration))
-        return [declaration, owner ? this.#standInFor(declaration) : ""];
-      if (specifiers.length === 1) return owner ? undefined : [declaration, ""];
-      if (isInstance) return withoutInstance;
-      if (names[0] === "operator" || qualifier || (!mayBeAnyType && FOREIGN_TYPE.test(head)))
-        return [declaration, ""];
-      const linkage = owner ? "" : 'extern "C++" ';
-      return [
-        declaration,
-        `${linkage}template<int (*)[${start}] = nullptr, class... A> __device__ void ${names[0]}(A&&...) = delete;`,
-      ];
-    }
-    const isNamedClass =
-      kind === "class" &&
-      !specifiers.some((word) => /^(enum|typedef)$/.test(word)) &&
-      specifiers.includes(names[0]);
-    // What follows a member's body is a field, which cannot go.
-    if (owner && body && body.end < end - 1 && !specifiers.includes("typedef")) return undefined;
-    if (isNamedClass && body && isWhole && !this.#sides.isMarked(declaration))
-      return [{ start: body.start, end }, ";"];
-    if (isInstance) return withoutInstance;
-    if (owner) return [declaration, names.map((name) => `template<int> struct ${name};`).join(" ")];
-    const isRepeated = kind === "using namespace" || (qualifier && kind !== "alias");
-    return [declaration, isRepeated ? "" : names.map((name) => `namespace ${name} {}`).join(" ")];
   }
 
   /** The translation unit with only `kept` in it. */
   write(kept: ReadonlySet<Declaration>): ByteText {
     const words = [...this.#tokens.words];
     const gaps = [...this.#tokens.gaps];
-    const blank = ({ start, end }: Span, text: string): void => {
+    const blank = ({ start, end, text }: Replacement): void => {
       words.fill("", start, end);
       words[start] = text;
       for (let at = start + 1; at < end; at++) gaps[at] = linesIn(gaps[at]);
@@ -295,7 +220,7 @@ export class Selection {
     for (const each of this.#sides.all) {
       if (each.owner) continue;
       if (!kept.has(each)) {
-        blank(each, "");
+        blank(replacing(each, ""));
         // It would bind to the next function instead.
         gaps[each.start] = gaps[each.start].replace(
           /^#pragma (nv_exec_check_disable|hd_warning_disable|omp).*/gm,
@@ -306,7 +231,7 @@ export class Selection {
       for (const part of [...withMembers(each)].reverse()) {
         this.#markForDevice(part, words);
         const replacement = this.#replaced.get(part);
-        if (replacement) blank(replacement, replacement.text);
+        if (replacement) blank(replacement);
       }
     }
     return gaps.map((gap, at) => gap + (words[at] ?? "")).join("");
