@@ -77,21 +77,20 @@ export class Launches {
   }
 
   /** Writes the twin after those that it calls. */
-  #twinOf({ declaration, head }: Callee): Line {
+  #twinOf(callee: Callee): Line {
+    const { declaration, head } = callee;
     const known = this.#twins.get(declaration);
     if (known) return known;
     const tokens = this.#tokens;
-    const template = head ? `template<${this.#withDefaults(declaration, head)}>` : "inline";
+    const template = head ? `template<${this.#withoutDefaults(head).join(", ")}>` : "inline";
     const first = {
       text: `${opening(declaration)} ${template} __device__ void ${twinName(declaration)}() {`,
-      needs: [],
+      needs: head ? [this.#declare(callee, head)] : [],
     };
     this.#twins.set(declaration, first);
     const body: Line[] = [];
     if (head && this.#sides.isKernel(declaration)) {
-      const types = tokens
-        .items(tokens.inside(declaration.parameters as number))
-        .map((each) => this.#withoutDefault(each));
+      const types = this.#withoutDefaults(tokens.inside(declaration.parameters as number));
       const instance = `&${declaration.names[0]}<${this.#argumentsFor(head)}>`;
       body.push({ text: `void (*cuda_node_kernel)(${types.join(", ")}) = ${instance};`, needs: [first] });
     } else {
@@ -100,8 +99,8 @@ export class Launches {
       const { start, end } =
         declaration.kind === "function" ? (declaration.body ?? declaration) : declaration;
       for (let at = start; at < end; at++) {
-        for (const callee of this.#callees.get(tokens.words[at]) ?? []) {
-          const call = this.#callAt(at, callee, locals, declaration);
+        for (const each of this.#callees.get(tokens.words[at]) ?? []) {
+          const call = this.#callAt(at, each, locals, declaration);
           if (call)
             body.push({
               text: locals.around(at, call.text),
@@ -116,6 +115,27 @@ export class Launches {
     if (head || body.length > 0)
       this.lines.push(first, ...new Map(body.map((line) => [line.text, line])).values(), last);
     return first;
+  }
+
+  /** A twin may call itself. A specialisation has a twin of its own, and may be what ends that. */
+  #declare({ declaration, name }: Callee, head: Span): Line {
+    const tokens = this.#tokens;
+    const declare = (text: string, needs: Line[]): Line => {
+      const line = { text: `${opening(declaration)} ${text}${closing(declaration)}`, needs };
+      this.lines.push(line);
+      return line;
+    };
+    const twin = `__device__ void ${twinName(declaration)}`;
+    const primary = declare(`template<${this.#withDefaults(declaration, head)}> ${twin}();`, []);
+    if (this.#sides.isKernel(declaration)) return primary;
+    for (const { start, end, templates, body, namespaces } of this.#sides.named(name)) {
+      const isFull = templates.length === 1 && templates[0].start === templates[0].end;
+      if (!isFull || !body || `${namespaces}` !== `${declaration.namespaces}`) continue;
+      const open = start + tokens.slice({ start, end }).indexOf(name) + 1;
+      const after = tokens.words[open] === "<" && tokens.afterArguments(open);
+      if (after) declare(`template<> ${twin}${tokens.spell({ start: open, end: after })}() {}`, [primary]);
+    }
+    return primary;
   }
 
   /** A call to the callee's twin, for the mention of its name at `at`. */
@@ -204,13 +224,13 @@ export class Launches {
       .replace("__grid_constant__", "");
   }
 
+  #withoutDefaults(list: Span): string[] {
+    return this.#tokens.items(list).map((each) => this.#withoutDefault(each));
+  }
+
   /** Only a template's first declaration may have its defaults. */
   #withDefaults(declaration: Declaration, head: Span): string {
-    const bare = (span: Span): string =>
-      this.#tokens
-        .items(span)
-        .map((each) => this.#withoutDefault(each))
-        .join();
+    const bare = (span: Span): string => this.#withoutDefaults(span).join();
     const first = this.#sides
       .named(declaration.names[0])
       .find(({ templates: [each], body }) => each && !body && bare(each) === bare(head));
@@ -227,7 +247,7 @@ export class Launches {
         at !== undefined &&
         at > item.start &&
         tokens.words[at - 1] !== "::" &&
-        /^[,=>]$/.test(tokens.words[at + 1]);
+        /^[,=>)]$/.test(tokens.words[at + 1]);
       if (!isNamed) break;
       names.push(tokens.words[at] + (tokens.words[at - 1] === "..." ? "..." : ""));
     }

@@ -2,11 +2,15 @@
 import { addTo } from "../../platform/groups.ts";
 import { isIdentifier, tokensOf } from "../../signature/source-scan.ts";
 import { type Declaration, declaratorIn } from "./declarations.ts";
+import { typeFromContainer, typeFromTensor } from "./library-calls.ts";
 import type { Sides } from "./sides.ts";
 import { isWord, type Span, type Tokens } from "./tokens.ts";
 
 const NO_TYPE = /^(return|else|case|delete|goto|new|throw|do|if|for|while|switch|sizeof)$/;
 const STORAGE = /\b(static|extern|register|thread_local|mutable|inline)\b/g;
+
+/** The value of an `auto` variable whose type only a library knows. Nothing declares it. */
+const UNKNOWN = "cuda_node_unknown";
 
 /** A local declaration, and where it is. */
 interface Local {
@@ -55,7 +59,7 @@ export class Locals {
         if (local) add(local);
       }
     };
-    for (const guard of this.#guardsOf(site)) add(guard);
+    for (const each of [...this.#usingsAt(site), ...this.#guardsOf(site)]) add(each);
     add({ at: site, text: statement });
     const texts = [...parts].sort(([a], [b]) => a - b).map(([, text]) => text);
     return `${texts.map((text) => `{ ${text}`).join(" ")}${" }".repeat(texts.length)}`;
@@ -65,14 +69,15 @@ export class Locals {
   typed({ start, end }: Span): string | undefined {
     const tokens = this.#tokens;
     const { words } = tokens;
+    if (words[start] === "this" && words[start + 1] === "->") return this.typed({ start: start + 2, end });
     const text = tokens.spell({ start, end });
-    const pointee =
-      /(?:\.|->) ?(?:template )?(const_|mutable_)?data(?:_ptr)? ?<([^()]*)> ?\( ?\)( ?\+.*)?$/.exec(text);
     const isCast = words[start] === "(" && words[tokens.partners[start] - 1] === "*";
     if (isCast) return valueOfType(tokens.spell(tokens.inside(start)));
     if (/^(static|reinterpret|const)_cast$/.test(words[start]))
       return valueOfType(tokens.spell({ start: start + 2, end: tokens.step(start + 1) - 1 }));
-    if (pointee) return valueOfType(`${pointee[1] === "const_" ? "const " : ""}${pointee[2]}*`);
+    const known = typeFromTensor(text) ?? typeFromContainer(text, (name) => this.#find(name, start)?.text);
+    if (known) return valueOfType(known);
+    if (end === start + 1 && this.#find(text, start)?.text.includes(UNKNOWN)) return undefined;
     const call = words
       .slice(start, end)
       .findIndex((word, at) => /^[({]$/.test(word) && isWord(words[start + at - 1]?.replace(">", "a")));
@@ -85,26 +90,63 @@ export class Locals {
       : undefined;
   }
 
-  /** The declaration that a name refers to at `use`, if it is in this function or its class. */
+  /** The declaration that a name refers to at `use`, unless device code sees it anyway. */
   #find(name: string, use: number): Local | undefined {
-    const { words, parents, partners } = this.#tokens;
-    if (this.#places === undefined) {
-      this.#places = new Map();
-      const { start, end } = this.#function.owner ?? this.#function;
-      for (let at = start; at < end; at++) addTo(this.#places, words[at], at);
-    }
-    const places = this.#places.get(name) ?? [];
-    const { parameters } = this.#function;
-    const isVisible = (at: number): boolean =>
-      parents[at] === parameters ||
-      (words[parents[at]] === "{" && parents[at] < use && partners[parents[at]] > use);
-    for (const at of places.filter((each) => each < use).reverse()) {
-      if (!isVisible(at)) continue;
+    for (const at of this.#visible(name, use).reverse()) {
       if (!this.#declarations.has(at)) this.#declarations.set(at, this.#declarationAt(at));
       const text = this.#declarations.get(at);
       if (text !== undefined) return { at, text, name };
     }
-    return undefined;
+    return this.#findOutside(name);
+  }
+
+  /** Where the function has a word before `use`, in its parameters or in a block that is still open. */
+  #visible(word: string, use: number): number[] {
+    const { words, parents, partners } = this.#tokens;
+    const { start, end, parameters } = this.#function;
+    if (this.#places === undefined) {
+      this.#places = new Map();
+      for (let at = start; at < end; at++) addTo(this.#places, words[at], at);
+    }
+    return (this.#places.get(word) ?? []).filter(
+      (at) =>
+        at < use &&
+        (parents[at] === parameters || (words[parents[at]] === "{" && partners[parents[at]] > use)),
+    );
+  }
+
+  /** A member of the function's class, or a variable of the host's. Its place is before all of the function. */
+  #findOutside(name: string): Local | undefined {
+    const tokens = this.#tokens;
+    const { owner, qualifier, templates } = this.#function;
+    const parameters = [...(owner?.templates ?? []), ...templates].flatMap((head) => tokens.items(head));
+    if (parameters.some((each) => tokens.words[declaratorIn(tokens, each) ?? -1] === name)) return undefined;
+    const all = this.#sides.named(name).filter(({ kind }) => kind !== "function");
+    const globals = all.filter((each) => !each.owner);
+    const found =
+      all.find((each) => each.owner && (owner ? each.owner === owner : each.owner.names[0] === qualifier)) ??
+      (globals.every((each) => this.#sides.isHost(each)) ? globals.at(-1) : undefined);
+    if (found === undefined) return undefined;
+    const isEnum = found.specifiers[0] === "enum";
+    const at = found.start + (isEnum ? 0 : tokens.slice(found).indexOf(name));
+    const text = isEnum ? tokens.spell(found) : this.#declarationAt(at);
+    return text === undefined ? undefined : { at: at - tokens.words.length, text, name };
+  }
+
+  /** The function's `using namespace a;` and `using a::b;` that hold at a token. */
+  #usingsAt(site: number): Local[] {
+    return this.#visible("using", site)
+      .map((at) => ({ at, text: `${this.#tokens.spell(this.#statementAt(at))};` }))
+      .filter(({ text }) => /^using [\w: ]+;$/.test(text) && this.#isKnown(tokensOf(text).slice(1, -1)));
+  }
+
+  /** One that names what is left out would take the launch with it. */
+  #isKnown(words: readonly string[]): boolean {
+    const last = words.at(-1) as string;
+    return words[0] === "namespace"
+      ? this.#sides.all.some(({ namespaces }) => namespaces.at(-1)?.endsWith(` ${last}`))
+      : !words.includes("std") &&
+          this.#sides.named(last).some((each) => !each.owner && !this.#sides.isHost(each));
   }
 
   /** The statement that declares the name at `at`, as device code. */
@@ -142,7 +184,7 @@ export class Locals {
       return `${type} ${words[at]} ${tokens.spell(rest)};`;
     if (!/\bauto\b/.test(type))
       return `auto& ${words[at]} = ${valueOfType(type + (words[at + 1] === "[" ? "*" : ""))};`;
-    return `${type} ${words[at]} = ${this.typed({ start: at + 2, end: item.end }) ?? "cuda_node_unknown"};`;
+    return `${type} ${words[at]} = ${this.typed({ start: at + 2, end: item.end }) ?? UNKNOWN};`;
   }
 
   #statementAt(at: number): Span {
@@ -151,7 +193,7 @@ export class Locals {
     const ends = (before: number): boolean =>
       /^[;{]$/.test(words[before]) || (words[before] === "}" && words[before + 1] !== ",");
     while (start - 1 > parents[at] && !ends(start - 1)) start = Math.min(start - 1, partners[start - 1]);
-    while (end < partners[parents[at]] && words[end] !== ";") end = this.#tokens.after(end);
+    while (end < (partners[parents[at]] ?? words.length) && words[end] !== ";") end = this.#tokens.after(end);
     return { start: /^(public|private|protected)$/.test(words[start]) ? start + 2 : start, end };
   }
 

@@ -139,7 +139,8 @@ export class Recovery {
     // A name that is missing is so for every instance, unless it is a class's.
     const [head] = error.text.split("\n");
     if (UNDECLARED.test(head) && !/: class "/.test(head)) launches.drop(lines[0]);
-    else launches.drop(launch ?? lines[0], error.text);
+    // Ending a recursion only where the compiler gave up would keep every instance on the way.
+    else launches.drop(launch ?? lines[0], /excessive recursion/.test(head) ? "" : error.text);
     return true;
   }
 

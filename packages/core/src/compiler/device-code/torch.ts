@@ -118,41 +118,63 @@ inline __device__ std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState state) {
 } }
 }`;
 
-const SCALAR_TYPES = { Half: "at::Half", BFloat16: "at::BFloat16", Bool: "bool" };
-const FLOATING = ["double", "float"];
-const INTEGRAL = ["uint8_t", "int8_t", "int", "int64_t", "int16_t"];
+/** The number and the type of each of PyTorch's names. */
+const SCALAR_TYPES = Object.entries({
+  Byte: [0, "uint8_t"],
+  Char: [1, "int8_t"],
+  Short: [2, "int16_t"],
+  Int: [3, "int"],
+  Long: [4, "int64_t"],
+  Half: [5, "at::Half"],
+  Float: [6, "float"],
+  Double: [7, "double"],
+  Bool: [11, "bool"],
+  BFloat16: [15, "at::BFloat16"],
+});
 
-/** The launch is repeated for each type, which is all that finding its instances needs. */
-function dispatchMacros(): string {
-  const cases = (types: readonly string[], alias = "scalar_t"): string =>
-    types.map((type) => `{ using ${alias} = ${type}; __VA_ARGS__; }`).join(" ");
-  const named = (extra: string): string => `cuda_node_scalar<int(${extra})>::type`;
-  const macros = Object.entries({ FLOATING, INTEGRAL, ALL: [...INTEGRAL, ...FLOATING] }).flatMap(
-    ([family, types]) =>
-      [[], ["a"], ["a", "b"], ["a", "b", "c"]].map(
-        (extras) =>
-          `#define AT_DISPATCH_${family}_TYPES${["", "_AND", "_AND2", "_AND3"][extras.length]}(${[...extras, "tag, name, ..."]}) { ${cases([...types, ...extras.map(named)])} }`,
-      ),
-  );
-  return `
-namespace c10 { enum class ScalarType : signed char { Byte, Char, Short, Int, Long, Half, Float, Double, Bool = 11, BFloat16 = 15 }; }
+const SCALARS = `
+namespace c10 { enum class ScalarType : signed char { ${SCALAR_TYPES.map(([name, [number]]) => `${name} = ${number}`)} }; }
 namespace at { using c10::ScalarType; }
 namespace torch { using c10::ScalarType; }
 template<int> struct cuda_node_scalar;
-${Object.entries(SCALAR_TYPES)
-  .map(
-    ([
-      name,
-      type,
-    ]) => `template<> struct cuda_node_scalar<int(at::ScalarType::${name})> { typedef ${type} type; };
+${SCALAR_TYPES.map(
+  ([name, [number, type]]) => `template<> struct cuda_node_scalar<${number}> { typedef ${type} type; };
 namespace at { constexpr ScalarType k${name} = ScalarType::${name}; }
 namespace torch { using at::k${name}; }`,
-  )
-  .join("\n")}
-${macros.join("\n")}
-#define AT_DISPATCH_FLOATING_TYPES_AND_HALF(tag, name, ...) { ${cases([...FLOATING, "at::Half"])} }
-#define AT_DISPATCH_REDUCED_FLOATING_TYPES(tag, name, ...) { ${cases(["at::Half", "at::BFloat16"])} }
-#define AT_DISPATCH_INDEX_TYPES(tag, name, ...) { ${cases(["int", "int64_t"], "index_t")} }`;
+).join("\n")}`;
+
+const FLOATING = ["double", "float"];
+const INTEGRAL = ["uint8_t", "int8_t", "int", "int64_t", "int16_t"];
+
+/** The launch is repeated for each type, which is all that finding its instances needs. There are no complex types. */
+function dispatchMacros(): string {
+  const cases = (types: readonly string[], alias = "scalar_t"): string =>
+    types.map((type) => `{ using ${alias} = ${type}; __VA_ARGS__; }`).join(" ");
+  const named = (tag: string): string => `cuda_node_scalar<int(${tag})>::type`;
+  const define = (name: string, types: readonly string[], extras: readonly string[] = []): string => {
+    const all = cases([...types, ...extras.map(named)]);
+    return `#define AT_DISPATCH_${name}(${[...extras, "tag, name, ..."]}) { ${all} }
+#define AT_DISPATCH_CASE_${name}(${[...extras, "..."]}) ${all}`;
+  };
+  const families = Object.entries({
+    FLOATING_TYPES: FLOATING,
+    FLOATING_AND_COMPLEX_TYPES: FLOATING,
+    INTEGRAL_TYPES: INTEGRAL,
+    ALL_TYPES: [...INTEGRAL, ...FLOATING],
+    ALL_TYPES_AND_COMPLEX: [...INTEGRAL, ...FLOATING],
+  });
+  return [
+    ...families.flatMap(([family, types]) =>
+      ["", "_AND", "_AND2", "_AND3", "_AND4"].map((suffix, count) =>
+        define(family + suffix, types, [..."abcd".slice(0, count)]),
+      ),
+    ),
+    define("FLOATING_TYPES_AND_HALF", [...FLOATING, "at::Half"]),
+    define("REDUCED_FLOATING_TYPES", ["at::Half", "at::BFloat16"]),
+    `#define AT_DISPATCH_INDEX_TYPES(tag, name, ...) { ${cases(["int", "int64_t"], "index_t")} }`,
+    "#define AT_DISPATCH_SWITCH(tag, name, ...) { __VA_ARGS__ }",
+    `#define AT_DISPATCH_CASE(tag, ...) ${cases([named("tag")])}`,
+  ].join("\n");
 }
 
 const MACROS = `
@@ -227,5 +249,6 @@ export const TORCH = [
   ACCESSORS,
   ARITHMETIC,
   RANDOM,
+  SCALARS,
   dispatchMacros(),
 ].join("\n");

@@ -46,6 +46,54 @@ describe("templates", () => {
       ["int, 5"],
     ],
     [
+      "through a recursion that deduces",
+      `template<int N, class T> void go(T* p) { fill<T, N><<<1, 1>>>(p); if constexpr (N < 3) go<N + 1>(p); }
+       void f(char* p) { go<1>(p); }`,
+      ["char, 1", "char, 2", "char, 3"],
+    ],
+    [
+      "through a recursion that a specialisation ends",
+      `template<int N> void go() { fill<int, N><<<1, 1>>>(0); go<N - 1>(); } template<> void go<0>() {}
+       template<int N> struct Loop { static void run() { fill<char, N><<<1, 1>>>(0); Loop<N - 1>::run(); } };
+       template<> struct Loop<3> { static void run() {} };
+       void f() { go<2>(); Loop<5>::run(); }`,
+      ["char, 4", "char, 5", "int, 1", "int, 2"],
+    ],
+    [
+      "through a template that takes a function",
+      `constexpr int six() { return 6; } template<int (*F)()> void go() { fill<int, F()><<<1, 1>>>(0); }
+       void f() { go<six>(); }`,
+      ["int, 6"],
+    ],
+    [
+      "from the members of a class",
+      `template<class T> struct A { enum { N = 7 }; void run(); private: T *a, *b; };
+       template<class T> void A<T>::run() { fill<T, N><<<1, 1>>>(0); fill<<<1, 1>>>(b); } template struct A<int>;
+       struct B { void run() { fill<<<1, 1>>>(this->p); } char* p; };`,
+      ["char, 1", "int, 1", "int, 7"],
+    ],
+    [
+      "from the host's variables, unless a template's parameter hides one",
+      "static short *a, *b; int N; template<int N> void go() { fill<int, N><<<1, 1>>>(0); } void f() { fill<<<1, 1>>>(b); go<2>(); }",
+      ["int, 2", "short, 1"],
+    ],
+    [
+      "with the names that a function brings in",
+      `namespace a { constexpr int A = 2; } namespace b { constexpr int B = 3; }
+       void f() { using namespace std; using std::cout; using namespace a; using b::B; fill<int, A * B><<<1, 1>>>(0); }`,
+      ["int, 6"],
+    ],
+    [
+      "deduced from containers",
+      `void f(const std::unique_ptr<long[]>& u) {
+         thrust::device_vector<short> s(3); thrust::device_vector<float> x, y;
+         fill<<<1, 1>>>(u.get()); fill<<<1, 1>>>(thrust::raw_pointer_cast(s.data()));
+         auto p = thrust::raw_pointer_cast(&y[0]); fill<<<1, 1>>>(p + 1);
+       }
+       void g(std::vector<int>& v) { fill<<<1, 1>>>(v.data() + 1); }`,
+      ["float, 1", "int, 1", "long, 1", "short, 1"],
+    ],
+    [
       "but none that only a library knows",
       "void f(Tensor t) { fill<<<1, 1>>>(t.begin()); fill<lib::real><<<1, 1>>>(0); }",
       [],
@@ -113,6 +161,24 @@ describe("templates", () => {
       "int main() { k<int><<<1, 1>>>(0); }",
     );
     expect((await build(source)).kernels.map(({ name }) => name)).toEqual(["k<int>"]);
+  });
+
+  test("of a PyTorch extension are deduced from accessors, for the cases of its own dispatch", async () => {
+    const source = `#include <torch/extension.h>
+      #define DISPATCH(tag, ...) AT_DISPATCH_SWITCH(tag, "k", AT_DISPATCH_CASE(at::kByte, __VA_ARGS__) AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__))
+      template<class A, class T> __global__ void k(A, T*, T*) {}
+      void forward(torch::Tensor x) {
+        auto rows = x.packed_accessor64<int, 2>();
+        auto unknown = pointerOf(x);
+        DISPATCH(x.scalar_type(), [&] { k<<<1, 1>>>(rows, unknown, x.data_ptr<scalar_t>()); });
+      }`;
+    expect((await build(source)).kernels.map(({ name }) => name).sort()).toEqual(
+      ["double", "float", "unsigned char"].map((type) =>
+        expect.stringMatching(
+          `^k<at::GenericPackedTensorAccessor<int, 2, at::DefaultPtrTraits, long.*>, ${type}>$`,
+        ),
+      ),
+    );
   });
 
   test("of a PyTorch extension get each type that it dispatches, and round as PyTorch does", async () => {
