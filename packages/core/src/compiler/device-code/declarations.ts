@@ -163,7 +163,10 @@ function readDeclaration(tokens: Tokens, rest: Span, place: Place): Declaration 
     const isEnum = specifiers[key] === "enum";
     const enumerators =
       isEnum && !CLASS_KEY.test(specifiers[key + 1] ?? "")
-        ? tokens.items(tokens.inside(brace)).map((item) => words[item.start])
+        ? tokens
+            .items(tokens.inside(brace))
+            .map((item) => words[item.start])
+            .filter(isWord)
         : [];
     const names = [...own, ...declaredIn(tokens, { start: body.end, end: last }), ...enumerators];
     if (words[body.end] === "typedef") specifiers.push("typedef");

@@ -95,9 +95,11 @@ export class StandIns {
   }
 
   #forOther(declaration: Declaration, fault: Fault): string | undefined {
-    const { kind, names, qualifier, isInstance, owner } = declaration;
+    const { kind, names, qualifier, isInstance, owner, body } = declaration;
     if (declaresField(declaration)) return undefined;
     if (isInstance) return this.#forSpecialisation(declaration, fault);
+    // The class is declared already, and no other can take its place.
+    if (kind === "class" && !body && fault.message.includes("declaration is incompatible with")) return "";
     if (owner) return names.map((name) => `template<int> struct ${name};`).join(" ");
     const declaresNothing = kind === "using namespace" || (qualifier && kind !== "alias");
     return declaresNothing ? "" : names.map((name) => `namespace ${name} {}`).join(" ");

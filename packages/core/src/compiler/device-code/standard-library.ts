@@ -138,7 +138,7 @@ const IN_LIBCUDACXX = Object.entries({
 
   utility:
     /^(pair|make_pair|declval|addressof|exchange|(make_)?(index|integer)_sequence|index_sequence_for)$/,
-  tuple: /^(tuple|make_tuple|forward_as_tuple|tuple_cat|tie|get|apply|tuple_(size|element)(_[vt])?)$/,
+  tuple: /^(tuple|make_tuple|forward_as_tuple|tuple_cat|tie|get|apply|tuple_(size_v|element_t))$/,
   array: /^array$/,
   complex: /^(complex|conj|real|imag|polar|arg|norm)$/,
   functional:
@@ -153,12 +153,17 @@ const IN_LIBCUDACXX = Object.entries({
   bit: /^(bit_cast|popcount|count[lr]_(zero|one)|bit_(ceil|floor|width)|has_single_bit)$/,
 });
 
-/** A class of its own, which the user's code can specialise. */
-const LIMITS = `template<class T> struct numeric_limits : ::cuda::std::numeric_limits<T> {};
-${["const", "volatile", "const volatile"].map((cv) => `template<class T> struct numeric_limits<${cv} T> : numeric_limits<T> {};`).join(" ")}`;
-
-/** A structured binding looks for these in `std` itself. */
-const BINDINGS = "template<class> struct tuple_size; template<size_t, class> struct tuple_element;";
+/** These are in `std` itself, where the user's code can specialise them and a structured binding looks. */
+const SPECIALISABLE: Readonly<Record<string, { text: string; header: string }>> = {
+  numeric_limits: {
+    text: `template<class T> struct numeric_limits : ::cuda::std::numeric_limits<T> {};
+    ${["const", "volatile", "const volatile"].map((cv) => `template<class T> struct numeric_limits<${cv} T> : numeric_limits<T> {};`).join(" ")}`,
+    header: "cuda/std/limits",
+  },
+  // libcu++ declares them there.
+  tuple_size: { text: "", header: "cuda/std/tuple" },
+  tuple_element: { text: "", header: "cuda/std/tuple" },
+};
 
 export interface StandardLibrary {
   /** The headers of libcu++ that must come before it. */
@@ -197,13 +202,15 @@ export function standardLibraryFor(words: readonly string[], declared: Declared)
       unique.has(name) && isFree(name) ? `#define ${name} ${value}` : [],
     ),
   ];
-  if (declared.named("tuple_size").some((each) => each.isInstance && declared.kept.has(each)))
-    lines.push(`namespace std { ${BINDINGS} }`);
+  const isSpecialised = (name: string): boolean =>
+    declared.named(name).some((each) => declared.kept.has(each) && isInStd(each) && each.isInstance);
   for (const namespace of ["std", "thrust"]) {
     const names = namesFrom(namespace, words, isFree);
-    if (namespace === "std" && names.delete("numeric_limits")) {
-      includes.add("cuda/std/limits");
-      lines.push(`namespace std { ${LIMITS} }`);
+    for (const [name, { text, header }] of namespace === "std" ? Object.entries(SPECIALISABLE) : []) {
+      const isOwn = keptIn("namespace std", name).some(({ isInstance }) => !isInstance);
+      if (!(names.delete(name) || isSpecialised(name)) || isOwn) continue;
+      includes.add(header);
+      lines.push(`namespace std { ${text} }`);
     }
     const members = [...names].flatMap((name) => {
       const member = memberOf(namespace, name, unique.has("complex"));
@@ -222,6 +229,10 @@ export function standardLibraryFor(words: readonly string[], declared: Declared)
     );
   }
   return { includes: [...includes].sort(), text: lines.join("\n") };
+}
+
+function isInStd({ namespaces, qualifier }: Declaration): boolean {
+  return qualifier === "std" || `${namespaces}` === "namespace std";
 }
 
 /** The names that the code may take from a namespace. */

@@ -10,7 +10,7 @@ const PIECE = new RegExp(
     /__attribute__\(\((?<word>global|device|host|shared|constant|managed|noinline|grid_constant)\)\)/,
     /(?<inline>__inline__ __attribute__\(\(always_inline\)\))/,
     /(?:u8|[uUL])?(?:R"(?<fence>[^\s(]{0,16})\([\s\S]*?\)\k<fence>"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)+')/,
-    /\.?\d(?:[eEpP][+-]|'\w|[\w.])*|[\w$\x80-\xff]+|<<<|<<|[<=!]=|::|->|\.\.\.|\S/,
+    /\.?\d(?:[eEpP][+-]|'\w|[\w.])*|[\w$\x80-\xff]+|<<<|<<|[<>=!]=|::|->|\.\.\.|\S/,
   ]
     .map(({ source }) => source)
     .join("|"),

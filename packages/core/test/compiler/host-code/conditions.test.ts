@@ -68,6 +68,7 @@ describe("a condition after a header that is left out", () => {
     ["config.h", "#if defined(_DEBUG) || defined(__APPLE__) || defined(_OPENMP) || defined(__clang__)", 2],
     ["vector", "#if __has_include(<optional>) && __has_include(<unistd.h>) != __has_include(<conio.h>)", 1],
     ["vector", "#if __has_include(<nowhere.h>)", 2],
+    ["type_traits", "#ifdef __cpp_lib_remove_cvref", 2],
     ["vector", "#if defined(_WIN32) || (__INT_MAX__ > 65536 && __FLT_MANT_DIG__ == 24)", 1],
     ["vector", "#if defined(__linux__) || defined(_WIN32)", 1],
     ["vector", "#if defined(_WIN32) || __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__", 1],

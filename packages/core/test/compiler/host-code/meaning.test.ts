@@ -49,6 +49,32 @@ describe("device code keeps its meaning", () => {
       "std::numeric_limits<const Q>::digits",
       5,
     ],
+    [
+      "a comparison in a template's default",
+      `template<class T, bool = sizeof(T) >= 4> struct Wide;
+       template<class T> struct Wide<T, true> { enum { n = 1 }; }; template<class T> struct Wide<T, false> { enum { n = 2 }; };`,
+      "Wide<int>::n * 10 + Wide<char>::n",
+      12,
+    ],
+    [
+      "a declaration of a standard class that differs from libcu++'s",
+      `#include <cuda/std/tuple>
+       struct P { int a; template<int> __device__ int get() const { return -a; } };
+       namespace std {
+         template<class...> struct tuple_size;
+         template<> struct tuple_size<P> { static const size_t value = 1; };
+         template<> struct tuple_element<0, P> { typedef int type; };
+       }
+       __device__ int f() { auto [only] = P{3}; return only + std::tuple_size<P>::value; }`,
+      "f()",
+      -2,
+    ],
+    [
+      "the traits of a standard tuple",
+      "typedef std::tuple<char, short> T;",
+      "std::tuple_size<T>::value * 10 + sizeof(std::tuple_element<1, T>::type)",
+      22,
+    ],
     ["an integer that is scaled", "", "ldexp(3, 2) + std::scalbn(1, 4)", 28],
     ["a struct that holds a file", "struct Log { FILE* file; int n; };", "sizeof(Log)", 16],
   ])("with %s", async (_, code, value, expected) => {
