@@ -62,14 +62,14 @@ class IndexWriter {
     const [sum, total] = [this.#sum(), dice.pick(["r", "s"])];
     const nested = (write: (name: string, rest: () => string) => string) => () =>
       this.#declaring(write, depth);
-    // Only the ranges tell whether an index into `few` needs its check.
+    // Only the ranges tell whether an index into `few` needs its check. A loop may run until it passes `q`, so that is capped.
     const simple = [
       2,
       () => `${total} += m_u8[${this.#index()}] & 1;`,
       () => `m_i32[${this.#index()}]++;`,
       () => `${total} ${dice.pick(["+=", "-="])} ${dice.pick(["1", "1", "2", sum, "r"])};`,
       () =>
-        `if (${sum} >= 0 && ${sum} < ${4 + dice.below(2)}) { ${dice.pick(["", "", "q++;"])} few[${sum}]++; }`,
+        `if (${sum} >= 0 && ${sum} < ${4 + dice.below(2)}) { ${dice.pick(["", "", "q < 9 && q++;"])} few[${sum}]++; }`,
       () => `few[${total} >> ${dice.below(4)}]++;`,
     ];
     if (depth === 0) return dice.choose(...simple);
