@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { reset } from "@cuda-node/emulator";
-import { describeWith, gpu as realGpu } from "@cuda-node/testing";
+import { describeWith, gpu as realGpu, runNode } from "@cuda-node/testing";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Device, OutOfMemoryError, UnsupportedError } from "../src/index.ts";
 import { reaperOf } from "../src/queue/reaper.ts";
@@ -67,6 +67,21 @@ test.each(["allocPinned", "allocManaged"] as const)(
     expect(gpu.memoryInfo().unclosed).toBe(before);
   },
 );
+
+test("an emulated pinned buffer has an array where there is no addon", async () => {
+  const program = `
+    import { Device, configure } from "@cuda-node/core";
+    configure({ emulate: 1 });
+    const pinned = Device.get().allocPinned("u8", 2);
+    const array = pinned.array.fill(7);
+    console.log(...(await pinned.read()));
+    pinned.close();
+    console.log(array.length);`;
+  expect(await runNode(program, { flags: ["--no-addons"] })).toMatchObject({
+    stderr: "",
+    stdout: "7 7\n0\n",
+  });
+});
 
 test("transferring a pinned buffer's array leaves the buffer its contents", async () => {
   using pinned = Device.get().allocPinned("u32", 10);

@@ -3,7 +3,7 @@ import type { Toolchain } from "@cuda-node/pathfinder";
 import { CudaError } from "../checks/errors.ts";
 import { adapt12 } from "./adapt-12.ts";
 import { type Choice, chooseMajor, type Facts } from "./choice.ts";
-import { emulatedView } from "./external-view.ts";
+import { collectable } from "./external-view.ts";
 import { nativeServices } from "./native-services.ts";
 import { bindingsProblem, pathfinder, requireBindings, requireEmulator } from "./packages.ts";
 import type { Bindings12, Bindings13, Driver, Major, Port, Services } from "./port.ts";
@@ -52,9 +52,7 @@ function emulated(
   options: EmulatorOptions,
 ): { driver: Bindings13; services: Services } {
   const { driver, services } = requireEmulator().emulateWithServices(bindings, options);
-  const viewHost: Services["viewHost"] = (address, byteLength, unreachable) =>
-    emulatedView(services.hostBytes(address, byteLength), unreachable);
-  return { driver, services: { ...services, viewHost } };
+  return { driver, services: { ...services, viewHost: collectable(services.viewHost) } };
 }
 
 /** The started driver. A failure fixes nothing, so a program can then turn to the emulator. */

@@ -1,6 +1,7 @@
 import { addon, externalBuffer } from "@cuda-node/native/internal";
 import { UnsupportedError } from "../checks/errors.ts";
-import type { HostView } from "./port.ts";
+import { optionalAddon } from "./optional-addon.ts";
+import type { HostView, Services } from "./port.ts";
 
 /** An ArrayBuffer over native memory. */
 export function externalView(address: bigint, byteLength: number, unreachable: () => void): HostView {
@@ -19,12 +20,20 @@ export function externalView(address: bigint, byteLength: number, unreachable: (
 /** What each emulated view shows. It must outlast the view's aliases, even if the emulator is reset. */
 const shown = new Set<Uint8Array>();
 
-/** The emulator keeps its own ArrayBuffer, so only a second one over the same bytes can be collected or detached. */
-export function emulatedView(bytes: Uint8Array, unreachable: () => void): HostView {
-  const view = externalView(addon().addressOf(bytes), bytes.byteLength, () => {
-    shown.delete(bytes);
-    unreachable();
-  });
-  shown.add(bytes);
-  return view;
+/**
+ * The emulator's views are ArrayBuffers that it keeps, so they are never collected. The addon can make a second one
+ * over the same bytes, which is.
+ */
+export function collectable(viewOwn: Services["viewHost"]): Services["viewHost"] {
+  return (address, byteLength, unreachable) => {
+    if (optionalAddon() === undefined) return viewOwn(address, byteLength, unreachable);
+    const { buffer, byteOffset } = viewOwn(address, byteLength, () => {});
+    const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+    const view = externalView(addon().addressOf(bytes), byteLength, () => {
+      shown.delete(bytes);
+      unreachable();
+    });
+    shown.add(bytes);
+    return view;
+  };
 }

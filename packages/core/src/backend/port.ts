@@ -99,6 +99,8 @@ export interface InlineWriter {
 /** Pinned or managed memory, as JavaScript memory. */
 export interface HostView {
   readonly buffer: ArrayBuffer;
+  /** Where the memory starts, if `buffer` holds more than was asked for. */
+  readonly byteOffset?: number;
   /** Detaches `buffer` at once. */
   revoke(): void;
 }

@@ -1,4 +1,5 @@
-import { type Addon, addon } from "@cuda-node/native/internal";
+import type { Addon } from "@cuda-node/native/internal";
+import { optionalAddon } from "./optional-addon.ts";
 
 type WeakSlots = Addon["weak"];
 
@@ -43,11 +44,11 @@ export class WeakTable<Value> {
   }
 }
 
-/** A thread has one set of slots, so call this once. The emulator also runs where there is no addon. */
-export function openWeakTable<Value>(): WeakTable<Value> | undefined {
-  try {
-    return new WeakTable(addon().weak);
-  } catch {
-    return undefined;
-  }
+let table: WeakTable<unknown> | undefined;
+
+/** The thread's one table, in which each slot's value is its taker's. */
+export function weakTable<Value>(): WeakTable<Value> | undefined {
+  const slots = table === undefined ? optionalAddon()?.weak : undefined;
+  if (slots !== undefined) table = new WeakTable(slots);
+  return table as WeakTable<Value> | undefined;
 }

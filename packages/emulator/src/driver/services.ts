@@ -1,4 +1,5 @@
 import type { NativeCallback } from "@cuda-node/native";
+import type { MemoryBlock } from "../machine/index.ts";
 import type { Imitation } from "./imitation.ts";
 import { placesOf } from "./inline-source.ts";
 import { bytesOf } from "./kernel.ts";
@@ -24,8 +25,11 @@ export interface Services {
   deliverArrivals(): void;
   readHost(address: bigint, into: ArrayBufferView): void;
   writeHost(address: bigint, source: ArrayBufferView): void;
-  /** The bytes that stand for pinned or managed memory. They stay valid after it has been freed. */
-  hostBytes(address: bigint, byteLength: number): Uint8Array;
+  viewHost(
+    address: bigint,
+    byteLength: number,
+    unreachable: () => void,
+  ): { readonly buffer: ArrayBuffer; readonly byteOffset: number; revoke(): void };
   allocateArray(byteLength: number): ArrayBuffer;
   reportMemory(change: number): void;
   onReset(listener: () => void): void;
@@ -49,7 +53,7 @@ export function createServices(imitation: Imitation): Services {
 
   const onHost = (address: bigint, { byteLength }: ArrayBufferView): Uint8Array =>
     attempt("A copy of pinned memory", (system) => {
-      checkOnHost(system, address, byteLength);
+      hostBlock(system, address, byteLength);
       return system.memory.touch(address, byteLength, "it");
     });
 
@@ -81,10 +85,10 @@ export function createServices(imitation: Imitation): Services {
     deliverArrivals: () => arrivals.deliver(),
     readHost: (address, into) => bytesOf(into).set(onHost(address, into)),
     writeHost: (address, source) => onHost(address, source).set(bytesOf(source)),
-    hostBytes: (address, byteLength) =>
+    viewHost: (address, byteLength, unreachable) =>
       attempt("A view of host memory", (system) => {
-        checkOnHost(system, address, byteLength);
-        return system.memory.space.bytes(address, byteLength);
+        const block = hostBlock(system, address, byteLength);
+        return viewOf(block, Number(address - block.address), unreachable);
       }),
     allocateArray: (byteLength) => new ArrayBuffer(byteLength),
     // The collector already sees emulated memory, which is made of ArrayBuffers.
@@ -97,7 +101,40 @@ export function createServices(imitation: Imitation): Services {
   };
 }
 
-function checkOnHost({ memory }: System, address: bigint, byteLength: number): void {
-  if (memory.containing(address, byteLength).kind === "device")
+function hostBlock({ memory }: System, address: bigint, byteLength: number): MemoryBlock {
+  const block = memory.containing(address, byteLength);
+  if (block.kind === "device")
     refuse("ILLEGAL_ADDRESS", `${hex(address)} is device memory, out of the host's reach.`);
+  return block;
+}
+
+const viewCounts = new WeakMap<MemoryBlock, number>();
+
+/**
+ * The view is the block's own memory, so it is never collected: only revoking ends it. All the views of a block are
+ * one ArrayBuffer, which is detached with the last.
+ */
+function viewOf(
+  block: MemoryBlock,
+  byteOffset: number,
+  unreachable: () => void,
+): ReturnType<Services["viewHost"]> {
+  const count = (change: number): number => {
+    const views = (viewCounts.get(block) ?? 0) + change;
+    viewCounts.set(block, views);
+    return views;
+  };
+  let revoked = false;
+  count(1);
+  return {
+    buffer: block.buffer,
+    byteOffset,
+    revoke() {
+      if (revoked) return;
+      revoked = true;
+      // It is empty if its user has transferred it away.
+      if (count(-1) === 0 && block.buffer.byteLength > 0) block.revokeViews();
+      unreachable();
+    },
+  };
 }

@@ -27,7 +27,7 @@ export class MemoryBlock {
   /** @internal The address as a number. */
   readonly base: number;
   /** @internal */
-  readonly view: DataView<ArrayBuffer>;
+  view: DataView<ArrayBuffer>;
 
   /** @internal */
   constructor(base: number, size: number, { kind, device, name }: AllocateOptions) {
@@ -40,8 +40,14 @@ export class MemoryBlock {
     this.view = new DataView(new ArrayBuffer(size));
   }
 
+  /** The memory itself. To detach it, call `revokeViews`. */
   get buffer(): ArrayBuffer {
     return this.view.buffer;
+  }
+
+  /** Detaches the `buffer` that was handed out, keeping the contents, uncopied, in a new one. */
+  revokeViews(): void {
+    this.view = new DataView(structuredClone(this.buffer, { transfer: [this.buffer] }));
   }
 }
 

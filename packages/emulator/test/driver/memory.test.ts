@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { outcomeOf, SEEDS, start } from "./support.ts";
 
 const SMALL = { devices: [{ memory: 1000 }, { memory: 500 }] };
@@ -152,12 +152,15 @@ test.each([
   expect(outcomes).toEqual(["ILLEGAL_ADDRESS", "SUCCESS"]);
 });
 
-test("the host's bytes are the memory itself, and device memory has none", () => {
+test("a host view is the memory itself, and revoking it keeps the contents", () => {
   const { driver, services, launch, read } = start();
-  const address = driver.memAllocHost(4);
-  const bytes = services.hostBytes(address, 4);
-  bytes.set([5, 0, 0, 0]);
+  const [address, unreachable] = [driver.memAllocHost(4), vi.fn()];
+  const view = services.viewHost(address, 4, unreachable);
+  const array = new Int32Array(view.buffer);
+  array[0] = 5;
   launch("add", null, address, 2);
-  expect([...read(address), ...bytes]).toEqual([7, 7, 0, 0, 0]);
-  expect(() => services.hostBytes(driver.memAlloc(4), 4)).toThrow("is device memory");
+  view.revoke();
+  view.revoke();
+  expect([array.length, unreachable.mock.calls.length, ...read(address)]).toEqual([0, 1, 7]);
+  expect(() => services.readHost(driver.memAlloc(4), new Uint8Array(4))).toThrow("is device memory");
 });

@@ -32,6 +32,13 @@ test("a size that the host cannot hold is out of memory", () => {
   expect(() => new AddressSpace().allocate(2 ** 52, device)).toThrow(expect.objectContaining({ status: 2 }));
 });
 
+test("revoking views detaches the buffer and keeps the contents", () => {
+  const block = new AddressSpace().allocate(4, { kind: "pinned" });
+  const view = new Uint8Array(block.buffer).fill(3);
+  block.revokeViews();
+  expect([view.length, ...new Uint8Array(block.buffer)]).toEqual([0, 3, 3, 3, 3]);
+});
+
 test("kernels and copies reach past 4 GiB in one block", () => {
   const module = assemble("add.s64 %out, %out, 0x100000000; mov.b32 %r0, 9; st.global.u8 [%out+5], %r0;");
   const { address } = module.memory.allocate(2 ** 32 + 8, device);

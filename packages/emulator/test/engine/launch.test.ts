@@ -32,6 +32,7 @@ describe("a launch", () => {
   test("sees what the host writes between slices", () => {
     const { launch, blocks, outputs } = start(module, [ints(4)], { name: "spin", threads: 3 });
     expect(launch.advance(1e6)).toBe(false);
+    blocks[0]?.revokeViews();
     new Int32Array(blocks[0]?.buffer ?? [])[0] = 1;
     expect(launch.advance(1e6)).toBe(true);
     expect([...outputs()[0]]).toEqual([1, 7, 7, 7]);

@@ -36,8 +36,9 @@ export abstract class HostBuffer<T extends ElementType = ElementType> extends De
     const memory = resource as HostMemory;
     memory.expose?.();
     trackExport(memory, memory.block);
-    const buffer = byteLength === 0 ? new ArrayBuffer(0) : (this.owner as HostBuffer).#view(memory);
-    const offset = byteLength === 0 ? 0 : Number(address - memory.block.address);
+    const { buffer, byteOffset = 0 } =
+      byteLength === 0 ? { buffer: new ArrayBuffer(0) } : (this.owner as HostBuffer).#view(memory);
+    const offset = byteLength === 0 ? 0 : byteOffset + Number(address - memory.block.address);
     this.#array ??= hostArrayOver(this.type, buffer, offset, byteLength / layout.size);
     return this.#array;
   }
@@ -53,12 +54,12 @@ export abstract class HostBuffer<T extends ElementType = ElementType> extends De
     }
   }
 
-  #view(memory: HostMemory): ArrayBuffer {
+  #view(memory: HostMemory): HostView {
     this.#whole ??= viewOf(memory);
     const { buffer } = this.#whole;
     if (buffer.byteLength === 0) throw new TypeError("array: its ArrayBuffer has been transferred.");
     owners.set(buffer, this);
-    return buffer;
+    return this.#whole;
   }
 }
 
