@@ -8,7 +8,7 @@ import { genericFamilies } from "./cusparse/generic.ts";
 import { deprecatedFamilies, olderFamilies } from "./cusparse/older.ts";
 import { cusparse, handle } from "./cusparse/operands.ts";
 
-describeLibrary("cusparse", ["logger.*", "spMMOp.*", "spGEMMreuse.*"], () => {
+describeLibrary("cusparse", ["logger.*", "spMMOp.*", "spGEMMreuse.*", ".bsrmv"], () => {
   descriptorFamilies();
   genericFamilies();
   olderFamilies();

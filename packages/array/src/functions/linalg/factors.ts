@@ -21,14 +21,14 @@ import { rotateEigh, rotateSvd } from "../../primitives/matrices/rotations.ts";
 import { solveTiny } from "../../primitives/matrices/tiny-systems.ts";
 import type { Steps } from "../../run/task.ts";
 import { tril, triu } from "../creation.ts";
-import { abs, add, equal, isnan, logicalOr, negative, where } from "../elementwise.ts";
+import { abs, add, equal, isfinite, isnan, logicalOr, negative, where } from "../elementwise.ts";
 import { set } from "../indexing/set.ts";
 import { pad } from "../padding.ts";
 import { launch } from "../reading.ts";
-import { any } from "../reductions.ts";
+import { any, sum } from "../reductions.ts";
 import { ascontiguousarray, diagonal, expandDims, sliceAlong } from "../views.ts";
 import { aside, launched } from "./aside.ts";
-import { adjoint, stackOf, zerosFor } from "./matrices.ts";
+import { adjoint, identitiesFor, stackOf, zerosFor } from "./matrices.ts";
 import { balanced, dithered, rootShifts, shifted, solveScaled } from "./scaling.ts";
 
 /** One block beats cuSOLVER on a matrix of up to this many elements. */
@@ -276,7 +276,7 @@ function* polarSvd(
         : cast(subject, byColumns(call, place, outer, rows, columns), type);
     return {
       U: vectors(u, m, width),
-      // It gives -0 for a matrix of zeros.
+      // It can give -0.
       S: cast(subject, abs(arrayAt(call, values, [...outer, n])), TYPES[type.real]),
       Vh: adjoint(vectors(v, n, n)),
       info: arrayAt(call, info, outer),
@@ -284,6 +284,18 @@ function* polarSvd(
   } finally {
     call.end();
   }
+}
+
+const MATRIX = { axis: [-2, -1] };
+
+/** CUDA 12's polar method gives NaN for a matrix of zeros, and reports no failure. The identity has the same vectors. */
+function* checkedSvd(subject: string, a: NDArray, width: number): Steps<Singular> {
+  const { m, n } = stackOf(a);
+  const hasValues = any(a, MATRIX);
+  const given = where(expandDims(hasValues, [-2, -1]), a, identitiesFor(subject, a, m, n));
+  const { U, S, Vh, info } = yield* svdInLibrary(subject, given, width);
+  const total = add(add(sum(U, MATRIX), sum(Vh, MATRIX)), sum(S, { axis: -1 }));
+  return { U, S: where(expandDims(hasValues, -1), S, 0), Vh, info: where(isfinite(total), info, 1) };
 }
 
 function* svdInLibrary(subject: string, a: NDArray, width: number): Steps<Singular> {
@@ -321,7 +333,7 @@ export function svdOf(subject: string, a: NDArray, width: number): Singular {
   return withLibrary(a.engine, subject, (call) => {
     if (!isForBlocks(a, m * Math.max(n, width))) {
       new Solver(call, type, count, m, Math.max(n, width)).refuseInCapture();
-      return aside(call, dithered(a, 0), forms, (copy) => svdInLibrary(subject, copy, width));
+      return aside(call, dithered(a, 0), forms, (copy) => checkedSvd(subject, copy, width));
     }
     const { u, values, vh, info } = rotateSvd(call, densePlace(call, a), [count, m, n, width]);
     return {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { major } from "../../../src/bindings.ts";
 import { N, product } from "../../../src/maths/matrices.ts";
 import { owned, room } from "../../../src/maths/storage.ts";
 import { cusparse, dense, formats, suite } from "./operands.ts";
@@ -9,6 +10,13 @@ export function descriptorFamilies(): void {
     (t) => {
       const { L, x, y } = t.samples;
       const matA = owned(t.run(formats(t)).returned, cusparse.destroySpMat);
+      // CUDA 12's spMV takes no blocks.
+      if (t.is(/Bsr/) && major === 12)
+        return expect(cusparse.spMatGetSize(matA)).toEqual({
+          rows: BigInt(N),
+          cols: BigInt(N),
+          nnz: expect.any(BigInt),
+        });
       const [vecY, found] = dense(t, y);
       t.run({ matA, vecX: dense(t, x)[0], vecY, alpha: 1, beta: 0 }, "spMV");
       t.near(found.read(), product(L, x));
