@@ -94,10 +94,16 @@ const TYPEOF = `template<class T> struct cuda_node_value_of { typedef T type; };
 template<class T> struct cuda_node_value_of<T&> { typedef T type; }; template<class T> struct cuda_node_value_of<T&&> { typedef T type; };
 template<class T> using cuda_node_typeof = typename cuda_node_value_of<T>::type;`;
 
+/** The exponent is a literal, and no int. The compiler works out constants only in a direct call. */
+const OTHER_ARGUMENTS = /\s*\((?:[^()]|\([^()]*\))*,[\s-]*\d*\.\d*f?\s*\)/y;
+
 /** For code that declares no `pow` of its own. */
 export function withStandardPower(code: string): string {
   const call = /"(?:[^"\\\n]|\\.)*"|(?:(?<![\w>])::|(?<![\w.]|->|::\s*))(?:std::)?pow(?=\s*\()/g;
-  return code.replace(call, (found) => (found.startsWith('"') ? found : "cuda_node_pow"));
+  return code.replace(call, (found, at) => {
+    OTHER_ARGUMENTS.lastIndex = at + found.length;
+    return found.startsWith('"') || OTHER_ARGUMENTS.test(code) ? found : "cuda_node_pow";
+  });
 }
 
 /** It gives `b` where `left` is less than `right`. */

@@ -95,10 +95,12 @@ describe("device code keeps its meaning", () => {
     );
   });
 
-  test("and divides nothing to get an infinity", async () => {
+  test("and computes no infinity or constant power as it runs", async () => {
     const code = await build(
-      program("__global__ void k(float* x, double* y) { *x = -INFINITY; *y = HUGE_VAL; }"),
+      program(
+        "__global__ void k(float* x, double* y) { *x = -INFINITY; y[0] = HUGE_VAL; y[1] = std::pow((3.14), 1.5); }",
+      ),
     );
-    expect(Buffer.from(code.bytes()).toString()).not.toMatch(/\b(div|rcp)\./);
+    expect(Buffer.from(code.bytes()).toString()).not.toMatch(/\b(div|rcp|call)\./);
   });
 });
