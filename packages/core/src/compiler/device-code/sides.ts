@@ -7,6 +7,10 @@ import type { Tokens } from "./tokens.ts";
 const ON_DEVICE = /^__(global|device|constant|shared|managed)__$/;
 
 const UNEVALUATED = /^(decltype|sizeof|noexcept|requires)$/;
+/** What asks about constructors and operators, which it need not name. */
+const ASKS_OF_UNNAMED =
+  /^(declval|requires|invoke_result|is_\w*(constructible|assignable|destructible|convertible|copyable|invocable|trivial|pod))(_[tv])?$/;
+const UNNAMED = "operator";
 const KERNEL = /^__global__$/;
 
 export class Sides {
@@ -35,6 +39,7 @@ export class Sides {
     const hostEnds = new Map(Array.from(this.#host, ({ start, end }) => [start, end]));
     const names = new Set<string>();
     for (let at = 0, operandEnd = 0; at < words.length; at = hostEnds.get(at) ?? at + 1) {
+      if (ASKS_OF_UNNAMED.test(words[at]) && !tokens.files[at].startsWith("cuda-node/")) names.add(UNNAMED);
       if (at < operandEnd) {
         if (/^[(<]$/.test(words[at + 1]) || words[at - 1] === "::") names.add(words[at]);
       } else if (UNEVALUATED.test(words[at]) && /^[({]$/.test(words[at + 1])) {
@@ -48,12 +53,9 @@ export class Sides {
   /** Whether device code may ask about a host's function without calling it. Its absence would change the answer. */
   isInspected(declaration: Declaration): boolean {
     const { kind, names, specifiers } = declaration;
+    const isUnnamed = specifiers.includes("operator") || this.isSpecial(declaration);
     return (
-      kind === "function" &&
-      this.isHost(declaration) &&
-      this.#inspected.has(names[0]) &&
-      !specifiers.includes("operator") &&
-      !this.isSpecial(declaration)
+      kind === "function" && this.isHost(declaration) && this.#inspected.has(isUnnamed ? UNNAMED : names[0])
     );
   }
 

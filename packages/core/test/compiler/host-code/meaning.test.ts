@@ -14,6 +14,22 @@ describe("device code keeps its meaning", () => {
       12,
     ],
     [
+      "traits that ask about a host's constructors",
+      `#include <type_traits>
+       struct S { int v; S(int x) : v(x) { std::cout << x; } S(const S& other); }; S::S(const S& other) : v(other.v) {}`,
+      "std::is_constructible<S, int>::value * 10 + std::is_trivially_copyable_v<S>",
+      10,
+    ],
+    [
+      "a trait that looks for a host's operators",
+      `#include <utility>
+       struct S { operator bool() const { return std::cout << 1, true; } }; S operator+(S a, S) { std::cout << 1; return a; }
+       template<class T> __device__ auto adds(int) -> decltype(bool(std::declval<T>() + std::declval<T>()), 0) { return sizeof(T{} + T{}); }
+       template<class T> __device__ int adds(long) { return 7; }`,
+      "adds<S>(0)",
+      1,
+    ],
+    [
       "the type of a call to a host's overload",
       'extern "C" double f(int); __device__ short f(float); template<class T> auto same(T t) { return t; }',
       "sizeof(f(1)) * 10 + sizeof(decltype(same('a')))",
