@@ -25,6 +25,8 @@ const HEAD = /^(\S.*?)\((\d+)\): (?:catastrophic |internal )?(error|warning|rema
 const IN_LAUNCH = new RegExp(`at\\s+line\\s+(\\d+)\\s+of\\s+"?${LAUNCHES_FILE}`, "g");
 /** The run that asks for signatures fails too when the source does. */
 const OF_PROBE = "cuda-node-probe";
+/** Files that compile in the end take a few runs. A real error can spread to one more declaration in each. */
+const MOST_RUNS = 12;
 
 export const UNDECLARED =
   /is undefined|has no member|must be a class or namespace|is not a template|qualified name is not allowed/;
@@ -51,6 +53,7 @@ export class Recovery {
   readonly #causes = new Map<Declaration, Message>();
   /** The instances that were asked for and do not compile, by the token that asks. */
   readonly #lost = new Map<number, Message>();
+  #runs = 0;
 
   constructor(tokens: Tokens, extract: Extract) {
     this.#tokens = tokens;
@@ -61,6 +64,7 @@ export class Recovery {
   after(log: string): Cause | undefined {
     const errors = errorsIn(log);
     if (errors.length === 0) return this.#explained(log);
+    if (++this.#runs === MOST_RUNS) return this.#explained(errors.map(({ text }) => text).join(""));
     const handled = new Set<Declaration>();
     const real = errors.filter(
       (error) => launchLinesOf(error).length === 0 && !this.#takeOut(error, handled),

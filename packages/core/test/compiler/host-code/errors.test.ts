@@ -99,3 +99,10 @@ describe("an error in such a file", () => {
       expect((await failure(source, options)).message).toMatch(/lost/i);
   });
 });
+
+test("an error that spreads through many declarations is refused early, with its cause", async () => {
+  const chain = Array.from({ length: 500 }, (_, i) => `typedef T${i} T${i + 1};`).join("\n");
+  const { message } = await failure(program(`typedef Unknown T0;\n${chain}\n__global__ void k(T500* x) {}`));
+  expect(message).toContain('"Unknown" is undefined');
+  expect(message).not.toContain("T20");
+});
