@@ -71,6 +71,13 @@ test("scatterAdd keeps subnormal numbers", async () => {
   expect(await x.scatterAdd([0, 0, 1, 2], values).toArray()).toEqual([2 * tiny, tiny, 2 ** -127]);
 });
 
+test.for(["f32", "c64"])("scatterAdd loses none of many tiny numbers for one place, in %s", async (dtype) => {
+  const [count, tiny] = [5000, 2 ** -149];
+  const places = np.arange(count).remainder(2);
+  const sums = np.zeros(2, { dtype }).scatterAdd(places, np.full(count, tiny, { dtype }));
+  expect(await sums.real().toArray()).toEqual([2500 * tiny, 2500 * tiny]);
+});
+
 test("uniform refuses a range that its type cannot hold", () => {
   const generator = np.random.generator(1);
   expect(() => generator.uniform(-1e308, 1e308, 2)).toThrow("high - low");

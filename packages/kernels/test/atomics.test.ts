@@ -13,6 +13,11 @@ const OPERATIONS = {
   Xor: (a, b) => a ^ b,
 };
 
+test("atomicAdd keeps subnormal floats", async () => {
+  const [got] = await run(64, [["f32", [2 ** -149]]], (t, x) => void t.atomicAdd(x, 0, 2 ** -140));
+  expect(got).toEqual([2 ** -134 + 2 ** -149]);
+});
+
 describe.for(["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"])(
   "on %s",
   (type) => {

@@ -19,7 +19,7 @@ export type AtomicName = keyof typeof NATIVE;
 
 function codeFor(name: AtomicName, type: NumberType): string {
   const { kind, size, element, value } = type;
-  if (kind === "complex") return "cn_atomic_add(&$0->re, $1.re), cn_atomic_add(&$0->im, $1.im)";
+  if (kind === "complex") return "atomicAdd(&$0->re, $1.re), atomicAdd(&$0->im, $1.im)";
   if (type === TYPES.f32 && name === "add") return "cn_atomic_add($0, $1)";
   const word = (size === 8 ? TYPES.u64 : TYPES.u32).value;
   const operands = name === "compareExchange" ? "$1, $2" : "$1";

@@ -50,7 +50,6 @@ template <class W, class E, class F> __device__ E cn_atomic_update(E* place, F u
 
   // The GPU's own addition takes subnormal floats for zero, which shows only if the addend is tiny too.
   cn_atomic_add: `
-__device__ inline double cn_atomic_add(double* place, double value) { return atomicAdd(place, value); }
 __device__ inline float cn_atomic_add(float* place, float value) {
   if (fabsf(value) >= 0x1p-100f) return atomicAdd(place, value);
   return cn_atomic_update<unsigned>(place, [=](float old) { return __fadd_rn(old, value); });
