@@ -44,11 +44,8 @@ export class WeakTable<Value> {
   }
 }
 
-let table: WeakTable<unknown> | undefined;
-
-/** The thread's one table, in which each slot's value is its taker's. */
-export function weakTable<Value>(): WeakTable<Value> | undefined {
-  const slots = table === undefined ? optionalAddon()?.weak : undefined;
-  if (slots !== undefined) table = new WeakTable(slots);
-  return table as WeakTable<Value> | undefined;
+/** A thread has one set of slots, so call this once. */
+export function openWeakTable<Value>(): WeakTable<Value> | undefined {
+  const addon = optionalAddon();
+  return addon && new WeakTable(addon.weak);
 }

@@ -1,6 +1,6 @@
 // Gives back the memory of buffers that nobody closed, without waiting for the event loop. The garbage collector
 // cannot see device memory fill up, so allocations set it off, and then sweep the weak references that it cleared.
-import { weakTable } from "../../backend/weak-slots.ts";
+import { openWeakTable, type WeakTable } from "../../backend/weak-slots.ts";
 import { collectGarbage, hasMinorCollections } from "../../platform/garbage.ts";
 import { type Context, perContext } from "../../queue/context.ts";
 import { watchOwner } from "../../queue/owners.ts";
@@ -23,8 +23,15 @@ const MOST_NEWCOMERS = 16;
 
 const RESOLVED = Promise.resolve();
 
+let table: WeakTable<Watched> | undefined;
+let hasLookedForTable = false;
 /** Sweeps with no allocation between them count as one. */
 let sweep = 0;
+
+export function weakTable(): WeakTable<Watched> | undefined {
+  if (!hasLookedForTable) [table, hasLookedForTable] = [openWeakTable(), true];
+  return table;
+}
 
 /** An owner that is registered here would survive minor collections, so a stand-in tells of the major ones. */
 const majorCollections = new FinalizationRegistry<() => void>((listener) => listener());
@@ -75,13 +82,13 @@ export class Collector {
     if (memory.generation === undefined) return;
     memory.generation.remove(memory);
     if (memory.owner !== undefined) memory.owner = undefined;
-    else if (memory.sweptIn === 0) weakTable()?.delete(memory.slot);
+    else if (memory.sweptIn === 0) table?.delete(memory.slot);
   }
 
   /** For memory that code which core cannot see may be using: it stays at least until the event loop's next turn. */
   leaveToEventLoop(memory: Watched): void {
     if (memory.generation === undefined) return;
-    const owner = memory.owner ?? weakTable()?.targetOf(memory.slot);
+    const owner = memory.owner ?? table?.targetOf(memory.slot);
     if (owner === undefined) return;
     this.unwatch(memory);
     watchOwner(owner, memory);
@@ -161,7 +168,7 @@ export class Collector {
 
   #sweep(...generations: Generation[]): void {
     const gone: Watched[] = [];
-    for (const generation of generations) weakTable<Watched>()?.sweep(generation.slots(), gone);
+    for (const generation of generations) table?.sweep(generation.slots(), gone);
     // All of their slots are free already, and closing one may close another.
     for (const memory of gone) memory.sweptIn = sweep;
     for (const memory of gone) memory.collect();

@@ -1,10 +1,10 @@
 import type { DeviceAddress } from "../../backend/port.ts";
-import { type WeakTable, weakTable } from "../../backend/weak-slots.ts";
+import type { WeakTable } from "../../backend/weak-slots.ts";
 import { Channel } from "../../platform/channel.ts";
 import type { Context } from "../../queue/context.ts";
 import { type Device, deviceOf } from "../../queue/device-of.ts";
 import { Resource } from "../../queue/resource.ts";
-import { type Collector, collectorOf } from "./collector.ts";
+import { type Collector, collectorOf, weakTable } from "./collector.ts";
 import type { MemoryKind } from "./extent.ts";
 import type { Generation, Watched } from "./generation.ts";
 import { callDueReleases, callLater } from "./user-releases.ts";
@@ -74,7 +74,7 @@ export abstract class OwnedMemory extends Resource implements Watched {
 
   /** A WeakRef would keep the hooks, and any owner that they refer to, for the whole of a synchronous loop. */
   referWeakly<T extends object>(target: T): { deref(): T | undefined } {
-    const table = weakTable<Watched>();
+    const table = weakTable();
     if (table === undefined) return new WeakRef(target);
     if (this.hooksSlot >= 0) table.delete(this.hooksSlot);
     this.hooksSlot = table.add(target, undefined);
