@@ -66,3 +66,11 @@ test("brackets throw, and name get and set", () => {
     x[1] = 5;
   }).toThrow("x.set(i, value)");
 });
+
+test("a write in brackets throws for any index, slice or mask", () => {
+  const x = np.ones(100);
+  for (const index of [57, -20, 1.5, "2:5", "...", [0, 1], x.gt(0)])
+    expect(() => Reflect.set(x, index, 5), `${index}`).toThrow("x.set(i, value)");
+  expect(() => x[57]).toThrow("x.get(i)");
+  expect(Object.assign(x, { label: "ones" }).label).toBe("ones");
+});

@@ -12,6 +12,7 @@ import { denseStrides, isDense, isRun, product, type View, viewOf } from "../gra
 import { Cell } from "../record/cell.ts";
 import type { Engine } from "../record/engine.ts";
 import { storedNode, unheld, viewNode } from "../record/nodes.ts";
+import { refuseBrackets } from "./brackets.ts";
 import type { DType } from "./dtypes.ts";
 import { countTo, formatShape, spreadsTo } from "./shapes.ts";
 
@@ -262,13 +263,15 @@ export class NDArray<D extends DType = DType> implements Strided<D> {
   }
 }
 
-function refuseBrackets(): never {
-  throw new TypeError("An array has no [index]. Write x.get(i), x.set(i, value), or await x.read().");
-}
-
-// A write to `x[0]` would be lost. These catch a loop and the usual constants; a proxy for all would slow every array.
-for (let index = -1; index < 10; index++)
-  Object.defineProperty(NDArray.prototype, index, { get: refuseBrackets, set: refuseBrackets });
+refuseBrackets(NDArray.prototype, [
+  "dtype",
+  "size",
+  "offset",
+  "extents",
+  "elementType",
+  "engine",
+  "isReadOnly",
+]);
 
 /** A new array with a node's values. */
 export function arrayOf<T extends DType = DType>(
